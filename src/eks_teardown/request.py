@@ -6,7 +6,9 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
+from eks_teardown.config import TagKeys
 from eks_teardown.errors import BadInput, quoted
+from eks_teardown.marks import Marks
 from eks_teardown.model import Power, Ref, Resource
 from eks_teardown.names import parse_account, parse_cluster, parse_region
 from eks_teardown.validation import structure
@@ -64,6 +66,9 @@ class Request:
     managed: dict[Ref, str] = field(default_factory=dict)  # in a Terraform state, with any unique id
     state: Recorded | None = None
     stray_nodegroups: tuple[str, ...] = ()  # to unblock although they have not failed
+
+    def marks(self, keys: TagKeys) -> Marks:
+        return Marks(self.cluster, keys, self.tags)
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ class Case:
 
     @cached_property
     def marks(self) -> Marks:
-        return marks_of(self.record, self.config)
+        return self.record.request.marks(self.config.tags)
 
     @cached_property
     def state(self) -> StateProof:
@@ -39,6 +39,11 @@ class Case:
     def live(self) -> Resource | None:
         """The cluster that bears the name now."""
         return self.survey.resources.get(self.cluster_ref)
+
+    @cached_property
+    def twin(self) -> Resource | None:
+        """A cluster of the same name in another region."""
+        return next((thing for thing in self.survey.resources.values() if thing.facts.get("twin")), None)
 
     @property
     def pinned(self) -> Resource | None:
@@ -70,10 +75,6 @@ class Case:
             and pinned.pin == cluster.pin
             and all(pinned.tags.get(key) == cluster.tags.get(key) for key in (keys.run, keys.expires))
         )
-
-
-def marks_of(record: Record, config: Config) -> Marks:
-    return Marks(record.request.cluster, config.tags, record.request.tags)
 
 
 def entry_key(thing: Resource, marks: Marks) -> str:

@@ -99,7 +99,7 @@ def _own_reason_to_stay(thing: Resource, case: Case, coverage: Coverage) -> Stay
     if thing.spared:
         return Stay(thing.spared, spoils=not thing.spared_by_choice)
     is_surely_ours = thing.ref in coverage.referred or case.state.proves(thing)
-    if thing.is_global and not is_part and not is_surely_ours and (twin := _twin_in(case)):
+    if thing.is_global and not is_part and not is_surely_ours and (twin := case.twin):
         reason = f"IAM is global, and it may belong to the {twin}"
         return Stay(reason, spoils=False, held_by=twin.ref)
     for spot in case.survey.blind_spots:
@@ -116,10 +116,6 @@ def _what_holds_its_parts(whole: Resource, case: Case) -> str:
             whose = f" ({other.note})" if other.note else ""
             return f"; its {case.survey.resources.get(min(held), min(held))} is held by {other}{whose}"
     return ""
-
-
-def _twin_in(case: Case) -> Resource | None:
-    return next((thing for thing in case.survey.resources.values() if thing.facts.get("twin")), None)
 
 
 def _behind_cluster(case: Case, coverage: Coverage, going: set[Ref]) -> set[Ref]:

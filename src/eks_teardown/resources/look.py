@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 from eks_teardown.aws import AWS_ERRORS, Aws, explain, unless_gone
 from eks_teardown.config import Config
-from eks_teardown.marks import Marks, Tags
+from eks_teardown.marks import Tags
 from eks_teardown.model import CLUSTER, BlindSpot, Ref, Resource, Survey, ref, split_ref
 from eks_teardown.record import Record
 from eks_teardown.resources.kind import Kind, tags_of
@@ -21,7 +21,7 @@ class Look:
         self.config = config
         self.record = record
         self.cluster = record.request.cluster
-        self.marks = Marks(self.cluster, config.tags, record.request.tags)
+        self.marks = record.request.marks(config.tags)
         self._found: dict[str, list[Resource]] = {}
         self._blind_spots: list[BlindSpot] = []
         self._answers: dict[str, Any] = {}
