@@ -34,17 +34,19 @@ class DirectSession:
         self._boto3 = cache(lambda: open_session(gateway, region, caller))
 
     def client(self, service: str, region_name: str | None = None, config: Any = None) -> Any:
-        if service not in HANDLERS:
-            return self._boto3().client(service, region_name=region_name, config=config)
         attempts = (getattr(config, "retries", None) or {}).get("total_max_attempts", USUAL_ATTEMPTS)
-        return _Client(service, partial(self._send, region_name or self.region_name, service, attempts))
+        send = partial(self._send, region_name or self.region_name, service, attempts)
+        if service in HANDLERS:
+            return _Client(service, send)
+        whole = cache(lambda: self._boto3().client(service, region_name=region_name, config=config))
+        return _MotoClient(service, send, whole)
 
     def _send(self, region: str, service: str, attempts: int, operation: str, /, **params: Any) -> Json:
-        retries = 0
+        retries, elsewhere = 0, None if service in HANDLERS else _shortcuts().answer
         while True:
             is_last = retries + 1 >= attempts
             try:
-                reply: Json = self._gateway.call(self._caller, region, service, operation, params)
+                reply: Json = self._gateway.call(self._caller, region, service, operation, params, elsewhere)
             except ReplyLostError:
                 if is_last:
                     raise ConnectionClosedError(endpoint_url=f"simulator://{service}") from None
@@ -74,6 +76,25 @@ class _Client:
 
     def get_paginator(self, method: str) -> "_Paginator":
         return _Paginator(getattr(self, method), self._paginators[self._operations[method]])
+
+
+class _MotoClient:
+    """botocore's own client is made only for a call that has no short cut."""
+
+    def __init__(self, service: str, send: Callable[..., Json], whole: Callable[[], Any]) -> None:
+        self._service, self._send, self._whole = service, send, whole
+
+    def __getattr__(self, method: str) -> Any:
+        operation = operation_names(self._service).get(method)
+        if (self._service, operation) in _shortcuts().SHORTCUTS:
+            return partial(self._send, operation)
+        return getattr(self._whole(), method)
+
+
+def _shortcuts() -> Any:
+    from . import moto_shortcuts  # moto is slow to import, and most worlds never need it
+
+    return moto_shortcuts
 
 
 class _Paginator:

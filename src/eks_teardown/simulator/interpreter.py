@@ -21,6 +21,7 @@ from moto.stepfunctions.parser.asl.component.state.exec.state_task.service impor
 from moto.stepfunctions.parser.asl.component.state.wait.wait_function.wait_function import WaitFunction
 from moto.stepfunctions.parser.asl.eval import evaluation_details as details
 from moto.stepfunctions.parser.asl.parse.asl_parser import AmazonStateLanguageParser
+from moto.stepfunctions.parser.asl.utils import json_path
 from moto.stepfunctions.parser.backend.execution_worker import SyncExecutionWorker
 
 from .cloud import ACCOUNT, Json, role_arn
@@ -29,6 +30,8 @@ CALLER = "state-machine"
 
 # moto logs every caught failure, with the whole state.
 logging.getLogger("moto.stepfunctions").setLevel(logging.CRITICAL)
+# It also builds a parser for each JSONPath, each time that it meets it.
+vars(json_path)["parse"] = cache(vars(json_path)["parse"])
 
 
 @dataclass(frozen=True)
