@@ -55,21 +55,24 @@ class Stopwatch:
             cpu = time.process_time() - self._in_simulator - before
             self.cpu += cpu
             self.durations.append(cpu + (self.sim.clock.now() - started).total_seconds())
+            self.sim.gateway.forget()
             return reply
 
         return run
 
 
-def measure(size):
+def measure(size, latency):
     with Simulator() as sim:
         run, stack = big_leak(sim, size), deployment(sim)
-        sim.durations.call = LATENCY
+        sim.durations.call = latency
         watch = Stopwatch(sim, stack)
-        sim.before_call(lambda _call: sim.calls.clear())  # the log would hold every inventory ever saved
         result = stack.execute({"cluster": NAME})
         assert (result.report.outcome, run.left()) == ("clean", set()), result.report.reason
+        record = stack.runtime_of("report").context.records.latest(NAME)
     return {
         "cpu": watch.cpu,
+        "busy": sum(watch.durations),
+        "looks": record.looks,
         "minutes": (result.report.ended - result.report.started).total_seconds() / 60,
         "megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
         "payload": max(len(json.dumps(visit.input)) for visit in result.execution.visits),
@@ -78,21 +81,29 @@ def measure(size):
     }
 
 
-def in_own_process(size):
-    done = subprocess.run(
-        [sys.executable, "-m", __spec__.name, str(size)], check=True, stdout=subprocess.PIPE
-    )
-    return json.loads(done.stdout)
+def in_own_process(size, latency):
+    command = [sys.executable, "-m", __spec__.name, str(size), str(latency)]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def growth(name, key, small, large):
+    ratio = large[key] / small[key]
+    detail = f"{small[key]:.1f} then {large[key]:.1f}, {ratio:.1f} times"
+    if key == "cpu":
+        detail += f", in {small['looks']} then {large['looks']} looks"
+    figure(f"500 then 5,000 resources, {name}", detail, "at most 12 times", ratio <= 12)
 
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        sys.exit(print(json.dumps(measure(int(sys.argv[1])))))
-    small, large = in_own_process(500), in_own_process(5000)
-    for key, name in (("minutes", "simulated minutes"), ("cpu", "our CPU seconds"), ("megabytes", "peak MB")):
-        ratio = large[key] / small[key]
-        detail = f"{small[key]:.1f} then {large[key]:.1f}, {ratio:.1f} times"
-        figure(f"500 then 5,000 resources, {name}", detail, "at most 12 times", ratio <= 12)
+        sys.exit(print(json.dumps(measure(int(sys.argv[1]), float(sys.argv[2])))))
+    small, large = in_own_process(500, LATENCY), in_own_process(5000, LATENCY)
+    growth("simulated minutes", "minutes", small, large)
+    growth("the functions' seconds", "busy", small, large)
+    growth("of which our CPU", "cpu", small, large)
+    # The control: where calls take no time, no pass is cut short, and both leaks take as many looks.
+    growth("our CPU with instant calls", "cpu", in_own_process(500, 0), in_own_process(5000, 0))
+    growth("peak MB", "megabytes", small, large)
     for key, name, limit in (
         ("payload", "largest payload in bytes", 32 * 1024),
         ("history", "history events", 12_500),

@@ -57,6 +57,12 @@ class Gateway:
                 call.error_code, call.error_message = error.code, error.message
                 raise
 
+    def forget(self) -> None:
+        """Drop the log, old replies and open listings, which in a long run outweigh the account itself."""
+        self.calls.clear()
+        self._last_replies.clear()
+        self.pages.listings.clear()
+
     def _run_hooks(self, call: Call) -> None:
         # A hook may make calls of its own; those do not start hooks again.
         if getattr(self._thread, "in_hook", False):

@@ -19,7 +19,7 @@ OPEN_LISTINGS = 512
 class Pages:
     def __init__(self) -> None:
         self.largest: int | None = None
-        self._listings: dict[str, list[tuple[str, Any]]] = {}
+        self.listings: dict[str, list[tuple[str, Any]]] = {}
         self._numbers = itertools.count()
 
     def answer(self, call: Call, read: Callable[[], Json], *, short: bool) -> Json:
@@ -31,9 +31,9 @@ class Pages:
         size = call.params.get(config.get("limit_key", "")) or DEFAULT_SIZES.get(call.service)
         if token := call.params.get(config["input_token"]):
             name, _, offset = token.partition("-")
-            if name not in self._listings or not offset.isdigit():
+            if name not in self.listings or not offset.isdigit():
                 raise AwsError("InvalidParameterValue", "The pagination token is not valid.")
-            page, rows, start = {}, self._listings[name], int(offset)
+            page, rows, start = {}, self.listings[name], int(offset)
         else:
             page, name, start = copy(read()), str(next(self._numbers)), 0
             rows = [(key, row) for key in keys for row in page.get(key, [])]
@@ -50,6 +50,6 @@ class Pages:
         return dict(copy(page) if token else page)
 
     def _keep(self, name: str, rows: list[tuple[str, Any]]) -> None:
-        self._listings[name] = rows
-        if len(self._listings) > OPEN_LISTINGS:
-            del self._listings[next(iter(self._listings))]
+        self.listings[name] = rows
+        if len(self.listings) > OPEN_LISTINGS:
+            del self.listings[next(iter(self.listings))]
