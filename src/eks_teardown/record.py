@@ -91,6 +91,7 @@ class Record:
     looks: int = 0
     first_look: int = 1  # of this execution
     blind: dict[str, int] = field(default_factory=dict)  # for each kind, the last look that failed
+    tied_unseen: set[Ref] = field(default_factory=set)  # what a tied thing named while such a look failed
     entries: dict[str, Entry] = field(default_factory=dict)
     issues: list[Issue] = field(default_factory=list)
 

@@ -4,9 +4,10 @@ import pytest
 
 from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.simulator import worlds
+from eks_teardown.simulator.worlds.builder import Owner
 from eks_teardown.stages.admit import admit
 from eks_teardown.stages.drive import drive
-from tests.harness import HOLD, NAME, after_call, ids_left, operations, state_of, tag_ec2, tags
+from tests.harness import HOLD, NAME, after_call, ids_left, kinds_left, operations, state_of, tag_ec2, tags
 
 
 def test_a_hold_placed_on_a_group_during_the_sweep_saves_its_rules(sim, product, stack):
@@ -113,3 +114,22 @@ def test_a_second_trigger_in_its_grace_does_not_leave_the_log_group_that_came_ba
     report = drive(context, admit(context, request, "over"))
 
     assert (report.outcome, stack.left()) == ("clean", set())
+
+
+@pytest.mark.parametrize("run_ids", [("100", "101"), (None, None)])
+def test_what_could_not_be_seen_stays_tied_once_the_thing_that_named_it_has_gone(sim, product, run_ids):
+    leak = worlds.nightly(sim, tags=tags(run_ids[0]))
+    leak.fail_nodegroup()
+    assert leak.delete_cluster()
+    refused_at = sim.clock.now()
+    sim.clock.sleep(5)
+    anothers = Owner(sim, "us-east-1", tags(run_ids[1]))
+    anothers.create_ec2("allocate_address", "elastic-ip")
+    denial = sim.faults.add("ec2", "DescribeAddresses", "deny")
+    assert product.on("refused-delete", at=refused_at).outcome == "blocked"
+    assert "ec2:natgateway" not in kinds_left(leak) and "ec2:elastic-ip" in kinds_left(leak)
+    sim.faults.remove(denial)
+
+    product.on("refused-delete", at=refused_at)
+
+    assert (leak.left(), kinds_left(anothers)) == (set(), {"ec2:elastic-ip"})

@@ -34,6 +34,7 @@ def inherit(record: Record, earlier: Record) -> None:
     record.cluster, record.cluster_gone = earlier.cluster, earlier.cluster_gone
     record.cluster_look, record.cluster_seen = earlier.cluster_look, earlier.cluster_seen
     record.issues, record.blind = list(earlier.issues), dict(earlier.blind)
+    record.tied_unseen = set(earlier.tied_unseen)
     record.earlier_marks = {**earlier.earlier_marks, **earlier.request.tags}
     unfinished = earlier.outcome in (None, Outcome.BLOCKED) and not earlier.request.dry_run
     earned = [t for t in earlier.triggers if unfinished and t.source is not Source.SCHEDULE]
@@ -44,7 +45,7 @@ def inherit(record: Record, earlier: Record) -> None:
 def forget_cluster(record: Record) -> None:
     """Drop what was known of one incarnation. Sightings stay, as ages count from them."""
     record.cluster = record.cluster_seen = record.cluster_gone = None
-    record.earlier_marks = {}
+    record.earlier_marks, record.tied_unseen = {}, set()
     record.issues, record.owed, record.blind, record.finishing = [], [], {}, False
     record.entries = {
         key: Entry(
@@ -144,6 +145,7 @@ def _note_plan(plan: Plan) -> None:
     for reference in plan.coverage.tied & things.keys():
         entry = _entry_for(things[reference], case)
         entry.tied, entry.referred = True, reference in plan.coverage.referred
+    case.record.tied_unseen |= plan.coverage.tied - things.keys() - {case.cluster_ref}
     for reference in plan.coverage.outside:
         _entry_for(things[reference], case).outside = True
     if case.dry:

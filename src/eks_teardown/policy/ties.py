@@ -62,7 +62,9 @@ def _is_tied(thing: Resource, pinned: Resource, case: Case, proofs: Collection[R
         return False
     inside = bool(thing.vpc) and thing.vpc == pinned.vpc
     claimed_here = bool(thing.claim) and (inside or not thing.vpc)
-    if entry.tied or (inside and pinned.vpc in proofs) or (thing.controlled and claimed_here):
+    # A name may be another thing's by the time that it can be seen. An id cannot.
+    was_tied = entry.tied or (thing.ref in case.record.tied_unseen and not thing.holds_name)
+    if was_tied or (inside and pinned.vpc in proofs) or (thing.controlled and claimed_here):
         return True
     born = thing.created or entry.first_seen
     if is_declared(thing, case) and pinned.created and born < pinned.created:
@@ -88,6 +90,8 @@ def _reach(seeds: Iterable[Resource], case: Case, proofs: Collection[Ref]) -> se
         thing = queue.pop()
         for reference in (*thing.uses, *thing.relies_on, *thing.parts, *needs.get(thing.ref, ())):
             other = things.get(reference)
+            if other is None and not case.survey.confirms_absent(reference):
+                reached.add(reference)
             if other is None or reference in reached or of_another_run(other, case):
                 continue
             # A reference by name may have outlived what it named.
