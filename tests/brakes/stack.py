@@ -20,13 +20,12 @@ CONFIG = {
 }
 OWN_SERVICES = ("s3", "sns", "dynamodb", "events", "stepfunctions")
 HOUR = 3600
+UNFAILING = "ci"  # a caller whom faults spare
 
 
-class Stack(SimulatedDeployment):
-    def __init__(self, sim, **config):
-        sim.durations.shorten(0)
-        sim.durations.log_group_return = 10**7
-        super().__init__(sim, config_from(CONFIG | config), direct=True)
+class Deployment(SimulatedDeployment):
+    def __init__(self, sim, config):
+        super().__init__(sim, config_from(config), direct=True)
         self._ids = count()
 
     def send(self, event):
@@ -47,10 +46,10 @@ class Stack(SimulatedDeployment):
         return self.invoke("schedule", {})["started"]
 
     def pause(self, reason=""):
-        self.runtime_of("operator").leases.table.put(PAUSE, Pause(self.sim.clock.now(), reason))
+        self.runtime_of(UNFAILING).leases.table.put(PAUSE, Pause(self.sim.clock.now(), reason))
 
     def resume(self):
-        self.runtime_of("operator").leases.table.put(PAUSE, Pause())
+        self.runtime_of(UNFAILING).leases.table.put(PAUSE, Pause())
 
     def stop(self, execution):
         self.sim.client("stepfunctions").stop_execution(executionArn=execution.arn, cause="by a person")
@@ -64,7 +63,7 @@ class Stack(SimulatedDeployment):
 
     @property
     def deletes(self):
-        ours = (call for call in self.sim.writes(None) if call.caller in self._runtimes)
+        ours = (call for call in self.sim.writes(None) if call.caller in self._runtimes.keys() - {UNFAILING})
         return [call for call in ours if call.service not in OWN_SERVICES]
 
     def metric(self, name):
@@ -81,6 +80,15 @@ class Stack(SimulatedDeployment):
             "account": self.sim.account,
             "detail": detail,
         }
+
+
+class Stack(Deployment):
+    """In an account where nothing takes time."""
+
+    def __init__(self, sim, **config):
+        sim.durations.shorten(0)
+        sim.durations.log_group_return = 10**7
+        super().__init__(sim, CONFIG | config)
 
 
 def whole_run(sim, run="100", name=NAME):

@@ -2,7 +2,8 @@
 
 import json
 from contextlib import suppress
-from datetime import datetime
+from dataclasses import replace
+from datetime import UTC, datetime
 
 from aws_lambda_powertools.metrics import MetricUnit
 
@@ -14,6 +15,7 @@ from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome
 from eks_teardown.policy.gate import refusal_by_name
 from eks_teardown.policy.verdict import Verdict
+from eks_teardown.record import Record
 from eks_teardown.report import Report, Subject
 from eks_teardown.reporting.build import report_without_look
 from eks_teardown.request import Request, parse_input
@@ -41,8 +43,8 @@ def run_cut_short(runtime: Runtime, event: Json) -> Json:
         return {"result": "ignored"}
     detail = ": ".join(filter(None, (error, item.get("cause", "")[:_CAUSE_LIMIT]))).rstrip(".")
     reason = f"The execution {_CUT_SHORT[status]}{f' ({detail})' if detail else ''}."
-    given = json.loads(item["input"])
-    return _finish(runtime, _ending(context, execution, given, item["startDate"], reason))
+    given, started = json.loads(item["input"]), item["startDate"].astimezone(UTC)
+    return _finish(runtime, _ending(context, execution, given, started, reason, cut_short=True))
 
 
 def _finish(runtime: Runtime, ending: Ending) -> Json:
@@ -56,7 +58,9 @@ def _finish(runtime: Runtime, ending: Ending) -> Json:
     return output
 
 
-def _ending(context: Context, execution: str, given: object, started: datetime, crash: str) -> Ending:
+def _ending(
+    context: Context, execution: str, given: object, started: datetime, crash: str, cut_short: bool = False
+) -> Ending:
     # The input names the cluster even when admit never returned a cursor.
     try:
         request = parse_input(given, started)
@@ -64,13 +68,21 @@ def _ending(context: Context, execution: str, given: object, started: datetime, 
         return Ending(execution, _of_bad_input(context, error, execution, started), on_docket=False)
     logger.append_keys(cluster=request.cluster)
     on_docket = not (request.dry_run or refusal_by_name(request, context.aws.place, context.config, True))
-    if crash:
-        return Ending(execution, _of_crash(context, request, execution, crash), None, on_docket)
-    record = context.records.load(request.cluster, execution)
+    try:
+        record = context.records.load(request.cluster, execution)
+    except (BadInput, *AWS_ERRORS):
+        if not crash:
+            raise
+        record = None  # the bucket may be what is broken
+    # A stop that comes after the verdict changes nothing, and the verdict may have been told already.
+    if crash and not (cut_short and record and record.report):
+        report = _of_crash(context, record, request, execution, started, crash)
+        return Ending(execution, report, None, on_docket)
     if record is None or record.report is None:
         raise LookupError(f"The inventory of {request.cluster} holds no report.")
-    has_looked = record.looks >= record.first_look
-    return Ending(execution, record.report, record if has_looked else None, on_docket)
+    broke_off = cut_short and record.outcome is Outcome.BLOCKED  # it may be our own, from an earlier try
+    has_served = record.looks >= record.first_look and not broke_off
+    return Ending(execution, record.report, record if has_served else None, on_docket)
 
 
 def _of_bad_input(context: Context, error: BadInput, execution: str, started: datetime) -> Report:
@@ -85,19 +97,20 @@ def _of_bad_input(context: Context, error: BadInput, execution: str, started: da
     )
 
 
-def _of_crash(context: Context, request: Request, execution: str, reason: str) -> Report:
-    """The bucket may be what is broken, so this must work with no record."""
+def _of_crash(
+    context: Context, record: Record | None, request: Request, execution: str, started: datetime, reason: str
+) -> Report:
+    """A report is stored under its start. The execution's is the same at every try, record or no record."""
     command = f"eks-teardown plan {request.cluster} --region {context.aws.place.region}"
     verdict, now = Verdict(Outcome.BLOCKED, reason, command), context.clock.now()
-    with suppress(BadInput, *AWS_ERRORS):
-        if record := context.records.load(request.cluster, execution):
-            record.report = report_without_look(record, verdict, now)
-            with suppress(*AWS_ERRORS):
-                context.records.save(record)  # a record with no report also counts as unfinished
-            return record.report
+    if record:
+        record.report = replace(report_without_look(record, verdict, now), started=started)
+        with suppress(*AWS_ERRORS):
+            context.records.save(record)  # a record with no report also counts as unfinished
+        return record.report
     blank = new_record(context, request, execution, None)
     blank.add_trigger(request.trigger)
-    report = report_without_look(blank, verdict, now)
+    report = replace(report_without_look(blank, verdict, now), started=started)
     report.warnings.append("No inventory could be read, so this report lists nothing. Resources may be left.")
     return report
 
