@@ -3,10 +3,12 @@
 import pytest
 from botocore.validate import ParamValidator
 
+from eks_teardown.resources.registry import kinds
 from eks_teardown.simulator import Simulator, worlds
-from eks_teardown.simulator.api_models import service_model
+from eks_teardown.simulator.api_models import operation_names, paginators, service_model
 from eks_teardown.simulator.errors import AwsError
 from eks_teardown.simulator.services import HANDLERS
+from tests.every_kind import add_all_that_stays, all_that_goes, iam_action
 from tests.harness import Product
 
 # EC2 models no errors at all, and these two are common to the query APIs.
@@ -14,17 +16,22 @@ UNMODELLED_ERRORS = ("ValidationError", "InvalidParameterValue")
 # EC2's answers stray from these enumerations, so the simulator's do too. The product reads none but
 # the first, an endpoint's state, and that without regard to case.
 LOOSE_ENUMS = ("State", "NetworkInterfaceType", "AttachmentStatus")
+PAGE_TOKENS = {"NextToken", "nextToken", "Marker", "NextMarker", "PaginationToken"}
+ALWAYS_PRESENT = ("Roles",)
 
 
 @pytest.fixture(scope="module")
 def exchanges():
     with Simulator() as sim:
-        run, stacks = worlds.everything(sim), worlds.eksctl(sim, "aws-test-stacks")
-        for add in (worlds.csi_volume, worlds.add_guardduty):
-            add(run)
-        neighbour = worlds.nightly(sim, "aws-test-data")
-        for add in (worlds.database, worlds.file_system, worlds.peering, worlds.transit_attachment):
-            add(neighbour)
+        run, stacks = all_that_goes(sim), worlds.eksctl(sim, "aws-test-stacks", nodegroups=False)
+        worlds.add_guardduty(run)
+        ec2, to_nodes = run.client("ec2"), [{"GroupId": run.node_security_group_id}]
+        rule = {"IpProtocol": "-1", "UserIdGroupPairs": to_nodes}
+        ec2.authorize_security_group_egress(GroupId=run.control_plane_group_id, IpPermissions=[rule])
+        run.client("iam").create_policy_version(PolicyArn=run.policy_arn, PolicyDocument="{}")
+        neighbour = worlds.nightly(sim, "aws-test-data", nodegroups=False)
+        add_all_that_stays(neighbour)
+        sim.durations.shorten(5)
         seen, answer = [], sim.gateway.call
 
         def listen(caller, region, service, operation, params, *more):
@@ -34,17 +41,29 @@ def exchanges():
                 reply = error
                 raise
             finally:
-                if caller == "product" and service in HANDLERS:
-                    kept = reply if isinstance(reply, AwsError) else dict(reply)
-                    seen.append((service_model(service).operation_model(operation), params, kept))
-            return reply
+                if caller == "product":
+                    seen.append((service_model(service).operation_model(operation), params, reply))
+            return without_empties(reply) if caller == "product" else reply
 
         sim.gateway.call = listen
-        product = Product(sim, delete_volumes=True, delete_stacks=True, lift_termination_protection=True)
+        product = Product(
+            sim, settle="20s", delete_volumes=True, delete_stacks=True, lift_termination_protection=True
+        )
+        del product.config["regions"]
+        sim.cloud.enabled_regions.clear()
         outcomes = [product.run(one.name).outcome for one in (run, stacks, neighbour)]
     assert outcomes == ["clean", "clean", "blocked"]
-    assert len({model.name for model, _, _ in seen}) > 90
-    return seen
+    return list(
+        {(model, str(params), str(reply)): (model, params, reply) for model, params, reply in seen}.values()
+    )
+
+
+def without_empties(value):
+    """AWS may leave out a list or a structure that is empty, unless the model requires it."""
+    if isinstance(value, dict):
+        kept = ((key, one) for key, one in value.items() if one not in ([], {}) or key in ALWAYS_PRESENT)
+        return {key: without_empties(one) for key, one in kept}
+    return [without_empties(one) for one in value] if isinstance(value, list) else value
 
 
 def beyond(value, shape, path):
@@ -68,6 +87,24 @@ def faults_in(value, shape, path):
         return {f"{path} has no body"} if value else set()
     report = ParamValidator().validate(value, shape).generate_report()
     return {f"{path}: {report}"} if report else set(beyond(value, shape, path))
+
+
+def test_the_exchanges_take_in_every_read_and_write_of_every_kind(exchanges):
+    simulated = {iam_action(s, operation_names(s)[method]) for s in HANDLERS for method in HANDLERS[s]}
+    declared = {action for kind in kinds().values() for action in kind.reads}
+    declared |= {
+        action for kind in kinds().values() for g in kind.grants if g.fence != "stack" for action in g.actions
+    }
+    made = {iam_action(model.service_model.service_name, model.name) for model, _, _ in exchanges}
+    # The first is only IAM's name for a DescribeStacks of all.
+    assert (declared & simulated) - made == {"cloudformation:ListStacks"}
+
+
+def test_every_call_that_can_answer_in_pages_has_a_paginator(exchanges):
+    """With none, `Aws.items` would take the first page for the whole."""
+    paged = {m for m, _, _ in exchanges if m.output_shape and PAGE_TOKENS & m.output_shape.members.keys()}
+    assert len(paged) > 30
+    assert [m.name for m in paged if m.name not in paginators(m.service_model.service_name)] == []
 
 
 def test_every_request_is_within_the_models_types_and_limits(exchanges):

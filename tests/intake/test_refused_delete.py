@@ -18,7 +18,9 @@ from tests.harness import NAME
 
 @pytest.fixture
 def stack(sim):
-    return SimulatedDeployment(sim, config_from({"mode": "finish", "clusters": ["aws-test-*"]}), direct=True)
+    sim.durations.shorten(0)
+    config = {"mode": "finish", "clusters": ["aws-test-*"], "grace": "0", "settle": "0"}
+    return SimulatedDeployment(sim, config_from(config), direct=True)
 
 
 @pytest.fixture

@@ -22,3 +22,11 @@ def leak(sim):
 def stack(sim):
     """Run 100, whole: no destroy was tried."""
     return nightly(sim)
+
+
+@pytest.fixture
+def brisk(sim):
+    """Where EKS's long waits are not the point. A node group still outlasts its nodes' interfaces."""
+    durations = sim.durations
+    durations.nodegroup_delete = 95
+    durations.cluster_delete = durations.capability_delete = durations.disruption_budget_delay = 10

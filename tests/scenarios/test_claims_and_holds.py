@@ -1,9 +1,14 @@
 """Whose a controller's claim is once the cluster has gone, and holds on what AWS takes with another thing."""
 
+from datetime import timedelta
+
 import pytest
 
 from eks_teardown.simulator import worlds
+from eks_teardown.times import format_time
 from tests.harness import HOLD, NAME, ids_left, operations, rows, state_of, tag_ec2, tags
+
+pytestmark = pytest.mark.usefixtures("brisk")
 
 OWNED = {f"kubernetes.io/cluster/{NAME}": "owned"}
 HELD = [{"Key": HOLD, "Value": "yes"}]
@@ -51,6 +56,29 @@ def test_a_hold_on_the_group_that_eks_made_keeps_the_cluster(sim, product, stack
 
     assert product.run().outcome == "blocked"
     assert {NAME, stack.cluster_security_group_id} <= ids_left(stack)
+
+
+@pytest.mark.parametrize("kind", ["eks:addon", "eks:access-entry", "eks:podidentityassociation"])
+def test_a_hold_on_what_goes_with_the_cluster_keeps_the_cluster_until_it_lapses(sim, product, leak, kind):
+    worlds.addon(leak)
+    worlds.pod_identity(leak)
+    leak.client("eks").create_access_entry(clusterName=NAME, principalArn=leak.cluster_role_arn)
+    (part,) = leak.aws.all(kind)
+    part.tags[HOLD] = format_time(sim.clock.now() + timedelta(hours=1))
+    report = product.on("refused-delete")
+    assert (report.outcome, operations(sim)) == ("blocked", ["DeleteNodegroup"])
+    assert f"{part.arn.split(':', 5)[5]} stays: held" in report.reason
+    sim.clock.sleep(3600)
+    assert (product.run().outcome, leak.left()) == ("clean", set())
+
+
+def test_a_hold_on_a_neighbours_add_on_or_on_last_nights_keeps_nothing(sim, product, stack):
+    sim.durations.stale_tag_hints = 86400
+    for run in (worlds.nightly(sim, f"{NAME}0", nodegroups=False), stack):
+        add_on = run.thing("eks:addon", f"{run.name}/{worlds.addon(run)}")
+        add_on.tags[HOLD] = "yes"
+    stack.aws.remove(add_on)
+    assert (product.run().outcome, stack.left()) == ("clean", set())
 
 
 def test_a_held_rule_keeps_its_group(sim, product, stack):

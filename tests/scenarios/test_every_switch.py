@@ -13,7 +13,7 @@ from tests.harness import Product, state_of
 def the_leak(sim):
     run = worlds.nightly(sim)
     run.fail_nodegroup()
-    run.destroy()
+    assert "nodegroups attached" in str(run.destroy())
     return run
 
 
@@ -21,7 +21,7 @@ def in_status(status, **where):
     def build(sim):
         run = worlds.nightly(sim)
         worlds.fargate_profiles(run, status=where.get("fargate"))
-        worlds.set_status(run, status, nodegroup=run.nodegroups[0] if "group" in where else "", seconds=600)
+        worlds.set_status(run, status, nodegroup=run.nodegroups[0] if "group" in where else "", seconds=360)
         return run
 
     return build
@@ -30,7 +30,7 @@ def in_status(status, **where):
 def under_an_update(sim):
     run = worlds.nightly(sim)
     worlds.fargate_profiles(run)
-    worlds.hidden_update(run)
+    worlds.hidden_update(run, 360)
     return run
 
 
@@ -71,25 +71,46 @@ WORLDS = {
     "aws-auth": (unrepairable, "blocked", {}),
     "protected": (protected, "refused", {}),
 }
-CASES = [
-    pytest.param(world, switches, id=f"{world}, {switches}", marks=[pytest.mark.soak] * is_slow)
-    for world in WORLDS
-    for switches in (Switches(), *Switches.each_moved())
-    for is_slow in [world != "the leak" and bool(switches.moved())]
-]
 
 
-@pytest.mark.parametrize(("world", "switches"), CASES)
-def test_the_outcome_is_right_and_the_neighbour_unchanged(world, switches):
+class Noting:
+    """The default positions. A switch that a run never reads cannot change that run."""
+
+    def __init__(self):
+        self.read, self._defaults = set(), Switches()
+
+    def __getattr__(self, name):
+        self.read.add(name)
+        return getattr(self._defaults, name)
+
+
+def check(world, switches, position):
     build, usual, exceptions = WORLDS[world]
     with Simulator(switches) as sim:
-        neighbour = worlds.nightly(sim, "aws-test-dev-eks-2", prefix="neighbour")
+        neighbour = worlds.nightly(sim, "aws-test-dev-eks-2", prefix="neighbour", interface_endpoints=0)
         run = build(sim)
         before = state_of(sim, neighbour)
         sim.under_tag_condition()
 
         report = Product(sim, delete_stacks=True, lift_termination_protection=True).run()
 
-        assert report.outcome == exceptions.get(str(switches), usual), report.reason
-        assert (run.left() == set()) == (report.outcome == "clean")
-        assert state_of(sim, neighbour) == before
+        assert report.outcome == exceptions.get(position, usual), (position, report.reason)
+        assert (run.left() == set()) == (report.outcome == "clean"), position
+        assert state_of(sim, neighbour) == before, position
+
+
+@pytest.mark.parametrize("world", WORLDS)
+def test_the_outcome_is_right_and_the_neighbour_unchanged(world):
+    check(world, Switches(), "defaults")
+
+
+@pytest.mark.parametrize(
+    "world", [pytest.param(world, marks=[pytest.mark.soak] * (world != "the leak")) for world in WORLDS]
+)
+def test_so_it_is_with_each_switch_moved(world):
+    noting = Noting()
+    check(world, noting, "defaults")
+    moves = [switches for switches in Switches.each_moved() if noting.read & switches.moved().keys()]
+    assert moves
+    for switches in moves:
+        check(world, switches, str(switches))

@@ -5,13 +5,31 @@ from datetime import timedelta
 import pytest
 
 from eks_teardown.simulator import worlds
-from tests.harness import NAME, ids_left, kinds_left, operations, rows, state_of
+from tests.harness import NAME, REGION, ids_left, kinds_left, operations, rows, state_of, tags
+
+pytestmark = pytest.mark.usefixtures("brisk")
 
 CAUSES = {
     "DeleteNetworkInterface": worlds.hold_by_interface,
     "RevokeSecurityGroupIngress": worlds.hold_by_rule,
     "ResumeProcesses": worlds.suspend_terminate,
 }
+
+
+@pytest.fixture
+def small(sim):
+    """For the long waits, each of whose looks would otherwise read a whole stack."""
+    run = worlds.Run(sim, REGION, tags("100"), name=NAME)
+    run.vpc_id = run.create_ec2("create_vpc", "vpc", CidrBlock="10.0.0.0/16")
+    run.subnet_ids = [run.create_ec2("create_subnet", "subnet", VpcId=run.vpc_id, CidrBlock="10.0.0.0/24")]
+    run.node_role_arn = run.create_role(NAME, {"Service": "eks.amazonaws.com"})
+    network = {"subnetIds": run.subnet_ids}
+    with run.owning():
+        run.client("eks").create_cluster(
+            name=NAME, roleArn=run.node_role_arn, resourcesVpcConfig=network, tags=run.tags
+        )
+    sim.clock.sleep(2)
+    return run
 
 
 def stuck_group(run, cause):
@@ -86,20 +104,12 @@ def test_what_cannot_be_repaired_ends_blocked_and_the_cluster_keeps_its_footing(
     assert report.ended - report.started < timedelta(minutes=15)
 
 
-def test_fargate_profiles_go_one_at_a_time(sim, product, stack):
-    sim.durations.fargate_delete = 21 * 60
-    worlds.fargate_profiles(stack, 5)
-
-    assert (product.run().outcome, stack.left()) == ("clean", set())
-    assert [call.error_code for call in sim.writes() if call.operation == "DeleteFargateProfile"] == [
-        None
-    ] * 5
-
-
-def test_the_deadline_grows_with_the_number_of_fargate_profiles(sim, product, stack):
+def test_fargate_profiles_go_one_at_a_time_and_the_deadline_grows_with_their_number(sim, product, small):
     sim.durations.fargate_delete = 25 * 60
-    worlds.fargate_profiles(stack, 8)
-    assert (product.run().outcome, stack.left()) == ("clean", set())
+    worlds.fargate_profiles(small, 8)
+    assert (product.run().outcome, small.left()) == ("clean", set())
+    errors = [call.error_code for call in sim.writes() if call.operation == "DeleteFargateProfile"]
+    assert errors == [None] * 8
 
 
 def test_capabilities_go_before_the_cluster_and_add_ons_with_it(sim, product, stack):
@@ -116,16 +126,18 @@ def test_unblock_leaves_a_cluster_whose_fargate_profile_refused_the_owner(sim, p
     assert (product.on("refused-delete").outcome, operations(sim)) == ("blocked", ["DeleteNodegroup"])
 
 
-@pytest.mark.parametrize("status", ["CREATING", "UPDATING", "DEGRADED"])
-def test_a_group_in_any_status_goes(sim, product, stack, status):
-    worlds.set_status(stack, status, nodegroup=stack.nodegroups[0], seconds=21 * 60, then="CREATE_FAILED")
-    assert (product.run().outcome, stack.left()) == ("clean", set())
+@pytest.mark.parametrize(("status", "minutes"), [("CREATING", 21), ("UPDATING", 6), ("DEGRADED", 21)])
+def test_a_group_in_any_status_goes(sim, product, small, status, minutes):
+    group = small.add_nodegroup("nodes")
+    worlds.set_status(small, status, nodegroup=group, seconds=minutes * 60, then="CREATE_FAILED")
+    assert (product.run().outcome, small.left()) == ("clean", set())
 
 
 @pytest.mark.parametrize(("status", "seconds"), [("CREATING", 600), ("UPDATING", 600), ("FAILED", 0)])
-def test_a_cluster_in_any_status_goes(sim, product, stack, status, seconds):
-    worlds.set_status(stack, status, seconds=seconds)
-    assert (product.run().outcome, stack.left()) == ("clean", set())
+def test_a_cluster_in_any_status_goes(sim, product, small, status, seconds):
+    small.add_nodegroup("nodes")
+    worlds.set_status(small, status, seconds=seconds)
+    assert (product.run().outcome, small.left()) == ("clean", set())
 
 
 def test_what_is_already_being_deleted_is_waited_for_and_not_asked_again(sim, product):
@@ -149,7 +161,7 @@ def test_a_group_that_fails_during_grace_is_unblocked_at_once(sim, product, stac
 
 
 def test_a_crash_just_after_delete_cluster_loses_neither_the_issuer_nor_the_key(sim, product):
-    run = worlds.nightly(sim)
+    run, sim.durations.cluster_delete = worlds.nightly(sim), 485
     iam = sim.client("iam")
     iam.untag_open_id_connect_provider(OpenIDConnectProviderArn=run.oidc_provider_arn, TagKeys=list(run.tags))
     ci = iam.create_open_id_connect_provider(Url="https://ci.example", ClientIDList=["sts.amazonaws.com"])

@@ -5,8 +5,10 @@ import pytest
 from eks_teardown.resources.registry import kinds
 from eks_teardown.simulator import Simulator, Switches, worlds
 from eks_teardown.simulator.services.ec2 import interfaces
-from eks_teardown.simulator.worlds import everything
+from tests.every_kind import all_that_goes
 from tests.harness import HOLD, NAME, Product, ids_left, kinds_left, operations, rows, state_of, tag_ec2
+
+pytestmark = pytest.mark.usefixtures("brisk")
 
 ADDITIONS = {
     "orphan interface": worlds.orphan_interface,
@@ -38,16 +40,7 @@ def test_it_goes_and_its_look_alike_in_the_same_vpc_survives(sim, product, addit
 
 def test_every_kind_that_we_delete_goes_while_a_look_alike_of_it_survives(sim, product):
     product.config |= {"delete_volumes": True, "delete_stacks": True}
-    run, neighbour = (everything(sim, name, prefix=name) for name in (NAME, f"{NAME}0"))
-    for cluster in (run, neighbour):
-        worlds.csi_volume(cluster)
-        cluster.create_ec2(
-            "create_egress_only_internet_gateway", "egress-only-internet-gateway", VpcId=cluster.vpc_id
-        )
-        with cluster.owning():
-            tags = [{"Key": key, "Value": value} for key, value in cluster.tags.items()]
-            cluster.client("cloudformation").create_stack(StackName=f"{cluster.name}-extra", Tags=tags)
-    sim.clock.sleep(5)
+    run, neighbour = (all_that_goes(sim, name, prefix=name) for name in (NAME, f"{NAME}0"))
     before = state_of(sim, neighbour)
 
     report = product.run()

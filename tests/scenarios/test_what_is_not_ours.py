@@ -4,11 +4,13 @@ from datetime import timedelta
 
 import pytest
 
+from eks_teardown.simulator.services.registry import tag_list
 from eks_teardown.simulator.worlds import collide, nightly, shared_network
 from eks_teardown.times import format_time
 from tests.harness import (
     HOLD,
     NAME,
+    Product,
     after_call,
     ids_left,
     kinds_left,
@@ -51,6 +53,34 @@ def test_a_role_that_another_cluster_uses_stays_with_its_policies(sim, product, 
 
     assert (report.outcome, ids_left(stack)) == ("blocked", {f"{NAME}-cluster", stack.policy_arn})
     assert "still in use by cluster other" in report.reason
+
+
+@pytest.mark.parametrize("region", ["us-east-1", "eu-west-1"])
+def test_a_role_that_another_clusters_pods_or_capability_assume_stays(sim, region):
+    run, other = nightly(sim, nodegroups=False), nightly(sim, "other", region=region, nodegroups=False)
+    eks, where = other.client("eks"), {"clusterName": "other"}
+    for_pods = run.create_role("for-pods", {"Service": "pods.eks.amazonaws.com"})
+    eks.create_pod_identity_association(**where, namespace="a", serviceAccount="a", roleArn=for_pods)
+    for_ack = run.create_role("for-ack", {"Service": "capabilities.eks.amazonaws.com"})
+    eks.create_capability(**where, capabilityName="ack", type="ACK", roleArn=for_ack)
+    run.create_role("trusts-theirs", {"Federated": other.oidc_provider_arn})
+    run.create_role("trusts-ours", {"Federated": run.oidc_provider_arn})
+    sim.clock.sleep(5)
+    # It is botocore that decodes a trust policy.
+    plan = Product(sim, botocore=True).plan()
+    kept = {name for name, row in rows(plan, "kept").items() if "in use by cluster other" in row.reason}
+    assert (kept, plan.would_end) == ({"for-pods", "for-ack", "trusts-theirs"}, "blocked")
+    assert "trusts-ours" in rows(plan, "would_delete")
+
+
+def test_a_policy_that_bounds_a_foreign_role_stays(sim, product, leak):
+    policy = leak.client("iam").create_policy(
+        PolicyName="bound", PolicyDocument="{}", Tags=tag_list(leak.tags)
+    )
+    arn = policy["Policy"]["Arn"]
+    leak.client("iam").create_role(RoleName="theirs", AssumeRolePolicyDocument="{}", PermissionsBoundary=arn)
+    sim.clock.sleep(5)
+    assert "in use by role theirs" in rows(product.plan(), "kept")[arn].reason
 
 
 def test_a_key_that_another_cluster_uses_stays_with_its_alias(sim, product, stack):

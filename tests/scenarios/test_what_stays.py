@@ -5,6 +5,8 @@ import pytest
 from eks_teardown.simulator import worlds
 from tests.harness import HOLD, MARK, NAME, ids_left, kinds_left, operations, rows, state_of, tag_ec2
 
+pytestmark = pytest.mark.usefixtures("brisk")
+
 
 def test_a_database_keeps_its_subnets_and_key_while_the_cluster_goes(sim, product, stack):
     database = worlds.database(stack)

@@ -3,7 +3,7 @@ import pytest
 from botocore.exceptions import ClientError
 from botocore.validate import ParamValidator
 
-from eks_teardown.simulator import Simulator, Switches, worlds
+from eks_teardown.simulator import worlds
 from eks_teardown.simulator.api_models import operation_names, service_model
 from eks_teardown.simulator.services import HANDLERS
 
@@ -134,14 +134,6 @@ def test_short_pages_and_stale_reads(sim):
     run.destroy()
     sim.faults.add("eks", "ListClusters", "stale_read", times=1)
     assert [eks.list_clusters()["clusters"] for _ in range(2)] == [[run.name], []]
-
-
-@pytest.mark.parametrize("switches", Switches.each_moved(), ids=str)
-def test_the_leak_happens_in_every_position(switches):
-    with Simulator(switches) as sim:
-        run = worlds.nightly(sim)
-        run.fail_nodegroup()
-        assert "nodegroups attached" in str(run.destroy())
 
 
 def test_a_create_that_is_repeated_with_its_token_happens_once(sim):

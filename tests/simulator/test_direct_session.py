@@ -19,7 +19,10 @@ def calls_of(build, botocore):
         worlds.nightly(sim, "aws-test-other-eks")
         build(sim)
         sim.limit_pages(7)
-        product = Product(sim, botocore=botocore, delete_stacks=True, lift_termination_protection=True)
+        sim.durations.shorten(5)
+        product = Product(
+            sim, botocore=botocore, settle="20s", delete_stacks=True, lift_termination_protection=True
+        )
         assert product.run().outcome == "clean"
         # Neighbours are read side by side, so order is not compared, nor the tokens that follow it.
         return Counter(

@@ -85,6 +85,11 @@ def tags_of(pairs: Iterable[Item] | None) -> dict[str, str]:
     return {pair["Key"]: pair.get("Value", "") for pair in pairs or ()}
 
 
+def only_hold(look: "Look", tags: Tags) -> Tags:
+    """The hold tag among these, in whatever case its key is written."""
+    return {key: value for key, value in tags.items() if key.lower() == look.config.tags.hold.lower()}
+
+
 def refs(kind: str, *identifiers: str | None) -> tuple[Ref, ...]:
     return tuple(ref(kind, identifier) for identifier in identifiers if identifier)
 

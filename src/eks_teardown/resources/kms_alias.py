@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from eks_teardown.model import Resource
 from eks_teardown.resources.kind import Fence, Grant, Item, Kind, aws_command, refs
 from eks_teardown.resources.kind_names import ALIAS, KEY
-from eks_teardown.resources.kms_key import conventional_alias
+from eks_teardown.resources.kms_key import conventional_alias, every_alias
 from eks_teardown.resources.look import Look
 
 
@@ -23,7 +23,7 @@ class Alias(Kind):
     def find(self, look: Look) -> Iterable[Resource]:
         keys = {key.id for key in look.of(KEY)}
         named = {*look.remembered(ALIAS), conventional_alias(look.cluster)}
-        items = look.items("kms", "list_aliases", "Aliases", PaginationConfig={"PageSize": 100})
+        items = every_alias(look)
         return (
             self._describe(look, i) for i in items if i.get("TargetKeyId") in keys or i["AliasName"] in named
         )

@@ -8,11 +8,11 @@ from botocore.exceptions import ClientError
 from eks_teardown.aws import explain, is_denied
 from eks_teardown.model import Resource, ref
 from eks_teardown.prices import HOURLY
-from eks_teardown.resources.kind import Grant, Kind, aws_command
+from eks_teardown.resources.kind import Grant, Item, Kind, aws_command
 from eks_teardown.resources.kind_names import KEY
 from eks_teardown.resources.look import Look
 
-_PENDING = ("PendingDeletion", "PendingReplicaDeletion")
+PENDING = ("PendingDeletion", "PendingReplicaDeletion")
 _NEEDED = ["kms:DescribeKey", "kms:ListResourceTags", "kms:ScheduleKeyDeletion", "kms:DeleteAlias"]
 
 
@@ -29,7 +29,7 @@ class Key(Kind):
         hinted = {arn.rpartition("/")[2] for arn in look.hints() if ":kms:" in arn}
         aliased = {
             alias["TargetKeyId"]
-            for alias in look.items("kms", "list_aliases", "Aliases", PaginationConfig={"PageSize": 100})
+            for alias in every_alias(look)
             if alias["AliasName"] == conventional_alias(look.cluster) and "TargetKeyId" in alias
         }
         yield from self._each(look, (hinted | aliased) - known)
@@ -40,7 +40,7 @@ class Key(Kind):
         pairs = (
             look.aws.items("kms", "list_resource_tags", "Tags", KeyId=identifier) if ours_to_manage else []
         )
-        pending = item["KeyState"] in _PENDING
+        pending = item["KeyState"] in PENDING
         cancel, enable, show = (
             aws_command(look, "kms", action, "--key-id", identifier)
             for action in ("cancel-key-deletion", "enable-key", "describe-key")
@@ -88,6 +88,10 @@ class Key(Kind):
             unreadable=f"{explain(error)}. If IAM allows it, the key's policy needs {json.dumps(statement)}",
             remedy=aws_command(look, "kms", "get-key-policy", "--key-id", identifier),
         )
+
+
+def every_alias(look: Look) -> list[Item]:
+    return look.items("kms", "list_aliases", "Aliases", PaginationConfig={"PageSize": 100})
 
 
 def conventional_alias(cluster: str) -> str:

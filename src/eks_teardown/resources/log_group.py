@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import Resource, ref, split_ref
 from eks_teardown.resources.eks.cluster import log_groups_of
-from eks_teardown.resources.kind import Fence, Grant, Item, Kind, aws_command
+from eks_teardown.resources.kind import Fence, Grant, Item, Kind, aws_command, only_hold
 from eks_teardown.resources.kind_names import FLOW_LOG, KEY, LOG_GROUP, key_refs
 from eks_teardown.resources.look import Look
 
@@ -44,7 +44,7 @@ class LogGroup(Kind):
     def read(self, look: Look, identifier: str) -> Resource | None:
         # Groups are listed in order of name, so an exact match leads the first page.
         reply = look.aws.call("logs", "describe_log_groups", logGroupNamePrefix=identifier)
-        items = [item for item in reply["logGroups"] if item["logGroupName"] == identifier]
+        items = [item for item in reply.get("logGroups", ()) if item["logGroupName"] == identifier]
         if not items and reply.get("nextToken"):
             return next(iter(self._among(look, identifier, [identifier])), None)
         return self._describe(look, items[0]) if items else None
@@ -81,6 +81,6 @@ class LogGroup(Kind):
             return thing
         # One with tags was made by a root, perhaps the next run's. One without is AWS's own doing,
         # and stays so when a person adds a hold.
-        is_bare = {key.lower() for key in tags} <= {look.config.tags.hold.lower()}
+        is_bare = tags == only_hold(look, tags)
         claim = f"AWS writes the logs of {look.cluster} to this exact name"
         return replace(thing, claim=claim, controlled=is_bare)

@@ -8,8 +8,10 @@ from eks_teardown.aws import AWS_ERRORS, Aws, explain, is_gone
 from eks_teardown.marks import Tags
 from eks_teardown.model import BlindSpot
 from eks_teardown.names import CLUSTER_NAME
-from eks_teardown.resources.iam.base import HOME_REGIONS
+from eks_teardown.resources.iam.base import HOME_REGIONS, details_of
 from eks_teardown.resources.kind import tags_of
+from eks_teardown.resources.kms_key import PENDING
+from eks_teardown.resources.tag_index import tagged
 
 READS = (
     "tag:GetResources",
@@ -52,15 +54,7 @@ def is_global(arn: str) -> bool:
 
 
 def _regional(aws: Aws, mark: str, region: str | None = None) -> _Found:
-    for item in aws.items(
-        "resourcegroupstaggingapi",
-        "get_resources",
-        "ResourceTagMappingList",
-        region=region,
-        TagFilters=[{"Key": mark}],
-        ResourcesPerPage=100,
-    ):
-        yield item["ResourceARN"], tags_of(item.get("Tags"))
+    yield from tagged(aws, mark, region).items()
 
 
 def _of_iam(aws: Aws, mark: str) -> _Found:
@@ -71,13 +65,7 @@ def _of_iam(aws: Aws, mark: str) -> _Found:
 
 def _roles(aws: Aws) -> _Found:
     """The tag index does not list roles."""
-    for item in aws.items(
-        "iam",
-        "get_account_authorization_details",
-        "RoleDetailList",
-        Filter=["Role"],
-        PaginationConfig={"PageSize": 1000},
-    ):
+    for item in details_of(aws, "Role"):
         yield item["Arn"], tags_of(item.get("Tags"))
 
 
@@ -87,7 +75,7 @@ def _is_spent(aws: Aws, arn: str) -> bool:
     try:
         if arn.split(":")[2] == "kms":
             state = aws.call("kms", "describe_key", KeyId=identifier)["KeyMetadata"]["KeyState"]
-            return state in ("PendingDeletion", "PendingReplicaDeletion")
+            return state in PENDING
         if ":natgateway/" in arn:
             found = aws.items("ec2", "describe_nat_gateways", "NatGateways", NatGatewayIds=[identifier])
             return all(gateway["State"] == "deleted" for gateway in found)

@@ -96,10 +96,11 @@ class Stack(Kind):
 
     def find(self, look: Look) -> Iterable[Resource]:
         for item in look.items("cloudformation", "describe_stacks", "Stacks"):
-            if stack := self._describe(look, item):
-                # The listing leaves termination protection out.
-                ours = look.may_be_ours(stack) and look.read(stack.ref)
-                yield _with_members(ours, look) if ours else stack
+            listed = self._describe(look, item)
+            if listed and not look.may_be_ours(listed):
+                yield listed
+            elif listed and (ours := look.read(listed.ref)):  # the listing leaves termination protection out
+                yield _with_members(ours, look)
 
     def read(self, look: Look, identifier: str) -> Resource | None:
         items = look.aws.items("cloudformation", "describe_stacks", "Stacks", StackName=identifier)

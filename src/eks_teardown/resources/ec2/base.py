@@ -20,7 +20,6 @@ class Listing:
     operation: str
     key: str
     id_key: str
-    ids_param: str = ""  # where it is not the plural of `id_key`
     page_size: int | None = 1000
     params: Mapping[str, Any] = field(default_factory=dict)
 
@@ -29,11 +28,11 @@ class Listing:
         return look.items("ec2", self.operation, self.key, **self.params, **paging)
 
     def by_id(self, look: Look, identifier: str) -> list[Item]:
-        ids: dict[str, Any] = {self.ids_param or f"{self.id_key}s": [identifier]}
+        ids: dict[str, Any] = {f"{self.id_key}s": [identifier]}
         return look.aws.items("ec2", self.operation, self.key, **self.params, **ids)
 
     def command(self, look: Look, identifier: str) -> str:
-        flag = "".join(f"-{c.lower()}" if c.isupper() else c for c in self.ids_param or f"{self.id_key}s")
+        flag = "".join(f"-{c.lower()}" if c.isupper() else c for c in f"{self.id_key}s")
         return aws_command(look, "ec2", self.operation.replace("_", "-"), f"-{flag}", identifier)
 
 

@@ -1,7 +1,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from eks_teardown.model import CLUSTER, Resource
+from eks_teardown.aws import unless_gone
+from eks_teardown.model import CLUSTER, NODEGROUP, Resource
 from eks_teardown.prices import HOURLY
 from eks_teardown.resources import claims
 from eks_teardown.resources import kind_names as names
@@ -28,12 +29,18 @@ class Instance(Ec2Kind):
     claims = (claims.COMPUTE, claims.NODEGROUP_OF, claims.OWNED)
     id_prefix = "i"
     listing = _InReservations("describe_instances", "Reservations", "InstanceId", params=WITH_MANAGED)
-    may_use = (*names.NETWORK, names.INSTANCE_PROFILE, names.INTERFACE, names.SCALING_GROUP, names.VOLUME)
+    may_use = (
+        *names.NETWORK,
+        *(names.INSTANCE_PROFILE, names.INTERFACE, names.VOLUME),
+        *(names.SCALING_GROUP, NODEGROUP, CLUSTER),  # each takes its instances with it, held or not
+    )
     reads = ("ec2:DescribeInstances", "ec2:DescribeInstanceAttribute")
     grants = (_TERMINATE, in_place_of_owned(_TERMINATE, {"karpenter.sh/managed-by": "{cluster}"}))
 
     def find(self, look: Look) -> Iterable[Resource]:
-        return (_with_protection(thing, look) for thing in super().find(look))
+        for thing in super().find(look):
+            with unless_gone():
+                yield _with_protection(thing, look)
 
     def describe(self, look: Look, item: Item) -> Resource | None:
         state, tags = item["State"]["Name"], tags_of(item.get("Tags"))

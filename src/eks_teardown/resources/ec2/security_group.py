@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from eks_teardown.model import Resource
+from eks_teardown.model import CLUSTER, Resource
 from eks_teardown.resources import claims
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import Fence, Grant, Item, ref_if, refs, tags_of
@@ -17,7 +17,7 @@ class SecurityGroup(Ec2Kind):
     claims = (claims.EKS, claims.LOAD_BALANCING, claims.COMPUTE, claims.OWNED)
     id_prefix = "sg"
     listing = Listing("describe_security_groups", "SecurityGroups", "GroupId")
-    may_use = (VPC,)
+    may_use = (VPC, CLUSTER)  # a cluster takes its own group with it, held or not
     reads = ("ec2:DescribeSecurityGroups",)
     grants = (_DELETE, replace(_DELETE, fence=Fence.CODE, tags={"GuardDutyManaged": "true"}))
 

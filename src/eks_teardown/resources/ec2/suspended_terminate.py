@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from eks_teardown.model import Phase, Resource, ref
 from eks_teardown.resources.ec2.scaling_group import ScalingGroup, grants_to
-from eks_teardown.resources.kind import Kind
+from eks_teardown.resources.kind import Kind, only_hold
 from eks_teardown.resources.kind_names import SCALING_GROUP
 from eks_teardown.resources.look import Look
 
@@ -35,8 +35,7 @@ class SuspendedTerminate(Kind):
     def _on(self, look: Look, group: Resource) -> Resource | None:
         if "Terminate" not in group.facts["suspended"]:
             return None
-        hold = {key: value for key, value in group.tags.items() if key == look.config.tags.hold}
-        leader = (group.ref,)
+        hold, leader = only_hold(look, group.tags), (group.ref,)
         return self.resource(
             look, group.id, hold, arn=group.arn, unique_id=group.pin, uses=leader, follows=leader
         )

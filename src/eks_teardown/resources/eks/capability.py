@@ -1,9 +1,11 @@
+from collections.abc import Iterable
+
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import code_of, message_of
-from eks_teardown.model import Resource
+from eks_teardown.aws import Aws, code_of, message_of, unless_gone
+from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.eks.attached import Attached
-from eks_teardown.resources.kind import Fence, Grant, aws_command, name_in, refs
+from eks_teardown.resources.kind import Fence, Grant, Item, aws_command, name_in, refs
 from eks_teardown.resources.kind_names import ROLE
 from eks_teardown.resources.look import Look
 
@@ -15,19 +17,11 @@ class Capability(Attached):
     grants = (Grant(("eks:DeleteCapability",), ("eks:capability/{cluster}/*/*/*",), Fence.NAME),)
 
     def names(self, look: Look) -> list[str]:
-        try:
-            listed = look.aws.items("eks", "list_capabilities", "capabilities", clusterName=look.cluster)
-        except ClientError as error:
-            if _endpoint_lacks_the_call(error):
-                return []
-            raise
-        return [item["capabilityName"] for item in listed]
+        return _names(look.aws, look.cluster)
 
     def read(self, look: Look, identifier: str) -> Resource:
-        reply = look.aws.call(
-            "eks", "describe_capability", clusterName=look.cluster, capabilityName=identifier
-        )
-        item, where = reply["capability"], ("--cluster-name", look.cluster, "--capability-name", identifier)
+        item = _described(look.aws, look.cluster, identifier)
+        where = ("--cluster-name", look.cluster, "--capability-name", identifier)
         return self.attached(
             look,
             identifier,
@@ -40,6 +34,34 @@ class Capability(Attached):
 
     def delete(self, look: Look, thing: Resource) -> None:
         look.aws.call("eks", "delete_capability", clusterName=look.cluster, capabilityName=thing.id)
+
+
+def roles_of_capabilities(aws: Aws, cluster: str, of_interest: Iterable[Resource]) -> set[Ref]:
+    """We ask only if a role of interest can be assumed by a capability."""
+    roles: set[Ref] = set()
+    if any(role.facts["for_capabilities"] for role in of_interest):
+        with unless_gone():
+            for name in _names(aws, cluster):
+                with unless_gone():
+                    roles.update(refs(ROLE, name_in(_described(aws, cluster, name).get("roleArn"))))
+    return roles
+
+
+def _names(aws: Aws, cluster: str) -> list[str]:
+    try:
+        listed = aws.items("eks", "list_capabilities", "capabilities", clusterName=cluster)
+    except ClientError as error:
+        if _endpoint_lacks_the_call(error):
+            return []
+        raise
+    return [item["capabilityName"] for item in listed]
+
+
+def _described(aws: Aws, cluster: str, name: str) -> Item:
+    item: Item = aws.call("eks", "describe_capability", clusterName=cluster, capabilityName=name)[
+        "capability"
+    ]
+    return item
 
 
 def _endpoint_lacks_the_call(error: ClientError) -> bool:

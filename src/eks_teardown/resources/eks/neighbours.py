@@ -9,6 +9,7 @@ from botocore.exceptions import ClientError
 from eks_teardown.aws import code_of, is_denied, message_of, unless_gone
 from eks_teardown.model import CLUSTER, Ref, Resource, split_ref
 from eks_teardown.resources import kind_names as names
+from eks_teardown.resources.eks.capability import Capability, roles_of_capabilities
 from eks_teardown.resources.eks.cluster import iam_footing, issuer_of, regional_footing
 from eks_teardown.resources.eks.fargate_profile import fargate_footing
 from eks_teardown.resources.eks.nodegroup import nodegroup_footing
@@ -25,6 +26,7 @@ _READS = (
     "eks:ListFargateProfiles",
     "eks:DescribeFargateProfile",
     *POD_IDENTITY_READS,
+    *Capability.reads,
 )
 
 
@@ -107,6 +109,7 @@ def _neighbour(look: Look, region: str, name: str, our_roles: list[Resource]) ->
     footing = [*iam_footing(item), *regional_footing(item), *_footing_of_compute(look, region, name)]
     footing += (role.ref for role in our_roles if issuer_of(item) in role.facts["issuers"])
     footing += roles_of_pods(look, region, name, our_roles)
+    footing += roles_of_capabilities(look.aws.in_region(region), name, our_roles)
     return Resource(
         kind=CLUSTER,
         id=name if here else f"{name} in {region}",

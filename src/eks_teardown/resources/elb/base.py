@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
+from eks_teardown.aws import unless_gone
 from eks_teardown.marks import Tags
 from eks_teardown.resources import claims
-from eks_teardown.resources.kind import Grant, Kind, tags_of
+from eks_teardown.resources.kind import Grant, Item, Kind, tags_of
 from eks_teardown.resources.look import Look
 
 _TAGS_AT_ONCE = 20
@@ -19,12 +20,20 @@ def grants_to(action: str, arn_type: str) -> tuple[Grant, ...]:
     return (Grant((f"elasticloadbalancing:{action}",), (f"elasticloadbalancing:{arn_type}/*",)),)
 
 
-def tags_by_id(look: Look, service: str, identifiers: Iterable[str]) -> dict[str, Tags]:
-    """The classic API goes by name, the newer one by ARN."""
+def with_tags(look: Look, service: str, items: list[Item], id_key: str) -> Iterable[tuple[Item, Tags]]:
+    """Each listed item that is still there, with its tags."""
+    for start in range(0, len(items), _TAGS_AT_ONCE):
+        batch = items[start : start + _TAGS_AT_ONCE]
+        tags = _tags_by_id(look, service, [item[id_key] for item in batch])
+        yield from ((item, tags[item[id_key]]) for item in batch if item[id_key] in tags)
+
+
+def _tags_by_id(look: Look, service: str, identifiers: list[str]) -> dict[str, Tags]:
     key = "LoadBalancerName" if service == "elb" else "ResourceArn"
-    wanted = list(identifiers)
-    tags: dict[str, Tags] = {}
-    for start in range(0, len(wanted), _TAGS_AT_ONCE):
-        reply = look.aws.client(service).describe_tags(**{f"{key}s": wanted[start : start + _TAGS_AT_ONCE]})
-        tags |= {item[key]: tags_of(item.get("Tags")) for item in reply["TagDescriptions"]}
-    return {identifier: tags.get(identifier, {}) for identifier in wanted}
+    with unless_gone():
+        reply = look.aws.client(service).describe_tags(**{f"{key}s": identifiers})
+        tags = {item[key]: tags_of(item.get("Tags")) for item in reply.get("TagDescriptions", ())}
+        return {identifier: tags.get(identifier, {}) for identifier in identifiers}
+    # One that has gone since the listing, whoever's it was, fails the call for all.
+    singles = (_tags_by_id(look, service, [one]) for one in identifiers) if len(identifiers) > 1 else ()
+    return {identifier: tags for single in singles for identifier, tags in single.items()}

@@ -3,7 +3,7 @@ from typing import Any
 
 from eks_teardown.model import Resource
 from eks_teardown.prices import HOURLY
-from eks_teardown.resources.elb.base import ElbKind, grants_to, tags_by_id
+from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
 from eks_teardown.resources.kind import aws_command, ref_if, refs
 from eks_teardown.resources.kind_names import CLASSIC_LOAD_BALANCER, NETWORK, SECURITY_GROUP, SUBNET, VPC
 from eks_teardown.resources.look import Look
@@ -27,13 +27,12 @@ class ClassicLoadBalancer(ElbKind):
 
     def _listed(self, look: Look, **params: Any) -> Iterable[Resource]:
         items = look.aws.items("elb", "describe_load_balancers", "LoadBalancerDescriptions", **params)
-        tags = tags_by_id(look, "elb", (item["LoadBalancerName"] for item in items))
-        for item in items:
+        for item, tags in with_tags(look, "elb", items, "LoadBalancerName"):
             name = item["LoadBalancerName"]
             yield self.resource(
                 look,
                 name,
-                tags[name],
+                tags,
                 arn=look.aws.place.arn("elasticloadbalancing", f"loadbalancer/{name}"),
                 created=item.get("CreatedTime"),
                 vpc=ref_if(VPC, item.get("VPCId")),

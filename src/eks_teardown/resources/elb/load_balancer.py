@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from eks_teardown.aws import unless_gone
 from eks_teardown.model import Resource
 from eks_teardown.prices import HOURLY
 from eks_teardown.resources import kind_names as names
-from eks_teardown.resources.elb.base import ElbKind, grants_to, tags_by_id
+from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
 from eks_teardown.resources.kind import aws_command, ref_if, refs
 from eks_teardown.resources.look import Look
 
@@ -35,8 +36,7 @@ class LoadBalancer(ElbKind):
 
     def _listed(self, look: Look, **params: Any) -> Iterable[Resource]:
         items = look.aws.items("elbv2", "describe_load_balancers", "LoadBalancers", **params)
-        tags = tags_by_id(look, "elbv2", (item["LoadBalancerArn"] for item in items))
-        for item in items:
+        for item, tags in with_tags(look, "elbv2", items, "LoadBalancerArn"):
             arn, zones = item["LoadBalancerArn"], item.get("AvailabilityZones", ())
             addresses = (
                 one.get("AllocationId") for zone in zones for one in zone.get("LoadBalancerAddresses", ())
@@ -44,7 +44,7 @@ class LoadBalancer(ElbKind):
             thing = self.resource(
                 look,
                 id_in(arn),
-                tags[arn],
+                tags,
                 arn=arn,
                 created=item.get("CreatedTime"),
                 vpc=ref_if(names.VPC, item.get("VpcId")),
@@ -59,7 +59,8 @@ class LoadBalancer(ElbKind):
                 hourly_cost=HOURLY["application or network load balancer"],
                 remedy=aws_command(look, "elbv2", "describe-tags", "--resource-arns", arn),
             )
-            yield _with_protection(thing, look) if look.may_be_ours(thing) else thing
+            with unless_gone():
+                yield _with_protection(thing, look) if look.may_be_ours(thing) else thing
 
 
 def id_in(arn: str) -> str:

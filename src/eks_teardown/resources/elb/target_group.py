@@ -2,7 +2,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from eks_teardown.model import Resource
-from eks_teardown.resources.elb.base import ElbKind, grants_to, tags_by_id
+from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
 from eks_teardown.resources.elb.load_balancer import id_in
 from eks_teardown.resources.kind import aws_command, ref_if, refs
 from eks_teardown.resources.kind_names import LOAD_BALANCER, TARGET_GROUP, VPC
@@ -26,13 +26,12 @@ class TargetGroup(ElbKind):
 
     def _listed(self, look: Look, **params: Any) -> Iterable[Resource]:
         items = look.aws.items("elbv2", "describe_target_groups", "TargetGroups", **params)
-        tags = tags_by_id(look, "elbv2", (item["TargetGroupArn"] for item in items))
-        for item in items:
+        for item, tags in with_tags(look, "elbv2", items, "TargetGroupArn"):
             arn = item["TargetGroupArn"]
             yield self.resource(
                 look,
                 arn,
-                tags[arn],
+                tags,
                 arn=arn,
                 vpc=ref_if(VPC, item.get("VpcId")),
                 used_by=refs(LOAD_BALANCER, *map(id_in, item.get("LoadBalancerArns", ()))),

@@ -1,14 +1,14 @@
-"""What IAM's kinds share. IAM lists the tags of roles alone, so for the others we narrow first."""
+"""What IAM's kinds share. Only roles and users are listed with tags, so for the others we narrow first."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from eks_teardown.aws import AWS_ERRORS
+from eks_teardown.aws import AWS_ERRORS, Aws
 from eks_teardown.marks import Tags
 from eks_teardown.model import Resource
-from eks_teardown.resources.kind import Kind
+from eks_teardown.resources.kind import Item, Kind
 from eks_teardown.resources.look import Look
 
 # The tag index lists IAM's things in one region of each partition.
@@ -44,6 +44,12 @@ class IamKind(Kind):
             (c for c in candidates if c.id not in chosen), key=lambda c: _likelihood(c, look.cluster)
         )
         return chosen | {candidate.id for candidate in rest[-_LIKELIEST:]}
+
+
+def details_of(aws: Aws, entity: str) -> list[Item]:
+    """Every "Role" or "User". No other listing has their tags."""
+    operation, paging = "get_account_authorization_details", {"PageSize": 1000}
+    return aws.items("iam", operation, f"{entity}DetailList", Filter=[entity], PaginationConfig=paging)
 
 
 def _likelihood(candidate: Candidate, cluster: str) -> tuple[bool, bool, float]:

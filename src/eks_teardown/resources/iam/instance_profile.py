@@ -5,7 +5,7 @@ from eks_teardown.aws import unless_gone
 from eks_teardown.model import Resource, ref, split_ref
 from eks_teardown.resources import claims
 from eks_teardown.resources.iam.base import Candidate, IamKind
-from eks_teardown.resources.kind import Grant, Item, in_place_of_owned, refs, tags_of
+from eks_teardown.resources.kind import Grant, Item, in_place_of_owned, only_hold, refs, tags_of
 from eks_teardown.resources.kind_names import INSTANCE_PROFILE, ROLE
 from eks_teardown.resources.look import Look
 
@@ -63,7 +63,7 @@ class InstanceProfile(IamKind):
         name, tags = item["InstanceProfileName"], tags_of(item.get("Tags"))
         if _region_named_in(item, tags) not in (None, look.aws.place.region):
             # The claim is for a namesake in that region.
-            tags = {key: value for key, value in tags.items() if key == look.config.tags.hold}
+            tags = dict(only_hold(look, tags))
         return self.iam_resource(
             look,
             name,

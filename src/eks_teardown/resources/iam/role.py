@@ -7,7 +7,7 @@ from dataclasses import replace
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import CLUSTER, Resource
 from eks_teardown.resources.eks.pod_identity import POD_IDENTITY_READS, roles_of_pods
-from eks_teardown.resources.iam.base import IamKind
+from eks_teardown.resources.iam.base import IamKind, details_of
 from eks_teardown.resources.kind import Grant, Item, refs, tags_of
 from eks_teardown.resources.kind_names import INSTANCE_PROFILE, OIDC_PROVIDER, POLICY, ROLE
 from eks_teardown.resources.look import Look
@@ -30,14 +30,7 @@ class Role(IamKind):
     grants = (Grant(("iam:DeleteRole", "iam:DetachRolePolicy", "iam:DeleteRolePolicy"), ("iam:role/*",)),)
 
     def find(self, look: Look) -> Iterable[Resource]:
-        items = look.items(
-            "iam",
-            "get_account_authorization_details",
-            "RoleDetailList",
-            Filter=["Role"],
-            PaginationConfig={"PageSize": 1000},
-        )
-        roles = [self._describe(look, item) for item in items]
+        roles = [self._describe(look, item) for item in details_of(look.aws, "Role")]
         cluster = look.own_cluster
         if cluster is None:
             return roles
@@ -86,7 +79,11 @@ class Role(IamKind):
             # A cluster's issuer dies with it, whoever still trusts it. A CI system's does not.
             relies_on=refs(OIDC_PROVIDER, *(arn for arn, url in providers.items() if not is_of_eks(url))),
             spared="it is a service-linked role" if linked else "",
-            facts={"issuers": list(providers.values()), "for_pods": "pods.eks.amazonaws.com" in trust},
+            facts={
+                "issuers": list(providers.values()),
+                "for_pods": "pods.eks.amazonaws.com" in trust,
+                "for_capabilities": "capabilities.eks.amazonaws.com" in trust,
+            },
             remedy=shlex.join(["aws", "iam", "get-role", "--role-name", item["RoleName"]]),
         )
 

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable
 
 from eks_teardown.model import Resource
-from eks_teardown.resources.iam.base import IamKind
+from eks_teardown.resources.iam.base import IamKind, details_of
 from eks_teardown.resources.kind import tags_of
 from eks_teardown.resources.look import Look
 
@@ -16,14 +16,7 @@ class User(IamKind):
     reads = ("iam:GetAccountAuthorizationDetails",)
 
     def find(self, look: Look) -> Iterable[Resource]:
-        paging = {"PageSize": 1000}
-        for item in look.items(
-            "iam",
-            "get_account_authorization_details",
-            "UserDetailList",
-            Filter=["User"],
-            PaginationConfig=paging,
-        ):
+        for item in details_of(look.aws, "User"):
             yield self.iam_resource(
                 look,
                 item["UserName"],

@@ -67,10 +67,16 @@ def list_member(stack: Thing, type: str, logical_id: str, physical_id: str) -> N
     stack.memory.setdefault("only_listed", []).append(row | state)
 
 
+def _show(stack: Thing) -> Json:
+    return {**stack.data, "Tags": tag_list(stack.tags)}
+
+
 @cloudformation
 def describe_stacks(aws: Region, params: Json) -> Json:
-    found = [_stack(aws, params["StackName"])] if "StackName" in params else aws.all(STACK)
-    return {"Stacks": [{**stack.data, "Tags": tag_list(stack.tags)} for stack in found]}
+    if "StackName" in params:
+        return {"Stacks": [_show(_stack(aws, params["StackName"]))]}
+    # Only a stack that is asked for by name tells of its termination protection.
+    return {"Stacks": [_show(stack) | {"EnableTerminationProtection": None} for stack in aws.all(STACK)]}
 
 
 @cloudformation

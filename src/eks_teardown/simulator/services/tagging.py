@@ -4,7 +4,7 @@ from .. import moto_services
 from ..cloud import Json, Region, Thing
 from .registry import answers, tag_list
 
-NOT_SEARCHED = ("iam:role", "autoscaling:group")
+NOT_SEARCHED = ("iam:role", "iam:user", "autoscaling:group")
 
 
 def _has_type(thing: Thing, wanted: str) -> bool:

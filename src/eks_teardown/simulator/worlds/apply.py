@@ -113,7 +113,7 @@ def _flow_log(run: Run, iam_suffix: str) -> None:
     run.flow_role_arn = run.create_role(role, {"Service": "vpc-flow-logs.amazonaws.com"})
     document = policy_document(Action="logs:PutLogEvents", Resource=f"{group_arn}:*")
     run.client("iam").put_role_policy(RoleName=role, PolicyName="write-logs", PolicyDocument=document)
-    run.flow_log_id = run.create_ec2(
+    run.create_ec2(
         "create_flow_logs",
         "vpc-flow-log",
         ResourceIds=[run.vpc_id],

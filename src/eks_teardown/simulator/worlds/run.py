@@ -30,7 +30,6 @@ class Run(Network):
     key_arn: str = ""
     alias: str = ""
     log_group: str = ""
-    flow_log_id: str = ""
     flow_log_group: str = ""
     flow_role_arn: str = ""
     cluster_role_arn: str = ""

@@ -3,7 +3,7 @@
 from ...cloud import ACCOUNT, Json, Region, Thing, copy
 from ...errors import AwsError
 from ..registry import answers, pick
-from .kinds import ACL, ROUTE_TABLE, SUBNET, VPC, Kind, in_use
+from .kinds import ACL, INTERNET_GATEWAY, ROUTE_TABLE, SUBNET, VPC, Kind, in_use
 
 ec2 = answers("ec2")
 ROUTE_TABLE.described_by("describe_route_tables", "RouteTables")
@@ -15,7 +15,7 @@ TARGETS_OF_LINKS = ("VpcPeeringConnectionId", "NetworkInterfaceId", "InstanceId"
 
 
 def add_defaults(aws: Region, vpc: Thing) -> None:
-    _associate_table(aws, _new_table(aws, {"VpcId": vpc.id}), None)
+    _associate_table(aws, _new_table(aws, {"VpcId": vpc.id}), {})
     _new_acl(aws, {"VpcId": vpc.id}).data["IsDefault"] = True
 
 
@@ -42,10 +42,10 @@ def _new_table(aws: Region, params: Json) -> Thing:
     return ROUTE_TABLE.create(aws, params, data)
 
 
-def _associate_table(aws: Region, table: Thing, subnet_id: str | None) -> str:
+def _associate_table(aws: Region, table: Thing, other_end: Json) -> str:
     id = f"rtbassoc-{aws.cloud.hex(17)}"
-    association = {"RouteTableAssociationId": id, "RouteTableId": table.id, "SubnetId": subnet_id}
-    state = {"Main": subnet_id is None, "AssociationState": {"State": "associated"}}
+    association = {"RouteTableAssociationId": id, "RouteTableId": table.id, **other_end}
+    state = {"Main": not other_end, "AssociationState": {"State": "associated"}}
     table.data["Associations"].append(copy({**association, **state}))
     return id
 
@@ -65,14 +65,16 @@ def create_route_table(aws: Region, params: Json) -> Json:
 
 @ec2
 def associate_route_table(aws: Region, params: Json) -> Json:
-    table, subnet = ROUTE_TABLE.get(aws, params["RouteTableId"]), SUBNET.get(aws, params["SubnetId"])
+    table = ROUTE_TABLE.get(aws, params["RouteTableId"])
+    field, kind = ("GatewayId", INTERNET_GATEWAY) if "GatewayId" in params else ("SubnetId", SUBNET)
+    id = kind.get(aws, params[field]).id
     siblings = ROUTE_TABLE.all(aws, VpcId=table.data["VpcId"])
-    if any(a.get("SubnetId") == subnet.id for other in siblings for a in other.data["Associations"]):
+    if any(a.get(field) == id for other in siblings for a in other.data["Associations"]):
         raise AwsError(
             "Resource.AlreadyAssociated", "the specified association conflicts with an existing one"
         )
     return {
-        "AssociationId": _associate_table(aws, table, subnet.id),
+        "AssociationId": _associate_table(aws, table, {field: id}),
         "AssociationState": {"State": "associated"},
     }
 

@@ -73,10 +73,14 @@ def delete_policy_version(aws: Region, params: Json) -> None:
     del POLICY.get(aws, params).notes["versions"][params["VersionId"]]
 
 
+def _boundary_of(role: Thing) -> str:
+    return str(role.data.get("PermissionsBoundary", {}).get("PermissionsBoundaryArn", ""))
+
+
 @iam
 def list_entities_for_policy(aws: Region, params: Json) -> Json:
     arn = POLICY.get(aws, params).arn
-    roles = [role for role in aws.all(ROLE.kind) if arn in role.notes["attached"]]
+    roles = [role for role in aws.all(ROLE.kind) if arn in (*role.notes["attached"], _boundary_of(role))]
     return {"PolicyRoles": [pick(role.data, "RoleName", "RoleId") for role in roles]}
 
 

@@ -1,0 +1,48 @@
+"""Add-ons, access entries and the like go with their cluster, so a hold on one keeps the cluster."""
+
+import re
+from collections.abc import Iterable
+
+from eks_teardown.model import CLUSTER, Resource, ref
+from eks_teardown.resources.kind import Kind, aws_command
+from eks_teardown.resources.look import Look
+from eks_teardown.resources.tag_index import tagged
+
+_LABELS = {
+    "addon": "add-on",
+    "access-entry": "access entry",
+    "podidentityassociation": "pod identity association",
+    "identityproviderconfig": "identity provider configuration",
+}
+_ID = re.compile(rf"(?P<type>{'|'.join(_LABELS)})/(?P<cluster>[^/]+)/.+")
+
+
+class HeldPart(Kind):
+    """The id is the ARN's tail, which no later cluster of the name repeats."""
+
+    name = "eks:held-part"
+    label = "part of the cluster"
+    proof = "never deleted"
+    reads = ("tag:GetResources", "eks:ListTagsForResource")
+
+    def find(self, look: Look) -> Iterable[Resource]:
+        # EKS would take three listings and a call for each part, at every look. The tag index takes one.
+        if not look.of(CLUSTER):
+            return
+        for arn in tagged(look.aws, look.config.tags.hold):
+            _, _, service, _, _, tail = arn.split(":", 5)
+            parts = _ID.fullmatch(tail) if service == "eks" else None
+            if parts and parts["cluster"] == look.cluster and (thing := look.read(ref(self.name, tail))):
+                yield thing
+
+    def read(self, look: Look, identifier: str) -> Resource:
+        arn = look.aws.place.arn("eks", identifier)
+        return self.resource(
+            look,
+            identifier,
+            look.aws.call("eks", "list_tags_for_resource", resourceArn=arn).get("tags", {}),
+            label=_LABELS[identifier.partition("/")[0]],
+            arn=arn,
+            part_of=ref(CLUSTER, look.cluster),
+            remedy=aws_command(look, "eks", "list-tags-for-resource", "--resource-arn", arn),
+        )
