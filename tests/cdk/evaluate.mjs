@@ -1,25 +1,27 @@
-// Reads {roles: {name: [policy]}, requests} on stdin, and prints iam-simulate's verdict on each request.
-import { readFileSync } from "node:fs";
+// For each line {roles: {name: [policy]}, requests} on stdin, prints iam-simulate's verdict on each request.
+import { createInterface } from "node:readline";
 import { runSimulation } from "@cloud-copilot/iam-simulate";
 
-const { account, roles, requests } = JSON.parse(readFileSync(0, "utf8"));
-const verdicts = [];
-for (const { role, action, arn, context } of requests) {
-  const principal = `arn:aws:iam::${account}:role/${role}`;
-  const result = await runSimulation(
-    {
-      identityPolicies: roles[role].map((policy, index) => ({ name: `${role}-${index}`, policy })),
-      serviceControlPolicies: [],
-      resourceControlPolicies: [],
-      // A key's default policy leaves the decision to IAM.
-      resourcePolicy: arn.includes(":kms:") ? trusting(account) : undefined,
-      request: { principal, action, resource: { resource: arn, accountId: account }, contextVariables: context },
-    },
-    {},
-  );
-  verdicts.push(result.resultType === "error" ? result.errors.message : result.overallResult);
+for await (const line of createInterface({ input: process.stdin })) {
+  const { account, roles, requests } = JSON.parse(line);
+  const verdicts = [];
+  for (const { role, action, arn, context } of requests) {
+    const principal = `arn:aws:iam::${account}:role/${role}`;
+    const result = await runSimulation(
+      {
+        identityPolicies: roles[role].map((policy, index) => ({ name: `${role}-${index}`, policy })),
+        serviceControlPolicies: [],
+        resourceControlPolicies: [],
+        // A key's default policy leaves the decision to IAM.
+        resourcePolicy: arn.includes(":kms:") ? trusting(account) : undefined,
+        request: { principal, action, resource: { resource: arn, accountId: account }, contextVariables: context },
+      },
+      {},
+    );
+    verdicts.push(result.resultType === "error" ? result.errors.message : result.overallResult);
+  }
+  console.log(JSON.stringify(verdicts));
 }
-console.log(JSON.stringify(verdicts));
 
 function trusting(account) {
   const Principal = { AWS: `arn:aws:iam::${account}:root` };

@@ -3,6 +3,7 @@
 import json
 import subprocess
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from tests.cdk.synthesis import PLACE
@@ -28,11 +29,23 @@ class Ask:
         return {"role": self.role, "action": self.action, "arn": self.arn, "context": context}
 
 
+_known = {}  # by a role's policies and the ask
+
+
 def verdicts(policies_of, asks):
-    asks = list(dict.fromkeys(asks))
+    asks = list(asks)
     roles = {role: policies_of(role) for role in {ask.role for ask in asks}}
-    question = {"account": PLACE.account, "roles": roles, "requests": [ask.as_request() for ask in asks]}
+    known = {role: _known.setdefault(json.dumps(policies), {}) for role, policies in roles.items()}
+    new = [ask for ask in dict.fromkeys(asks) if ask not in known[ask.role]]
+    question = {"account": PLACE.account, "roles": roles, "requests": [ask.as_request() for ask in new]}
+    print(json.dumps(question), file=_node().stdin, flush=True)
+    for ask, verdict in zip(new, json.loads(_node().stdout.readline()), strict=True):
+        known[ask.role][ask] = verdict
+    return {ask: known[ask.role][ask] for ask in asks}
+
+
+@cache
+def _node():
+    """One process for all questions. It ends when its input does, with ours."""
     script = Path(__file__).with_name("evaluate.mjs")
-    reply = subprocess.run(["node", script], input=json.dumps(question), capture_output=True, text=True)
-    assert reply.returncode == 0, reply.stderr
-    return dict(zip(asks, json.loads(reply.stdout), strict=True))
+    return subprocess.Popen(["node", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)

@@ -3,15 +3,7 @@
 from eks_teardown.permissions.functions import CUT_SHORT, INTAKE, SCHEDULE, WORKFLOW
 from eks_teardown.simulator import GLOBAL
 from tests.cdk.evaluator import Ask
-
-_PREFIXES = {
-    "efs": "elasticfilesystem",
-    "elb": "elasticloadbalancing",
-    "elbv2": "elasticloadbalancing",
-    "resourcegroupstaggingapi": "tag",
-    "stepfunctions": "states",
-}
-_ACTIONS = {"s3:GetBucketEncryption": "s3:GetEncryptionConfiguration"}
+from tests.every_kind import IAM_PREFIXES, iam_action
 
 
 def record(sim, deployed):
@@ -21,8 +13,7 @@ def record(sim, deployed):
 
     def hook(call):
         if call.caller in (INTAKE, SCHEDULE, CUT_SHORT, *WORKFLOW):
-            action = f"{_PREFIXES.get(call.service, call.service)}:{call.operation}"
-            action = _ACTIONS.get(action, action)
+            action = iam_action(call.service, call.operation)
             if arn := _own_arn(call, own, sim):
                 key = call.params["Item"]["id"]["S"] if call.operation == "PutItem" else ""
                 calls.add((Ask(call.caller, action, arn, key=key),))
@@ -57,7 +48,7 @@ def _named_in(call, sim):
         f"{call.params.get('clusterName')}/{value}" for value in values
     }
     names |= {thing.data.get("TargetKeyId") for thing in things if thing.id in names}
-    service = f":{_PREFIXES.get(call.service, call.service)}:"
+    service = f":{IAM_PREFIXES.get(call.service, call.service)}:"
     return [thing for thing in things if service in thing.arn and names & _names_of(thing)]
 
 

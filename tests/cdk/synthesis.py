@@ -75,8 +75,10 @@ def run_app(config, folder, app=ROOT / "app.py"):
     file.write_text(config)
     kept = {key: os.environ[key] for key in ("PATH", "HOME", "TMPDIR") if key in os.environ}
     paths = {"EKS_TEARDOWN_CONFIG": str(file), "CDK_OUTDIR": str(folder / "cdk.out")}
+    # CDK's own validator takes most of a synthesis, and only warns. cdk-nag still runs.
+    environment = kept | OFFLINE | paths | {"CDK_VALIDATION": "false"}
     return subprocess.run(
-        [sys.executable, str(app)], cwd=ROOT, env=kept | OFFLINE | paths, capture_output=True, text=True
+        [sys.executable, str(app)], cwd=ROOT, env=environment, capture_output=True, text=True
     )
 
 

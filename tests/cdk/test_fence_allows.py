@@ -1,20 +1,23 @@
 """Every call of a simulated teardown is within the synthesized role of the function that made it."""
 
+from dataclasses import replace
+from datetime import timedelta
+
 import pytest
 
 from eks_teardown.config import parse_config
 from eks_teardown.demo.deployment import SimulatedDeployment
 from eks_teardown.permissions.documents import document
-from eks_teardown.permissions.functions import writes_of
+from eks_teardown.permissions.functions import INTAKE, WORKFLOW, writes_of
 from eks_teardown.resources.registry import kinds
 from eks_teardown.simulator import Simulator, worlds
 from tests.cdk.evaluator import ALLOWED, WRONG_TYPE, verdicts
 from tests.cdk.recording import record
 from tests.cdk.synthesis import EVERYTHING_ON, PLACE
+from tests.every_kind import add_all_that_stays, all_that_goes
 
 pytestmark = pytest.mark.xdist_group("cdk")
 NAMED = "aws-test-dev-eks"
-ONLY_MATCHED = "aws-test-other-eks"
 
 
 def stuck(sim, name):
@@ -27,8 +30,9 @@ def stuck(sim, name):
     return run
 
 
-def crowded(sim, name):
-    run = stuck(sim, name)
+def only_matched(sim):
+    """With nothing that bears only the `owned` tag, which IAM cannot read under a pattern."""
+    run = stuck(sim, "aws-test-other-eks")
     for add in (
         worlds.add_guardduty,
         worlds.auto_mode,
@@ -43,30 +47,19 @@ def crowded(sim, name):
         worlds.trunk_and_branch,
     ):
         add(run)
-    with run.owning():
-        run.create_ec2(
-            "create_egress_only_internet_gateway", "egress-only-internet-gateway", VpcId=run.vpc_id
-        )
-    return run
-
-
-def with_own_nodes(sim):
-    run = crowded(sim, NAMED)
-    worlds.self_managed_group(run)
-    worlds.classic_load_balancer(run)
     return run
 
 
 def with_data(sim):
     run = worlds.nightly(sim)
-    for add in (worlds.database, worlds.bucket, worlds.queue, worlds.file_system, worlds.peering):
+    for add in (add_all_that_stays, worlds.bucket, worlds.queue):
         add(run)
     return run
 
 
 SCENARIOS = {
-    "a cluster that a pipeline names": (with_own_nodes, "clean"),
-    "a cluster that only a pattern matches": (lambda sim: crowded(sim, ONLY_MATCHED), "clean"),
+    "a cluster that a pipeline names": (all_that_goes, "clean"),
+    "a cluster that only a pattern matches": (only_matched, "clean"),
     "eksctl": (worlds.eksctl, "clean"),
     "data that stays": (with_data, "blocked"),
 }
@@ -76,7 +69,9 @@ def calls_of_teardown(build, config, deployed):
     with Simulator() as sim:
         run = build(sim)
         run.delete_cluster()
-        stack = SimulatedDeployment(sim, config, direct=True)
+        sim.durations.shorten(5)
+        brisk = replace(config, grace=timedelta(minutes=1), settle=timedelta(seconds=20))
+        stack = SimulatedDeployment(sim, brisk, direct=True)
         calls = record(sim, deployed)
         stack.invoke("intake", sim.refused_deletes[-1])
         return stack.results[-1].report, calls
@@ -108,6 +103,7 @@ def test_the_scenarios_delete_every_kind_that_can_be_deleted(teardowns):
     made = {ask.action for _, calls in teardowns.values() for call in calls for ask in call}
     deletable = [kind for kind in kinds().values() if kind.grants]
     assert [k.name for k in deletable if k.name not in gone or made.isdisjoint(k.grants[0].actions)] == []
+    assert {call[0].role for _, calls in teardowns.values() for call in calls} == {INTAKE, *WORKFLOW}
 
 
 def test_unblocking_needs_no_more_than_unblock_grants(deployed):

@@ -1,4 +1,4 @@
-"""Alarms for all that a report cannot tell, because it was never written or never sent."""
+"""Alarms for a leak that stays, and for what no report tells because none was written or sent."""
 
 import math
 from datetime import timedelta
@@ -33,10 +33,16 @@ class Alarms(Construct):
         super().__init__(scope, "Alarms")
         self.all: list[cloudwatch.Alarm] = []
         self._topic = topic
+        # A refusal fails its execution, but is routine. It is counted only once its report has been made.
+        failed_but_for_refusals = cloudwatch.MathExpression(
+            expression="failed - FILL(refused, 0)",
+            using_metrics={"failed": machine.metric_failed(), "refused": ours("Refused", _BRIEF)},
+            period=_BRIEF,
+        )
         self._add(
             "ExecutionFailed",
-            machine.metric_failed(period=_BRIEF),
-            f"An execution ended blocked or refused, or broke off. {_STATUS}",
+            failed_but_for_refusals,
+            f"An execution ended blocked or with bad input, or broke off. {_STATUS}",
         )
         self._add(
             "ExecutionAborted",
@@ -91,7 +97,7 @@ class Alarms(Construct):
     def _add(
         self,
         name: str,
-        metric: cloudwatch.Metric,
+        metric: cloudwatch.Metric | cloudwatch.MathExpression,
         description: str,
         *,
         threshold: float = 1,

@@ -2,36 +2,31 @@
 
 from aws_cdk import Duration
 from aws_cdk import aws_events as events
-from aws_cdk import aws_events_targets as targets
-from aws_cdk import aws_lambda as lambda_
 from constructs import Construct
 
 from eks_teardown.cdk.executions import describing
 from eks_teardown.cdk.function import Function, Shared
 from eks_teardown.cdk.intake import Intake
 from eks_teardown.cdk.workflow import Workflow
-from eks_teardown.permissions.documents import statement
 from eks_teardown.permissions.functions import CUT_SHORT, SCHEDULE
 
 
 class Backstops(Construct):
     def __init__(self, scope: Construct, shared: Shared, workflow: Workflow, intake: Intake) -> None:
         super().__init__(scope, "Backstops")
-        self._queue = intake.dead_letters
-        sending = statement("Allow", ["sqs:SendMessage"], [self._queue.queue_arn])
 
         period = Duration.seconds(shared.config.schedule.total_seconds())
-        self.schedule = intake.starter(self, SCHEDULE, 300, [sending])
+        schedule = intake.starter(self, SCHEDULE, 300, [intake.sending])
         events.Rule(
             self,
             "Tick",
             description="eks-teardown: Look for the leaks that no event told of",
             schedule=events.Schedule.rate(period),
-            targets=[self._target(self.schedule, period)],  # the next tick does as well as a late one
+            targets=[intake.target(schedule, period)],  # the next tick does as well as a late one
         )
 
-        needs = [*workflow.reporting, describing(workflow.machine), sending]
-        self.cut_short = Function(self, CUT_SHORT, shared, timeout=Duration.minutes(3), needs=needs).function
+        needs = [*workflow.reporting, describing(workflow.machine), intake.sending]
+        cut_short = Function(self, CUT_SHORT, shared, timeout=Duration.minutes(3), needs=needs).function
         # A failure with one of Step Functions' own errors was caught by no state.
         endings = [{"status": ["ABORTED", "TIMED_OUT"]}, {"error": events.Match.prefix("States.")}]
         events.Rule(
@@ -43,13 +38,5 @@ class Backstops(Construct):
                 detail_type=["Step Functions Execution Status Change"],
                 detail={"stateMachineArn": [workflow.machine.state_machine_arn], "$or": endings},
             ),
-            targets=[self._target(self.cut_short, Duration.hours(24))],
-        )
-
-    def _target(self, function: lambda_.Function, longest: Duration) -> targets.LambdaFunction:
-        resource = function.node.default_child
-        assert isinstance(resource, lambda_.CfnFunction)
-        resource.add_property_override("DeadLetterConfig.TargetArn", self._queue.queue_arn)
-        return targets.LambdaFunction(
-            function, dead_letter_queue=self._queue, retry_attempts=185, max_event_age=longest
+            targets=[intake.target(cut_short)],
         )

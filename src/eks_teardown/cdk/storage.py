@@ -12,15 +12,25 @@ REPORTS = "reports/"
 _DAYS_KEPT = {INVENTORIES: 90, REPORTS: 400}
 
 
+def private_bucket(
+    scope: Construct, *, removal_policy: RemovalPolicy, lifecycle_rules: list[s3.LifecycleRule]
+) -> s3.Bucket:
+    return s3.Bucket(
+        scope,
+        "Bucket",
+        block_public_access=s3.BlockPublicAccess.BLOCK_ALL,
+        encryption=s3.BucketEncryption.S3_MANAGED,
+        enforce_ssl=True,
+        removal_policy=removal_policy,
+        lifecycle_rules=lifecycle_rules,
+    )
+
+
 class Storage(Construct):
     def __init__(self, scope: Construct) -> None:
         super().__init__(scope, "Storage")
-        self.bucket = s3.Bucket(
+        self.bucket = private_bucket(
             self,
-            "Bucket",
-            block_public_access=s3.BlockPublicAccess.BLOCK_ALL,
-            encryption=s3.BucketEncryption.S3_MANAGED,
-            enforce_ssl=True,
             # The reports are the only record of what was deleted, so they outlive the stack.
             removal_policy=RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
             lifecycle_rules=[

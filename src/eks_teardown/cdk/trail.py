@@ -6,17 +6,14 @@ from aws_cdk import aws_s3 as s3
 from constructs import Construct
 
 from eks_teardown.cdk.nag import accept
+from eks_teardown.cdk.storage import private_bucket
 
 
 class Trail(Construct):
     def __init__(self, scope: Construct) -> None:
         super().__init__(scope, "Trail")
-        bucket = s3.Bucket(
+        bucket = private_bucket(
             self,
-            "Bucket",
-            block_public_access=s3.BlockPublicAccess.BLOCK_ALL,
-            encryption=s3.BucketEncryption.S3_MANAGED,
-            enforce_ssl=True,
             # CloudFormation cannot delete a bucket that holds anything. This one empties itself.
             removal_policy=RemovalPolicy.RETAIN,
             lifecycle_rules=[s3.LifecycleRule(expiration=Duration.days(30))],
