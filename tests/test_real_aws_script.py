@@ -9,11 +9,14 @@ from eks_teardown.simulator.deleting import is_deleted
 from scripts.real_aws.__main__ import main
 from scripts.real_aws.comparison import account_in
 from scripts.real_aws.probes import NOT_PROBED
+from scripts.real_aws.stack import Stack
 
 
-def run_script(sim, account=Simulator.account, typed=Simulator.account):
+def run_script(sim, account=Simulator.account, typed=Simulator.account, botocore=False):
     arguments = ["--account", account, "--region", "us-east-1"]
-    return main(arguments, lambda _region: account_in(sim), sim.clock, lambda _question: typed)
+    return main(
+        arguments, lambda _region: account_in(sim, botocore=botocore), sim.clock, lambda _question: typed
+    )
 
 
 def left_in(sim):
@@ -22,7 +25,7 @@ def left_in(sim):
 
 
 def test_it_repeats_the_incident_cleans_up_and_accounts_for_every_switch(sim, capsys):
-    assert (run_script(sim), left_in(sim)) == (0, [])
+    assert (run_script(sim, botocore=True), left_in(sim)) == (0, [])
 
     said = capsys.readouterr().out
     assert "Cluster has nodegroups attached" in said
@@ -39,6 +42,10 @@ def test_it_reports_an_account_that_behaves_otherwise(capsys):
         "delete_fargate_while_creating": "accepted",
         "busy_address_code": "AuthFailure",
         "log_group_returns": "never",
+        "addons_block_cluster": True,
+        "protection_stops_children": True,
+        "cluster_reappears": True,
+        "eni_lag": 600,
     }
     with Simulator(Switches(**moved)) as sim:
         assert (run_script(sim), left_in(sim)) == (1, [])
@@ -46,11 +53,25 @@ def test_it_reports_an_account_that_behaves_otherwise(capsys):
     assert [switch for switch in moved if f"DIFFERS  {switch}" not in said] == []
 
 
-def test_it_cleans_up_after_a_failure_halfway(sim):
-    sim.faults.add("eks", "CreateNodegroup", "deny")
-    with pytest.raises(Exception, match="CreateNodegroup"):
-        run_script(sim)
-    assert left_in(sim) == []
+@pytest.mark.parametrize("operation", ["UpdateClusterConfig", "CreateNodegroup"])
+def test_it_cleans_up_after_a_failure_halfway(operation):
+    with Simulator(Switches(addons_block_cluster=True)) as sim:
+        sim.faults.add("eks", operation, "deny")
+        with pytest.raises(Exception, match=operation):
+            run_script(sim)
+        assert left_in(sim) == []
+
+
+def test_it_passes_over_a_zone_in_which_eks_cannot_be(sim):
+    aws = account_in(sim)
+    zones = [
+        {"ZoneName": f"us-east-1{name}", "ZoneId": f"use1-az{n}"}
+        for name, n in zip("abc", "312", strict=True)
+    ]
+    aws.client("ec2").describe_availability_zones = lambda **_: {"AvailabilityZones": zones}
+    Stack(aws, sim.clock, "check").build()
+    used = [call.params["AvailabilityZone"] for call in sim.writes() if call.operation == "CreateSubnet"]
+    assert used == ["us-east-1b", "us-east-1c"]
 
 
 @pytest.mark.parametrize("wrong", [{"account": "999999999999"}, {"typed": "yes"}])

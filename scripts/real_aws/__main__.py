@@ -14,8 +14,8 @@ from scripts.real_aws.comparison import ENDING, differences, play, simulated
 from scripts.real_aws.probes import NOT_PROBED
 
 COST = (
-    "This creates two EKS clusters, two small nodes, a NAT gateway, Fargate profiles, roles and a KMS key, "
-    "and then clears them. Allow 90 minutes and, by estimate, under 1 US dollar. Use a sandbox account."
+    "This creates three EKS clusters, two small nodes, a NAT gateway, Fargate profiles, roles and a KMS key, "
+    "and then clears them. Allow two hours and, by estimate, under 1 US dollar. Use a sandbox account."
 )
 
 

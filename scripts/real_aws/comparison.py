@@ -39,7 +39,7 @@ def _clear(aws, clock, name):
     return drive(context, admit(context, Request(cluster=name, trigger=Trigger(Source.OPERATOR)), name))
 
 
-def account_in(sim, region="us-east-1"):
+def account_in(sim, region="us-east-1", *, botocore=False):
     """The simulator runs no nodes, so it has to be told that these cannot join."""
     durations = sim.durations
     durations.cluster_create, durations.nodegroup_create, durations.fargate_create = 600, 1260, 120
@@ -55,7 +55,7 @@ def account_in(sim, region="us-east-1"):
             )
 
     sim.before_call(fail_later)
-    return Aws(sim.session(region), Place(sim.account, region))
+    return Aws((sim.session if botocore else sim.direct_session)(region), Place(sim.account, region))
 
 
 def simulated(name):

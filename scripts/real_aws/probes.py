@@ -1,9 +1,8 @@
 """The incident, step by step. Each step yields what it saw, as (behaviour, observation)."""
 
-from botocore.exceptions import ClientError
-
 from eks_teardown.aws import message_of
-from scripts.real_aws.stack import answer
+from eks_teardown.resources.tag_index import tagged
+from scripts.real_aws.stack import MARK, answer
 
 # The simulator's switches that these probes cannot reach, and why.
 NOT_PROBED = {
@@ -11,8 +10,7 @@ NOT_PROBED = {
     "stale_delete_failed_polls missing_dependency failed_fargate_blocks_cluster": "could strand the cluster",
     "hidden_update_listed": "only AWS starts such an update",
     "managed_resources_hidden guardduty gone_under_tag_condition": "are settings of the account or the role",
-    "throttling server_errors short_pages lost_replies cluster_reappears": "happen by chance",
-    "eni_lag addons_block_cluster protection_stops_children": "are not staged",
+    "throttling server_errors short_pages lost_replies": "happen by chance",
 }
 
 
@@ -24,16 +22,9 @@ def incident(stack):
     stack.build()
     logging = {"clusterLogging": [{"types": ["api", "audit"], "enabled": True}]}
     stack.create_cluster(stack.name, logging=logging)
-    for step in (_a_cluster_deleted_early, _what_eks_makes, _network_refusals, _fargate, _node_groups, _keys):
+    steps = (_a_cluster_deleted_early, _its_successor, _what_eks_makes, _network_refusals, _fargate)
+    for step in (*steps, _node_groups, _keys):
         yield from step(stack)
-
-
-def _words(call, **params):
-    try:
-        call(**params)
-    except ClientError as error:
-        return message_of(error)
-    return "accepted"
 
 
 def _a_cluster_deleted_early(stack):
@@ -46,17 +37,60 @@ def _a_cluster_deleted_early(stack):
     yield "stale_active_polls", stack.cluster(name)["status"]
     yield "delete_while_deleting, a cluster", answer(eks.delete_cluster, name=name)
     stack.until(lambda: answer(eks.describe_cluster, name=name) != "accepted")
+    yield "cluster_reappears", stack.within(60, lambda: answer(eks.describe_cluster, name=name) == "accepted")
     yield "cluster_not_found", answer(eks.delete_cluster, name=name)
+
+
+def _its_successor(stack):
+    """Has only add-ons, so that nothing else can be what refuses its deletion."""
+    eks, name = stack.eks, early_name(stack.name)
+    stack.create_cluster(name)
+    stack.until_active(name)
+    try:
+        eks.create_addon(clusterName=name, addonName="coredns")
+        addon = eks.create_addon(clusterName=name, addonName="kube-proxy", tags={MARK: name})["addon"]
+        yield (
+            "the tag index lists add-ons",
+            stack.within(600, lambda: addon["addonArn"] in tagged(stack.aws, MARK)),
+        )
+        yield from _protection(stack, name)
+        yield "addons_block_cluster", answer(eks.delete_cluster, name=name)
+    finally:
+        # eks-teardown deletes no add-on, so it could not clear a cluster that one blocks.
+        if answer(eks.delete_cluster, name=name) != "accepted":
+            for left in eks.list_addons(clusterName=name)["addons"]:
+                answer(eks.delete_addon, clusterName=name, addonName=left)
+            stack.until(lambda: _is_going(stack, name))
+    stack.until(lambda: answer(eks.describe_cluster, name=name) != "accepted")
+    yield "eni_lag, under five minutes", stack.within(300, lambda: not stack.interfaces_of(name))
+
+
+def _protection(stack, name):
+    eks = stack.eks
+    eks.update_cluster_config(name=name, deletionProtection=True)
+    try:
+        stack.until_active(name, protected=True)
+        yield "protection_error_text, its code", answer(eks.delete_cluster, name=name)
+        yield "protection_stops_children", answer(eks.delete_addon, clusterName=name, addonName="coredns")
+    finally:
+        stack.until(
+            lambda: answer(eks.update_cluster_config, name=name, deletionProtection=False) == "accepted"
+        )
+        stack.until_active(name)
+
+
+def _is_going(stack, name):
+    asked = answer(stack.eks.delete_cluster, name=name)
+    return asked != "ResourceInUseException" or stack.cluster(name)["status"] == "DELETING"
 
 
 def _what_eks_makes(stack):
     ec2, eks, name = stack.ec2, stack.eks, stack.name
-    stack.until(lambda: stack.cluster()["status"] == "ACTIVE")
+    stack.until_active(name)
     own = stack.cluster()["resourcesVpcConfig"]["clusterSecurityGroupId"]
     tags = ec2.describe_security_groups(GroupIds=[own])["SecurityGroups"][0]["Tags"]
     yield "the cluster's group names it", {"Key": "aws:eks:cluster-name", "Value": name} in tags
-    listed = ec2.describe_network_interfaces(Filters=[{"Name": "vpc-id", "Values": [stack.vpc]}])
-    cards = [card for card in listed["NetworkInterfaces"] if card["Description"] == f"Amazon EKS {name}"]
+    cards = stack.interfaces_of(name)
     yield "the control plane's interfaces name it", bool(cards)
     for card in cards[:1]:
         yield (
@@ -64,17 +98,6 @@ def _what_eks_makes(stack):
             answer(ec2.delete_network_interface, NetworkInterfaceId=card["NetworkInterfaceId"]),
         )
     yield "capabilities_offered", answer(eks.list_capabilities, clusterName=name)
-    try:
-        eks.update_cluster_config(name=name, deletionProtection=True)
-        stack.until(lambda: stack.cluster()["deletionProtection"] and stack.cluster()["status"] == "ACTIVE")
-        yield "protection_error_text, its code", answer(eks.delete_cluster, name=name)
-    finally:
-        stack.until(
-            lambda: answer(eks.update_cluster_config, name=name, deletionProtection=False) == "accepted"
-        )
-        stack.until(
-            lambda: not stack.cluster()["deletionProtection"] and stack.cluster()["status"] == "ACTIVE"
-        )
 
 
 def _network_refusals(stack):
@@ -153,7 +176,7 @@ def _node_groups(stack):
         {"eks:cluster-name", "eks:nodegroup-name"} <= {t["Key"] for t in scaling[0]["Tags"]},
     )
     yield "DeleteCluster is refused", answer(eks.delete_cluster, name=name)
-    yield "blocker_named", _words(eks.delete_cluster, name=name)
+    yield "blocker_named", answer(eks.delete_cluster, message_of, name=name)
 
 
 def _keys(stack):

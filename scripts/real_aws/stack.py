@@ -8,15 +8,16 @@ from eks_teardown.aws import code_of
 
 MARK = "eks-teardown:cluster"
 PATIENCE, GAP = 3600, 15
+ZONES_WITHOUT_EKS = ("use1-az3", "usw1-az2", "cac1-az3")
 NODE_POLICIES = ("AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryReadOnly")
 
 
-def answer(call, **params):
-    """ "accepted", or AWS's error code."""
+def answer(call, told_by=code_of, **params):
+    """The word "accepted", or else AWS's error code, or what `told_by` reads from the error."""
     try:
         call(**params)
     except ClientError as error:
-        return code_of(error)
+        return told_by(error)
     return "accepted"
 
 
@@ -34,6 +35,7 @@ class Stack:
         zones = ec2.describe_availability_zones(
             Filters=[{"Name": "zone-type", "Values": ["availability-zone"]}]
         )
+        usable = [zone for zone in zones["AvailabilityZones"] if zone["ZoneId"] not in ZONES_WITHOUT_EKS]
         self.subnets = [
             ec2.create_subnet(
                 VpcId=self.vpc,
@@ -41,7 +43,7 @@ class Stack:
                 AvailabilityZone=zone["ZoneName"],
                 **self.tagged("subnet"),
             )["Subnet"]["SubnetId"]
-            for number, zone in enumerate(zones["AvailabilityZones"][:2])
+            for number, zone in enumerate(usable[:2])
         ]
         self.cluster_role = self.role("cluster", "eks", "AmazonEKSClusterPolicy")
         self.node_role = self.role("node", "ec2", *NODE_POLICIES)
@@ -85,12 +87,27 @@ class Stack:
     def cluster(self, name=None):
         return self.eks.describe_cluster(name=name or self.name)["cluster"]
 
+    def until_active(self, name, protected=False):
+        def is_ready():
+            cluster = self.cluster(name)
+            return (cluster["status"], cluster.get("deletionProtection", False)) == ("ACTIVE", protected)
+
+        self.until(is_ready)
+
+    def interfaces_of(self, cluster):
+        named = [{"Name": "description", "Values": [f"Amazon EKS {cluster}"]}]
+        return self.ec2.describe_network_interfaces(Filters=named)["NetworkInterfaces"]
+
     def nodegroup(self, name):
         return self.eks.describe_nodegroup(clusterName=self.name, nodegroupName=name)["nodegroup"]
 
     def until(self, done):
-        for _ in range(PATIENCE // GAP):
+        if not self.within(PATIENCE, done):
+            raise TimeoutError("AWS took more than an hour over one step.")
+
+    def within(self, seconds, done):
+        for _ in range(seconds // GAP):
             if done():
-                return
+                return True
             self.clock.sleep(GAP)
-        raise TimeoutError("AWS took more than an hour over one step.")
+        return False
