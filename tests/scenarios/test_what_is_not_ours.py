@@ -66,8 +66,7 @@ def test_a_role_that_another_clusters_pods_or_capability_assume_stays(sim, regio
     run.create_role("trusts-theirs", {"Federated": other.oidc_provider_arn})
     run.create_role("trusts-ours", {"Federated": run.oidc_provider_arn})
     sim.clock.sleep(5)
-    # It is botocore that decodes a trust policy.
-    plan = Product(sim, botocore=True).plan()
+    plan = Product(sim).plan()
     kept = {name for name, row in rows(plan, "kept").items() if "in use by cluster other" in row.reason}
     assert (kept, plan.would_end) == ({"for-pods", "for-ack", "trusts-theirs"}, "blocked")
     assert "trusts-ours" in rows(plan, "would_delete")

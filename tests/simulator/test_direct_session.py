@@ -56,3 +56,49 @@ def test_a_fault_is_retried_and_raised_in_the_same_way(sim, service, method, kin
 
     sim.faults.add(kind=kind)
     assert meet(sim.direct_session()) == meet(sim.session())
+
+
+def test_a_policy_is_decoded_in_the_same_way(sim):
+    worlds.nightly(sim, nodegroups=False)
+
+    def roles(session):
+        return session.client("iam").get_account_authorization_details(Filter=["Role"])["RoleDetailList"]
+
+    assert roles(sim.direct_session()) == roles(sim.session())
+
+
+def test_the_short_cuts_to_moto_answer_as_moto_does(sim):
+    def dealings(session, name):
+        s3, table = session.client("s3"), session.client("dynamodb")
+        key, item = {"Bucket": "bucket", "Key": name}, {"id": {"S": name}, "n": {"N": "1"}}
+        once = {"TableName": "table", "Item": item, "ConditionExpression": "attribute_not_exists(id)"}
+        read = {"TableName": "table", "Key": {"id": item["id"]}}
+        for call in (
+            lambda: s3.get_object(**key),
+            lambda: bool(s3.put_object(**key, Body=b"text", ContentType="text/html")),
+            lambda: s3.get_object(**key)["Body"].read(),
+            lambda: s3.head_object(**key)["ContentType"],
+            lambda: s3.put_object(Bucket="missing", Key=name, Body=b""),
+            lambda: "Item" in table.get_item(**read),
+            lambda: bool(table.put_item(**once)),
+            lambda: table.put_item(**once),
+            lambda: table.get_item(**read)["Item"] == item,
+            lambda: table.get_item(**read | {"TableName": "missing"}),
+            lambda: session.client("sns").publish(
+                TopicArn=f"arn:aws:sns:us-east-1:{sim.account}:no", Message="a"
+            ),
+            lambda: session.client("events").put_events(Entries=[{"Source": "a"}])["FailedEntryCount"],
+        ):
+            try:
+                yield call()
+            except ClientError as error:
+                yield error.response["Error"]["Code"]
+
+    sim.client("s3").create_bucket(Bucket="bucket")
+    sim.client("dynamodb").create_table(
+        TableName="table",
+        KeySchema=[{"AttributeName": "id", "KeyType": "HASH"}],
+        AttributeDefinitions=[{"AttributeName": "id", "AttributeType": "S"}],
+        BillingMode="PAY_PER_REQUEST",
+    )
+    assert list(dealings(sim.direct_session(), "one")) == list(dealings(sim.session(), "other"))

@@ -6,9 +6,10 @@ from functools import cache, partial
 from typing import Any
 
 from botocore.exceptions import ClientError, ConnectionClosedError
+from botocore.handlers import json_decode_policies
 from botocore.retries.standard import ThrottledRetryableChecker, TransientRetryableChecker
 
-from .api_models import operation_names, paginators
+from .api_models import operation_names, paginators, service_model
 from .cloud import Json
 from .errors import AwsError, ReplyLostError
 from .gateway import Gateway, error_reply
@@ -56,6 +57,8 @@ class DirectSession:
                     reply["ResponseMetadata"]["RetryAttempts"] = retries
                     raise ClientError(reply, operation) from None
             else:
+                if service == "iam":
+                    json_decode_policies(reply, service_model(service).operation_model(operation))
                 reply["ResponseMetadata"] = {"HTTPStatusCode": 200, "RetryAttempts": retries}
                 return reply
             self._gateway.cloud.clock.sleep(self._jitter.random() * min(2**retries, LONGEST_BACKOFF))

@@ -11,7 +11,6 @@ class Durations:
     cluster_update: float = 300
     cluster_delete: float = 485
     nodegroup_create: float = 0
-    nodegroup_update: float = 300
     nodegroup_delete: float = 185
     nodegroup_delete_by_name: dict[str, float] = field(default_factory=dict)
     disruption_budget_delay: float = 900
