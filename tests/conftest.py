@@ -3,6 +3,7 @@ import gc
 import pytest
 
 from eks_teardown.simulator import Simulator
+from eks_teardown.simulator.worlds import nightly
 
 # moto and botocore keep a million objects alive, and by default the collector walks them often.
 gc.set_threshold(100_000, 20, 100)
@@ -32,3 +33,12 @@ def no_real_aws(monkeypatch):
 def sim():
     with Simulator() as simulator:
         yield simulator
+
+
+@pytest.fixture
+def leak(sim):
+    """The incident: run 100, with a failed node group that its state does not know, after its destroy."""
+    run = nightly(sim)
+    run.fail_nodegroup()
+    assert "nodegroups attached" in str(run.destroy())
+    return run

@@ -10,7 +10,6 @@ import pytest
 
 from eks_teardown.cli import main
 from eks_teardown.cli.outside import Outside
-from eks_teardown.simulator.worlds import nightly
 
 
 @dataclass
@@ -27,7 +26,17 @@ class Result:
         return [row["id"] for row in self.report["resources"] if row["action"] in actions]
 
 
-class Terminal(io.StringIO):
+class Pipe(io.TextIOWrapper):
+    """It carries bytes, as a real process's streams do."""
+
+    def __init__(self, start=b""):
+        super().__init__(io.BytesIO(start), "utf-8", write_through=True)
+
+    def getvalue(self):
+        return self.buffer.getvalue().decode()
+
+
+class Terminal(Pipe):
     def isatty(self):
         return True
 
@@ -54,25 +63,19 @@ def state_home(monkeypatch, tmp_path):
 
 @pytest.fixture
 def cli(sim):
-    """With an `answer`, stdin and stderr are a terminal. `real=True` uses boto3's own session."""
+    """With an `answer`, stdin and stderr are a terminal.
 
-    def invoke(*words, answer=None, real=False):
-        out, err = io.StringIO(), io.StringIO() if answer is None else Terminal()
-        outside = Outside() if real else Outside(lambda _profile: sim.session(), sim.clock)
+    `botocore` puts its validation of parameters in between, and `real` uses boto3's own session.
+    """
+
+    def invoke(*words, stdin=b"", answer=None, botocore=False, real=False):
+        out, err = Pipe(), Pipe() if answer is None else Terminal()
+        session = sim.session if botocore else sim.direct_session
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(sys, "stdin", io.StringIO("yes\n") if answer is None else keyboard(answer))
+            patch.setattr(sys, "stdin", Pipe(stdin) if answer is None else keyboard(answer))
             patch.setattr(sys, "stdout", out)
             patch.setattr(sys, "stderr", err)
-            code = main(words, outside)
+            code = main(words, Outside() if real else Outside(lambda _profile: session(), sim.clock))
         return Result(code, out.getvalue(), err.getvalue())
 
     return invoke
-
-
-@pytest.fixture
-def leak(sim):
-    """The incident: a failed node group that the state does not know, and a refused destroy."""
-    run = nightly(sim)
-    run.fail_nodegroup()
-    assert run.destroy()
-    return run

@@ -68,7 +68,7 @@ def test_status_shows_what_is_unfinished_and_what_had_bad_input(cli, sim, stack)
     stack.execute({"cluster": NAME}, "denied")
     stack.execute({"clutser": NAME}, "typo")
 
-    page = cli("status").out
+    page = cli("status", botocore=True).out
 
     assert f"{NAME}: the schedule tries again at its next run" in page and "bad_input typo" in page
     assert f"denied ({NAME})" in page

@@ -27,11 +27,9 @@ ROOT = "arn:aws:iam::123456789012:root"
 
 @pytest.fixture
 def deploy(sim, monkeypatch):
+    monkeypatch.setattr(sim, "direct_session", cache(sim.direct_session))
     session = sim.direct_session()
     session.client = cache(session.client)  # making a client costs more than all of doctor's calls
-    monkeypatch.setattr(
-        sim, "session", lambda caller="": sim.direct_session(caller=caller) if caller else session
-    )
 
     def deploy(text=CONFIG):
         Path("teardown.toml").write_text(text)

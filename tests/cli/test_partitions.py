@@ -30,7 +30,6 @@ def test_a_leak_in_another_partition_is_scanned_and_cleared_by_its_arn(
         return rewritten(reply, "arn:aws:", theirs)
 
     monkeypatch.setattr(sim.gateway, "call", call)
-    monkeypatch.setattr(sim, "session", sim.direct_session)
     Path("teardown.toml").write_text(f'regions = ["{region}"]')
     assert [row["would"] for row in cli("scan", "--json").report["clusters"]] == ["unblock"]
     result = cli("run", f"{theirs}eks:{region}:{sim.account}:cluster/{run.name}", "--yes", "--json")

@@ -8,10 +8,11 @@ from eks_teardown.simulator.worlds import nightly
 
 
 def test_a_plan_writes_nothing_and_leaves_no_file(cli, sim, leak, state_home):
-    result = cli("plan", leak.name, "--json")
+    result = cli("plan", leak.name, "--json", botocore=True)
 
     assert (result.code, result.report["outcome"]) == (0, "planned")
     assert {leak.name, leak.vpc_id, leak.key_id} <= set(result.ids("would_delete"))
+    assert result.report["reason"].endswith("would be deleted. No write was made.")
     assert sim.writes() == []
     assert not state_home.exists()
 

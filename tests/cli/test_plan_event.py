@@ -1,16 +1,13 @@
 """`plan --event`."""
 
-import io
 import json
-import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
-from eks_teardown.cli import main
 from eks_teardown.simulator.worlds import nightly
 from eks_teardown.triggers.payload import MAX_BYTES
+from tests.reporting.schema import assert_described
 from tests.triggers import payloads as p
 
 
@@ -38,6 +35,7 @@ def test_it_tells_source_run_clusters_and_power_then_the_plan_after_grace(sim, p
     assert told.items() <= result.report["event"].items()
     assert {p.CLUSTER, leak.vpc_id} <= set(result.ids("would_delete"))
     assert sim.writes() == []
+    assert_described(result.report)
 
 
 def test_the_mode_is_the_ceiling_and_observe_shows_what_finish_would_do(sim, plan, leak):
@@ -57,9 +55,11 @@ def test_another_runs_failure_earns_only_the_failed_group(sim, plan, leak):
 
 def test_the_deployed_gate_applies_and_the_worst_cluster_leads(sim, plan, leak):
     nightly(sim, "aws-test-unmarked", tags={})
-    result = plan(failure(sim), "--json", clusters=(p.CLUSTER, "aws-test-unmarked"))
+    result = plan(failure(sim), "--json", "--profile", "ci", clusters=(p.CLUSTER, "aws-test-unmarked"))
     assert result.code == 3 and "does not bear the mark" in result.report["reason"]
-    assert [one["outcome"] for one in result.report["other_reports"]] == ["planned"]
+    (other,) = result.report["other_reports"]
+    assert other["outcome"] == "planned" and other["next_command"].endswith("--profile ci")
+    assert_described(result.report)
 
 
 def test_the_place_is_the_events(sim, plan):
@@ -94,6 +94,7 @@ def test_an_event_that_earns_nothing_says_why_without_a_call(sim, plan, event, r
     result = plan(event, "--json")
     assert (result.code, result.report["resources"]) == (0, []) and reason in result.report["reason"]
     assert sim.calls == []
+    assert_described(result.report)
 
 
 @pytest.mark.parametrize(
@@ -115,7 +116,6 @@ def test_bad_input(sim, plan, event, words, cause):
     assert sim.calls == []
 
 
-def test_a_dash_reads_standard_input(monkeypatch, capsys):
-    monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=io.BytesIO(b'{"zen": "Keep it simple."}')))
-    assert main(["plan", "--event", "-"]) == 0
-    assert "GitHub" in capsys.readouterr().out
+def test_a_dash_reads_standard_input(cli):
+    result = cli("plan", "--event", "-", stdin=b'{"zen": "Keep it simple."}')
+    assert result.code == 0 and "GitHub" in result.out

@@ -33,7 +33,7 @@ def test_a_yes_comes_after_the_plan_and_before_any_write(cli, sim, leak, state_h
 
     result = cli("run", leak.name, answer=answer)
 
-    assert leak.vpc_id in result.err.partition("[y/N]")[0]
+    assert leak.vpc_id in result.err.partition("[y/N]")[0] and "No write" not in result.err
     assert (result.code, leak.left()) == (0, set())
 
 
@@ -46,7 +46,7 @@ def test_any_other_answer_writes_and_saves_nothing(cli, sim, leak, state_home, a
 
 
 def test_without_a_terminal_it_asks_for_the_flag_and_ignores_a_piped_yes(cli, sim, leak, state_home):
-    result = cli("run", leak.name, "--json")
+    result = cli("run", leak.name, "--json", stdin=b"yes\n")
 
     assert (result.code, result.report["outcome"]) == (2, "bad_input")
     assert "Pass --yes" in result.report["reason"]

@@ -11,12 +11,6 @@ NAME, HERE = "aws-test-dev-eks", ("--region", "us-east-1")
 HOURS = 3600
 
 
-@pytest.fixture(autouse=True)
-def cheap_calls(sim, monkeypatch):
-    """The first hour's test scans through botocore."""
-    monkeypatch.setattr(sim, "session", sim.direct_session)
-
-
 @pytest.fixture
 def scan(cli):
     def rows(*words, code=0):

@@ -10,13 +10,10 @@ from eks_teardown.report import Action, Report
 from eks_teardown.reporting.html import html_of
 from eks_teardown.serial import from_data, to_data
 from tests.reporting.samples import huge, real
+from tests.reporting.schema import SCHEMA, assert_described
 
 pytestmark = pytest.mark.xdist_group("reports")
 HERE = Path(__file__).parent
-TEXT = (HERE.parents[1] / "schemas/report.schema.json").read_text()
-SCHEMA = json.loads(TEXT)
-# Readers must allow new keys. We must describe each one that we write.
-CLOSED = json.loads(TEXT, object_hook=lambda o: o | {"additionalProperties": False} if "required" in o else o)
 
 
 @pytest.mark.parametrize("outcome", Outcome)
@@ -24,7 +21,7 @@ def test_a_real_report_of_each_outcome_is_described_in_full_and_loads_again(outc
     report = real()[outcome]
     data = json.loads(json.dumps(to_data(report)))
 
-    Draft202012Validator(CLOSED).validate(data)
+    assert_described(data)
     assert from_data(data, Report) == report
 
 
@@ -32,7 +29,7 @@ def test_so_is_the_output_that_was_cut_to_fit():
     output = json.loads(json.dumps(output_of(huge(300), "s3://b/k")))
 
     assert output["left_out"]
-    Draft202012Validator(CLOSED).validate(output)
+    assert_described(output)
 
 
 def test_the_schema_is_one_and_lists_every_outcome_and_action():

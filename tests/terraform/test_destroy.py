@@ -36,6 +36,7 @@ def deleted_groups(sim):
 
 def test_a_healthy_destroy_passes_everything_through_and_gets_no_write(sim, cli, terraform, run, tmp_path):
     terraform.more = [resource("aws_redshift_cluster", id="r", arn="arn:aws:redshift:us-east-1::cluster:r")]
+    terraform.more.append(resource("aws_lambda_function", id="hook"))
     (tmp_path / "infra").mkdir()
 
     result = cli("destroy", "--finish", "--", "-var", "a=b", "-chdir=infra", "-auto-approve")
@@ -214,13 +215,22 @@ def test_a_run_that_collided_leaves_the_living_one_alone(sim, cli, terraform):
     assert (result.code, collided.left(), state_of(sim, alive)) == (3, set(), before)
 
 
-def test_terraform_is_not_let_loose_with_a_stale_state(sim, cli, terraform, run):
+def test_a_stale_state_neither_reaches_terraform_nor_replaces_what_was_noted(sim, cli, terraform, run):
     last_nights = terraform.state()
     run.destroy()
-    nightly(sim)
+    terraform.runs, terraform.on_destroy = [tonight := nightly(sim, tags={})], lambda: FAILS
+    command = destroy(cli, "--attempts", "1").report["next_command"]
     terraform.on_pull = lambda: (0, last_nights, "")
 
-    assert (destroy(cli).code, terraform.destroys, sim.writes()) == (3, [], [])
+    assert (destroy(cli).code, len(terraform.destroys), sim.writes()) == (3, 1, [])
+    assert (cli(*shlex.split(command)[1:], "--yes").code, tonight.left()) == (0, set())
+
+
+def test_a_refusal_of_one_cluster_notes_nothing_of_another(sim, cli, terraform, run, state_home):
+    terraform.runs.append(nightly(sim, "aws-test-two-eks", region="eu-west-1", tags={}))
+
+    assert (destroy(cli, "--region", "us-east-1").code, terraform.destroys) == (3, [])
+    assert not state_home.exists()
 
 
 def test_every_cluster_in_the_state_is_unblocked(sim, cli, terraform, run):
@@ -283,7 +293,7 @@ def test_finish_is_not_clean_while_the_state_lists_a_kind_that_it_cannot_reach(c
 
     result = destroy(cli, "--finish", "--attempts", "1")
 
-    assert (result.code, run.left(), result.ids("kept")) == (1, set(), ["hook"])
+    assert (result.code, run.left(), result.ids("unknown")) == (1, set(), ["hook"])
     assert "aws_lambda_function" in result.report["reason"]
 
 

@@ -27,7 +27,9 @@ def wrapper():
     Path("terraform").chmod(0o755)
     command = [sys.executable, "-m", "eks_teardown.cli", "destroy", "--terraform", "./terraform", "--json"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([*command, "--", "-auto-approve"], process_group=0, **pipes) as process:
+    # A shell that runs the tests in the background ignores SIGINT, and children would inherit that.
+    apart = {"process_group": 0, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen([*command, "--", "-auto-approve"], **apart, **pipes) as process:
         shown = b""
         while not shown.endswith(PROMPT):
             chunk = process.stderr.read1()
@@ -49,6 +51,7 @@ def test_the_prompt_shows_at_once_and_the_answer_reaches_terraform(wrapper):
 @pytest.mark.parametrize(("send", "name"), [(os.kill, "TERM"), (os.killpg, "INT")])
 def test_a_signal_reaches_terraform_and_ends_the_attempts(wrapper, send, name):
     send(wrapper.pid, signal.Signals[f"SIG{name}"])
+    wrapper.wait(timeout=60)
 
-    assert json.loads(wrapper.stdout.read())["reason"].startswith("Interrupted")
-    assert (wrapper.wait(), Path("heard").read_text()) == (130, f"{name}\n")
+    assert json.load(wrapper.stdout)["reason"].startswith("Interrupted")
+    assert (wrapper.returncode, Path("heard").read_text()) == (130, f"{name}\n")

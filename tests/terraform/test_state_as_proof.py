@@ -193,10 +193,28 @@ def test_what_we_do_not_delete_is_listed_and_data_that_still_exists_is_never_cle
     more += [resource("aws_route53_zone", id="Z1"), resource("aws_s3_bucket_policy", id=bucket)]
     state = saved(untagged, more=more)
 
-    result = run_with(cli, state, botocore=True)
+    result = run_with(cli, state)
 
-    assert (result.code, result.ids("kept")) == (1, [bucket, "Z1"])
+    assert (result.code, result.ids("kept"), result.ids("unknown")) == (1, [bucket], ["Z1"])
     assert ids_left(untagged) == {bucket}
+
+
+def test_what_the_state_lists_and_we_cannot_look_for_is_never_called_gone(sim, cli, untagged):
+    state = saved(untagged, more=[resource("aws_lambda_function", id="hook")])
+    assert cli("plan", "--state", state, "--json").report["would_end"] == "blocked"
+
+    first = run_with(cli, state)
+    writes = sim.writes()
+    again = run_with(cli, state)
+
+    assert (untagged.left(), sim.writes()) == (set(), writes)
+    for result in (first, again):
+        assert (result.code, result.ids("unknown"), result.report["next_run_can_start"]) == (
+            1,
+            ["hook"],
+            None,
+        )
+        assert "aws_lambda_function" in result.report["reason"]
 
 
 @pytest.mark.parametrize(

@@ -4,21 +4,11 @@ import pytest
 
 from eks_teardown.demo import SimulatedDeployment
 from eks_teardown.demo.theatre import CONFIG
-from eks_teardown.simulator.worlds import nightly
 
 
 @pytest.fixture
 def deploy(sim):
     return lambda **settings: SimulatedDeployment(sim, replace(CONFIG, **settings), direct=True)
-
-
-@pytest.fixture
-def leak(sim):
-    """The incident: a failed node group that the state does not know, and a refused destroy."""
-    run = nightly(sim)
-    run.fail_nodegroup()
-    assert run.destroy() is not None
-    return run
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from eks_teardown.cli.deployment import find_deployment
 from eks_teardown.cli.output import Output
+from eks_teardown.cli.progress import REMINDER_EVERY
 from eks_teardown.errors import BadInput
 from eks_teardown.report import Report
 from eks_teardown.request import Request, Source
@@ -15,7 +16,6 @@ from eks_teardown.terraform.preflight import Names, look_at_names, report_of_nam
 from eks_teardown.times import format_duration, format_time
 
 _GAP = 30.0
-_REMINDER_EVERY = timedelta(minutes=5)  # some CI systems end a job that has been silent for ten
 
 
 def check_names(context: Context, request: Request, output: Output, patience: timedelta) -> Report:
@@ -31,7 +31,7 @@ def check_names(context: Context, request: Request, output: Output, patience: ti
             return replace(report, reason=reason, warnings=[*report.warnings, *filter(None, [asked])])
         if clock.now() >= next_word:
             output.say(f"{report.reason} Waiting up to {format_duration(left)}.")
-            next_word = clock.now() + _REMINDER_EVERY
+            next_word = clock.now() + REMINDER_EVERY
         if names.expiry and not asked:
             output.say(asked := _ask_the_stack(context, names))
         clock.sleep(min(context.poll or _GAP, left.total_seconds()))

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import NoReturn
 
 from eks_teardown.aws import AWS_ERRORS, explain
-from eks_teardown.cli.inventories import execution_name
+from eks_teardown.cli.local import execution_name
 from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.cli.progress import Progress
 from eks_teardown.cli.question import confirm
@@ -16,7 +16,8 @@ from eks_teardown.policy.gate import refusal_by_name
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command
 from eks_teardown.report import Action, Report, Row
-from eks_teardown.reporting.build import report_of, report_of_plan, report_without_look
+from eks_teardown.reporting.build import preview_of, report_of, report_without_look
+from eks_teardown.reporting.text import counted
 from eks_teardown.request import Request
 from eks_teardown.stages.admit import first_cursor, first_look, new_record
 from eks_teardown.stages.context import Context
@@ -35,10 +36,8 @@ def clear(
         output.finish(report_of(plan))
 
     if plan.steps:
-        shown = report_of_plan(plan)
-        output.preview(
-            replace(shown, reason=shown.reason.replace(" No write was made.", ""), next_command="")
-        )
+        shown = preview_of(plan)
+        output.preview(replace(shown, next_command=""))
         if not (yes or confirm(output, _question(plan, shown))):
             output.finish(replace(shown, reason="Declined. No write was made."), brief=True)
 
@@ -56,8 +55,7 @@ def _was_cut_short(plan: Plan) -> bool:
 
 
 def _question(plan: Plan, shown: Report) -> str:
-    count = sum(row.action is Action.WOULD_DELETE for row in shown.resources)
-    what = f"{count} resource{'' if count == 1 else 's'}"
+    what = counted(sum(row.action is Action.WOULD_DELETE for row in shown.resources), "resource")
     if blind_spots_of(plan):
         what += ", and whatever of the run's turns up among what could not be seen,"
     return f"Delete {what} in {plan.case.record.place}?"

@@ -10,7 +10,6 @@ from typing import Any
 
 from eks_teardown import deployment as outputs
 from eks_teardown.aws import AWS_ERRORS, Aws, code_of, explain, is_gone
-from eks_teardown.deployment import STACK_NAME
 from eks_teardown.errors import BadInput, quoted
 from eks_teardown.model import Outcome
 from eks_teardown.names import parse_cluster
@@ -58,8 +57,8 @@ class Execution:
 class Deployment:
     aws: Aws
     outputs: Mapping[str, str]  # by the names in `eks_teardown.deployment`
-    stack_status: str = ""
-    stack_name: str = STACK_NAME
+    stack_status: str
+    stack_name: str
 
     def output(self, name: str) -> str:
         if name not in self.outputs:

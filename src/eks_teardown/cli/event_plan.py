@@ -1,23 +1,21 @@
 """`plan --event`: what the deployed stack would make of one event, once grace has passed."""
 
-import sys
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import NoReturn
 
 from eks_teardown.cli.connection import connect
-from eks_teardown.cli.inputs import read_config
-from eks_teardown.cli.inventories import execution_name
+from eks_teardown.cli.inputs import read_bytes, read_config
+from eks_teardown.cli.local import execution_name
 from eks_teardown.cli.output import Output
 from eks_teardown.cli.outside import Outside
 from eks_teardown.cli.progress import Progress
 from eks_teardown.config import Config
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome, Power
-from eks_teardown.report import Report, Subject
-from eks_teardown.reporting.terminal import Page, console_on
+from eks_teardown.report import Report
+from eks_teardown.reporting.terminal import Page
 from eks_teardown.request import Source, parse_input
-from eks_teardown.serial import to_data
 from eks_teardown.stages.admit import admit
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.drive import drive
@@ -30,7 +28,7 @@ from eks_teardown.triggers.payload import MAX_BYTES, load
 _OBSERVING = 'mode is "observe", so the stack would only report. This is what "finish" would do.'
 
 
-def refuse_beside_event(given: dict[str, object]) -> None:
+def refuse_beside_event(given: Mapping[str, object]) -> None:
     for name, value in given.items():
         if value is not None and value is not False:
             raise BadInput(f"--event: the event and teardown.toml say it all. Leave out {name}.")
@@ -49,8 +47,7 @@ def plan_event(
     notices = _in_reach(found.reading, config)
     _introduce(output, found.source, [] if isinstance(notices, Ignored) else notices, config)
     if isinstance(notices, Ignored):
-        reason = f"This event earns nothing. {notices.reason}"
-        output.finish(Report(outcome=Outcome.PLANNED, reason=reason, cluster=Subject("", "", "")))
+        output.conclude(Outcome.PLANNED, f"This event earns nothing. {notices.reason}")
 
     output.about(notices[0].cluster)
     # A webhook's body names no place: it is for the stack that gets it.
@@ -67,10 +64,7 @@ def plan_event(
 
     # One report leads and gives the exit code: that of the cluster which fares worst.
     leading, *others = sorted(reports, key=lambda report: -report.outcome.exit_code)
-    output.more_json["other_reports"] = to_data(others)
-    if not output.as_json:
-        for report in others:
-            output.show(report)
+    output.show_others(others)
     output.finish(leading)
 
 
@@ -79,18 +73,11 @@ def _read(file: str, config: Config, outside: Outside) -> Detected:
         raise BadInput("--event: the file's name is empty.")
     name = "standard input" if file == "-" else file
     try:
-        return detect(load(_bytes_of(file)), config, outside.clock.now())
+        return detect(load(read_bytes(file, MAX_BYTES)), config, outside.clock.now())
     except OSError as error:
         raise BadInput(f"--event: {name}: cannot read it: {error.strerror}.") from None
     except BadInput as error:
         raise BadInput(f"--event: {name}: {error}") from None
-
-
-def _bytes_of(file: str) -> bytes:
-    if file == "-":
-        return sys.stdin.buffer.read(MAX_BYTES + 1) if sys.stdin else b""
-    with Path(file).open("rb") as stream:
-        return stream.read(MAX_BYTES + 1)
 
 
 def _in_reach(reading: Reading, config: Config) -> Reading:
@@ -128,7 +115,7 @@ def _introduce(output: Output, source: str, notices: list[Notice], config: Confi
     if first:
         run = first.run or "whichever made the cluster"
         lines |= {"Run": run, "Clusters": ", ".join(clusters), "Power": _power_in_words(first, config)}
-    page = Page(output.stderr if output.as_json else console_on(sys.stdout))
+    page = Page(output.stderr if output.as_json else output.stdout)
     for label, text in lines.items():
         page.line((f"{label:10}", "dim"), (text, ""))
 

@@ -1,7 +1,5 @@
 """What `start` says once its execution exists."""
 
-import json
-
 import typer
 
 from eks_teardown.cli.deployment import Deployment
@@ -18,7 +16,10 @@ def follow(deployment: Deployment, arn: str, output: Output, clock: Clock, wait:
     output.say(f"Started {name}, in mode {mode}.")
     if not wait:
         started = {"execution": arn, "name": name, "mode": mode, "next_command": command}
-        print(json.dumps(started, indent=2) if output.as_json else command)
+        if output.as_json:
+            output.print_json(started)
+        else:
+            print(command)
         return
     try:
         report = deployment.wait(arn, clock, lambda about: output.say(f"Waiting for {about}"))

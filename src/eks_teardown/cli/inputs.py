@@ -1,5 +1,6 @@
 """Reading the options. All of this happens before the first call to AWS."""
 
+import sys
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -66,3 +67,16 @@ def read_span(text: str | None, option: str) -> timedelta | None:
     if not span:
         raise BadInput(f"{option}: it must be longer than zero. Write it like 10s, 15m or 4h.")
     return span
+
+
+def read_poll(text: str | None) -> float | None:
+    gap = read_span(text, "--poll")
+    return gap.total_seconds() if gap else None
+
+
+def read_bytes(file: str, limit: int) -> bytes:
+    """`-` is stdin. One byte past the limit is enough for a parser to refuse it."""
+    if file == "-":
+        return sys.stdin.buffer.read(limit + 1) if sys.stdin else b""
+    with Path(file).open("rb") as stream:
+        return stream.read(limit + 1)

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import typer
 
 
-def _option(name: str, metavar: str, text: str) -> Any:
+def valued(name: str, metavar: str, text: str) -> Any:
+    """An option that takes a value. Its `text` tells any default."""
     return typer.Option(name, metavar=metavar, help=text, show_default=False)
 
 
@@ -14,38 +15,38 @@ OptionalCluster = Annotated[
     str | None, typer.Argument(metavar="[CLUSTER]", help="The cluster's name or ARN.", show_default=False)
 ]
 Region = Annotated[
-    str | None, _option("--region", "REGION", "Default: the ARN's, the environment's or the profile's.")
+    str | None, valued("--region", "REGION", "Default: the ARN's, the environment's or the profile's.")
 ]
-Profile = Annotated[str | None, _option("--profile", "NAME", "The AWS profile to use.")]
+Profile = Annotated[str | None, valued("--profile", "NAME", "The AWS profile to use.")]
 ConfigFile = Annotated[
-    str | None, _option("--config", "FILE", "Default: $EKS_TEARDOWN_CONFIG, or teardown.toml if it exists.")
+    str | None, valued("--config", "FILE", "Default: $EKS_TEARDOWN_CONFIG, or teardown.toml if it exists.")
 ]
 State = Annotated[
-    str | None, _option("--state", "FILE", "A Terraform state: a file, - for stdin, or s3://BUCKET/KEY.")
+    str | None, valued("--state", "FILE", "A Terraform state: a file, - for stdin, or s3://BUCKET/KEY.")
 ]
 EventFile = Annotated[
-    str | None, _option("--event", "FILE", "An event or webhook body to try on the stack; - is stdin.")
+    str | None, valued("--event", "FILE", "An event or webhook body to try on the stack; - is stdin.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the report as JSON, alone on stdout.")]
-Html = Annotated[str | None, _option("--html", "FILE", "Also write the report as a self-contained page.")]
+Html = Annotated[str | None, valued("--html", "FILE", "Also write the report as a self-contained page.")]
 Markdown = Annotated[
-    str | None, _option("--markdown", "FILE", "Also append it as Markdown, as to $GITHUB_STEP_SUMMARY.")
+    str | None, valued("--markdown", "FILE", "Also append it as Markdown, as to $GITHUB_STEP_SUMMARY.")
 ]
 Tags = Annotated[
     list[str] | None,
-    _option("--tag", "KEY=VALUE", "An existing tag to count as the mark. Repeat it, and any one counts."),
+    valued("--tag", "KEY=VALUE", "An existing tag to count as the mark. Repeat it, and any one counts."),
 ]
 Run = Annotated[
-    str | None, _option("--run", "ID", "Finish only what bears this run's tag. CI should always pass it.")
+    str | None, valued("--run", "ID", "Finish only what bears this run's tag. CI should always pass it.")
 ]
 Unblock = Annotated[
     bool, typer.Option("--unblock", help="Delete only failed node groups, which is safe while a run lives.")
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before deleting.")]
 Timeout = Annotated[
-    str | None, _option("--timeout", "DURATION", "Report and stop after this long. Default: 3h.")
+    str | None, valued("--timeout", "DURATION", "Report and stop after this long. Default: 3h.")
 ]
-Poll = Annotated[str | None, _option("--poll", "DURATION", "One fixed gap for every wait, such as 10s.")]
+Poll = Annotated[str | None, valued("--poll", "DURATION", "One fixed gap for every wait, such as 10s.")]
 Settle = Annotated[
-    str | None, _option("--settle", "DURATION", "How long to watch for what comes back. Default: 5m.")
+    str | None, valued("--settle", "DURATION", "How long to watch for what comes back. Default: 5m.")
 ]

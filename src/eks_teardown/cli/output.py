@@ -26,7 +26,7 @@ class Output:
 
     def __init__(self, as_json: bool, profile: str | None = None, config: str | None = None) -> None:
         self.as_json = as_json
-        self.stderr = console_on(sys.stderr)
+        self.stdout, self.stderr = console_on(sys.stdout), console_on(sys.stderr)
         self._profile = ["--profile", profile] if profile else []
         self._config = ["--config", config] if config else []
         self._subject = Subject("", "", "")
@@ -44,9 +44,8 @@ class Output:
             self.say("Interrupted. Run it again to see where things stand.")
             raise typer.Exit(INTERRUPTED)
         if isinstance(error, KeyboardInterrupt):
-            reason = "Interrupted. Nothing was changed."
             self.stderr.print()
-            self.finish(Report(outcome=Outcome.BLOCKED, reason=reason, cluster=self._subject), INTERRUPTED)
+            self.conclude(Outcome.BLOCKED, "Interrupted. Nothing was changed.", INTERRUPTED)
 
     def also_write(self, html: str | None, markdown: str | None) -> None:
         """Call it first: a path that cannot be written is bad input."""
@@ -69,23 +68,35 @@ class Output:
         print_report(self._with_flags(report), self.stderr)
         self.stderr.print()
 
-    def show(self, report: Report) -> None:
-        """A report that is as final as the last one, such as another cluster's."""
-        self.stderr.print()
-        print_report(self._with_flags(report), console_on(sys.stdout))
+    def show_others(self, reports: list[Report]) -> None:
+        """Reports that are as final as the last one, but about other clusters."""
+        reports = [self._with_flags(report) for report in reports]
+        if self.as_json:
+            self.more_json["other_reports"] = to_data(reports)
+            return
+        for report in reports:
+            self.stderr.print()
+            print_report(report, self.stdout)
+
+    def print_json(self, data: object) -> None:
+        print(json.dumps(data, indent=2), flush=True)
 
     def finish(self, report: Report, code: int | None = None, brief: bool = False) -> NoReturn:
         """Print the report and exit. `brief` spares a reader the resources that they have just seen."""
         report = self._with_flags(report)
         self._write_files(report)
         if self.as_json:
-            self._print_json(report)
+            self.print_json(to_data(report) | self.more_json)
             self.say(f"{report.outcome}: {report.reason}")
         else:
             self.stderr.print()
             shown = replace(report, resources=[], nodegroup_issues=[], warnings=[]) if brief else report
-            print_report(shown, console_on(sys.stdout))
+            print_report(shown, self.stdout)
         raise typer.Exit(report.outcome.exit_code if code is None else code)
+
+    def conclude(self, outcome: Outcome, reason: str, code: int | None = None) -> NoReturn:
+        """Finish with no resources to tell of."""
+        self.finish(Report(outcome=outcome, reason=reason, cluster=self._subject), code)
 
     def reject(self, reason: str) -> int:
         """Tell of bad input, and return its exit code."""
@@ -93,15 +104,12 @@ class Output:
         report = Report(outcome=Outcome.BAD_INPUT, reason=reason, cluster=self._subject)
         self._write_files(report)  # or an earlier run's page would pass for this one's
         if self.as_json:
-            self._print_json(report)
+            self.print_json(to_data(report) | self.more_json)
         return Outcome.BAD_INPUT.exit_code
 
     def _write_files(self, report: Report) -> None:
         for problem in self._files.write(report):
             self.say(problem, "yellow")
-
-    def _print_json(self, report: Report) -> None:
-        print(json.dumps(to_data(report) | self.more_json, indent=2), flush=True)
 
     def _with_flags(self, report: Report) -> Report:
         """Pasted without this `--profile`, a command would meet a namesake in another account."""

@@ -1,15 +1,12 @@
 """Setting and lifting the deployed stack's pause."""
 
-import json
-import sys
-
 from eks_teardown.cli.connection import connect
 from eks_teardown.cli.deployment import explained, require_deployment
 from eks_teardown.cli.output import Output
 from eks_teardown.cli.outside import Outside
 from eks_teardown.deployment import TABLE_OUTPUT
 from eks_teardown.errors import BadInput
-from eks_teardown.reporting.terminal import Page, console_on
+from eks_teardown.reporting.terminal import Page
 from eks_teardown.serial import to_data
 from eks_teardown.store.docket import PAUSE, Pause
 from eks_teardown.store.table import Table
@@ -34,9 +31,9 @@ def set_pause(
         table.put(PAUSE, pause)
 
     if output.as_json:
-        print(json.dumps({"paused": bool(pause.since), **to_data(pause)}, indent=2))
+        output.print_json({"paused": bool(pause.since), **to_data(pause)})
         return
-    page = Page(console_on(sys.stdout))
+    page = Page(output.stdout)
     page.prose(pause_in_words(pause))
     if pause.since:
         page.prose(f"No delete begins in {aws.place.region} until you run:")

@@ -9,12 +9,13 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from eks_teardown.report import Action, Row
-from eks_teardown.reporting.terminal import Page, printable
+from eks_teardown.reporting.terminal import Page
+from eks_teardown.reporting.text import printable
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.times import Clock, format_duration
 
 # Some CI systems end a job that has been silent for ten minutes.
-_REMINDER_EVERY = timedelta(minutes=5)
+REMINDER_EVERY = timedelta(minutes=5)
 _DOING = {
     Stage.ADMIT: "Taking the inventory",
     Stage.NODEGROUPS: "Looking at the node groups",
@@ -56,7 +57,7 @@ class Progress:
             self._last_wait, self._wait_began = cursor.waiting_for, now
             if not self._is_live:
                 self._line(f"Waiting for {cursor.waiting_for}")
-        elif not self._is_live and now - self._last_line >= _REMINDER_EVERY:
+        elif not self._is_live and now - self._last_line >= REMINDER_EVERY:
             self._line(f"Still waiting for {cursor.waiting_for} ({format_duration(now - self._wait_began)})")
         self._doing, self._since = f"Waiting for {cursor.waiting_for}", self._wait_began
 

@@ -3,7 +3,8 @@
 from datetime import timedelta
 
 from eks_teardown.model import Power
-from eks_teardown.reporting.terminal import Page, printable
+from eks_teardown.reporting.terminal import Page
+from eks_teardown.reporting.text import counted, printable
 from eks_teardown.scan.result import Found, Scan, Would
 from eks_teardown.times import format_duration
 
@@ -35,9 +36,8 @@ def summary_of(scan: Scan) -> str:
     gone = sum(bool(one.leftovers) for one in scan.clusters)
     clusters = sum(one.status is not None for one in scan.clusters)
     where = scan.regions[0] if len(scan.regions) == 1 else f"{len(scan.regions)} regions"
-    text = f"{_count(clusters, 'cluster')} and the leftovers of {_count(gone, 'other')} in {where}"
-    if not gone:
-        text = f"{_count(clusters, 'cluster')} and no marked leftovers in {where}"
+    leftovers = f"the leftovers of {counted(gone, 'other')}" if gone else "no marked leftovers"
+    text = f"{counted(clusters, 'cluster')} and {leftovers} in {where}"
     cost = f", costing about ${scan.hourly_cost:,.2f} an hour" if scan.clusters else ""
     return f"{text}{cost}." + (" The scan is incomplete." if scan.unread else "")
 
@@ -71,7 +71,3 @@ def _details(one: Found, page: Page, indent: str) -> None:
         page.prose(f"Node group {group.name} is {group.status}{causes}", "", indent, indent + "  ")
     if one.next_command:
         page.command(one.next_command, indent)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

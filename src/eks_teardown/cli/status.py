@@ -1,7 +1,5 @@
 """What the deployed stack is doing, as data and as a page."""
 
-import json
-import sys
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,7 +9,7 @@ from eks_teardown.cli.pausing import pause_in_words
 from eks_teardown.deployment import MODE_OUTPUT, TABLE_OUTPUT, VERSION_OUTPUT
 from eks_teardown.model import Outcome
 from eks_teardown.names import parse_region
-from eks_teardown.reporting.terminal import Page, console_on
+from eks_teardown.reporting.terminal import Page
 from eks_teardown.serial import to_data
 from eks_teardown.store.docket import CAP, DOCKET, PAUSE, Cap, Docket, Pause
 from eks_teardown.store.table import Table
@@ -72,21 +70,21 @@ def region_in(execution: str | None) -> str | None:
 def show_stack(deployment: Deployment, output: Output, clock: Clock) -> None:
     status = _read(deployment, clock)
     if output.as_json:
-        print(json.dumps(to_data(status), indent=2))
+        output.print_json(to_data(status))
         return
-    page, now = Page(console_on(sys.stdout)), clock.now()
+    page, now = Page(output.stdout), clock.now()
     page.prose(f"Mode {status.mode}: {_MODES.get(status.mode, 'unknown to this version')}.", "bold")
     page.prose(pause_in_words(status.pause), "yellow" if status.paused else "")
     page.prose(f"Clean-ups begun in the last hour: {status.begun_this_hour}")
-    _heading(page, "Running" if status.running else "Nothing is running.")
+    page.heading("Running" if status.running else "Nothing is running.")
     for running in status.running:
         _print_running(page, running, now)
     if status.unfinished:
-        _heading(page, "Unfinished")
+        page.heading("Unfinished")
     for owed in status.unfinished:
         when = f"in {format_duration(owed.next_try - now)}" if owed.next_try else "at its next run"
         page.prose(f"{owed.cluster}: the schedule tries again {when}", indent="  ")
-    _heading(page, "Recent" if status.recent else "No execution has ended yet.")
+    page.heading("Recent" if status.recent else "No execution has ended yet.")
     for one in status.recent:
         outcome = (f"  {one.outcome:10}", "red" if one.outcome.exit_code else "green")
         page.line(outcome, (f"{_title(one)}, {format_duration(now - one.ended)} ago", ""))
@@ -99,9 +97,9 @@ def show_execution(deployment: Deployment, name: str, output: Output, clock: Clo
         output.finish(deployment.report_of(execution), code=0)  # the question has been answered
     running = _running(deployment, execution)
     if output.as_json:
-        print(json.dumps(to_data(running), indent=2))
+        output.print_json(to_data(running))
     else:
-        _print_running(Page(console_on(sys.stdout)), running, clock.now())
+        _print_running(Page(output.stdout), running, clock.now())
 
 
 def _read(deployment: Deployment, clock: Clock) -> Status:
@@ -141,11 +139,6 @@ def _running(deployment: Deployment, execution: Execution) -> Running:
 def _title(one: Running | Ended) -> str:
     """The console names an execution with a bare id."""
     return one.execution if one.execution.startswith(one.cluster) else f"{one.execution} ({one.cluster})"
-
-
-def _heading(page: Page, text: str) -> None:
-    page.line()
-    page.line((text, "bold"))
 
 
 def _print_running(page: Page, running: Running, now: datetime) -> None:

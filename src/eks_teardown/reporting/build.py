@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from eks_teardown.model import Outcome, Ref, ref, split_ref
+from eks_teardown.model import Outcome, Ref, ref
 from eks_teardown.policy.plan import Plan, Step
 from eks_teardown.policy.staying import Stay
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command, verdict_of
@@ -11,6 +11,8 @@ from eks_teardown.record import Entry, Record
 from eks_teardown.report import Action, Cause, Report, Row, Subject
 from eks_teardown.reporting.cost import cost_of_plan, cost_of_record
 from eks_teardown.reporting.links import console_url
+from eks_teardown.reporting.text import counted
+from eks_teardown.reporting.unchecked import unchecked_rows, unless_unchecked
 from eks_teardown.reporting.wholes import after_rows, held_by_rows, wholes_in_plan, wholes_in_record
 from eks_teardown.resources.kind_names import ALIAS
 from eks_teardown.resources.kms_key import conventional_alias
@@ -20,19 +22,27 @@ def report_of(plan: Plan, interruption: str = "") -> Report:
     """The end of an execution. With an `interruption`, the plan's steps are what was left undone."""
     undone = [_undone(step, plan) for step in _told(plan)]
     rows = [*_done(plan.case.record), *undone, *_staying(plan)]
-    return _with_look(plan, verdict_of(plan, interruption), rows)
+    return _with_look(plan, unless_unchecked(verdict_of(plan, interruption), plan), rows)
 
 
 def report_of_plan(plan: Plan) -> Report:
+    """The end of a dry run."""
+    report = preview_of(plan)
+    if report.outcome is not Outcome.PLANNED:
+        return report
+    return replace(report, reason=f"{report.reason} No write was made.")
+
+
+def preview_of(plan: Plan) -> Report:
     """What would be done. A plan that could not see everything is not to be relied on, and says so."""
-    ending = verdict_of(plan)
     if plan.refusal:
         return report_of(plan)
+    ending = unless_unchecked(verdict_of(plan), plan)
     rows = [*(_row(s.thing.ref, plan, Action.WOULD_DELETE, s.proof, s) for s in _told(plan)), *_staying(plan)]
     if blind_spots_of(plan) or ending.outcome is Outcome.NOT_FOUND:
         return _with_look(plan, ending, rows)
     count = len(_told(plan))
-    reason = f"{count} resource{'' if count == 1 else 's'} would be deleted. No write was made."
+    reason = f"{counted(count, 'resource')} would be deleted."
     if ending.outcome is not Outcome.CLEAN:
         reason += f" It would end {ending.outcome}: {ending.reason}"
     # A plan that meets another run's cluster, and has nothing of its own to clear, is refused as it stands.
@@ -85,23 +95,17 @@ def _with_look(plan: Plan, verdict: Verdict, rows: list[Row]) -> Report:
         Row(kind=spot.kind, id="*", action=Action.UNKNOWN, reason=spot.error, blocks_clean=True)
         for spot in blind_spots_of(plan)
     ]
+    unseen = [*unchecked_rows(plan), *blind]
     rows = held_by_rows(after_rows(rows, wholes_in_plan(plan)), plan)
-    report = _report(case.record, verdict, [*rows, *_unchecked(plan), *blind], case.now)
+    report = _report(case.record, verdict, [*rows, *unseen], case.now)
     taken = _names_taken(plan)
     return replace(
         report,
         cluster=replace(report.cluster, run=case.run_of(case.pinned) if case.pinned else None),
         cost=cost_of_plan(plan),
-        next_run_can_start=False if taken else (None if blind else True),
+        next_run_can_start=False if taken else (None if unseen else True),
         warnings=_warnings(plan, taken) if verdict.outcome is not Outcome.REFUSED else [],
     )
-
-
-def _unchecked(plan: Plan) -> list[Row]:
-    state = plan.case.record.request.state
-    listed = map(split_ref, state.unchecked if state and not plan.case.state.staleness else ())
-    reason = "the state lists it, but we neither delete this kind nor look for it"
-    return [Row(kind=kind, id=identifier, action=Action.KEPT, reason=reason) for kind, identifier in listed]
 
 
 def _names_taken(plan: Plan) -> list[Ref]:

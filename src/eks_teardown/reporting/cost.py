@@ -1,14 +1,15 @@
 """What the leak cost. It counts what AWS removes by itself too: a node group's nodes are no rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
 from eks_teardown import prices
-from eks_teardown.model import Ref, Resource
+from eks_teardown.model import Ref
 from eks_teardown.policy.plan import Plan
 from eks_teardown.record import Record
 from eks_teardown.report import Charge, Cost
+from eks_teardown.reporting.wholes import with_wholes
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,6 @@ def cost_of_plan(plan: Plan) -> Cost | None:
             start = thing.created or (entry.first_seen if entry else case.now)
             meters.append(_Meter(thing.ref, thing.label or thing.kind, thing.hourly_cost, start, None))
     return _summed(meters, case.now)
-
-
-def with_wholes(reference: Ref, things: Mapping[Ref, Resource]) -> list[Ref]:
-    """A thing, then all that it is a part of, from the inside out."""
-    chain = [reference]
-    while (thing := things.get(chain[-1])) and thing.part_of and thing.part_of not in chain:
-        chain.append(thing.part_of)
-    return chain
 
 
 def _remembered(record: Record) -> list[_Meter]:

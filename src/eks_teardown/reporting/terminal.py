@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from eks_teardown.report import Report
-from eks_teardown.reporting.text import printable as printable
+from eks_teardown.reporting.text import printable
 from eks_teardown.reporting.view import Section, View, view_of
 
 _WIDEST = 100

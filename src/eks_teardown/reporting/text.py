@@ -29,6 +29,10 @@ def holds_link(command: str) -> bool:
     return bool(_SCHEME.search(command)) or "www." in command.lower()
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def dollars(amount: float) -> str:
     """Small amounts keep two digits that count."""
     places = 2 if amount >= 0.1 or not amount else 3 if amount >= 0.01 else 4

@@ -3,14 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from eks_teardown.model import Ref
+from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.plan import Plan
 from eks_teardown.record import Record
 from eks_teardown.report import Row
-from eks_teardown.reporting.cost import with_wholes
 
 # For each thing that is no row, those whose going takes it away.
 Wholes = Mapping[Ref, tuple[Ref, ...]]
+
+
+def with_wholes(reference: Ref, things: Mapping[Ref, Resource]) -> list[Ref]:
+    """A thing, then all that it is a part of, from the inside out."""
+    chain = [reference]
+    while (thing := things.get(chain[-1])) and thing.part_of and thing.part_of not in chain:
+        chain.append(thing.part_of)
+    return chain
 
 
 def wholes_in_record(record: Record) -> dict[Ref, tuple[Ref, ...]]:

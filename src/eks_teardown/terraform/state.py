@@ -8,6 +8,7 @@ from eks_teardown.config import TagKeys
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Ref, ref
 from eks_teardown.names import ACCOUNT, CLUSTER_NAME, REGION, ClusterName
+from eks_teardown.reporting.text import counted
 from eks_teardown.request import Recorded, Request
 from eks_teardown.terraform.clusters import StateCluster, clusters_in
 from eks_teardown.terraform.instance import Instance
@@ -50,7 +51,7 @@ class State:
         count = sum(is_item(one.type) for one in self.instances)
         marks = {one.tag(self.keys.mark) for one in self.instances}
         marked = _listed(filter(CLUSTER_NAME.fullmatch, marks))
-        holds = f"{count} other AWS resource{'' if count == 1 else 's'}" if count else "no AWS resource"
+        holds = counted(count, "other AWS resource") if count else "no AWS resource"
         whose = f", with the mark of {marked}" if marked else ""
         return f"{NO_CLUSTER}: it manages {holds}{whose}. That does not show that nothing is left."
 

@@ -13,10 +13,7 @@ Examples:
   eks-teardown check aws-test-dev-eks --state last-night.tfstate
 """
 
-Wait = Annotated[
-    str | None,
-    typer.Option("--wait", metavar="DURATION", help="Wait this long for a clean-up.", show_default=False),
-]
+Wait = Annotated[str | None, options.valued("--wait", "DURATION", "Wait this long for a clean-up.")]
 
 
 def check(
@@ -42,28 +39,21 @@ def check(
 
     with Output(as_json, profile, config) as output:
         output.also_write(html, markdown)
+        from eks_teardown.cli.asking import Asked, request_from
         from eks_teardown.cli.checking import check_names
         from eks_teardown.cli.connection import connect
-        from eks_teardown.cli.inputs import read_config, read_span
-        from eks_teardown.cli.inventories import unsaved_records
-        from eks_teardown.cli.states import Asked, refuse_elsewhere, request_from
-        from eks_teardown.stages.context import Context
+        from eks_teardown.cli.inputs import read_config, read_poll
+        from eks_teardown.cli.local import local_context
+        from eks_teardown.cli.refusals import refuse_elsewhere
         from eks_teardown.times import parse_duration
 
         settings = read_config(config)
-        patience, gap = parse_duration("0" if wait is None else wait, "--wait"), read_span(poll, "--poll")
+        patience, gap = parse_duration("0" if wait is None else wait, "--wait"), read_poll(poll)
         asked = Asked(cluster, region, tags, dry_run=True)
         request = request_from(asked, state, settings, invocation.obj, profile, output)
 
         aws = connect(invocation.obj, profile, region, request.region)
         output.announce(aws.place)
         refuse_elsewhere(request, aws, settings, output)
-        context = Context(
-            aws=aws,
-            config=settings,
-            records=unsaved_records(aws.place),
-            deployed=False,
-            clock=invocation.obj.clock,
-            poll=gap.total_seconds() if gap else None,
-        )
+        context = local_context(aws, settings, invocation.obj.clock, gap, saves=False)
         output.finish(check_names(context, request, output, patience))

@@ -29,8 +29,7 @@ def ci_policy(
     """
     from eks_teardown.cli.output import Output
 
-    with Output(False):
-        import json
+    with Output(False) as output:
         from dataclasses import replace
 
         from eks_teardown.cli.inputs import read_config
@@ -48,4 +47,4 @@ def ci_policy(
             raise BadInput(f"--state-machine: give the StateMachineArn of the stack in {place}.")
         settings = replace(read_config(config), clusters=(named.name,), pipelines=())
         documents = managed_policies(ci_statements(settings, place, EVENT_SOURCE, finish, machine))
-        print(json.dumps(documents if len(documents) > 1 else documents[0], indent=2))
+        output.print_json(documents if len(documents) > 1 else documents[0])

@@ -24,6 +24,10 @@ Cluster = Annotated[
 ]
 Attempts = Annotated[int, typer.Option("--attempts", metavar="N", min=1, help="How often to try.")]
 Finish = Annotated[bool, typer.Option("--finish", help="After the last failure, clear the rest.")]
+Timeout = Annotated[
+    str | None,
+    options.valued("--timeout", "DURATION", "After this long, start no attempt or deletion."),
+]
 
 
 def destroy(
@@ -39,7 +43,7 @@ def destroy(
     profile: options.Profile = None,
     config: options.ConfigFile = None,
     tags: options.Tags = None,
-    timeout: options.Timeout = None,
+    timeout: Timeout = None,
     poll: options.Poll = None,
     settle: options.Settle = None,
     as_json: options.Json = False,
@@ -57,23 +61,23 @@ def destroy(
         output.also_write(html, markdown)
         import os
 
+        from eks_teardown.cli.asking import Asked
         from eks_teardown.cli.destroying.attempts import Destroy
         from eks_teardown.cli.destroying.noting import note_state, targets_in
-        from eks_teardown.cli.inputs import read_config, read_span, read_tags
-        from eks_teardown.cli.states import Asked
+        from eks_teardown.cli.inputs import read_config, read_poll, read_span, read_tags
         from eks_teardown.request import parse_run
         from eks_teardown.terraform.arguments import read_arguments
         from eks_teardown.terraform.program import find_program
 
         settings = read_config(config, settle)
-        limit, gap = read_span(timeout, "--timeout"), read_span(poll, "--poll")
-        read_tags(tags or [])
+        limit, gap = read_span(timeout, "--timeout"), read_poll(poll)
+        read_tags(tags or [])  # a state with no cluster would never have them read
         asked = Asked(cluster, region, tags, None if run is None else parse_run(run, "--run"))
         terraform = find_program(program, read_arguments(words or [], chdir, os.environ))
-        seconds, clock = gap.total_seconds() if gap else None, invocation.obj.clock
 
         state = note_state(terraform, settings)
-        targets = targets_in(state, asked, settings, invocation.obj, profile, seconds, output)
+        targets = targets_in(state, asked, settings, invocation.obj, profile, gap, output)
+        clock = invocation.obj.clock
         deadline = clock.now() + limit if limit else None
-        wrapper = Destroy(terraform, state, targets, settings, output, clock, seconds, deadline)
+        wrapper = Destroy(terraform, state, targets, settings, output, clock, gap, deadline)
         output.finish(*wrapper.carry_out(attempts, finish))

@@ -14,15 +14,8 @@ Examples:
 Exits 1 unless every check was made and passed.
 """
 
-Regions = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--region",
-        metavar="REGION",
-        help="Repeat it for more. Default: the configuration's, or else the usual one.",
-        show_default=False,
-    ),
-]
+_REGIONS = "Repeat it for more. Default: the configuration's, or else the usual one."
+Regions = Annotated[list[str] | None, options.valued("--region", "REGION", _REGIONS)]
 
 
 def doctor(
@@ -40,8 +33,6 @@ def doctor(
     from eks_teardown.cli.output import Output
 
     with Output(as_json, profile, config) as output:
-        import json
-        import sys
         from dataclasses import replace
 
         from eks_teardown.cli.connection import connect
@@ -49,7 +40,7 @@ def doctor(
         from eks_teardown.cli.doctor.page import is_healthy, print_checks, summary_of
         from eks_teardown.cli.inputs import read_config
         from eks_teardown.names import parse_region
-        from eks_teardown.reporting.terminal import Page, console_on
+        from eks_teardown.reporting.terminal import Page
         from eks_teardown.serial import to_data
 
         settings = read_config(config)
@@ -61,9 +52,9 @@ def doctor(
 
         if as_json:
             head = {"schema": 1, "healthy": is_healthy(checks), "account": aws.place.account}
-            print(json.dumps({**head, "checks": to_data(checks)}, indent=2), flush=True)
+            output.print_json({**head, "checks": to_data(checks)})
             output.say(summary_of(checks))
         else:
             output.stderr.print()
-            print_checks(checks, Page(console_on(sys.stdout)))
+            print_checks(checks, Page(output.stdout))
         raise typer.Exit(0 if is_healthy(checks) else 1)

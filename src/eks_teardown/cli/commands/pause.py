@@ -12,9 +12,7 @@ Examples:
   eks-teardown resume
 """
 
-Reason = Annotated[
-    str, typer.Option("--reason", metavar="TEXT", show_default=False, help="Shown by status, and in reports.")
-]
+Reason = Annotated[str, options.valued("--reason", "TEXT", "Shown by status, and in reports.")]
 
 
 def pause(

@@ -41,18 +41,17 @@ def plan(
         if event is not None:
             from eks_teardown.cli.event_plan import plan_event, refuse_beside_event
 
-            refuse_beside_event({"CLUSTER": cluster, "--tag": tags, "--run": run, "--unblock": unblock})
-            refuse_beside_event({"--state": state})
+            others = {"CLUSTER": cluster, "--state": state, "--tag": tags, "--run": run, "--unblock": unblock}
+            refuse_beside_event(others)
             plan_event(output, invocation.obj, event, config, profile, region)
         if cluster is None and state is None:
             raise BadInput("CLUSTER: it is missing. Give a cluster's name or ARN, --state or --event.")
+        from eks_teardown.cli.asking import Asked, request_from
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_config
-        from eks_teardown.cli.inventories import execution_name, unsaved_records
+        from eks_teardown.cli.local import execution_name, local_context
         from eks_teardown.cli.progress import Progress
-        from eks_teardown.cli.states import Asked, request_from
         from eks_teardown.stages.admit import admit
-        from eks_teardown.stages.context import Context
         from eks_teardown.stages.drive import drive
 
         settings = read_config(config)
@@ -61,13 +60,7 @@ def plan(
 
         aws = connect(invocation.obj, profile, region, request.region)
         output.announce(aws.place)
-        context = Context(
-            aws=aws,
-            config=settings,
-            records=unsaved_records(aws.place),
-            deployed=False,
-            clock=invocation.obj.clock,
-        )
+        context = local_context(aws, settings, invocation.obj.clock, None, saves=False)
         with Progress(output.stderr, context.clock):
             cursor = admit(context, request, execution_name())
         output.finish(drive(context, cursor))

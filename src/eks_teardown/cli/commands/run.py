@@ -41,26 +41,18 @@ def run(
 
     with Output(as_json, profile, config) as output:
         output.also_write(html, markdown)
+        from eks_teardown.cli.asking import Asked, request_from
         from eks_teardown.cli.clearing import clear
         from eks_teardown.cli.connection import connect
-        from eks_teardown.cli.inputs import read_config, read_span
-        from eks_teardown.cli.inventories import saved_records
-        from eks_teardown.cli.states import Asked, request_from
-        from eks_teardown.stages.context import Context
+        from eks_teardown.cli.inputs import read_config, read_poll, read_span
+        from eks_teardown.cli.local import local_context
 
         settings = read_config(config, settle)
         asked = Asked(cluster, region, tags, run, unblock)
         request = request_from(asked, state, settings, invocation.obj, profile, output)
-        limit, gap = read_span(timeout, "--timeout"), read_span(poll, "--poll")
+        limit, gap = read_span(timeout, "--timeout"), read_poll(poll)
 
         aws = connect(invocation.obj, profile, region, request.region)
         output.announce(aws.place)
-        context = Context(
-            aws=aws,
-            config=settings,
-            records=saved_records(aws.place),
-            deployed=False,
-            clock=invocation.obj.clock,
-            poll=gap.total_seconds() if gap else None,
-        )
+        context = local_context(aws, settings, invocation.obj.clock, gap, saves=True)
         clear(context, request, output, yes, limit)

@@ -39,13 +39,14 @@ def run_over(
     from eks_teardown.cli.output import Output
 
     with Output(False, profile) as output:
-        from eks_teardown.cli.announcing import NotAccepted, post_run_over, put_run_over
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_request
-        from eks_teardown.cli.states import refuse_elsewhere
+        from eks_teardown.cli.refusals import refuse_elsewhere
+        from eks_teardown.cli.run_over import NotAccepted, post_run_over, put_run_over
         from eks_teardown.config import Config
 
         request = read_request(cluster, None, run, unblock=False)
+        output.about(request.cluster)
         message = {"cluster": cluster.strip(), "run": run.strip()}
         try:
             if webhook is None:

@@ -15,15 +15,8 @@ Examples:
 Exits 1 if anything could not be read. Finding a leak is no failure.
 """
 
-Regions = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--region",
-        metavar="REGION",
-        help="Repeat it for more. Default: the configuration's, or else every enabled region.",
-        show_default=False,
-    ),
-]
+_REGIONS = "Repeat it for more. Default: the configuration's, or else every enabled region."
+Regions = Annotated[list[str] | None, options.valued("--region", "REGION", _REGIONS)]
 
 
 def scan(
@@ -42,15 +35,13 @@ def scan(
     from eks_teardown.cli.output import Output
 
     with Output(as_json, profile, config) as output:
-        import json
-        import sys
         from dataclasses import replace
 
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_config, read_tags
         from eks_teardown.cli.scan_page import print_scan, summary_of
         from eks_teardown.names import parse_region
-        from eks_teardown.reporting.terminal import Page, console_on
+        from eks_teardown.reporting.terminal import Page
         from eks_teardown.scan.account import scan_account
         from eks_teardown.scan.looks import Terms
         from eks_teardown.serial import to_data
@@ -66,9 +57,9 @@ def scan(
         rows = [replace(row, next_command=output.flagged(row.next_command)) for row in result.clusters]
         result = replace(result, clusters=rows)
         if as_json:
-            print(json.dumps(to_data(result), indent=2), flush=True)
+            output.print_json(to_data(result))
             output.say(summary_of(result))
         else:
             output.stderr.print()
-            print_scan(result, Page(console_on(sys.stdout)))
+            print_scan(result, Page(output.stdout))
         raise typer.Exit(1 if result.unread else 0)

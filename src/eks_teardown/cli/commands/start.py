@@ -38,11 +38,12 @@ def start(
     from eks_teardown.cli.output import Output
 
     with Output(as_json, profile, config) as output:
+        from eks_teardown.cli.asking import Asked, request_from
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.deployment import require_deployment
         from eks_teardown.cli.following import follow
         from eks_teardown.cli.inputs import read_config
-        from eks_teardown.cli.states import Asked, refuse_if_stale, request_from
+        from eks_teardown.cli.refusals import refuse_if_stale
         from eks_teardown.config import Config
 
         settings = Config() if state is None else read_config(config)
@@ -51,7 +52,7 @@ def start(
         aws = connect(invocation.obj, profile, region, request.region)
         output.announce(aws.place)
         if state is not None:
-            refuse_if_stale(request, aws, settings, invocation.obj, output)
+            refuse_if_stale(request, aws, settings, invocation.obj.clock.now(), output)
         optional: dict[str, Any] = {
             "run": request.trigger.run,
             "power": "unblock" if unblock else None,

@@ -3,16 +3,16 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from eks_teardown.cli.asking import Asked, chosen_in, request_in
 from eks_teardown.cli.connection import connect
 from eks_teardown.cli.destroying.target import Target
-from eks_teardown.cli.inventories import saved_records
+from eks_teardown.cli.local import local_context
 from eks_teardown.cli.output import Output
 from eks_teardown.cli.outside import Outside
-from eks_teardown.cli.states import Asked, chosen_in, refuse_elsewhere, request_in
+from eks_teardown.cli.refusals import refuse_elsewhere
 from eks_teardown.config import Config
 from eks_teardown.model import Outcome
 from eks_teardown.names import Place
-from eks_teardown.stages.context import Context
 from eks_teardown.store.folder import FolderBlobs, state_folder
 from eks_teardown.terraform.program import Program
 from eks_teardown.terraform.reading import as_state, read_state
@@ -41,15 +41,15 @@ def targets_in(
         output.about(named.name)
         aws = connect(outside, profile, asked.region, named.region)
         output.announce(aws.place)
-        refuse_elsewhere(request_in(state, named, asked), aws, config, output)
-        noted = replace(state, source=_saved(state, named.name, aws.place))
-        records = saved_records(aws.place)
-        context = Context(
-            aws=aws, config=config, records=records, deployed=False, clock=outside.clock, poll=poll
-        )
-        targets.append(target := Target(context, request_in(noted, named, asked), noted, named, output))
+        request = request_in(state, named, asked)
+        refuse_elsewhere(request, aws, config, output)
+        context = local_context(aws, config, outside.clock, poll, saves=True)
+        targets.append(target := Target(context, request, state, named, output))
         if reason := target.successor():
             output.finish(target.unverified(Outcome.REFUSED, f"{reason} Terraform would destroy it by name."))
+    for target in targets:  # only now: a state that is refused must not replace one that was noted
+        noted = replace(state, source=_saved(state, target.named.name, target.context.aws.place))
+        target.request = request_in(noted, target.named, asked)
     if not targets:
         output.say(state.without_cluster(), "yellow")
         output.say("There is nothing to unblock or verify, unless you name the cluster with --cluster.")

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from eks_teardown.aws import AWS_ERRORS, explain, is_gone
 from eks_teardown.cli.clearing import carry_out
-from eks_teardown.cli.inventories import execution_name
+from eks_teardown.cli.local import execution_name
 from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.model import CLUSTER, Outcome, Power
 from eks_teardown.names import ClusterName

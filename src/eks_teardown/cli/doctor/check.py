@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import AWS_ERRORS, Aws, explain, is_denied, is_gone
+from eks_teardown.aws import AWS_ERRORS, Aws, code_of, explain, is_denied, is_gone
 from eks_teardown.errors import BadInput
 
 DEPLOY = "npx cdk deploy --all"
@@ -65,7 +65,7 @@ def of_part(what: str, check: Callable[[], Check]) -> Check:
     try:
         return check()
     except AWS_ERRORS as error:
-        if is_gone(error) or "NonExistent" in explain(error) or "DoesNotExist" in explain(error):
+        if is_gone(error) or code_of(error).endswith(("NonExistentQueue", "DoesNotExist")):
             return failed(f"{what} has been deleted.", REBUILD)
         return unreadable(error)
 

@@ -17,6 +17,7 @@ from eks_teardown.cli.doctor.check import (
     unreadable,
 )
 from eks_teardown.cli.doctor.parts import Parts
+from eks_teardown.reporting.text import counted
 from eks_teardown.resources.kind import Item
 
 _UNHEARD = "so a refused DeleteCluster starts nothing."
@@ -107,7 +108,7 @@ def _dead_letters(parts: Parts) -> Check:
     counts = aws.call("sqs", "get_queue_attributes", QueueUrl=url, AttributeNames=_COUNTS)["Attributes"]
     if waiting := sum(int(counts[name]) for name in _COUNTS):
         return failed(
-            f"{waiting} {'event' if waiting == 1 else 'events'} could not be handled.",
+            f"{counted(waiting, 'event')} could not be handled.",
             "Read why in each one's attributes, mend that, then empty the queue with `aws sqs purge-queue`.",
             aws_command(
                 aws, "sqs", "receive-message", "--queue-url", url, "--message-attribute-names", "All"

@@ -1,11 +1,14 @@
-"""The inventories in the user's state folder."""
+"""What the stages work with on this machine, where inventories go in the user's state folder."""
 
 from uuid import uuid4
 
+from eks_teardown.aws import Aws
+from eks_teardown.config import Config
 from eks_teardown.errors import BadInput
-from eks_teardown.names import Place
+from eks_teardown.stages.context import Context
 from eks_teardown.store.folder import FolderBlobs, state_folder
 from eks_teardown.store.records import MemoryBlobs, Records
+from eks_teardown.times import Clock
 
 
 class _StateFolder(FolderBlobs):
@@ -30,13 +33,11 @@ class _StateFolder(FolderBlobs):
         )
 
 
-def saved_records(place: Place) -> Records:
-    return Records(_StateFolder(state_folder(place)))
-
-
-def unsaved_records(place: Place) -> Records:
-    """Knows what earlier runs saved, and leaves no file."""
-    return Records(MemoryBlobs(under=_StateFolder(state_folder(place))))
+def local_context(aws: Aws, config: Config, clock: Clock, poll: float | None, *, saves: bool) -> Context:
+    """Without `saves` it knows what earlier runs saved, and leaves no file."""
+    folder = _StateFolder(state_folder(aws.place))
+    records = Records(folder if saves else MemoryBlobs(under=folder))
+    return Context(aws=aws, config=config, records=records, deployed=False, clock=clock, poll=poll)
 
 
 def execution_name() -> str:
