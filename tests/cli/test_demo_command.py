@@ -1,13 +1,6 @@
 import sys
 
 
-def test_the_story_is_on_stderr_and_the_json_alone_on_stdout(cli):
-    result = cli("demo", "--json")
-
-    assert (result.code, result.report["outcome"]) == (0, "clean")
-    assert "Cluster has nodegroups attached" in result.err
-
-
 def test_an_unknown_scenario_lists_the_known_ones(cli):
     result = cli("demo", "nonsense")
 

@@ -1,3 +1,5 @@
+"""Both go through botocore, which validates every parameter of a whole run."""
+
 from datetime import UTC, datetime
 
 from eks_teardown.cli import main

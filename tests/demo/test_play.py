@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from eks_teardown.demo.theatre import Theatre
 from eks_teardown.errors import BadInput
 
 
-def test_the_incident_plays_whatever_the_users_settings(tmp_path):
+def test_the_story_is_on_stderr_and_the_json_on_stdout_whatever_the_users_settings(tmp_path):
     """In a process of its own, because libraries read some settings as they are imported."""
     broken = tmp_path / "teardown.toml"
     broken.write_text("neither TOML nor INI")
@@ -20,11 +21,11 @@ def test_the_incident_plays_whatever_the_users_settings(tmp_path):
         "AWS_MAX_ATTEMPTS": "many",
         "POWERTOOLS_LOG_LEVEL": "loud",
     }
-    command = [sys.executable, "-c", "from eks_teardown.demo import play; print(play(None, print).outcome)"]
+    command = [sys.executable, "-m", "eks_teardown.cli", "demo", "--json"]
 
     done = subprocess.run(command, cwd=tmp_path, env=os.environ | settings, capture_output=True, text=True)
 
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, json.loads(done.stdout)["outcome"]) == (0, "clean")
     story = [
         "simulated",
         "nodegroups attached",
@@ -35,9 +36,9 @@ def test_the_incident_plays_whatever_the_users_settings(tmp_path):
         "untouched",
         "clean",
     ]
-    positions = [done.stdout.index(part) for part in story]
+    positions = [done.stderr.index(part) for part in story]
     assert positions == sorted(positions)
-    assert len(done.stdout.splitlines()) < 40
+    assert done.stderr.startswith("AWS and time") and len(done.stderr.splitlines()) < 40
 
 
 def test_the_demo_fails_if_the_neighbour_is_touched(sim):

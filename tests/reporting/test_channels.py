@@ -61,7 +61,7 @@ class Stack:
 
     def deliver(self, outcome="clean", announce=True, **notify):
         settings = replace(self.settings, config=Config(notify=Notify(**notify)))
-        built = runtime.build(settings, self.sim.session(), self.sim.clock, self.log)
+        built = runtime.build(settings, self.sim.direct_session(), self.sim.clock, self.log)
         return delivery.deliver(built, real()[outcome], announce).output
 
     def sent(self, operation):

@@ -5,18 +5,8 @@ from itertools import pairwise
 
 import pytest
 
-from eks_teardown.aws import Aws
-from eks_teardown.demo import SimulatedDeployment
-from eks_teardown.demo.theatre import CONFIG
 from eks_teardown.model import Power
-from eks_teardown.names import Place
-from eks_teardown.request import parse_input
-from eks_teardown.simulator import Simulator
 from eks_teardown.simulator.worlds import names_taken, nightly
-from eks_teardown.stages.admit import admit
-from eks_teardown.stages.context import Context
-from eks_teardown.stages.drive import drive
-from eks_teardown.store.records import MemoryBlobs, Records
 
 
 def refused_delete(sim):
@@ -137,30 +127,3 @@ def test_the_deadline_still_reports(sim, deploy, leak):
     assert result.cause.startswith("Time ran out after 25m, while waiting for node group")
     assert sim.clock.now() - start < timedelta(minutes=26)
     assert len(deployment.messages) == 1
-
-
-def test_the_machine_and_the_command_lines_loop_make_the_same_writes():
-    def by_machine(sim, given):
-        SimulatedDeployment(sim, CONFIG).execute(given)
-
-    def by_loop(sim, given):
-        aws = Aws(sim.session(), Place(sim.account, "us-east-1"))
-        records = Records(MemoryBlobs())
-        context = Context(aws=aws, config=CONFIG, records=records, deployed=False, clock=sim.clock)
-        drive(context, admit(context, parse_input(given, sim.clock.now()), "loop"))
-
-    def writes_of(teardown):
-        with Simulator() as sim:
-            run = nightly(sim)
-            run.fail_nodegroup()
-            already = len(sim.calls)
-            teardown(sim, {"cluster": run.name})
-            assert run.left() == set()
-            writes = [
-                c
-                for c in sim.calls[already:]
-                if c.is_write and c.service not in ("s3", "sns", "events", "dynamodb")
-            ]
-            return [(call.operation, call.params) for call in writes]
-
-    assert writes_of(by_machine) == writes_of(by_loop)

@@ -8,6 +8,7 @@ from eks_teardown.config import Config
 from eks_teardown.demo.deployment import SimulatedDeployment
 from eks_teardown.model import Outcome, Power
 from eks_teardown.report import Report
+from eks_teardown.reporting.text import counted
 from eks_teardown.simulator import Simulator
 from eks_teardown.simulator.engine import Visit
 from eks_teardown.times import format_duration
@@ -28,9 +29,9 @@ class Theatre:
             raise DemoFailed(f"The demo's check failed: {claim}")
         self.show(f"  ok  {claim}")
 
-    def deliver(self, event: dict[str, Any], expected: Outcome, config: Config = CONFIG) -> Report:
+    def deliver(self, event: dict[str, Any], expected: Outcome) -> Report:
         """Hand an event to intake, and tell each state of the execution that it starts."""
-        deployment = SimulatedDeployment(self.sim, config)
+        deployment = SimulatedDeployment(self.sim, CONFIG, direct=True)
         deployment.engine.on_visit = _Narrator(self.show, self.sim.clock.now()).hear
         self.show("")
         self.show(
@@ -64,8 +65,8 @@ class _Narrator:
 
     def _tell_waits(self, until: datetime) -> None:
         if self._waits:
-            first, count = self._waits[0], len(self._waits)
-            looks = f"{count} look{'' if count == 1 else 's'} in {format_duration(until - first.at)}"
+            first = self._waits[0]
+            looks = f"{counted(len(self._waits), 'look')} in {format_duration(until - first.at)}"
             self._tell(first, f": {first.input['waiting_for']} ({looks})")
             self._waits = []
 
