@@ -10,15 +10,6 @@ def product(sim):
 
 
 @pytest.fixture
-def leak(sim):
-    """Run 100 after its destroy met "Cluster has nodegroups attached"."""
-    run = nightly(sim)
-    run.fail_nodegroup()
-    assert "nodegroups attached" in str(run.destroy())
-    return run
-
-
-@pytest.fixture
 def stack(sim):
     """Run 100, whole: no destroy was tried."""
     return nightly(sim)
