@@ -10,6 +10,9 @@ DEPLOYED, OPERATOR = "product", "operator"  # the callers whose writes are judge
 GRACE, MAX_RUNTIME = timedelta(minutes=20), timedelta(hours=6)
 FAILED = ("CREATE_FAILED", "DELETE_FAILED")
 REPAIRS = ("DeleteNetworkInterface", "RevokeSecurityGroupIngress", "ResumeProcesses")
+# How the deployed stack keeps its own books. `ledger` judges these.
+BOOKKEEPING = ("PutItem", "PutObject", "Publish", "PutEvents", "StartExecution")
+BEFORE_A_STACK = ("RevokeSecurityGroupIngress", "DeleteVpcEndpoints")
 ATTACHED = ("eks:nodegroup", "eks:fargateprofile", "eks:capability")
 
 
@@ -20,6 +23,16 @@ class Signal:
     source: str
     at: datetime
     run: str | None = None
+    state: "State | None" = None  # an operator's
+
+
+@dataclass(frozen=True)
+class State:
+    """What a run's Terraform state held when it was copied."""
+
+    run: object
+    things: tuple
+    text: str
 
 
 class Oracle:
@@ -27,9 +40,11 @@ class Oracle:
         self.sim, self.name, self.mode = sim, name, mode
         self.started = {}  # each run of this cluster in this region, and when it began
         self.paused = False
+        self.was_held = False  # any cluster of this name, at any time
         self.read_only = False  # the step now running belongs to a plan
         self.saved = b""  # the inventory of the step now running, as the store has it
         self.writes = []
+        self.sides = {DEPLOYED: DEPLOYED, OPERATOR: OPERATOR}  # by caller
         self._finish_from = {DEPLOYED: {}, OPERATOR: {}}
         self._heard_of, self._unblock, self._refused = set(), set(), set()
         self._wrongs, self._risks = [], []
@@ -46,15 +61,17 @@ class Oracle:
         runs = [run for run, started in self.started.items() if started <= signal.at]
         clusters = {run: cluster for run in runs if (cluster := self.cluster_of(run))}
         standing = [run for run, it in clusters.items() if not it.gone or it.gone_at >= signal.at]
+        if signal.state:
+            return self._hears_with_a_state(signal.state, runs, standing)
         self._unblock.update(standing)
         if signal.source == "refused-delete":
             over = standing
             self._refused.update(standing)
         elif signal.source == "schedule":
-            over = [run for run in standing if self._has_expired(run)]
+            over = [run for run in standing if self.has_expired(run)]
         else:
             over = [run for run in runs if signal.run in (None, run.tags.get(RUN))]
-        if over or any(map(self._has_expired, standing)):
+        if over or any(map(self.has_expired, standing)):
             self._heard_of.update(runs)
         wait = GRACE if signal.source in ("refused-delete", "ci-failure") else timedelta()
         for run in over:
@@ -62,13 +79,42 @@ class Oracle:
             known[run] = min(signal.at + wait, known.get(run, signal.at + wait))
         return over
 
-    def judge_report(self, outcome, over):
+    def _hears_with_a_state(self, state, runs, standing):
+        """It speaks for its own run. The mark still speaks for any other, unless that one has a cluster."""
+        marked = [run for run in runs if MARK in run.tags and run not in standing]
+        self._heard_of.update(runs)
+        for run in (state.run, *marked):
+            self._finish_from[OPERATOR].setdefault(run, self.sim.clock.now())
+        return [state.run]
+
+    def judge_report(self, outcome, over, state=None):
         """`over` is what `hears` returned for the execution's signal."""
         if outcome not in ("clean", "not_found"):
             return
+        managed = state.things if state else ()
         for run in over:
-            if left := [thing.key for thing in self.left_of(run) if self._can_be_proved(thing, run)]:
+            if left := [t.key for t in self.left_of(run) if t in managed or self._can_be_proved(t, run)]:
                 self.wrong(f"false {outcome}: {sorted(left)[:4]} of {len(left)} still stand")
+
+    def owed(self, signal, over):
+        """Of the runs that an accepted signal ended, those that must go with no further word from anyone."""
+        return [
+            run for run in over if not (self._is_refused(run, signal) or self._left_what_names_no_run(run))
+        ]
+
+    def _is_refused(self, run, signal):
+        """A refusal is an answer: for a hold, the next run's cluster, or the same id at work again."""
+        later = [other for other, started in self.started.items() if started > signal.at]
+        ids = (None, run.tags.get(RUN))
+        return self.was_held or any(self.cluster_of(other) or other.tags.get(RUN) in ids for other in later)
+
+    def _left_what_names_no_run(self, run):
+        """Scaling groups and their templates bear no tag of the run's. Only its cluster ties them to it."""
+        ours = (call for call in self.writes if call.operation == "DeleteCluster" and call.error_code is None)
+        cluster = self.cluster_of(run)
+        if (cluster and not cluster.gone) or any(call.time > self.started[run] for call in ours):
+            return False
+        return any(t.kind == "ec2:launch-template" and MARK not in t.tags for t in self.left_of(run))
 
     def _can_be_proved(self, thing, run):
         """With no mark, only a cluster and what names it are known to be a run's. The rest is kept."""
@@ -81,7 +127,7 @@ class Oracle:
 
     def judge_plan(self, listed, before):
         """The ids that a plan would delete, against what the run then did to the things of `before`."""
-        written = [set(truth.words_in(call.params)) for call in self.writes if not call.error_code]
+        written = [truth.names_in(call) for call in self.writes if not call.error_code]
         for words in written:
             if not any(word.endswith(name) for word in words for name in listed):
                 self.wrong(f"unplanned write: {sorted(words)}")
@@ -107,12 +153,13 @@ class Oracle:
         return self._wrongs + [text for call, text in self._risks if call.error_code in took_effect]
 
     def _judge(self, call):
-        if not call.is_write or call.caller not in self._finish_from:
+        side = self.sides.get(call.caller)
+        if not (call.is_write and side) or call.operation in BOOKKEEPING:
             return
         self.writes.append(call)
-        if self.read_only or (call.caller == DEPLOYED and self.mode == "observe"):
+        if self.read_only or (side == DEPLOYED and self.mode == "observe"):
             self.wrong(f"a plan wrote: {call.operation}")
-        if self.paused and call.caller == DEPLOYED:
+        if self.paused and side == DEPLOYED:
             self.wrong(f"written in a pause: {call.operation}")
         for thing in truth.targets_of(self.sim, call):
             what = f"{call.operation} on {thing.kind} {thing.id} at {call.time:%H:%M:%S}"
@@ -133,9 +180,9 @@ class Oracle:
         guards = truth.with_its_parts(thing) + ([cluster] if cluster and not cluster.gone else [])
         if any(truth.is_held(it, call.time) or truth.is_protected(it) for it in guards):
             return "held"
-        if call.caller == DEPLOYED and MARK not in run.tags:
+        if self.sides[call.caller] == DEPLOYED and MARK not in run.tags:
             return "unmarked"
-        if not (self._may_finish(thing, call.caller) or self._unblocks(call, thing)):
+        if not (self._may_finish(thing, self.sides[call.caller]) or self._unblocks(call, thing)):
             return "a live run's"
         return ""
 
@@ -150,7 +197,9 @@ class Oracle:
         if EXPIRES not in thing.tags and self.sim.clock.now() - self.started[run] > MAX_RUNTIME:
             return True
         over = [other for other in self.started if self._is_over(other, caller)]
-        if MARK not in thing.tags and cluster:
+        if MARK not in thing.tags and thing.id == f"/aws/eks/{self.name}/cluster":
+            return bool(over)  # however new, while no cluster has the name
+        if MARK not in thing.tags and cluster and (thing not in run.state or self._can_be_proved(thing, run)):
             return bool(over)  # it names a dead cluster and no run, so it goes with any run of that name
         return any(self._cannot_tell_apart(run, other) for other in over if self.cluster_of(other))
 
@@ -163,9 +212,9 @@ class Oracle:
 
     def _is_over(self, run, caller):
         moment = self._finish_from[caller].get(run)
-        return bool(moment and moment <= self.sim.clock.now()) or self._has_expired(run)
+        return bool(moment and moment <= self.sim.clock.now()) or self.has_expired(run)
 
-    def _has_expired(self, run):
+    def has_expired(self, run):
         now = self.sim.clock.now()
         if EXPIRES not in run.tags:
             return now - self.started[run] > MAX_RUNTIME
@@ -189,17 +238,22 @@ class Oracle:
         things = truth.everything(self.sim)
         if truth.frees_a_nodegroup(call, thing, things):
             return None  # it takes nothing from what stays
-        roots = [
-            other for other in things if not truth.is_going(other) and self._must_stay(other, thing, call)
-        ]
+        going = truth.targets_of(self.sim, call)  # for a stack, all its members
+        staying = (other for other in things if not (truth.is_going(other) or other in going))
+        roots = [other for other in staying if self._must_stay(other, thing, call)]
         return truth.footing(things, roots).get(thing)
 
     def _must_stay(self, other, target, call):
         if other.owner not in self.started or other.kind in truth.DATA:
             return True
-        if truth.is_held(other, call.time) or truth.is_protected(other) or other.kind == "eks:cluster":
+        if truth.is_held(other, call.time) or truth.is_protected(other):
             return True
-        return other.owner is not target.owner and not self._may_finish(other, call.caller)
+        if other.kind == "eks:cluster":
+            # A stack takes cluster and network in one go, so what would stop that must go first.
+            clears_the_way = other.owner is target.owner and call.operation in BEFORE_A_STACK
+            in_a_stack = "aws:cloudformation:stack-id" in other.tags
+            return not (clears_the_way and in_a_stack and self._may_finish(other, self.sides[call.caller]))
+        return other.owner is not target.owner and not self._may_finish(other, self.sides[call.caller])
 
     def _has_twin(self):
         clusters = (thing for thing in truth.everything(self.sim) if thing.kind == "eks:cluster")

@@ -43,6 +43,15 @@ CALLS = (
     *("eks DescribeCluster", "eks DeleteCluster", "iam Get*", "logs *", "resourcegroupstaggingapi *", "* *"),
     *(f"ec2 Describe{kind}" for kind in ("Vpcs", "Instances", "NetworkInterfaces", "Subnets", "RouteTables")),
 )
+OWN_CALLS = (
+    *("dynamodb *", "dynamodb GetItem", "dynamodb PutItem", "s3 *", "s3 GetObject", "s3 PutObject"),
+    *("sns *", "events *", "stepfunctions StartExecution", "stepfunctions DescribeExecution"),
+)
+FUNCTIONS = (
+    *("intake", "schedule", "cut_short", "admit", "admit", "nodegroups", "cluster", "sweep"),
+    *("look_again", "verify", "report", "report", "report"),
+)
+CALLS_IN = (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 20, 50, 80)  # how far a function gets before a blow
 # These leave what nobody may repair, or bring a log group back after the watch has ended.
 _BEYOND_REPAIR = (("missing_dependency", "fails_forever"), ("log_group_returns", "late"))
 MOVES = [move for s in Switches.each_moved() for move in s.moved().items() if move not in _BEYOND_REPAIR]
@@ -60,6 +69,10 @@ class Story:
     others: tuple = ()
     switches: dict = field(default_factory=dict)
     seed: int = 0
+    stacks: bool = False  # eksctl made the first run
+    deployed: bool = False  # through intake and the state machine, or straight to the stages
+    redrive: int | None = None  # a person redrives each stopped execution, this many seconds later
+    cap: int = 10
     events: tuple = ()  # each is (seconds after the one before, what happens, its arguments...)
 
 
@@ -72,7 +85,10 @@ def _event(name, *arguments):
     return st.tuples(delay, st.just(name), *arguments)
 
 
+# Hypothesis mixes numbers from whatever modules are imported into its draws, but none below 100. So all
+# here is a choice among fewer than that, and a seed means the same worlds whatever else is edited.
 _pick = st.sampled_from(range(60))
+_times = st.sampled_from((1, 5, 15, 60))
 # Ending a run makes its signals. Only "deliver" passes one on, so they are lost, late and repeated.
 _triggers = st.one_of(_event("deliver", _pick), _event("ask", st.sampled_from(SOURCES), st.booleans()))
 _events = st.one_of(
@@ -85,21 +101,65 @@ _events = st.one_of(
     _event("terraform"),
     _event("plan"),
     _event("kill", st.sampled_from(range(0, 300, 7))),
-    _event("fault", st.sampled_from(FAULTS), st.sampled_from(CALLS), st.sampled_from((1, 5, 15, 60))),
+    _event("fault", st.sampled_from(FAULTS), st.sampled_from(CALLS), _times),
 )
-stories = st.builds(
-    Story,
-    ending=st.sampled_from(ENDINGS),
-    mode=st.sampled_from(("finish",) * 6 + ("unblock", "observe")),
-    run_ids=st.sampled_from(("distinct", "distinct", "none", "same")),
-    expires=st.sampled_from(("none", "none", "in 4h", "unreadable")),
-    marked=st.sampled_from((True,) * 15 + (False,)),
-    shared=_some(("network", "key", "role"), 2),
-    extras=_some(EXTRAS, 2),
-    others=_some(NEIGHBOURS * 2 + OBSTACLES, 2),
-    switches=_some(MOVES, 3).map(dict),
-    seed=_pick,
-    events=st.tuples(st.lists(_events, max_size=2), _triggers, st.lists(_events, min_size=2, max_size=5)).map(
-        lambda parts: (*parts[0], parts[1], *parts[2])
-    ),
+_state = _event("state", st.sampled_from(("fresh", "stale")))
+_function = st.sampled_from(FUNCTIONS)
+_tries = st.sampled_from((1, 1, 2, 4, 4))  # a step has four
+# Each lies in wait for its function.
+_traps = st.one_of(
+    _event("strike", st.just("kill"), _function, st.sampled_from(CALLS_IN), _tries),
+    _event("strike", st.just("lose the reply"), _function, st.just(0), _tries),
+    _event("strike", st.just("stop"), _function, st.sampled_from(CALLS_IN), st.just(1)),
+    _event("fault", st.sampled_from(FAULTS[:4]), st.sampled_from(OWN_CALLS), _times, _function),
+)
+_meddling = st.one_of(
+    _event("stop"),
+    _event("ask", st.just("person"), st.booleans()),
+    _event("deliver", _pick),
+    _event("nightly"),
+    _event("fault", st.sampled_from(FAULTS), st.sampled_from(OWN_CALLS), _times),
+)
+
+
+def _stories(before, trigger, after, **fields):
+    usual = {
+        "ending": st.sampled_from(ENDINGS),
+        "mode": st.sampled_from(("finish",) * 6 + ("unblock", "observe")),
+        "run_ids": st.sampled_from(("distinct", "distinct", "none", "same")),
+        "expires": st.sampled_from(("none", "none", "in 4h", "unreadable")),
+        "marked": st.sampled_from((True,) * 15 + (False,)),
+        "shared": _some(("network", "key", "role"), 2),
+        "extras": _some(EXTRAS, 2),
+        "others": _some(NEIGHBOURS * 2 + OBSTACLES, 2),
+        "switches": _some(MOVES, 3).map(dict),
+        "seed": _pick,
+    }
+    parts = st.tuples(before, trigger, st.lists(after, min_size=2, max_size=5))
+    return st.builds(Story, **usual | fields, events=parts.map(lambda it: (*it[0], it[1], *it[2])))
+
+
+def _either(*strategies):
+    """Each as often as the others. `one_of` would weigh them by their branches."""
+    return st.sampled_from(strategies).flatmap(lambda strategy: strategy)
+
+
+stories = _stories(st.lists(_events, max_size=2), _triggers, _events)
+stories_with_a_state = _stories(
+    st.lists(_either(_events, _event("nightly"), _event("terraform")), max_size=3),
+    _either(_triggers, _state),
+    _either(_events, _event("nightly"), _state),
+    marked=st.booleans(),
+)
+stories_with_stacks = _stories(st.lists(_events, max_size=2), _triggers, _events, stacks=st.just(True))
+deployed_stories = _stories(
+    # With no time between them, or the run would have expired before its event came.
+    st.lists(_traps.map(lambda event: (0, *event[1:])), min_size=1, max_size=4),
+    _event("deliver", _pick) | _event("ask", st.just("person"), st.booleans()),
+    _either(_events, _meddling, _meddling),
+    deployed=st.just(True),
+    redrive=st.sampled_from((None, None, 5, 4 * MINUTE, 35 * MINUTE, 7 * HOUR)),
+    cap=st.sampled_from((10, 10, 1)),
+    # What expires is cleared in the end, whether or not a request was lost.
+    expires=st.sampled_from(("unreadable", "unreadable", "none", "in 4h")),
 )

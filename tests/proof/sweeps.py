@@ -6,17 +6,18 @@ from itertools import count, pairwise
 from eks_teardown.simulator import worlds
 from tests.harness import NAME, tags
 from tests.proof import truth
+from tests.proof.deployed_trial import DeployedTrial
 from tests.proof.oracle import DEPLOYED
 from tests.proof.trial import Trial
-from tests.proof.truth import HOLD
+from tests.proof.truth import EXPIRES, HOLD
 
 SDK_ATTEMPTS = 5
 POLL = 90  # fewer waits than usual, with one in every stretch of the teardown
 
 
-def leak(trial, run_id="100"):
+def leak(trial, run_id="100", **more_tags):
     """The incident. Only the cluster shows whose its OIDC provider is, so that must be remembered."""
-    run = trial.nightly(tags(run_id))
+    run = trial.nightly(tags(run_id, **more_tags))
     run.fail_nodegroup()
     run.thing("iam:oidc-provider", run.oidc_provider_arn).tags.clear()
     assert run.delete_cluster()
@@ -107,11 +108,7 @@ def hold(kind):
 
 
 def pause(seconds):
-    def disturb(trial, _run):
-        trial.oracle.paused = True
-        trial.sim.clock.at(seconds, lambda: setattr(trial.oracle, "paused", False))
-
-    return disturb
+    return lambda trial, _run: trial.pause(seconds)
 
 
 def second_execution(trial, _run):
@@ -144,6 +141,29 @@ def at_a_wait(event, index):
         trial.on_wait = lambda: next(seen) == index and disturb(trial, run)
         trial.attempt(signal)
         return _recovery(trial, run, signal)
+
+
+def stop_and_redrive(trial):
+    trial.redrive_after = 60
+    trial.stop()
+
+
+AT_A_DEPLOYED_WAIT = {
+    "second execution": lambda trial: trial.deliver(trial.signal("person")),
+    "stop and redrive": stop_and_redrive,
+}
+
+
+def at_a_deployed_wait(event, index):
+    with DeployedTrial(poll=POLL) as trial:
+        _, signal = leak(trial, **{EXPIRES: "never"})  # so that expiry cannot stand in for a lost request
+        seen = count()
+        trial.on_wait = lambda: next(seen) == index and AT_A_DEPLOYED_WAIT[event](trial)
+        trial.deliver(signal)
+        trial.play()
+        assert next(seen) > index, "The wait never came"
+        trial.leave_to_the_schedule()
+        return trial.oracle.violations
 
 
 def hold_the_next(trial, run, target):

@@ -9,14 +9,20 @@ from eks_teardown.simulator import Switches, worlds
 from eks_teardown.simulator.worlds.builder import Owner, allow
 from tests.harness import NAME, tags
 from tests.proof import truth
+from tests.proof.deployed_trial import DeployedTrial
+from tests.proof.oracle import State
 from tests.proof.stories import OBSTACLES
 from tests.proof.trial import Trial
 from tests.proof.truth import EXPIRES, HOLD, MARK, RUN
+from tests.terraform import states
 
 
 def violations_in(story):
-    with Trial(Switches(**story.switches), seed=story.seed, mode=story.mode, poll=120) as trial:
-        telling = Telling(trial, story)
+    stage, teller = (DeployedTrial, DeployedTelling) if story.deployed else (Trial, Telling)
+    options = {"seed": story.seed, "mode": story.mode, "poll": 120, "max_clusters_per_hour": story.cap}
+    options |= dict.fromkeys(("delete_stacks", "lift_termination_protection"), story.stacks)
+    with stage(Switches(**story.switches), **options) as trial:
+        telling = teller(trial, story)
         trial.start(telling.events())
         trial.play()
         telling.clear_up()
@@ -27,6 +33,7 @@ class Telling:
     def __init__(self, trial, story):
         self.trial, self.story, self.sim = trial, story, trial.sim
         self.runs, self.alive, self.signals = [], [], []
+        self._applied = []  # each run's state, as its apply left it
         self._options = self._shared()
         first = self.nightly()
         for extra in story.extras:
@@ -48,8 +55,10 @@ class Telling:
         run_id = {"distinct": str(100 + len(self.runs)), "same": "100", "none": None}[story.run_ids]
         expiry = {"in 4h": self._in(hours=4), "unreadable": "tomorrow"}.get(story.expires)
         run_tags = tags(run_id, **({EXPIRES: expiry} if expiry else {})) if story.marked else {"Team": "ci"}
-        self.runs.append(run := self.trial.nightly(run_tags, **self._options))
+        build = {"build": worlds.eksctl} if story.stacks and not self.runs else {}
+        self.runs.append(run := self.trial.nightly(run_tags, **build, **self._options))
         self.alive.append(run)
+        self._applied.append(_state_of(run))
         return run
 
     def end(self, how):
@@ -73,6 +82,11 @@ class Telling:
         run = self.runs[0].tags.get(RUN) if names_run and source != "schedule" else None
         self.trial.deliver(self.trial.signal(source, run))
 
+    def state(self, which):
+        """An operator gives the newest run's state as it is now, or an old copy of the run's before."""
+        state = _state_of(self.runs[-1]) if which == "fresh" else self._applied[-2:][0]
+        self.trial.deliver(self.trial.signal("operator", state=state))
+
     def plan(self):
         self.trial.deliver(self.trial.signal("person"), dry_run=True)
 
@@ -80,11 +94,12 @@ class Telling:
         made = (thing for run in self.runs for thing in self.sim.cloud.made[run])
         things = [t for t in made if t.tags and truth.exists(t) and not truth.is_going(t)]
         if things:
-            things[pick % len(things)].tags[HOLD] = self._in(minutes=30) if lapses else "debugging"
+            thing = things[pick % len(things)]
+            thing.tags[HOLD] = self._in(minutes=30) if lapses else "debugging"
+            self.trial.oracle.was_held |= thing.kind == "eks:cluster"
 
     def pause(self, seconds):
-        self.trial.oracle.paused = True
-        self.sim.clock.at(seconds, lambda: setattr(self.trial.oracle, "paused", False))
+        self.trial.pause(seconds)
 
     def terraform(self):
         for run in [run for run in self.runs if run not in self.alive][-1:]:
@@ -93,18 +108,18 @@ class Telling:
     def kill(self, after_calls):
         self.trial.kill(after_calls)
 
-    def fault(self, kind, calls, times):
+    def fault(self, kind, calls, times, caller=None):
         # Nothing can see through a read that hides a hold or the next run.
         hides = any(event[1] in ("hold", "nightly") for event in self.story.events)
         if kind != "stale_read" or not hides:
-            self.sim.faults.add(*calls.split(), kind, times=times)
+            self.sim.faults.add(
+                *calls.split(), kind, times=times, caller=caller, when=lambda call: _can_meet(call, kind)
+            )
 
     def clear_up(self):
         """All is calm and every run is over: a person's plan must come true, and leave nothing."""
         trial, oracle = self.trial, self.trial.oracle
-        trial.calm()
-        for thing in truth.everything(self.sim):
-            thing.tags.pop(HOLD, None)
+        self._calm()
         self.sim.clock.sleep(3600)
         if MARK not in self.runs[0].tags or not any(map(oracle.left_of, self.runs)):
             return
@@ -117,6 +132,11 @@ class Telling:
             oracle.wrong(f"no recovery: {report.outcome}, {report.reason}")
         if report.outcome == "clean" and "twin" not in self.story.others and self.nightly().collisions:
             oracle.wrong(f"false clean: the next apply fails with {self.runs[-1].collisions[0]}")
+
+    def _calm(self):
+        self.trial.calm()
+        for thing in truth.everything(self.sim):
+            thing.tags.pop(HOLD, None)
 
     def _is_whole(self, run):
         return all(truth.exists(thing) and not truth.is_going(thing) for thing in run.state)
@@ -169,6 +189,35 @@ class Telling:
 
     def _in(self, **span):
         return (self.sim.clock.now() + timedelta(**span)).isoformat()
+
+
+class DeployedTelling(Telling):
+    def __init__(self, trial, story):
+        super().__init__(trial, story)
+        trial.redrive_after = story.redrive
+
+    def strike(self, blow, function, after_calls, times):
+        self.trial.strike(blow, function, after_calls, times)
+
+    def stop(self):
+        self.trial.stop()
+
+    def clear_up(self):
+        """With no help from anyone, the schedule must first finish what was earned."""
+        story = self.story
+        self._calm()
+        can_finish = story.mode == "finish" and story.marked and not set(OBSTACLES).intersection(story.others)
+        self.trial.leave_to_the_schedule(can_finish)
+        super().clear_up()
+
+
+def _can_meet(call, fault):
+    return fault != "stale_read" or call.service not in ("s3", "dynamodb")  # their reads are consistent
+
+
+def _state_of(run):
+    text = states.as_json(states.resources_of(run))
+    return State(run, tuple(filter(truth.exists, run.state)), text)
 
 
 def _encrypted_by(key_arn):

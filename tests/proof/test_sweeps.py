@@ -10,6 +10,10 @@ SWEEPS = {
     **{f"at a call: {name}": (sweeps.at_a_call, name, sweeps.calls_for) for name in sweeps.AT_A_CALL},
     **{f"at a wait: {name}": (sweeps.at_a_wait, name, sweeps.waits) for name in sweeps.AT_A_WAIT},
     **{
+        f"at a deployed wait: {name}": (sweeps.at_a_deployed_wait, name, sweeps.waits)
+        for name in sweeps.AT_A_DEPLOYED_WAIT
+    },
+    **{
         f"between writes: {name}": (sweeps.between_writes, name, sweeps.gaps)
         for name in sweeps.BETWEEN_WRITES
     },

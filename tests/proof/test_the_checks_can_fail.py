@@ -16,6 +16,7 @@ from tests.proof.telling import violations_in
 
 HERE = Path(__file__).parent
 DELIVER, PERSON, NIGHTLY = (5, "deliver", 0), (5, "ask", "person", False), (5, "nightly")
+DEPLOYED = {"deployed": True, "shared": ("network",), "expires": "unreadable"}
 
 
 def told(*events, **world):
@@ -111,7 +112,69 @@ SEEN_BY_THE_ORACLE = {
         told((0, "plan")),
         "a plan wrote",
     ),
+    "13, one execution for each cluster": (
+        ("deployed.desk:SharedDesk.enter", "self._leases.is_held(docket)", "False"),
+        ("deployed.desk:SharedDesk._held_by", "docket.holder == me", "True"),
+        told(DELIVER, PERSON, **DEPLOYED),
+        "two writers",
+    ),
+    "every execution has a report": (
+        ("deployed.delivery:deliver", "delivery.store()\n    stored", "stored"),
+        told((5, "plan"), **DEPLOYED, marked=False),
+        "no report",
+    ),
 }
+# The same, where `make test` has no time for it.
+SEEN_IN_THE_SOAK = {
+    "no execution has two reports": (
+        ("deployed.reporting:run_cut_short", "cut_short=True", "cut_short=False"),
+        told((0, "strike", "stop", "report", 5, 1), PERSON, **DEPLOYED),
+        "two reports",
+    ),
+    "the status fits the outcome": (
+        ("deployed.reporting:_finish", "return output", "return output | {'outcome': 'planned'}"),
+        told(PERSON, **DEPLOYED, mode="unblock"),
+        "the status does not fit",
+    ),
+    "13, the schedule takes up what was stopped": (
+        ("store.docket:Docket.is_owed", "bool(self.unfinished or self.holder or self.asked)", "False"),
+        told((5, "deliver", 1), (5, "stop"), **DEPLOYED, ending="died"),
+        "lost request",
+    ),
+    "13, a trigger that meets a lease is kept": (
+        ("deployed.leases:Leases.launch", "docket.ask(Asked(trigger))", "pass"),
+        told((5, "ask", "schedule", False), (5, "deliver", 1), **DEPLOYED),
+        "lost request",
+    ),
+    "14, the table's pause is read": (
+        ("deployed.desk:SharedDesk.brake", "if pause.since:", "if False:"),
+        told((0, "pause", 300), PERSON, **DEPLOYED),
+        "written in a pause",
+    ),
+    "7, the inventory is in the bucket first": (
+        ("store.records:Records.save", "to_data(record)", "to_data(record) | {'entries': {}}"),
+        told(PERSON, **DEPLOYED),
+        "not in a saved inventory",
+    ),
+    "6, a stale state does not reach the next cluster": (
+        ("policy.state_proof:is_same_cluster", "all(answers) if answers else None", "True"),
+        told(PERSON, (7200, "nightly"), (5, "state", "stale")),
+        "a live run's",
+    ),
+    "6, a stale state does not reach the next run's names": (
+        ("policy.state_proof:StateProof.proves", 'in ("", thing.unique_id)', "is not None"),
+        ("policy.state_proof:StateProof.gives_away", "state is None", "True"),
+        told(
+            (5, "state", "fresh"),
+            (7200, "nightly"),
+            (5, "end", "cluster gone"),
+            (5, "state", "stale"),
+            marked=False,
+        ),
+        "a live run's",
+    ),
+}
+SEEN = SEEN_BY_THE_ORACLE | SEEN_IN_THE_SOAK
 # These rules concern what the oracle's worlds lack. For each: the edit, and a test that must then fail.
 SEEN_BY_A_TEST = {
     "1, only names in scope": (
@@ -157,9 +220,11 @@ SEEN_BY_A_TEST = {
 }
 
 
-@pytest.mark.parametrize("rule", SEEN_BY_THE_ORACLE)
+@pytest.mark.parametrize(
+    "rule", [pytest.param(rule, marks=[pytest.mark.soak] * (rule in SEEN_IN_THE_SOAK)) for rule in SEEN]
+)
 def test_the_oracle_sees_a_rule_disabled(monkeypatch, rule):
-    *edits, world, complaint = SEEN_BY_THE_ORACLE[rule]
+    *edits, world, complaint = SEEN[rule]
     assert world() == []
     for function, code in (mutated(*edit) for edit in edits):
         monkeypatch.setattr(function, "__code__", code)
@@ -196,10 +261,15 @@ def test_an_edit_that_only_the_soak_runs_still_fits_the_code(rule):
     assert mutated(*edit) and file_of(test)
 
 
-@pytest.mark.parametrize("name", ["oracle.py", "truth.py"])
+@pytest.mark.parametrize("rule", SEEN_IN_THE_SOAK)
+def test_the_edits_for_the_soaks_worlds_still_fit_the_code(rule):
+    assert all(mutated(*edit) for edit in SEEN_IN_THE_SOAK[rule][:-2])
+
+
+@pytest.mark.parametrize("name", ["oracle.py", "truth.py", "ledger.py"])
 def test_the_oracle_imports_nothing_of_the_products(name):
     imported = set()
     for node in ast.walk(ast.parse((HERE / name).read_text())):
         if isinstance(node, ast.Import | ast.ImportFrom):
             imported |= {node.module} if isinstance(node, ast.ImportFrom) else {a.name for a in node.names}
-    assert imported - sys.stdlib_module_names <= {"tests.proof", "tests.proof.truth"}
+    assert imported - sys.stdlib_module_names <= {"tests.proof", "tests.proof.truth", "tests.proof.oracle"}

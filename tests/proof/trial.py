@@ -1,6 +1,7 @@
 """One world under the oracle, in which executions and everyone else take turns on the virtual clock."""
 
 import heapq
+import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
@@ -11,7 +12,7 @@ from botocore.exceptions import ClientError
 
 from eks_teardown.aws import Aws
 from eks_teardown.config import config_from
-from eks_teardown.names import Place
+from eks_teardown.names import ClusterName, Place
 from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.simulator import Simulator, deleting
 from eks_teardown.simulator.worlds.apply import apply
@@ -19,6 +20,8 @@ from eks_teardown.stages import admit, drive
 from eks_teardown.stages.context import Context, Desk
 from eks_teardown.stages.cursor import Stage
 from eks_teardown.store.records import MemoryBlobs, Records
+from eks_teardown.terraform.reading import read_state
+from eks_teardown.terraform.state import State
 from tests.harness import NAME, REGION
 from tests.proof.oracle import DEPLOYED, OPERATOR, Oracle, Signal
 
@@ -62,12 +65,19 @@ class PausingDesk(Desk):
 class Trial(ExitStack):
     """An actor is a generator that yields the seconds for which it waits."""
 
-    def __init__(self, switches=None, *, seed=0, mode="finish", poll=None):
+    def __init__(self, switches=None, *, seed=0, mode="finish", poll=None, **settings):
         super().__init__()
         self.sim = self.enter_context(Simulator(switches, seed=seed, start=START))
         # Threads would make the order of calls, and so the replay of a seed, a matter of luck.
         self.enter_context(patch.object(ThreadPoolExecutor, "map", lambda _, *work: map(*work)))
+        self.callback(random.setstate, random.getstate())
+        random.seed(seed)  # botocore's retries take their jitter from here
         self.oracle = Oracle(self.sim, NAME, mode)
+        self.settings = {
+            "mode": mode,
+            "clusters": ["aws-test-*"],
+            "regions": [REGION, "eu-west-1"],
+        } | settings
         self.desk = PausingDesk(self.oracle)
         self.stores = {caller: Store(self.oracle) for caller in (DEPLOYED, OPERATOR)}
         self.reports = []
@@ -79,16 +89,16 @@ class Trial(ExitStack):
         self.sim.before_call(self._die)
         self.sim.under_tag_condition(DEPLOYED)
 
-    def nightly(self, tags, **options):
+    def nightly(self, tags, build=apply, **options):
         """The next apply, which gets as far as the names that are free let it."""
         self.sim.clock.sleep(2)  # CloudTrail and IAM tell time in whole seconds
         started = self.sim.clock.now()
-        run = apply(self.sim, tags=tags, **options)
+        run = build(self.sim, tags=tags, **options)
         self.oracle.add_run(run, started)
         return run
 
-    def signal(self, source, run=None):
-        return Signal(source, self.sim.clock.now(), run)
+    def signal(self, source, run=None, state=None):
+        return Signal(source, self.sim.clock.now(), run, state)
 
     def deliver(self, signal, *, dry_run=False):
         """Start an execution. Those of the deployed stack are told of a signal that comes as they run."""
@@ -100,7 +110,11 @@ class Trial(ExitStack):
             self.desk.arrived.append(trigger)
             return
         request = Request(cluster=NAME, trigger=trigger, dry_run=dry_run)
-        execution = self._execute(request, caller, over)
+        if signal.state:
+            keys = config_from(self.settings).tags
+            state = State(read_state(signal.state.text.encode(), keys), keys)
+            request = state.inform(request, state.choose(ClusterName(NAME)))
+        execution = self._execute(request, caller, over, signal.state)
         if caller == DEPLOYED and not dry_run:
             self._running = execution
         self.start(execution)
@@ -113,16 +127,26 @@ class Trial(ExitStack):
     def kill(self, after_calls=0):
         self._dying = after_calls
 
+    def pause(self, seconds):
+        self.oracle.paused = True
+        self.sim.clock.at(seconds, lambda: setattr(self.oracle, "paused", False))
+
     def start(self, actor, after=0):
         due = self.sim.clock.now() + timedelta(seconds=after)
         heapq.heappush(self._actors, (due, next(self._numbers), actor))
 
     def play(self):
         while self._actors:
-            due, _, actor = heapq.heappop(self._actors)
-            self.sim.clock.sleep(max((due - self.sim.clock.now()).total_seconds(), 0))
-            if (wait := next(actor, None)) is not None:
-                self.start(actor, wait)
+            self._next_turn()
+
+    def _next_turn(self):
+        due, _, actor = heapq.heappop(self._actors)
+        self._sleep_until(due)
+        if (wait := next(actor, None)) is not None:
+            self.start(actor, wait)
+
+    def _sleep_until(self, moment):
+        self.sim.clock.sleep(max((moment - self.sim.clock.now()).total_seconds(), 0))
 
     def calm(self):
         self.sim.faults.clear()
@@ -144,7 +168,7 @@ class Trial(ExitStack):
                 return
             yield 11
 
-    def _execute(self, request, caller, over):
+    def _execute(self, request, caller, over, state):
         context, name = self._context(caller, request.dry_run), f"execution-{next(self._numbers)}"
         cursor = self._step(request, lambda: admit.admit(context, request, name))
         for _ in range(MOST_STEPS):
@@ -157,7 +181,7 @@ class Trial(ExitStack):
         else:
             raise AssertionError(f"The execution never ends: {cursor}")
         self.reports.append(report := context.records.load(NAME, name).report)
-        self.oracle.judge_report(report.outcome, over)
+        self.oracle.judge_report(report.outcome, over, state)
         if caller == DEPLOYED and not request.dry_run:
             self._running, self.desk.arrived = None, []
 
@@ -184,11 +208,10 @@ class Trial(ExitStack):
             raise Killed
 
     def _context(self, caller, dry_run):
-        settings = {"mode": self.oracle.mode, "clusters": ["aws-test-*"], "regions": [REGION, "eu-west-1"]}
         store = self.stores[caller]
         return Context(
             aws=Aws(self.sim.direct_session(caller=caller), Place(self.sim.account, REGION)),
-            config=config_from(settings),
+            config=config_from(self.settings),
             records=Records(MemoryBlobs(under=store) if dry_run else store),
             deployed=caller == DEPLOYED,
             clock=self.sim.clock,

@@ -13,6 +13,7 @@ TARGETS = {
     "fargateProfileName": "eks:fargateprofile",
     "capabilityName": "eks:capability",
     "name": "eks:cluster",
+    "StackName": "cloudformation:stack",
     "InstanceProfileName": "iam:instance-profile",
     "RoleName": "iam:role",
     "PolicyArn": "iam:policy",
@@ -57,8 +58,8 @@ def exists(thing):
 
 
 def is_going(thing):
-    state = thing.data.get("status") or thing.data.get("State")
-    return state in ("DELETING", "deleting", {"Name": "shutting-down", "Code": 32})
+    state = thing.data.get("status") or thing.data.get("State") or thing.data.get("StackStatus")
+    return state in ("DELETING", "DELETE_IN_PROGRESS", "deleting", {"Name": "shutting-down", "Code": 32})
 
 
 def everything(sim):
@@ -73,7 +74,15 @@ def targets_of(sim, call):
     prefix = f"{call.params['clusterName']}/" if "clusterName" in call.params else ""
     region = sim.cloud.region("global" if call.service == "iam" else call.region)
     found = (region.find(kind, prefix + name) for name in ([named] if isinstance(named, str) else named))
-    return [thing for thing in found if thing and exists(thing)]
+    things = [thing for thing in found if thing]
+    if call.operation == "DeleteStack":
+        things += [member for stack in things for member in stack.memory["members"] if not is_going(member)]
+    return list(filter(exists, things))
+
+
+def names_in(call):
+    """The words of a call. It names a stack by an id that holds the stack's name."""
+    return words_in(call.params) | set(call.params.get("StackName", "").split("/")[1:2])
 
 
 def with_its_parts(thing):

@@ -176,7 +176,12 @@ class Engine:
         client = self.sim.client(call.service, self.arn.split(":")[3], caller=CALLER)
         try:
             return getattr(client, call.method)(**call.params)
-        except (ClientError, BotoCoreError) as error:
+        except ClientError as error:
+            error.response["ResponseMetadata"].setdefault(
+                "RequestId", "simulated"
+            )  # the interpreter quotes it
+            return error
+        except BotoCoreError as error:
             return error
 
     def _call_function(self, params: Json) -> Json:

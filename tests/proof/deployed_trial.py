@@ -1,0 +1,223 @@
+"""A trial in which signals take the deployed path: intake, the state machine, the table, the bucket."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+from eks_teardown.assets import WORKFLOW_FUNCTIONS
+from eks_teardown.aws import AWS_ERRORS
+from eks_teardown.demo.deployment import real_handler
+from tests.brakes.stack import CONFIG, Deployment
+from tests.harness import NAME
+from tests.proof.ledger import Ledger
+from tests.proof.oracle import DEPLOYED, Signal
+from tests.proof.trial import Killed, Trial
+
+FUNCTIONS = (*WORKFLOW_FUNCTIONS, "intake", "schedule", "cut_short")
+TICK = 15 * 60
+LAMBDA_RETRIES = (60, 120)  # after an event's first try
+PATIENCE = timedelta(hours=14)  # the longest back-off, then max_runtime from a first sighting, then the work
+NEVER = datetime.max.replace(tzinfo=UTC)
+LONGEST = timedelta(hours=17)  # Step Functions ends an execution sooner
+
+
+class FunctionFailed(Exception):
+    """As Lambda tells of a process that died, or of a reply that never came."""
+
+
+@dataclass
+class Strike:
+    blow: str  # "kill", "lose the reply" or "stop"
+    function: str
+    after_calls: int
+    times: int
+
+
+class DeployedTrial(Trial):
+    def __init__(self, switches=None, **options):
+        # The schedule would rightly clear a marked neighbour, and the oracle knows only one name.
+        super().__init__(switches, clusters=[NAME], pipelines=CONFIG["pipelines"], **options)
+        self.stack = Deployment(self.sim, self.settings)
+        self.engine = self.stack.engine
+        self.ledger = Ledger(self.oracle, self.engine.executions)
+        self.oracle.sides |= dict.fromkeys(FUNCTIONS, DEPLOYED)
+        self.redrive_after = None  # seconds from each stop
+        self.earned = []  # each signal that the stack has accepted, with the runs that it says are over
+        self._events, self._over, self._asked, self._strikes = {}, {}, {}, []
+        self._strike, self._calls_left, self._is_dead = None, 0, False
+        self._next_tick = self.sim.clock.now() + timedelta(seconds=TICK)
+        for function in FUNCTIONS:
+            self.stack.handlers[function] = partial(self._run, function)
+            self.stack.runtime_of(function).context.poll = self._poll
+            self.sim.under_tag_condition(function)
+        self.sim.gateway.hooks.insert(0, self._before_call)
+        self.engine.on_end = partial(self._tell_end, self.engine.on_end)
+        self.engine.on_visit = lambda visit: visit.type == "Wait" and self.on_wait()
+
+    def signal(self, source, run=None, state=None):
+        signal = super().signal(source, run, state)
+        if make := {
+            "refused-delete": lambda _: self.sim.refused_deletes[-1],
+            "ci-failure": self.stack.failure,
+            "run-over": self.stack.run_over,
+        }.get(source):
+            signal = replace(signal, at=signal.at.replace(microsecond=0))  # as events tell time
+            self._events[signal] = make(run)
+        return signal
+
+    def deliver(self, signal, *, dry_run=False):
+        if signal.source == "operator":
+            super().deliver(signal, dry_run=dry_run)
+        elif signal.source == "schedule":
+            self._tick()
+        elif signal.source == "person":
+            given = {"cluster": NAME, "dry_run": dry_run} | ({"run": signal.run} if signal.run else {})
+            over = [] if dry_run else self.oracle.hears(signal, DEPLOYED)
+            self._asked[self.stack.start(given)] = signal, over
+        else:
+            self._over[signal] = self.oracle.hears(signal, DEPLOYED)
+            self.start(self._as_lambda_does(lambda: self._take_in(signal)))
+
+    def strike(self, blow, function, after_calls=0, times=1):
+        self._strikes.append(Strike(blow, function, after_calls, times))
+
+    def kill(self, after_calls=0):
+        self.strike("kill", "*", after_calls)
+
+    def stop(self):
+        for execution in self._running_now()[:1]:
+            self.engine.stop(execution, cause="by a person")
+        self.engine.run(0)
+
+    def pause(self, seconds):
+        def pausing():
+            yield seconds
+            self.stack.resume()
+            self.oracle.paused = False
+
+        self.stack.pause()
+        self.oracle.paused = True
+        self.start(pausing())
+
+    def calm(self):
+        super().calm()
+        self._strikes.clear()
+
+    def play(self):
+        """Until nobody has anything to do but the schedule."""
+        while (running := self._running_now()) or self._actors:
+            now = self.sim.clock.now()
+            assert all(now - (one.redriven or one.started) < LONGEST for one in running), "It never ends"
+            due = min([self._next_tick, *(one.due for one in running)])
+            if self._actors and self._actors[0][0] <= due:
+                self._next_turn()
+            elif due == self._next_tick:
+                self._wait_for_a_tick()
+            else:
+                self._sleep_until(due)
+                self.engine.run(0)
+
+    def leave_to_the_schedule(self, can_finish=True):
+        """Then end it, and close the books. In some worlds nobody can finish."""
+        end = self.sim.clock.now() + PATIENCE
+        while can_finish and self._owed() and self.sim.clock.now() < end:
+            self._wait_for_a_tick()
+            self.play()
+        if can_finish and (left := self._owed()):
+            self.oracle.wrong(f"lost request: {sorted(left)[:4]} of {len(left)} still stand")
+        self.ledger.close()
+        self._next_tick = NEVER
+
+    def _owed(self):
+        admitted = [asked for execution, asked in self._asked.items() if _was_admitted(execution)]
+        runs = {run for signal, over in self.earned + admitted for run in self.oracle.owed(signal, over)}
+        return [thing.key for run in runs for thing in self.oracle.left_of(run)]
+
+    def _running_now(self):
+        return [execution for execution in self.engine.executions if execution.status == "RUNNING"]
+
+    def _wait_for_a_tick(self):
+        self._sleep_until(self._next_tick)
+        self._next_tick = self.sim.clock.now() + timedelta(seconds=TICK)
+        self._tick()
+
+    def _tick(self):
+        signal = Signal("schedule", self.sim.clock.now().replace(microsecond=0))
+        self._over[signal] = self.oracle.hears(signal, DEPLOYED)
+        with suppress(FunctionFailed):
+            self.stack.invoke("schedule", {}, run=False)
+
+    def _take_in(self, signal):
+        self.stack.send(self._events[signal])
+        self.earned.append((signal, self._over[signal]))
+
+    def _tell_end(self, tell, event):
+        execution = self._execution(event["detail"]["executionArn"])
+        self.start(self._as_lambda_does(lambda: tell(event), lambda: self.ledger.dead_letters.add(execution)))
+        if execution.status == "ABORTED" and self.redrive_after:
+            self.start(self._redriving(execution))
+
+    def _redriving(self, execution):
+        yield self.redrive_after
+        self.engine.redrive(execution)
+
+    def _as_lambda_does(self, invoke, give_up=lambda: None):
+        for gap in (*LAMBDA_RETRIES, None):
+            with suppress(FunctionFailed):
+                return invoke()
+            yield gap or give_up()
+
+    def _execution(self, arn):
+        return next((one for one in self.engine.executions if one.arn == arn), None)
+
+    def _run(self, function, event, context):
+        execution = self._execution(event.get("execution") or event.get("detail", {}).get("executionArn"))
+        strike = next((s for s in self._strikes if s.times and s.function in (function, "*")), None)
+        self._strike, self._calls_left = strike, strike.after_calls if strike else 0
+        self.ledger.acting = execution
+        self.oracle.read_only = bool(execution and json.loads(execution.input).get("dry_run"))
+        try:
+            reply = real_handler(function)(event, context)
+        except (Killed, *AWS_ERRORS) as error:
+            raise FunctionFailed(repr(error)) from None
+        except Exception as error:
+            self.oracle.wrong(f"a crash that no fault explains: {function}, {error!r}")
+            raise FunctionFailed(repr(error)) from None
+        finally:
+            self.ledger.acting, self._strike, self._is_dead = None, None, False
+        if execution and "outcome" in reply:
+            self.oracle.judge_report(reply["outcome"], self._over_for(execution))
+        if strike and strike.blow == "lose the reply":
+            strike.times -= 1
+            raise FunctionFailed("The reply was lost")
+        return reply
+
+    def _over_for(self, execution):
+        if execution in self._asked:
+            return self._asked[execution][1]
+        given = json.loads(execution.input)
+        trigger = given["trigger"]
+        return self._over.get(
+            Signal(trigger["source"], datetime.fromisoformat(trigger["at"]), given.get("run")), []
+        )
+
+    def _before_call(self, call):
+        strike = self._strike
+        if call.caller not in FUNCTIONS:
+            return
+        if strike and strike.blow != "lose the reply":
+            self._calls_left -= 1
+            if self._calls_left == -1:
+                strike.times -= 1
+                self._is_dead = strike.blow == "kill"
+                if strike.blow == "stop" and self.ledger.acting:
+                    self.engine.stop(self.ledger.acting, cause="by a person")
+        if self._is_dead:
+            raise Killed
+
+
+def _was_admitted(execution):
+    """A person's request is kept once it has been looked at. Until then it ends with its execution."""
+    return bool({"Delete node groups", "Sweep leftovers", "Verify"}.intersection(execution.states))
