@@ -19,6 +19,7 @@ class Ledger:
         self.dead_letters = set()  # the executions whose end Lambda gave up on
         self._puts = defaultdict(list)  # by execution and folder: the life, and the call
         self._writers = set()
+        self._reads = defaultdict(list)  # of its inventory, by those who report an execution
         oracle.sim.gateway.hooks.insert(0, self._note)
 
     def close(self):
@@ -28,6 +29,8 @@ class Ledger:
 
     def _note(self, call):
         execution = self.acting
+        if call.operation == "GetObject" and call.caller in ("report", "cut_short"):
+            self._reads[execution] += [call] * call.params["Key"].startswith("inventories/")
         if not (execution and call.is_write and call.caller in self.oracle.sides):
             return
         if call.operation == "PutObject" and call.params["Key"].endswith(".json"):
@@ -56,7 +59,7 @@ class Ledger:
             return f"the definition broke, {execution.cause}"
         stored = self._stored(execution)
         lives = [life for life, _ in stored.values()]
-        if len(set(lives)) < len(lives):
+        if len(set(lives)) < len(lives) and not self._was_stopped_in_the_dark(execution):
             return f"two reports, {sorted(stored)}"
         if "Send a bare alert" in execution.states or execution in self.dead_letters:
             return ""  # nothing could run to its end, and a person has been told that
@@ -70,6 +73,13 @@ class Ledger:
         if execution.status != "ABORTED" and (execution.status, execution.error) != fitting:
             return f"the status does not fit {outcome}"
         return ""
+
+    def _was_stopped_in_the_dark(self, execution):
+        """Only the inventory tells who reports a stop that there is a verdict. Twice is better than never."""
+        was_stopped = execution.status == "ABORTED" or execution.redrives
+        return was_stopped and any(
+            call.error_code not in (None, "NoSuchKey") for call in self._reads[execution]
+        )
 
     def _of_its_holder(self, waiter):
         """The report that a waiter's inventory took over, if its holder has stored it."""

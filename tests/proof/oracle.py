@@ -47,6 +47,7 @@ class Oracle:
         self.sides = {DEPLOYED: DEPLOYED, OPERATOR: OPERATOR}  # by caller
         self._finish_from = {DEPLOYED: {}, OPERATOR: {}}
         self._heard_of, self._unblock, self._refused = set(), set(), set()
+        self._set_aside = set()  # unmarked runs that a state has shown to be in another network
         self._wrongs, self._risks = [], []
         sim.before_call(self._judge)
 
@@ -83,6 +84,7 @@ class Oracle:
         """It speaks for its own run. The mark still speaks for any other, unless that one has a cluster."""
         marked = [run for run in runs if MARK in run.tags and run not in standing]
         self._heard_of.update(runs)
+        self._set_aside.update(run for run in runs if MARK not in run.tags and run is not state.run)
         for run in (state.run, *marked):
             self._finish_from[OPERATOR].setdefault(run, self.sim.clock.now())
         return [state.run]
@@ -93,7 +95,10 @@ class Oracle:
             return
         managed = state.things if state else ()
         for run in over:
-            if left := [t.key for t in self.left_of(run) if t in managed or self._can_be_proved(t, run)]:
+            claimed = [t for t in self.left_of(run) if self._can_be_proved(t, run)]
+            if run in self._set_aside:
+                claimed = [thing for thing in claimed if "VpcId" not in thing.data]
+            if left := {t.key for t in self.left_of(run) if t in managed or t in claimed}:
                 self.wrong(f"false {outcome}: {sorted(left)[:4]} of {len(left)} still stand")
 
     def owed(self, signal, over):
@@ -251,7 +256,7 @@ class Oracle:
         if other.kind == "eks:cluster":
             # A stack takes cluster and network in one go, so what would stop that must go first.
             clears_the_way = other.owner is target.owner and call.operation in BEFORE_A_STACK
-            in_a_stack = "aws:cloudformation:stack-id" in other.tags
+            in_a_stack = truth.is_in_a_stack(self.sim, other)
             return not (clears_the_way and in_a_stack and self._may_finish(other, self.sides[call.caller]))
         return other.owner is not target.owner and not self._may_finish(other, self.sides[call.caller])
 

@@ -103,6 +103,7 @@ _events = st.one_of(
     _event("kill", st.sampled_from(range(0, 300, 7))),
     _event("fault", st.sampled_from(FAULTS), st.sampled_from(CALLS), _times),
 )
+_next_night = _event("terraform") | _event("nightly")
 _state = _event("state", st.sampled_from(("fresh", "stale")))
 _function = st.sampled_from(FUNCTIONS)
 _tries = st.sampled_from((1, 1, 2, 4, 4))  # a step has four
@@ -145,13 +146,16 @@ def _either(*strategies):
 
 
 stories = _stories(st.lists(_events, max_size=2), _triggers, _events)
-stories_with_a_state = _stories(
-    st.lists(_either(_events, _event("nightly"), _event("terraform")), max_size=3),
+stories_with_a_next_night = _event("terraform") | _event("nightly")
+_state = _stories(
+    st.lists(_either(_events, _next_night, _next_night), max_size=3),
     _either(_triggers, _state),
     _either(_events, _event("nightly"), _state),
     marked=st.booleans(),
 )
-stories_with_stacks = _stories(st.lists(_events, max_size=2), _triggers, _events, stacks=st.just(True))
+stories_with_stacks = _stories(
+    st.lists(_either(_events, _next_night), max_size=3), _triggers, _events, stacks=st.just(True)
+)
 deployed_stories = _stories(
     # With no time between them, or the run would have expired before its event came.
     st.lists(_traps.map(lambda event: (0, *event[1:])), min_size=1, max_size=4),

@@ -58,6 +58,7 @@ class Telling:
         build = {"build": worlds.eksctl} if story.stacks and not self.runs else {}
         self.runs.append(run := self.trial.nightly(run_tags, **build, **self._options))
         self.alive.append(run)
+        _let_stacks_go_by_name(self.runs[0], run)
         self._applied.append(_state_of(run))
         return run
 
@@ -128,10 +129,16 @@ class Telling:
         before = truth.everything(self.sim)
         report = trial.attempt(trial.signal("operator"))
         oracle.judge_plan([row.id for row in plan.resources if row.action == "would_delete"], before)
-        if report.outcome != "clean" and not set(OBSTACLES).intersection(self.story.others):
+        if report.outcome != "clean" and not self._has_obstacle():
             oracle.wrong(f"no recovery: {report.outcome}, {report.reason}")
         if report.outcome == "clean" and "twin" not in self.story.others and self.nightly().collisions:
             oracle.wrong(f"false clean: the next apply fails with {self.runs[-1].collisions[0]}")
+
+    def _has_obstacle(self):
+        story = self.story
+        # Karpenter's instance profile may be the twin's, and holds a role without which no stack can go.
+        holds_a_stack = story.stacks and "twin" in story.others and "karpenter" in story.extras
+        return holds_a_stack or bool(set(OBSTACLES).intersection(story.others))
 
     def _calm(self):
         self.trial.calm()
@@ -206,13 +213,23 @@ class DeployedTelling(Telling):
         """With no help from anyone, the schedule must first finish what was earned."""
         story = self.story
         self._calm()
-        can_finish = story.mode == "finish" and story.marked and not set(OBSTACLES).intersection(story.others)
+        can_finish = story.mode == "finish" and story.marked and not self._has_obstacle()
         self.trial.leave_to_the_schedule(can_finish)
         super().clear_up()
 
 
 def _can_meet(call, fault):
     return fault != "stale_read" or call.service not in ("s3", "dynamodb")  # their reads are consistent
+
+
+def _let_stacks_go_by_name(first, later):
+    """A stack knows a role or a cluster only by its name, and deletes whatever bears that now."""
+    namesakes = {thing.key: thing for thing in later.state}
+    for stack in first.aws.all("cloudformation:stack"):
+        rows = stack.memory["members"]
+        for member in [member for member in rows if member.gone and member.key in namesakes]:
+            if rows[member]["ResourceStatus"] != "DELETE_COMPLETE":
+                rows[namesakes[member.key]] = rows.pop(member)
 
 
 def _state_of(run):

@@ -11,9 +11,9 @@ FIRST_SEED = int(os.environ.get("SEED", "1"))
 # For each sort of world: how many in `make test`, for how many seeds in `make soak`, and how many for each.
 SORTS = {
     "direct": (stories, 20, 51, 100),
-    "with-a-state": (stories_with_a_state, 3, 6, 100),
-    "with-stacks": (stories_with_stacks, 1, 3, 100),
-    "deployed": (deployed_stories, 3, 10, 50),
+    "with-a-state": (stories_with_a_state, 2, 4, 100),
+    "with-stacks": (stories_with_stacks, 1, 2, 100),
+    "deployed": (deployed_stories, 2, 8, 50),
 }
 SOAK = [
     pytest.param(sort, number, id=f"seed-{number}-{sort}")

@@ -126,6 +126,17 @@ SEEN_BY_THE_ORACLE = {
 }
 # The same, where `make test` has no time for it.
 SEEN_IN_THE_SOAK = {
+    "4, a stack does not take the next run's namesakes": (
+        ("policy.plan:_member_of_a_live_run", "return member", "return None"),
+        told(
+            (60, "terraform"),
+            (2100, "nightly"),
+            (5, "ask", "person", True),
+            stacks=True,
+            ending="cluster gone",
+        ),
+        "a live run's",
+    ),
     "no execution has two reports": (
         ("deployed.reporting:run_cut_short", "cut_short=True", "cut_short=False"),
         told((0, "strike", "stop", "report", 5, 1), PERSON, **DEPLOYED),

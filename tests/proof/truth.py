@@ -80,6 +80,11 @@ def targets_of(sim, call):
     return list(filter(exists, things))
 
 
+def is_in_a_stack(sim, thing):
+    stacks = sim.cloud.region(thing.region).all("cloudformation:stack")
+    return any(thing in stack.memory["members"] for stack in stacks)
+
+
 def names_in(call):
     """The words of a call. It names a stack by an id that holds the stack's name."""
     return words_in(call.params) | set(call.params.get("StackName", "").split("/")[1:2])

@@ -98,6 +98,9 @@ def _own_reason_to_stay(thing: Resource, case: Case, coverage: Coverage) -> Stay
         return Stay(f"it has {thing.protected}")
     if thing.spared:
         return Stay(thing.spared, spoils=not thing.spared_by_choice)
+    if thing.kind == STACK and (namesake := _member_of_a_live_run(thing, case, coverage)):
+        why = coverage.findings[namesake.ref].reason
+        return Stay(f"it would take the {namesake} with it, by name: {why}")
     is_surely_ours = thing.ref in coverage.referred or case.state.proves(thing)
     if thing.is_global and not is_part and not is_surely_ours and (twin := case.twin):
         reason = f"IAM is global, and it may belong to the {twin}"
@@ -105,6 +108,16 @@ def _own_reason_to_stay(thing: Resource, case: Case, coverage: Coverage) -> Stay
     for spot in case.survey.blind_spots:
         if thing.kind in spot.shields and not thing.leaving:
             return Stay(f"could not check that nothing uses it: {spot.error}")
+    return None
+
+
+def _member_of_a_live_run(stack: Resource, case: Case, coverage: Coverage) -> Resource | None:
+    """A stack knows some members only by name. If one went behind its back, the next run may bear that."""
+    for member in filter(None, map(case.survey.resources.get, stack.parts)):
+        is_named = member.holds_name or member.phase in (Phase.CLUSTER, Phase.ATTACHED)
+        finding = coverage.findings.get(member.ref)
+        if is_named and finding and finding.standing is not Standing.OVER:
+            return member
     return None
 
 
