@@ -146,8 +146,7 @@ def _either(*strategies):
 
 
 stories = _stories(st.lists(_events, max_size=2), _triggers, _events)
-stories_with_a_next_night = _event("terraform") | _event("nightly")
-_state = _stories(
+stories_with_a_state = _stories(
     st.lists(_either(_events, _next_night, _next_night), max_size=3),
     _either(_triggers, _state),
     _either(_events, _event("nightly"), _state),
