@@ -112,12 +112,6 @@ SEEN_BY_THE_ORACLE = {
         told((0, "plan")),
         "a plan wrote",
     ),
-    "13, one execution for each cluster": (
-        ("deployed.desk:SharedDesk.enter", "self._leases.is_held(docket)", "False"),
-        ("deployed.desk:SharedDesk._held_by", "docket.holder == me", "True"),
-        told(DELIVER, PERSON, **DEPLOYED),
-        "two writers",
-    ),
     "every execution has a report": (
         ("deployed.delivery:deliver", "delivery.store()\n    stored", "stored"),
         told((5, "plan"), **DEPLOYED, marked=False),
@@ -126,6 +120,12 @@ SEEN_BY_THE_ORACLE = {
 }
 # The same, where `make test` has no time for it.
 SEEN_IN_THE_SOAK = {
+    "13, one execution for each cluster": (
+        ("deployed.desk:SharedDesk.enter", "self._leases.is_held(docket)", "False"),
+        ("deployed.desk:SharedDesk._held_by", "docket.holder == me", "True"),
+        told(DELIVER, PERSON, **DEPLOYED),
+        "two writers",
+    ),
     "4, a stack does not take the next run's namesakes": (
         ("policy.plan:_member_of_a_live_run", "return member", "return None"),
         told(
