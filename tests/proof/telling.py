@@ -58,7 +58,6 @@ class Telling:
         build = {"build": worlds.eksctl} if story.stacks and not self.runs else {}
         self.runs.append(run := self.trial.nightly(run_tags, **build, **self._options))
         self.alive.append(run)
-        _let_stacks_go_by_name(self.runs[0], run)
         self._applied.append(_state_of(run))
         return run
 
@@ -220,16 +219,6 @@ class DeployedTelling(Telling):
 
 def _can_meet(call, fault):
     return fault != "stale_read" or call.service not in ("s3", "dynamodb")  # their reads are consistent
-
-
-def _let_stacks_go_by_name(first, later):
-    """A stack knows a role or a cluster only by its name, and deletes whatever bears that now."""
-    namesakes = {thing.key: thing for thing in later.state}
-    for stack in first.aws.all("cloudformation:stack"):
-        rows = stack.memory["members"]
-        for member in [member for member in rows if member.gone and member.key in namesakes]:
-            if rows[member]["ResourceStatus"] != "DELETE_COMPLETE":
-                rows[namesakes[member.key]] = rows.pop(member)
 
 
 def _state_of(run):

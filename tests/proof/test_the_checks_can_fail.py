@@ -127,7 +127,7 @@ SEEN_IN_THE_SOAK = {
         "two writers",
     ),
     "4, a stack does not take the next run's namesakes": (
-        ("policy.plan:_member_of_a_live_run", "return member", "return None"),
+        ("policy.plan:_namesake_in", "stack.parts", "()"),
         told(
             (60, "terraform"),
             (2100, "nightly"),

@@ -76,8 +76,15 @@ def targets_of(sim, call):
     found = (region.find(kind, prefix + name) for name in ([named] if isinstance(named, str) else named))
     things = [thing for thing in found if thing]
     if call.operation == "DeleteStack":
-        things += [member for stack in things for member in stack.memory["members"] if not is_going(member)]
+        things += [member for stack in things for member in _members_of(sim, stack) if not is_going(member)]
     return list(filter(exists, things))
+
+
+def _members_of(sim, stack):
+    """Whatever bears a member's name now, unless the stack has seen that member go."""
+    rows = stack.memory["members"].items()
+    keys = (member.key for member, row in rows if row["ResourceStatus"] != "DELETE_COMPLETE")
+    return filter(None, (sim.cloud.region(region).find(kind, name) for region, kind, name in keys))
 
 
 def is_in_a_stack(sim, thing):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from eks_teardown.model import CLUSTER, STACK, Phase, Ref, Resource, split_ref
 from eks_teardown.policy.case import Case
@@ -11,6 +12,8 @@ from eks_teardown.policy.order import blockers_among, in_order
 from eks_teardown.policy.staying import Stay, Staying
 from eks_teardown.policy.ties import of_another_run
 from eks_teardown.policy.wanting import Wanting
+
+_STACK_LAG = timedelta(minutes=1)  # a member that is being created is dated from just before it exists
 
 
 @dataclass(frozen=True)
@@ -98,9 +101,8 @@ def _own_reason_to_stay(thing: Resource, case: Case, coverage: Coverage) -> Stay
         return Stay(f"it has {thing.protected}")
     if thing.spared:
         return Stay(thing.spared, spoils=not thing.spared_by_choice)
-    if thing.kind == STACK and (namesake := _member_of_a_live_run(thing, case, coverage)):
-        why = coverage.findings[namesake.ref].reason
-        return Stay(f"it would take the {namesake} with it, by name: {why}")
+    if thing.kind == STACK and (namesake := _namesake_in(thing, case, coverage)):
+        return namesake
     is_surely_ours = thing.ref in coverage.referred or case.state.proves(thing)
     if thing.is_global and not is_part and not is_surely_ours and (twin := case.twin):
         reason = f"IAM is global, and it may belong to the {twin}"
@@ -111,13 +113,20 @@ def _own_reason_to_stay(thing: Resource, case: Case, coverage: Coverage) -> Stay
     return None
 
 
-def _member_of_a_live_run(stack: Resource, case: Case, coverage: Coverage) -> Resource | None:
-    """A stack knows some members only by name. If one went behind its back, the next run may bear that."""
+def _namesake_in(stack: Resource, case: Case, coverage: Coverage) -> Stay | None:
+    """A stack knows some members only by name. If one went behind its back, another's may bear that."""
     for member in filter(None, map(case.survey.resources.get, stack.parts)):
-        is_named = member.holds_name or member.phase in (Phase.CLUSTER, Phase.ATTACHED)
-        finding = coverage.findings.get(member.ref)
-        if is_named and finding and finding.standing is not Standing.OVER:
-            return member
+        if not (member.holds_name or member.phase in (Phase.CLUSTER, Phase.ATTACHED)):
+            continue
+        finding, taken = coverage.findings.get(member.ref), f"it would take the {member} with it, by name"
+        if finding and finding.standing is not Standing.OVER:
+            return Stay(f"{taken}: {finding.reason}")
+        if (
+            not finding
+            and member.created
+            and member.created > stack.facts["touched"][member.ref] + _STACK_LAG
+        ):
+            return Stay(f"{taken}: it is newer than the stack's own")
     return None
 
 

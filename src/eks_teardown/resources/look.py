@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 from eks_teardown.aws import AWS_ERRORS, Aws, explain, unless_gone
 from eks_teardown.config import Config
 from eks_teardown.marks import Tags
-from eks_teardown.model import CLUSTER, BlindSpot, Ref, Resource, Survey, ref, split_ref
+from eks_teardown.model import CLUSTER, STACK, BlindSpot, Ref, Resource, Survey, ref, split_ref
 from eks_teardown.record import Record
 from eks_teardown.resources.kind import Kind, tags_of
 from eks_teardown.resources.registry import kinds
@@ -101,10 +101,11 @@ class Look:
         }
 
     def remembered(self, kind: str) -> set[str]:
-        """Ids that the inventory, the Terraform state or the cluster itself names."""
+        """Ids that the inventory, the Terraform state, the cluster itself or one of its stacks names."""
         # What we deleted and then saw absent needs no call of its own in every later look.
         entries = (e for e in self.record.entries.values() if e.spent or not (e.requested and e.gone))
         named = [*self.record.request.managed, *(entry.ref for entry in entries)]
+        named += (part for stack in self.of(STACK) for part in stack.parts)
         if cluster := self.own_cluster:
             named += [*cluster.uses, *cluster.relies_on]
         return {identifier for its_kind, identifier in map(split_ref, named) if its_kind == kind}

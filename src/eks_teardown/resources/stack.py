@@ -159,11 +159,12 @@ def _with_members(stack: Resource, look: Look) -> Resource:
         (m for m in members if m["ResourceType"].startswith(_DATA) and "Group" not in m["ResourceType"]), None
     )
     spared = f"it holds data: {data['ResourceType']} {data['PhysicalResourceId']}" if data else ""
-    parts = tuple(filter(None, (_member_ref(member, look.cluster) for member in members)))
+    touched = {part: m["LastUpdatedTimestamp"] for m in members if (part := _member_ref(m, look.cluster))}
     # eksctl's other stacks import from the cluster's, which CloudFormation therefore deletes last.
     main = f"eksctl-{look.cluster}-cluster"
     uses = (ref(STACK, main),) if stack.claim and stack.id != main else ()
-    return replace(stack, parts=parts, uses=uses, spared=stack.spared or spared)
+    facts = {**stack.facts, "touched": touched}
+    return replace(stack, parts=tuple(touched), uses=uses, spared=stack.spared or spared, facts=facts)
 
 
 def _member_ref(member: Item, cluster: str) -> Ref:

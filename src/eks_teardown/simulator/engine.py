@@ -177,9 +177,8 @@ class Engine:
         try:
             return getattr(client, call.method)(**call.params)
         except ClientError as error:
-            error.response["ResponseMetadata"].setdefault(
-                "RequestId", "simulated"
-            )  # the interpreter quotes it
+            # The interpreter quotes the request's id.
+            error.response["ResponseMetadata"].setdefault("RequestId", "simulated")
             return error
         except BotoCoreError as error:
             return error

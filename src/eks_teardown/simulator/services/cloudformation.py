@@ -1,5 +1,7 @@
 """Stacks that own things and really delete them. Templates are not read: builders name the members."""
 
+from datetime import datetime
+
 from botocore.exceptions import ClientError
 
 from .. import deleting
@@ -41,7 +43,7 @@ def create_stack(aws: Region, params: Json) -> Json:
     return {"StackId": arn}
 
 
-def adopt(stack: Thing, member: Thing) -> None:
+def adopt(stack: Thing, member: Thing, now: datetime) -> None:
     service, _, noun = member.kind.partition(":")
     type = IRREGULAR_TYPES.get(member.kind, f"{service.upper()}::{noun.title().replace('-', '')}")
     logical_id = f"{type.partition('::')[2]}{len(stack.memory['members'])}"
@@ -50,7 +52,7 @@ def adopt(stack: Thing, member: Thing) -> None:
         "PhysicalResourceId": member.data.get("PublicIp", member.id),
         "ResourceType": f"AWS::{type}",
         "ResourceStatus": "CREATE_COMPLETE",
-        "LastUpdatedTimestamp": stack.data["CreationTime"],
+        "LastUpdatedTimestamp": now,
     }
     if member.kind != "kms:alias":
         member.tags |= stack.tags
@@ -119,8 +121,16 @@ def delete_stack(aws: Region, params: Json) -> None:
     aws.later(STEP_SECONDS, lambda: _delete_members(aws, stack, set(), 0))
 
 
+def _take_namesakes(aws: Region, rows: dict[Thing, Json]) -> None:
+    """A stack knows a role or a cluster only by its name, and deletes whatever bears that now."""
+    for member in [one for one in rows if one.gone and rows[one]["ResourceStatus"] != "DELETE_COMPLETE"]:
+        if namesake := aws.cloud.region(member.region).find(member.kind, member.id):
+            rows[namesake] = rows.pop(member)
+
+
 def _delete_members(aws: Region, stack: Thing, asked: set[Thing], stalled: float) -> None:
     rows = stack.memory["members"]
+    _take_namesakes(aws, rows)
     for member in filter(deleting.is_deleted, rows):
         rows[member] |= {"ResourceStatus": "DELETE_COMPLETE", "ResourceStatusReason": None}
     left = [member for member in reversed(rows) if not deleting.is_deleted(member)]

@@ -36,6 +36,6 @@ def _stack(run: Run, suffix: str, members: list[Thing], protected: bool) -> Thin
         t.data["createdAt"] for t in members if "createdAt" in t.data
     ) - timedelta(seconds=1)
     for member in members:
-        adopt(stack, member)
+        adopt(stack, member, run.aws.now())
     run.stacks.append(name)
     return stack
