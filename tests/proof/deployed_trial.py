@@ -215,6 +215,7 @@ class DeployedTrial(Trial):
                 if strike.blow == "stop" and self.ledger.acting:
                     self.engine.stop(self.ledger.acting, cause="by a person")
         if self._is_dead:
+            self.ledger.note_a_kill(call.caller)
             raise Killed
 
 

@@ -2,12 +2,14 @@
 
 import json
 from collections import defaultdict
+from datetime import timedelta
 
 from tests.proof.oracle import BOOKKEEPING
 
 SUCCESSES = ("clean", "unblocked", "planned", "not_found")
 TOOK_EFFECT = (None, "ConnectionClosed")
 REPORTING = ("Report", "Report the error")
+REPORTERS = ("report", "cut_short")
 
 
 class Ledger:
@@ -20,6 +22,9 @@ class Ledger:
         self._puts = defaultdict(list)  # by execution and folder: the life, and the call
         self._writers = set()
         self._reads = defaultdict(list)  # of its inventory, by those who report an execution
+        self._deliveries = defaultdict(list)  # by execution and life: their calls to the bucket and topic
+        self._messages = []
+        self._cut_off = set()  # executions whose reporting function was killed
         oracle.sim.gateway.hooks.insert(0, self._note)
 
     def close(self):
@@ -27,9 +32,16 @@ class Ledger:
             if why := self._why_unsound(execution):
                 self.oracle.wrong(f"{why}: {execution.name}, {execution.status} {execution.error}")
 
+    def note_a_kill(self, function):
+        if function in REPORTERS:
+            self._cut_off.add(self.acting)
+
     def _note(self, call):
         execution = self.acting
-        if call.operation == "GetObject" and call.caller in ("report", "cut_short"):
+        if execution and call.caller in REPORTERS and call.service in ("s3", "sns"):
+            self._deliveries[execution, execution.redrives].append(call)
+            self._messages += [call] * (call.operation == "Publish")
+        if call.operation == "GetObject" and call.caller in REPORTERS:
             self._reads[execution] += [call] * call.params["Key"].startswith("inventories/")
         if not (execution and call.is_write and call.caller in self.oracle.sides):
             return
@@ -72,7 +84,24 @@ class Ledger:
         fitting = ("SUCCEEDED", "") if outcome in SUCCESSES else ("FAILED", outcome)
         if execution.status != "ABORTED" and (execution.status, execution.error) != fitting:
             return f"the status does not fit {outcome}"
-        return ""
+        return self._why_badly_told(execution, report) if made else ""
+
+    def _why_badly_told(self, execution, report):
+        """Where delivery met no fault: one message at most, and one within a day of all that matters."""
+        calls = self._deliveries[execution, execution.redrives]
+        if execution in self._cut_off or any(call.error_code not in (None, "NoSuchKey") for call in calls):
+            return ""
+        if sum(call.operation == "Publish" for call in calls) > 1:
+            return "two messages"
+        deletes = (row["requested"] or "" for row in report["resources"] if row["action"] == "deleted")
+        matters = report["outcome"] == "blocked" or any(moment >= report["started"] for moment in deletes)
+        is_told = any(
+            message.error_code in TOOK_EFFECT
+            and f" {report['outcome']}:" in message.params["Subject"]
+            and timedelta() <= calls[-1].time - message.time <= timedelta(days=1)
+            for message in self._messages
+        )
+        return "no message" if matters and not is_told else ""
 
     def _was_stopped_in_the_dark(self, execution):
         """Only the inventory tells who reports a stop that there is a verdict. Twice is better than never."""

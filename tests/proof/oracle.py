@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from tests.proof import truth
-from tests.proof.truth import EXPIRES, MARK, RUN
+from tests.proof.truth import EXPIRES, HOLD, MARK, RUN
 
 DEPLOYED, OPERATOR = "product", "operator"  # the callers whose writes are judged
 GRACE, MAX_RUNTIME = timedelta(minutes=20), timedelta(hours=6)
@@ -48,6 +48,7 @@ class Oracle:
         self._finish_from = {DEPLOYED: {}, OPERATOR: {}}
         self._heard_of, self._unblock, self._refused = set(), set(), set()
         self._set_aside = set()  # unmarked runs that a state has shown to be in another network
+        self._refusals = []  # when an execution ended `refused`
         self._wrongs, self._risks = [], []
         sim.before_call(self._judge)
 
@@ -91,6 +92,8 @@ class Oracle:
 
     def judge_report(self, outcome, over, state=None):
         """`over` is what `hears` returned for the execution's signal."""
+        if outcome == "refused":
+            self._refusals.append(self.sim.clock.now())
         if outcome not in ("clean", "not_found"):
             return
         managed = state.things if state else ()
@@ -111,7 +114,8 @@ class Oracle:
         """A refusal is an answer: for a hold, the next run's cluster, or the same id at work again."""
         later = [other for other, started in self.started.items() if started > signal.at]
         ids = (None, run.tags.get(RUN))
-        return self.was_held or any(self.cluster_of(other) or other.tags.get(RUN) in ids for other in later)
+        met_a_hold = self.was_held and any(moment >= signal.at for moment in self._refusals)
+        return met_a_hold or any(self.cluster_of(other) or other.tags.get(RUN) in ids for other in later)
 
     def _left_what_names_no_run(self, run):
         """Scaling groups and their templates bear no tag of the run's. Only its cluster ties them to it."""
@@ -202,8 +206,9 @@ class Oracle:
         if EXPIRES not in thing.tags and self.sim.clock.now() - self.started[run] > MAX_RUNTIME:
             return True
         over = [other for other in self.started if self._is_over(other, caller)]
-        if MARK not in thing.tags and thing.id == f"/aws/eks/{self.name}/cluster":
-            return bool(over)  # however new, while no cluster has the name
+        if set(thing.tags) <= {HOLD} and thing.id == f"/aws/eks/{self.name}/cluster":
+            clusters = filter(None, map(self.cluster_of, self.started))
+            return bool(over) and all(one.gone for one in clusters)  # however new it is
         if MARK not in thing.tags and cluster and (thing not in run.state or self._can_be_proved(thing, run)):
             return bool(over)  # it names a dead cluster and no run, so it goes with any run of that name
         return any(self._cannot_tell_apart(run, other) for other in over if self.cluster_of(other))

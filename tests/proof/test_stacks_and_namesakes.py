@@ -21,6 +21,21 @@ def test_a_stack_stays_while_the_next_run_bears_a_members_name():
         assert "would take the node group" in kept[first.stacks[1]]
 
 
+@pytest.mark.parametrize("operation", ["ListNodegroups", "DescribeNodegroup"])
+def test_a_stack_stays_while_a_members_name_cannot_be_looked_up(sim, operation):
+    sim.durations.log_group_return = 10**7
+    worlds.eksctl(sim).destroy()
+    sim.clock.sleep(3600)
+    second = worlds.nightly(sim, tags=tags("101"))
+    before = second.left()
+    sim.faults.add("eks", operation, "deny")
+
+    report = Product(sim, delete_stacks=True, lift_termination_protection=True).run(run="100")
+    sim.clock.sleep(3600)
+
+    assert (report.outcome, second.left()) == ("blocked", before)
+
+
 @pytest.mark.parametrize("kind", ["role", "policy"])
 def test_a_stack_stays_while_a_stranger_bears_a_members_name(sim, kind):
     run = worlds.eksctl(sim)

@@ -127,7 +127,7 @@ SEEN_IN_THE_SOAK = {
         "two writers",
     ),
     "4, a stack does not take the next run's namesakes": (
-        ("policy.plan:_namesake_in", "stack.parts", "()"),
+        ("policy.plan:_namesake_in", "stack.leaving", "True"),
         told(
             (60, "terraform"),
             (2100, "nightly"),
@@ -141,6 +141,17 @@ SEEN_IN_THE_SOAK = {
         ("deployed.reporting:run_cut_short", "cut_short=True", "cut_short=False"),
         told((0, "strike", "stop", "report", 5, 1), PERSON, **DEPLOYED),
         "two reports",
+    ),
+    "a retry sends no second message": (
+        ("deployed.delivery:_Delivery.send", "if name in sent:", "if False:"),
+        ("deployed.closing:close", "is_news(report, last, now)", "True"),
+        told((0, "strike", "lose the reply", "report", 0, 1), PERSON, **DEPLOYED),
+        "two messages",
+    ),
+    "a clean-up is announced": (
+        ("deployed.closing:close", "is_news(report, last, now)", "False"),
+        told(PERSON, **DEPLOYED),
+        "no message",
     ),
     "the status fits the outcome": (
         ("deployed.reporting:_finish", "return output", "return output | {'outcome': 'planned'}"),

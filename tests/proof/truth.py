@@ -89,7 +89,7 @@ def _members_of(sim, stack):
 
 def is_in_a_stack(sim, thing):
     stacks = sim.cloud.region(thing.region).all("cloudformation:stack")
-    return any(thing in stack.memory["members"] for stack in stacks)
+    return any(thing in _members_of(sim, stack) for stack in stacks)
 
 
 def names_in(call):

@@ -144,6 +144,46 @@ def test_a_denied_listing_may_hide_a_hold_on_what_eks_takes_with_it(sim, product
     assert (product.run().outcome, held.gone) == ("blocked", False)
 
 
+@pytest.mark.parametrize(
+    ("operation", "kind"),
+    [
+        ("DescribeVolumes", "ec2:volume"),
+        ("DescribeNetworkInterfaces", "ec2:network-interface"),
+        ("DescribeAutoScalingGroups", "autoscaling:group"),
+        ("DescribeLaunchTemplates", "ec2:launch-template"),
+    ],
+)
+def test_a_throttled_listing_may_hide_a_hold_on_what_a_node_group_takes_with_it(
+    sim, product, operation, kind
+):
+    run = worlds.nightly(sim, nodegroups=False)
+    before = run.aws.all(kind)
+    run.fail_nodegroup()
+    held = next(thing for thing in run.aws.all(kind) if thing not in before)
+    held.tags[HOLD] = "debugging"
+    sim.faults.add("*", operation, "throttle", times=10)
+    assert (product.run().outcome, held.gone) == ("blocked", False)
+
+
+@pytest.mark.parametrize(
+    ("operation", "fault"),
+    [("ListTagsForResource", "deny"), ("ListTagsForResource", "throttle"), ("GetResources", "throttle")],
+)
+def test_a_hold_on_an_add_on_that_cannot_be_confirmed_keeps_the_cluster(sim, product, operation, fault):
+    run = worlds.nightly(sim, nodegroups=False)
+    worlds.addon(run)
+    (held,) = run.aws.all("eks:addon")
+    held.tags[HOLD] = "debugging"
+    sim.faults.add("*", operation, fault, when=lambda call: call.service != "logs")
+    assert (product.run().outcome, held.gone) == ("blocked", False)
+
+
+def test_an_unblock_waits_out_a_throttled_look_that_holds_it_up(sim, product, stack):
+    failed = stack.nodegroup(stack.fail_nodegroup())
+    sim.faults.add("ec2", "DescribeInstances", "throttle", times=10)
+    assert (product.run(unblock=True).outcome, failed.gone) == ("unblocked", True)
+
+
 def test_unreadable_tags_may_hide_a_hold(sim, product, leak):
     logs = sim.client("logs")
     arn = logs.describe_log_groups()["logGroups"][0]["arn"].removesuffix(":*")

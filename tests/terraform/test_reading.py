@@ -13,6 +13,7 @@ from eks_teardown.names import ClusterName
 from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.serial import to_data
 from eks_teardown.terraform import reading
+from eks_teardown.terraform.resource_types import is_item
 from eks_teardown.terraform.state import State
 from tests.harness import NAME
 from tests.terraform.states import CAPTURED, SECRET, as_json, resource
@@ -203,3 +204,9 @@ def test_an_id_that_is_a_secret_is_dropped(kind):
 
     assert request_in(body).state.unchecked == (f"{kind} (not shown)",)
     assert SECRET.encode() not in reading.as_state(state_in(body).instances)
+
+
+def test_a_rule_or_a_policy_that_stands_alone_is_an_item():
+    alone = ["aws_config_config_rule", "aws_route53_resolver_rule", "aws_cloudfront_cache_policy"]
+    parts = ["aws_vpc_security_group_ingress_rule", "aws_iam_role_policy", "aws_sqs_queue_policy"]
+    assert list(filter(is_item, alone + parts)) == alone

@@ -115,8 +115,11 @@ def _own_reason_to_stay(thing: Resource, case: Case, coverage: Coverage) -> Stay
 
 def _namesake_in(stack: Resource, case: Case, coverage: Coverage) -> Stay | None:
     """A stack knows some members only by name. If one went behind its back, another's may bear that."""
-    for member in filter(None, map(case.survey.resources.get, stack.parts)):
-        if not (member.holds_name or member.phase in (Phase.CLUSTER, Phase.ATTACHED)):
+    for part in () if stack.leaving else stack.parts:
+        member = case.survey.resources.get(part)
+        if member is None and not case.survey.confirms_absent(part):
+            return Stay(f"could not check whose its member {part} is now")
+        if member is None or not (member.holds_name or member.phase in (Phase.CLUSTER, Phase.ATTACHED)):
             continue
         finding, taken = coverage.findings.get(member.ref), f"it would take the {member} with it, by name"
         if finding and finding.standing is not Standing.OVER:

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass
 
-from eks_teardown.model import CLUSTER, NODEGROUP, STACK, BlindSpot, Outcome, Power, Ref, Resource
+from eks_teardown.model import CLUSTER, NODEGROUP, STACK, BlindSpot, Outcome, Power, Ref, Resource, split_ref
 from eks_teardown.policy.coverage import Standing
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.staying import Stay
@@ -20,7 +20,7 @@ def verdict_of(plan: Plan, interruption: str = "") -> Verdict:
     """The verdict as if the plan's steps were done, unless an `interruption` says why they are not."""
     case = plan.case
     if plan.refusal:
-        if plan.refusal.successor and _all_ours_went(plan):
+        if plan.refusal.successor and _all_ours_went(plan) and not unchecked_in(plan):
             return Verdict(Outcome.CLEAN, "Nothing of the run is left, and the next run has begun.")
         return Verdict(Outcome.REFUSED, plan.refusal.reason)
     if interruption:
@@ -36,6 +36,10 @@ def verdict_of(plan: Plan, interruption: str = "") -> Verdict:
         # A run failed, and nothing says whether this cluster is its own: only a person can.
         unproved = any(t.run and t.power is Power.FINISH for t in case.record.triggers)
         return Verdict(Outcome.UNBLOCKED, reason, run_command(plan, with_run=False) if unproved else "")
+    if unchecked := unchecked_in(plan):
+        types = ", ".join(sorted({split_ref(named)[0] for named in unchecked}))
+        reason = f"The state lists what we neither delete nor look for: {types}. Destroy again to clear that."
+        return Verdict(Outcome.BLOCKED, reason)
     if case.pinned or plan.steps or any(entry.proof for entry in case.record.entries.values()):
         return Verdict(Outcome.CLEAN, f"Nothing of the run of {case.name} is left.")
     whose = " of this run" if plan.stays else ""
@@ -44,10 +48,16 @@ def verdict_of(plan: Plan, interruption: str = "") -> Verdict:
 
 
 def blind_spots_of(plan: Plan) -> list[BlindSpot]:
-    """The failed looks that matter. While a run lives, only its cluster and node groups do."""
+    """The failed looks that matter. While a run lives, only those that hold up an unblock do."""
     only_unblocking = plan.case.live and not plan.coverage.in_force
     spots = plan.case.survey.blind_spots
-    return [spot for spot in spots if not only_unblocking or spot.kind in (CLUSTER, NODEGROUP)]
+    return [s for s in spots if not only_unblocking or {s.kind, *s.shields} & {CLUSTER, NODEGROUP}]
+
+
+def unchecked_in(plan: Plan) -> tuple[Ref, ...]:
+    """What a Terraform state proves to be the run's, and we cannot look for."""
+    state = plan.case.record.request.state
+    return state.unchecked if state and not plan.case.state.staleness else ()
 
 
 def run_command(plan: Plan, with_run: bool = True) -> str:

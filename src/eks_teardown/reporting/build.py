@@ -3,16 +3,15 @@
 from dataclasses import replace
 from datetime import datetime
 
-from eks_teardown.model import Outcome, Ref, ref
+from eks_teardown.model import Outcome, Ref, ref, split_ref
 from eks_teardown.policy.plan import Plan, Step
 from eks_teardown.policy.staying import Stay
-from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command, verdict_of
+from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command, unchecked_in, verdict_of
 from eks_teardown.record import Entry, Record
 from eks_teardown.report import Action, Cause, Report, Row, Subject
 from eks_teardown.reporting.cost import cost_of_plan, cost_of_record
 from eks_teardown.reporting.links import console_url
 from eks_teardown.reporting.text import counted
-from eks_teardown.reporting.unchecked import unchecked_rows, unless_unchecked
 from eks_teardown.reporting.wholes import after_rows, held_by_rows, wholes_in_plan, wholes_in_record
 from eks_teardown.resources.kind_names import ALIAS
 from eks_teardown.resources.kms_key import conventional_alias
@@ -22,7 +21,7 @@ def report_of(plan: Plan, interruption: str = "") -> Report:
     """The end of an execution. With an `interruption`, the plan's steps are what was left undone."""
     undone = [_undone(step, plan) for step in _told(plan)]
     rows = [*_done(plan.case.record), *undone, *_staying(plan)]
-    return _with_look(plan, unless_unchecked(verdict_of(plan, interruption), plan), rows)
+    return _with_look(plan, verdict_of(plan, interruption), rows)
 
 
 def report_of_plan(plan: Plan) -> Report:
@@ -37,7 +36,7 @@ def preview_of(plan: Plan) -> Report:
     """What would be done. A plan that could not see everything is not to be relied on, and says so."""
     if plan.refusal:
         return report_of(plan)
-    ending = unless_unchecked(verdict_of(plan), plan)
+    ending = verdict_of(plan)
     rows = [*(_row(s.thing.ref, plan, Action.WOULD_DELETE, s.proof, s) for s in _told(plan)), *_staying(plan)]
     if blind_spots_of(plan) or ending.outcome is Outcome.NOT_FOUND:
         return _with_look(plan, ending, rows)
@@ -95,15 +94,19 @@ def _with_look(plan: Plan, verdict: Verdict, rows: list[Row]) -> Report:
         Row(kind=spot.kind, id="*", action=Action.UNKNOWN, reason=spot.error, blocks_clean=True)
         for spot in blind_spots_of(plan)
     ]
-    unseen = [*unchecked_rows(plan), *blind]
+    unasked = "the state lists it, but we neither delete it nor look for it"
+    unchecked = [
+        Row(kind=kind, id=identifier, action=Action.UNKNOWN, reason=unasked, blocks_clean=True)
+        for kind, identifier in map(split_ref, unchecked_in(plan))
+    ]
     rows = held_by_rows(after_rows(rows, wholes_in_plan(plan)), plan)
-    report = _report(case.record, verdict, [*rows, *unseen], case.now)
+    report = _report(case.record, verdict, [*rows, *unchecked, *blind], case.now)
     taken = _names_taken(plan)
     return replace(
         report,
         cluster=replace(report.cluster, run=case.run_of(case.pinned) if case.pinned else None),
         cost=cost_of_plan(plan),
-        next_run_can_start=False if taken else (None if unseen else True),
+        next_run_can_start=False if taken else (None if unchecked or blind else True),
         warnings=_warnings(plan, taken) if verdict.outcome is not Outcome.REFUSED else [],
     )
 

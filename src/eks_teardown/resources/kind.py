@@ -54,6 +54,8 @@ class Kind:
     claims: ClassVar[tuple[Claim, ...]] = ()
     phases: ClassVar[tuple[Phase, ...]] = (Phase.LEFTOVER,)  # the first is the usual one
     may_use: ClassVar[tuple[str, ...]] = ()  # kinds that must stay while this one cannot be seen
+    # Kinds that AWS may remove it with, held or not. They wait out a failed look, but not a missing right.
+    taken_by: ClassVar[tuple[str, ...]] = ()
     reads: ClassVar[tuple[str, ...]] = ()  # IAM actions
     grants: ClassVar[tuple[Grant, ...]] = ()
 

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar, cast
 
-from eks_teardown.aws import AWS_ERRORS, Aws, explain, unless_gone
+from eks_teardown.aws import AWS_ERRORS, Aws, explain, is_passing, unless_gone
 from eks_teardown.config import Config
 from eks_teardown.marks import Tags
 from eks_teardown.model import CLUSTER, STACK, BlindSpot, Ref, Resource, Survey, ref, split_ref
 from eks_teardown.record import Record
-from eks_teardown.resources.kind import Kind, tags_of
+from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.registry import kinds
+from eks_teardown.resources.tag_index import tagged
 
 T = TypeVar("T")
 
@@ -54,7 +55,8 @@ class Look:
                 for thing in kind.find(self):
                     found.append(thing)
             except AWS_ERRORS as error:
-                self._blind_spots.append(BlindSpot(name, explain(error), kind.may_use))
+                shields = kind.may_use + (kind.taken_by if is_passing(error) else ())
+                self._blind_spots.append(BlindSpot(name, explain(error), shields))
         return self._found[name]
 
     @property
@@ -87,18 +89,13 @@ class Look:
 
     def hints(self, region: str | None = None) -> dict[str, Tags]:
         """ARNs that the tag index lists with the mark. It lags both ways: ask the owning service."""
-        return {
-            item["ResourceARN"]: tags_of(item.get("Tags"))
-            for key, value in self.marks.pairs
-            for item in self.items(
-                "resourcegroupstaggingapi",
-                "get_resources",
-                "ResourceTagMappingList",
-                region=region or self.aws.place.region,
-                TagFilters=[{"Key": key, "Values": [value]}],
-                ResourcesPerPage=100,
-            )
-        }
+        place = region or self.aws.place.region
+
+        def search() -> dict[str, Tags]:
+            found = (tagged(self.aws, key, value, region=place) for key, value in self.marks.pairs)
+            return {arn: tags for one in found for arn, tags in one.items()}
+
+        return self.once(f"hints in {place}", search)
 
     def remembered(self, kind: str) -> set[str]:
         """Ids that the inventory, the Terraform state, the cluster itself or one of its stacks names."""

@@ -54,7 +54,7 @@ def is_global(arn: str) -> bool:
 
 
 def _regional(aws: Aws, mark: str, region: str | None = None) -> _Found:
-    yield from tagged(aws, mark, region).items()
+    yield from tagged(aws, mark, region=region).items()
 
 
 def _of_iam(aws: Aws, mark: str) -> _Found:

@@ -1,18 +1,24 @@
 """The tagging API's index of a region. It lags both ways, so what it lists is put to the owning service."""
 
+from typing import Any
+
 from eks_teardown.aws import Aws
 from eks_teardown.marks import Tags
 from eks_teardown.resources.kind import tags_of
 
 
-def tagged(aws: Aws, key: str, region: str | None = None) -> dict[str, Tags]:
-    """Each ARN that bears this key, with its tags."""
+def tagged(
+    aws: Aws, key: str, *values: str, region: str | None = None, service: str | None = None
+) -> dict[str, Tags]:
+    """Each ARN that bears this key, with one of the values if any are given, and all its tags."""
+    narrowed: dict[str, Any] = {"ResourceTypeFilters": [service]} if service else {}
     items = aws.items(
         "resourcegroupstaggingapi",
         "get_resources",
         "ResourceTagMappingList",
         region=region,
-        TagFilters=[{"Key": key}],
+        TagFilters=[{"Key": key, "Values": list(values)} if values else {"Key": key}],
         ResourcesPerPage=100,
+        **narrowed,
     )
     return {item["ResourceARN"]: tags_of(item.get("Tags")) for item in items}

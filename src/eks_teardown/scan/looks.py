@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from threading import Event
-from typing import Any
 
 from eks_teardown.aws import AWS_ERRORS, Aws
 from eks_teardown.config import Config
@@ -13,10 +12,11 @@ from eks_teardown.marks import Tags
 from eks_teardown.model import CLUSTER, NODEGROUP, BlindSpot, Resource, Survey
 from eks_teardown.record import Record
 from eks_teardown.request import Request, Source, Trigger
-from eks_teardown.resources.kind import Item, name_in, tags_of
+from eks_teardown.resources.kind import name_in
 from eks_teardown.resources.kind_names import IAM
 from eks_teardown.resources.look import Look
 from eks_teardown.resources.registry import kinds
+from eks_teardown.resources.tag_index import tagged
 
 Names = Callable[[], Iterable[str]]
 
@@ -102,24 +102,11 @@ class _SharedLook(Look):
     def _hints_in(self, region: str) -> dict[str, Tags]:
         hints = self._marked_in(region)
         for key, value in self.marks.extra.items():
-            hints |= self._search(region, {"Key": key, "Values": [value]})
+            hints |= tagged(self.aws, key, value, region=region)
         return {arn: tags for arn, tags in hints.items() if self.is_declared("", "", tags)}
 
     def _marked_in(self, region: str) -> dict[str, Tags]:
         raise NotImplementedError
-
-    def _search(self, region: str, tag_filter: Item, service: str = "") -> dict[str, Tags]:
-        narrowed: dict[str, Any] = {"ResourceTypeFilters": [service]} if service else {}
-        items = self.aws.items(
-            "resourcegroupstaggingapi",
-            "get_resources",
-            "ResourceTagMappingList",
-            region=region,
-            TagFilters=[tag_filter],
-            ResourcesPerPage=100,
-            **narrowed,
-        )
-        return {item["ResourceARN"]: tags_of(item.get("Tags")) for item in items}
 
 
 class _RegionalLook(_SharedLook):
@@ -130,7 +117,7 @@ class _RegionalLook(_SharedLook):
     def _marked_in(self, region: str) -> dict[str, Tags]:
         mark, hints, gone = self.config.tags.mark, self._aliased_keys(region), sorted(self._gone())
         for start in range(0, len(gone), _VALUES_IN_A_FILTER):
-            hints |= self._search(region, {"Key": mark, "Values": gone[start : start + _VALUES_IN_A_FILTER]})
+            hints |= tagged(self.aws, mark, *gone[start : start + _VALUES_IN_A_FILTER], region=region)
         return hints
 
     def _aliased_keys(self, region: str) -> dict[str, Tags]:
@@ -139,10 +126,10 @@ class _RegionalLook(_SharedLook):
         with suppress(*AWS_ERRORS):  # the aliases' own kind reports that
             aliases = self.items("kms", "list_aliases", "Aliases", PaginationConfig={"PageSize": 100})
         aliased = {alias.get("TargetKeyId") for alias in aliases}
-        keys = self._search(region, {"Key": self.config.tags.mark}, "kms") if aliased else {}
+        keys = tagged(self.aws, self.config.tags.mark, region=region, service="kms") if aliased else {}
         return {arn: tags for arn, tags in keys.items() if name_in(arn) in aliased}
 
 
 class _IamLook(_SharedLook):
     def _marked_in(self, region: str) -> dict[str, Tags]:
-        return self._search(region, {"Key": self.config.tags.mark}, "iam")
+        return tagged(self.aws, self.config.tags.mark, region=region, service="iam")

@@ -83,11 +83,14 @@ _PART_ENDS = (
     "_exclusive",
     "_grant",
     "_listener",
-    "_policy",
     "_route",
-    "_rule",
     "_secret_version",
     "_tag",
+    # Other rules and policies, such as Config's or CloudFront's, stand alone.
+    *(f"_{whole}_rule" for whole in ("acl", "egress", "ingress", "listener", "security_group")),
+    *(f"_iam_{whole}_policy" for whole in ("group", "role", "user")),
+    *(f"_{whole}_policy" for whole in ("backup", "ecr_lifecycle", "endpoint", "file_system", "key", "queue")),
+    *(f"_{whole}_policy" for whole in ("redrive", "redrive_allow", "repository", "secret", "topic", "vault")),
 )
 
 

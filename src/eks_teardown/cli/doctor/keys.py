@@ -10,7 +10,7 @@ from eks_teardown.cli.doctor.parts import Parts
 from eks_teardown.cli.doctor.scope import Clusters
 from eks_teardown.config import Config
 from eks_teardown.permissions.functions import LOOKING
-from eks_teardown.resources.kind import Item, tags_of
+from eks_teardown.resources.tag_index import tagged
 
 _READS = ("kms:DescribeKey", "kms:ListResourceTags")
 _DELETES = ("kms:ScheduleKeyDeletion", "kms:DeleteAlias")
@@ -33,11 +33,10 @@ def _keys_of_clusters(parts: Parts, config: Config) -> dict[str, str]:
         for setup in cluster.get("encryptionConfig") or ()
         if setup.get("provider", {}).get("keyArn")
     }
-    search: Item = {"TagFilters": [{"Key": mark}], "ResourceTypeFilters": ["kms"]}
-    for item in aws.items("resourcegroupstaggingapi", "get_resources", "ResourceTagMappingList", **search):
-        name = tags_of(item["Tags"])[mark]
+    for arn, tags in tagged(aws, mark, service="kms").items():
+        name = tags[mark]
         if config.in_scope(name) and name not in keys.values():
-            keys[item["ResourceARN"]] = name
+            keys[arn] = name
     return keys
 
 

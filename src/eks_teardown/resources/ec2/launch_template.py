@@ -2,7 +2,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from eks_teardown.aws import unless_gone
-from eks_teardown.model import Ref, Resource
+from eks_teardown.model import CLUSTER, NODEGROUP, Ref, Resource
 from eks_teardown.resources import claims
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
@@ -21,6 +21,7 @@ class LaunchTemplate(Ec2Kind):
         "describe_launch_templates", "LaunchTemplates", "LaunchTemplateId", page_size=200, params=WITH_MANAGED
     )
     may_use = (SECURITY_GROUP, INSTANCE_PROFILE)
+    taken_by = (NODEGROUP, CLUSTER)
     reads = ("ec2:DescribeLaunchTemplates", "ec2:DescribeLaunchTemplateVersions")
     grants = (Grant(("ec2:DeleteLaunchTemplate",), ("ec2:launch-template/*",)),)
 

@@ -33,6 +33,7 @@ class NetworkInterface(Ec2Kind):
         "describe_network_interfaces", "NetworkInterfaces", "NetworkInterfaceId", params=WITH_MANAGED
     )
     may_use = (*names.NETWORK, names.ADDRESS)
+    taken_by = (NODEGROUP, CLUSTER)
     reads = ("ec2:DescribeNetworkInterfaces",)
     # The CNI names its cluster in a tag only when it has been told the name.
     grants = (Grant(("ec2:DeleteNetworkInterface",), ("ec2:network-interface/*",), Fence.CODE),)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from eks_teardown.model import Ref, Resource
+from eks_teardown.model import CLUSTER, NODEGROUP, Ref, Resource
 from eks_teardown.resources import claims
 from eks_teardown.resources import kind_names as names
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
@@ -26,6 +26,7 @@ class ScalingGroup(Kind):
     proof = "the mark, or a claim in the cluster's VPC"
     claims = (claims.NODEGROUP_OF, claims.OWNED)
     may_use = (*names.NETWORK, names.LAUNCH_TEMPLATE, names.TARGET_GROUP)
+    taken_by = (NODEGROUP, CLUSTER)
     reads = ("autoscaling:DescribeAutoScalingGroups",)
     grants = grants_to("autoscaling:DeleteAutoScalingGroup")
 

@@ -1,4 +1,4 @@
-from eks_teardown.model import Resource
+from eks_teardown.model import CLUSTER, NODEGROUP, Resource
 from eks_teardown.prices import HOURLY
 from eks_teardown.resources import claims
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
@@ -17,6 +17,7 @@ class Volume(Ec2Kind):
     id_prefix = "vol"
     listing = Listing("describe_volumes", "Volumes", "VolumeId", page_size=500, params=WITH_MANAGED)
     may_use = (KEY,)
+    taken_by = (NODEGROUP, CLUSTER)
     reads = ("ec2:DescribeVolumes",)
     grants = (_DELETE,)
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from eks_teardown.aws import AWS_ERRORS
+from eks_teardown.marks import Tags
 from eks_teardown.model import CLUSTER, Resource, ref
 from eks_teardown.resources.kind import Kind, aws_command
 from eks_teardown.resources.look import Look
@@ -23,24 +25,37 @@ class HeldPart(Kind):
     name = "eks:held-part"
     label = "part of the cluster"
     proof = "never deleted"
+    taken_by = (CLUSTER,)
     reads = ("tag:GetResources", "eks:ListTagsForResource")
 
     def find(self, look: Look) -> Iterable[Resource]:
         # EKS would take three listings and a call for each part, at every look. The tag index takes one.
         if not look.of(CLUSTER):
             return
-        for arn in tagged(look.aws, look.config.tags.hold):
+        for arn, tags in tagged(look.aws, look.config.tags.hold).items():
             _, _, service, _, _, tail = arn.split(":", 5)
             parts = _ID.fullmatch(tail) if service == "eks" else None
-            if parts and parts["cluster"] == look.cluster and (thing := look.read(ref(self.name, tail))):
+            if not (parts and parts["cluster"] == look.cluster):
+                continue
+            try:
+                thing = look.read(ref(self.name, tail))
+            except AWS_ERRORS:
+                yield self._describe(look, tail, tags)  # the index's word stands until EKS denies it
+                raise
+            if thing:
                 yield thing
 
     def read(self, look: Look, identifier: str) -> Resource:
         arn = look.aws.place.arn("eks", identifier)
+        tags = look.aws.call("eks", "list_tags_for_resource", resourceArn=arn).get("tags", {})
+        return self._describe(look, identifier, tags)
+
+    def _describe(self, look: Look, identifier: str, tags: Tags) -> Resource:
+        arn = look.aws.place.arn("eks", identifier)
         return self.resource(
             look,
             identifier,
-            look.aws.call("eks", "list_tags_for_resource", resourceArn=arn).get("tags", {}),
+            tags,
             label=_LABELS[identifier.partition("/")[0]],
             arn=arn,
             part_of=ref(CLUSTER, look.cluster),
