@@ -206,12 +206,20 @@ class Oracle:
         if EXPIRES not in thing.tags and self.sim.clock.now() - self.started[run] > MAX_RUNTIME:
             return True
         over = [other for other in self.started if self._is_over(other, caller)]
-        if set(thing.tags) <= {HOLD} and thing.id == f"/aws/eks/{self.name}/cluster":
-            clusters = filter(None, map(self.cluster_of, self.started))
-            return bool(over) and all(one.gone for one in clusters)  # however new it is
+        if self._is_an_ownerless_log_group(thing, caller):
+            return bool(over)
         if MARK not in thing.tags and cluster and (thing not in run.state or self._can_be_proved(thing, run)):
             return bool(over)  # it names a dead cluster and no run, so it goes with any run of that name
         return any(self._cannot_tell_apart(run, other) for other in over if self.cluster_of(other))
+
+    def _is_an_ownerless_log_group(self, thing, caller):
+        """Untagged, however new. With a root's own tags, only if it stood when an operator asked."""
+        was_asked_for = caller == OPERATOR and MARK not in thing.tags and thing.owner in self._heard_of
+        return (
+            thing.id == f"/aws/eks/{self.name}/cluster"
+            and (set(thing.tags) <= {HOLD} or was_asked_for)
+            and all(cluster.gone for cluster in filter(None, map(self.cluster_of, self.started)))
+        )
 
     def _cannot_tell_apart(self, run, with_cluster):
         """What bears a cluster's run id goes with it. With no id, what was made before it does."""
