@@ -39,7 +39,6 @@ def emitted():
         stack.invoke("intake", sim.refused_deletes[-1] | {"source": "aws.other"})
         stack.invoke("intake", sim.refused_deletes[-1])
         stack.invoke("schedule", {})
-        stack.execute({"cluster": "prod"})
     lines = [line for line in map(json.loads, stack.log.getvalue().splitlines()) if "_aws" in line]
     return {
         (group["Namespace"], metric["Name"], *(word for name in names for word in (name, line[name])))
@@ -50,37 +49,15 @@ def emitted():
     }
 
 
-def metrics_of(alarm):
-    """By the name that its expression gives each."""
-    stats = {
-        one["Id"]: one["MetricStat"]["Metric"] for one in alarm.get("Metrics", ()) if "MetricStat" in one
-    }
-    return stats or {"": alarm}
-
-
-def test_every_failed_execution_is_an_alarm_but_for_the_refusals(deployed):
-    (alarm,) = (one for one in deployed.properties(ALARM) if "Metrics" in one)
-    names = {name: metric["MetricName"] for name, metric in metrics_of(alarm).items()}
-    assert names == {"failed": "ExecutionsFailed", "refused": "Refused"}
-    # Without FILL, a period with no refusal would have no value, and so raise no alarm.
-    assert (alarm["Metrics"][0]["Expression"], alarm["Threshold"]) == ("failed - FILL(refused, 0)", 1)
-
-
 def test_every_alarm_watches_a_metric_that_is_really_emitted(deployed, emitted):
     watched = [
-        (metric["Namespace"], metric["MetricName"], dimension["Name"], dimension["Value"])
+        (alarm["Namespace"], alarm["MetricName"], dimension["Name"], dimension["Value"])
         for alarm in deployed.properties(ALARM)
-        for metric in metrics_of(alarm).values()
-        for (dimension,) in [metric["Dimensions"]]
+        for (dimension,) in [alarm["Dimensions"]]
     ]
     ours = {metric for metric in watched if not metric[0].startswith("AWS/")}
     assert {metric[:3] for metric in watched if metric[0].startswith("AWS/")} == AWS_OWN
-    assert {metric[1] for metric in ours} == {
-        "ScheduleRuns",
-        "OldestLeakAge",
-        "NotificationFailures",
-        "Refused",
-    }
+    assert {metric[1] for metric in ours} == {"ScheduleRuns", "OldestLeakAge", "NotificationFailures"}
     assert ours <= emitted
 
 
@@ -90,7 +67,7 @@ def test_so_does_the_dashboard(deployed, emitted):
     body = json.loads("".join(piece if isinstance(piece, str) else "token" for piece in pieces))
     drawn = {tuple(row[:4]) for one in body["widgets"] for row in one["properties"].get("metrics", ())}
     never_seen = {metric[1] for metric in drawn - emitted if not metric[0].startswith("AWS/")}
-    assert len(never_seen) == len(Outcome) - 2 and "Blocked" in never_seen  # one was clean, one refused
+    assert len(never_seen) == len(Outcome) - 1 and "Blocked" in never_seen  # this leak ended clean
     assert len(body["widgets"][0]["properties"]["alarms"]) == len(deployed.properties(ALARM))
 
 

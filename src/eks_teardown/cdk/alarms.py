@@ -33,16 +33,10 @@ class Alarms(Construct):
         super().__init__(scope, "Alarms")
         self.all: list[cloudwatch.Alarm] = []
         self._topic = topic
-        # A refusal fails its execution, but is routine. It is counted only once its report has been made.
-        failed_but_for_refusals = cloudwatch.MathExpression(
-            expression="failed - FILL(refused, 0)",
-            using_metrics={"failed": machine.metric_failed(), "refused": ours("Refused", _BRIEF)},
-            period=_BRIEF,
-        )
         self._add(
             "ExecutionFailed",
-            failed_but_for_refusals,
-            f"An execution ended blocked or with bad input, or broke off. {_STATUS}",
+            machine.metric_failed(period=_BRIEF),
+            f"An execution ended blocked or refused, or broke off. {_STATUS}",
         )
         self._add(
             "ExecutionAborted",
@@ -97,7 +91,7 @@ class Alarms(Construct):
     def _add(
         self,
         name: str,
-        metric: cloudwatch.Metric | cloudwatch.MathExpression,
+        metric: cloudwatch.Metric,
         description: str,
         *,
         threshold: float = 1,
