@@ -4,10 +4,9 @@ import json
 from collections import defaultdict
 from datetime import timedelta
 
-from tests.proof.oracle import BOOKKEEPING
+from tests.proof.oracle import BOOKKEEPING, TOOK_EFFECT
 
 SUCCESSES = ("clean", "unblocked", "planned", "not_found")
-TOOK_EFFECT = (None, "ConnectionClosed")
 REPORTING = ("Report", "Report the error")
 REPORTERS = ("report", "cut_short")
 

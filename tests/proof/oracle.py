@@ -12,6 +12,7 @@ FAILED = ("CREATE_FAILED", "DELETE_FAILED")
 REPAIRS = ("DeleteNetworkInterface", "RevokeSecurityGroupIngress", "ResumeProcesses")
 # How the deployed stack keeps its own books. `ledger` judges these.
 BOOKKEEPING = ("PutItem", "PutObject", "Publish", "PutEvents", "StartExecution")
+TOOK_EFFECT = (None, "ConnectionClosed")  # a call's error code
 BEFORE_A_STACK = ("RevokeSecurityGroupIngress", "DeleteVpcEndpoints")
 ATTACHED = ("eks:nodegroup", "eks:fargateprofile", "eks:capability")
 
@@ -158,8 +159,7 @@ class Oracle:
     @property
     def violations(self):
         """To ask for what is in use is harmless if AWS refuses. To ask for what is not ours never is."""
-        took_effect = (None, "ConnectionClosed")
-        return self._wrongs + [text for call, text in self._risks if call.error_code in took_effect]
+        return self._wrongs + [text for call, text in self._risks if call.error_code in TOOK_EFFECT]
 
     def _judge(self, call):
         side = self.sides.get(call.caller)

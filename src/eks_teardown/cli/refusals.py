@@ -5,7 +5,6 @@ from datetime import datetime
 from eks_teardown.aws import Aws
 from eks_teardown.cli.output import Output
 from eks_teardown.config import Config
-from eks_teardown.marks import Marks
 from eks_teardown.model import CLUSTER, Outcome, Survey, split_ref
 from eks_teardown.policy.gate import refusal_by_name
 from eks_teardown.policy.state_proof import StateProof
@@ -26,7 +25,7 @@ def refuse_if_stale(request: Request, aws: Aws, config: Config, now: datetime, o
     look = Look(aws, config, record)
     known = {kind.name for kind in look.every_kind} & {split_ref(named)[0] for named in request.managed}
     things = {thing.ref: thing for kind in (CLUSTER, *sorted(known)) for thing in look.of(kind)}
-    proof = StateProof(request, Survey(things), Marks(request.cluster, config.tags))
+    proof = StateProof(request, Survey(things), look.marks)
     if spots := look.blind_spots:
         reason = f"Could not check that the state is not stale: {spots[0].error.rstrip('.')}."
         output.conclude(Outcome.BLOCKED, reason)

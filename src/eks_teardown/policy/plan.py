@@ -115,7 +115,9 @@ def _own_reason_to_stay(thing: Resource, case: Case, coverage: Coverage) -> Stay
 
 def _namesake_in(stack: Resource, case: Case, coverage: Coverage) -> Stay | None:
     """A stack knows some members only by name. If one went behind its back, another's may bear that."""
-    for part in () if stack.leaving else stack.parts:
+    if stack.leaving:
+        return None
+    for part in stack.parts:
         member = case.survey.resources.get(part)
         if member is None and not case.survey.confirms_absent(part):
             return Stay(f"could not check whose its member {part} is now")

@@ -87,8 +87,8 @@ def tags_of(pairs: Iterable[Item] | None) -> dict[str, str]:
     return {pair["Key"]: pair.get("Value", "") for pair in pairs or ()}
 
 
-def only_hold(look: "Look", tags: Tags) -> Tags:
-    """The hold tag among these, in whatever case its key is written."""
+def only_hold(look: "Look", tags: Tags) -> dict[str, str]:
+    """The hold tag among these, in whatever case. Lapsed or not: the policy alone knows the time."""
     return {key: value for key, value in tags.items() if key.lower() == look.config.tags.hold.lower()}
 
 

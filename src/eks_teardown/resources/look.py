@@ -89,13 +89,12 @@ class Look:
 
     def hints(self, region: str | None = None) -> dict[str, Tags]:
         """ARNs that the tag index lists with the mark. It lags both ways: ask the owning service."""
-        place = region or self.aws.place.region
+        where = region or self.aws.place.region
+        return self.once(f"hints in {where}", lambda: self._hints_in(where))
 
-        def search() -> dict[str, Tags]:
-            found = (tagged(self.aws, key, value, region=place) for key, value in self.marks.pairs)
-            return {arn: tags for one in found for arn, tags in one.items()}
-
-        return self.once(f"hints in {place}", search)
+    def _hints_in(self, region: str) -> dict[str, Tags]:
+        found = (tagged(self.aws, key, value, region=region) for key, value in self.marks.pairs)
+        return {arn: tags for one in found for arn, tags in one.items()}
 
     def remembered(self, kind: str) -> set[str]:
         """Ids that the inventory, the Terraform state, the cluster itself or one of its stacks names."""
@@ -109,10 +108,6 @@ class Look:
 
     def is_declared(self, kind: str, identifier: str, tags: Tags) -> bool:
         return bool(self.marks.borne_by(tags)) or ref(kind, identifier) in self.record.request.managed
-
-    def has_hold_tag(self, thing: Resource) -> bool:
-        """Lapsed or not: the policy alone knows the time."""
-        return self.config.tags.hold.lower() in map(str.lower, thing.tags)
 
     def may_be_ours(self, thing: Resource) -> bool:
         """Whether a further call about it is worth making. The policy alone decides whose it is."""

@@ -14,6 +14,7 @@ from eks_teardown.record import Record
 from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.resources.kind import name_in
 from eks_teardown.resources.kind_names import IAM
+from eks_teardown.resources.kms_key import every_alias
 from eks_teardown.resources.look import Look
 from eks_teardown.resources.registry import kinds
 from eks_teardown.resources.tag_index import tagged
@@ -95,10 +96,6 @@ class _SharedLook(Look):
         mark = tags.get(self.config.tags.mark)
         return mark not in self._clusters if mark is not None else bool(self.marks.borne_by(tags))
 
-    def hints(self, region: str | None = None) -> dict[str, Tags]:
-        where = region or self.aws.place.region
-        return self.once(f"hints in {where}", lambda: self._hints_in(where))
-
     def _hints_in(self, region: str) -> dict[str, Tags]:
         hints = self._marked_in(region)
         for key, value in self.marks.extra.items():
@@ -124,7 +121,7 @@ class _RegionalLook(_SharedLook):
         """A pending key puts no name among the gone, yet its alias still stops the next run."""
         aliases = []
         with suppress(*AWS_ERRORS):  # the aliases' own kind reports that
-            aliases = self.items("kms", "list_aliases", "Aliases", PaginationConfig={"PageSize": 100})
+            aliases = every_alias(self)
         aliased = {alias.get("TargetKeyId") for alias in aliases}
         keys = tagged(self.aws, self.config.tags.mark, region=region, service="kms") if aliased else {}
         return {arn: tags for arn, tags in keys.items() if name_in(arn) in aliased}

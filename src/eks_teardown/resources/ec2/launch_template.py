@@ -6,7 +6,7 @@ from eks_teardown.model import CLUSTER, NODEGROUP, Ref, Resource
 from eks_teardown.resources import claims
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
-from eks_teardown.resources.kind import Grant, Item, name_in, refs, tags_of
+from eks_teardown.resources.kind import Grant, Item, name_in, only_hold, refs, tags_of
 from eks_teardown.resources.kind_names import INSTANCE_PROFILE, LAUNCH_TEMPLATE, SECURITY_GROUP
 from eks_teardown.resources.look import Look
 
@@ -28,7 +28,7 @@ class LaunchTemplate(Ec2Kind):
     def find(self, look: Look) -> Iterable[Resource]:
         # What a template names costs a call, and matters only if the template is to be kept usable.
         for thing in super().find(look):
-            yield replace(thing, relies_on=_named_in(look, thing)) if look.has_hold_tag(thing) else thing
+            yield replace(thing, relies_on=_named_in(look, thing)) if only_hold(look, thing.tags) else thing
 
     def describe(self, look: Look, item: Item) -> Resource:
         return self.build(

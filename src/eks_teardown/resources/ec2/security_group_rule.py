@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from eks_teardown.model import NODEGROUP, Phase, Resource, ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Fence, Grant, Item, refs
+from eks_teardown.resources.kind import Fence, Grant, Item, only_hold, refs
 from eks_teardown.resources.kind_names import SECURITY_GROUP
 from eks_teardown.resources.look import Look
 
@@ -34,7 +34,7 @@ class SecurityGroupRule(Ec2Kind):
             vpc = group.vpc if group else ""
             if named and named[0] in of_nodegroups and (group_is_ours or owner in of_nodegroups):
                 yield replace(rule, vpc=vpc, follows=rule.uses, phase=Phase.EARLY)
-            elif named or look.has_hold_tag(rule) or (look.may_be_ours(rule) and not group_is_ours):
+            elif named or only_hold(look, rule.tags) or (look.may_be_ours(rule) and not group_is_ours):
                 yield replace(rule, vpc=vpc)
 
     def describe(self, look: Look, item: Item) -> Resource:

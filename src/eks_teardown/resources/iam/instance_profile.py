@@ -63,7 +63,7 @@ class InstanceProfile(IamKind):
         name, tags = item["InstanceProfileName"], tags_of(item.get("Tags"))
         if _region_named_in(item, tags) not in (None, look.aws.place.region):
             # The claim is for a namesake in that region.
-            tags = dict(only_hold(look, tags))
+            tags = only_hold(look, tags)
         return self.iam_resource(
             look,
             name,
