@@ -62,6 +62,7 @@ def test_a_hold_on_the_group_that_eks_made_keeps_the_cluster(sim, product, stack
 def test_a_hold_on_what_goes_with_the_cluster_keeps_the_cluster_until_it_lapses(sim, product, leak, kind):
     worlds.addon(leak)
     worlds.pod_identity(leak)
+    leak.aws.find("eks:cluster", NAME).data["accessConfig"]["authenticationMode"] = "API"
     leak.client("eks").create_access_entry(clusterName=NAME, principalArn=leak.cluster_role_arn)
     (part,) = leak.aws.all(kind)
     part.tags[HOLD] = format_time(sim.clock.now() + timedelta(hours=1))

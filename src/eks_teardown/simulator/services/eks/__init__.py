@@ -1,3 +1,3 @@
-from . import attachments, clusters, fargate, nodegroups
+from . import access, attachments, clusters, fargate, nodegroups
 
-__all__ = ["attachments", "clusters", "fargate", "nodegroups"]
+__all__ = ["access", "attachments", "clusters", "fargate", "nodegroups"]

@@ -1,12 +1,14 @@
-"""Add-ons, capabilities, pod identity associations and access entries."""
+"""Add-ons, capabilities and pod identity associations."""
 
 from ...cloud import Json, Region, Thing
 from ...errors import AwsError
 from ..registry import answers, pick
 from . import family
-from .family import ACCESS_ENTRY, ADDON, CAPABILITY, POD_IDENTITY, add_child, children, get_child, show
+from .family import ADDON, CAPABILITY, POD_IDENTITY, add_child, children, get_child, show
 
 eks = answers("eks")
+ADDON_VERSION = "v1.0.0-eksbuild.1"
+ADDON_NAMES = ("aws-ebs-csi-driver", "coredns", "eks-pod-identity-agent", "kube-proxy", "vpc-cni")
 
 
 def _delete(aws: Region, kind: str, cluster: str, name: str, seconds: float) -> Thing:
@@ -17,8 +19,16 @@ def _delete(aws: Region, kind: str, cluster: str, name: str, seconds: float) -> 
 
 
 @eks
+def describe_addon_versions(aws: Region, params: Json) -> Json:
+    fits = {"clusterVersion": params.get("kubernetesVersion", "1.33"), "defaultVersion": True}
+    versions = [{"addonVersion": ADDON_VERSION, "compatibilities": [fits]}]
+    names = [name for name in ADDON_NAMES if params.get("addonName") in (None, name)]
+    return {"addons": [{"addonName": name, "addonVersions": versions} for name in names]}
+
+
+@eks
 def create_addon(aws: Region, params: Json) -> Json:
-    data = {"status": "ACTIVE", "addonVersion": "v1.0.0-eksbuild.1", "modifiedAt": aws.now()}
+    data = {"status": "ACTIVE", "addonVersion": ADDON_VERSION, "modifiedAt": aws.now()}
     data |= pick(params, "addonName", "addonVersion", "serviceAccountRoleArn", "configurationValues")
     return {"addon": show(add_child(aws, ADDON, params["addonName"], "addonArn", params, data))}
 
@@ -101,15 +111,7 @@ def describe_pod_identity_association(aws: Region, params: Json) -> Json:
 
 
 @eks
-def create_access_entry(aws: Region, params: Json) -> Json:
-    data = {"type": "STANDARD", **pick(params, "principalArn", "type", "username", "kubernetesGroups")}
-    return {
-        "accessEntry": show(
-            add_child(aws, ACCESS_ENTRY, params["principalArn"], "accessEntryArn", params, data)
-        )
-    }
-
-
-@eks
-def list_access_entries(aws: Region, params: Json) -> Json:
-    return {"accessEntries": family.names(children(aws, ACCESS_ENTRY, params["clusterName"]))}
+def delete_pod_identity_association(aws: Region, params: Json) -> Json:
+    association = family.child_to_delete(aws, POD_IDENTITY, params["clusterName"], params["associationId"])
+    aws.remove(association)
+    return {"association": show(association)}

@@ -6,7 +6,7 @@ from .. import logs
 from ..ec2 import interfaces, security_groups
 from ..ec2.kinds import GROUP, SUBNET
 from ..registry import answers, pick
-from . import family
+from . import access, family
 from .family import ADDON, CAPABILITY, CLUSTER, FARGATE, NODEGROUP, children, get_cluster, in_use, show
 
 eks = answers("eks")
@@ -24,7 +24,7 @@ def create_cluster(aws: Region, params: Json) -> Json:
         raise AwsError("InvalidParameterException", error.message) from None
     vpc_id, unique = subnets[0].data["VpcId"], aws.cloud.hex(32).upper()
     group = _new_security_group(aws, name, vpc_id)
-    access = {
+    endpoints = {
         "endpointPublicAccess": True,
         "endpointPrivateAccess": False,
         "publicAccessCidrs": ["0.0.0.0/0"],
@@ -47,9 +47,11 @@ def create_cluster(aws: Region, params: Json) -> Json:
         "deletionProtection": False,
         **pick(params, "name", "version", "roleArn", "logging", "encryptionConfig", "computeConfig"),
         **pick(params, "deletionProtection", "upgradePolicy", "storageConfig"),
-        "resourcesVpcConfig": {**access, **network, "vpcId": vpc_id, "clusterSecurityGroupId": group.id},
+        "resourcesVpcConfig": {**endpoints, **network, "vpcId": vpc_id, "clusterSecurityGroupId": group.id},
     }
     cluster = aws.add(CLUSTER, name, data["arn"], data, params.get("tags", {}))
+    if params.get("accessConfig", {}).get("bootstrapClusterCreatorAdminPermissions", True):
+        access.admit_creator(aws, cluster)
     cards = [
         interfaces.service_interface(
             aws, subnet.id, [group.id, *extra_groups], f"Amazon EKS {name}", "amazon-eks"

@@ -40,11 +40,15 @@ def get_child(aws: Region, kind: str, cluster_name: str, name: str) -> Thing:
     )
 
 
+def refuse_unless_active(cluster: Thing) -> None:
+    if cluster.data["status"] not in ("ACTIVE", "UPDATING"):
+        raise AwsError("InvalidRequestException", f"Cluster '{cluster.id}' is not in ACTIVE status")
+
+
 def add_child(aws: Region, kind: str, name: str, arn_field: str, params: Json, data: Json) -> Thing:
     cluster = get_cluster(aws, params["clusterName"])
     id = f"{cluster.id}/{name}"
-    if cluster.data["status"] not in ("ACTIVE", "UPDATING"):
-        raise AwsError("InvalidRequestException", f"Cluster '{cluster.id}' is not in ACTIVE status")
+    refuse_unless_active(cluster)
     if aws.find(kind, id):
         raise in_use(
             f"{NOUNS.get(kind, kind[4:])} already exists with name {name} and cluster name {cluster.id}"

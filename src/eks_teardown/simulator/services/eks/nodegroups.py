@@ -8,6 +8,7 @@ from ..iam.entities import ROLE
 from ..iam.profiles import new_profile
 from ..registry import answers, pick, tag_list
 from . import family
+from .access import admit_nodes
 from .family import NODEGROUP, get_cluster, in_use, show
 
 eks = answers("eks")
@@ -44,6 +45,7 @@ def create_nodegroup(aws: Region, params: Json) -> Json:
     group = family.add_child(aws, NODEGROUP, params["nodegroupName"], "nodegroupArn", params, data)
     group.memory["needs"] = [need for need in needs if need]
     _make_own_things(aws, cluster, group, launch_data)
+    admit_nodes(aws, cluster, params["nodeRole"])
     family.pass_through(aws, group, "CREATING", aws.durations.nodegroup_create)
     return {"nodegroup": show(group)}
 

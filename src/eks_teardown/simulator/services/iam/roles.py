@@ -1,8 +1,9 @@
 """Roles. Policy documents travel URL-encoded, as on AWS."""
 
+from datetime import UTC, datetime
 from urllib.parse import quote
 
-from ...cloud import Json, Region, Thing
+from ...cloud import Json, Region, Thing, role_arn
 from ...errors import AwsError
 from ..registry import answers, pick, tag_list
 from . import policies, profiles
@@ -28,6 +29,11 @@ def create_user(aws: Region, params: Json) -> Json:
 
 @iam
 def get_role(aws: Region, params: Json) -> Json:
+    name = params["RoleName"]
+    if name == aws.cloud.caller and not aws.find(ROLE.kind, name):
+        # Callers stand outside the account's listings, but modules look up the role that runs them.
+        role = {"RoleName": name, "RoleId": "AROASIMULATEDCALLER", "Path": "/", "Arn": role_arn(name)}
+        return {"Role": role | {"CreateDate": datetime(2020, 1, 1, tzinfo=UTC)}}
     return {"Role": with_tags(ROLE.get(aws, params))}
 
 
