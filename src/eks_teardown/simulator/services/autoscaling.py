@@ -78,9 +78,13 @@ def _launch(aws: Region, group: Thing) -> None:
     )
 
 
-def scale_to_zero(aws: Region, group: Thing) -> None:
-    group.data |= dict.fromkeys(SIZES, 0)
+def resize(aws: Region, group: Thing, sizes: Json) -> None:
+    group.data |= sizes
     _reconcile(aws, group)
+
+
+def scale_to_zero(aws: Region, group: Thing) -> None:
+    resize(aws, group, dict.fromkeys(SIZES, 0))
 
 
 def _show(group: Thing) -> Json:

@@ -7,18 +7,41 @@ from .elb import add_interfaces, at_most_20
 from .registry import answers, pick, tag_dict, tag_list
 
 elbv2 = answers("elbv2")
-BALANCER, TARGET_GROUP = "elbv2:loadbalancer", "elbv2:targetgroup"
+BALANCER, TARGET_GROUP, LISTENER = "elbv2:loadbalancer", "elbv2:targetgroup", "elbv2:listener"
+NOUNS = {BALANCER: "LoadBalancer", TARGET_GROUP: "TargetGroup", LISTENER: "Listener"}
 PROTECTION = "deletion_protection.enabled"
+HEALTH_CHECK = (
+    *(
+        f"HealthCheck{part}"
+        for part in ("Enabled", "Protocol", "Port", "Path", "IntervalSeconds", "TimeoutSeconds")
+    ),
+    *("HealthyThresholdCount", "UnhealthyThresholdCount", "Matcher"),
+)
 
 
 def _get(aws: Region, arn: str) -> Thing:
-    kind, noun = (TARGET_GROUP, "TargetGroup") if ":targetgroup/" in arn else (BALANCER, "LoadBalancer")
+    kind = f"elbv2:{arn.rpartition(':')[2].partition('/')[0]}"
     if thing := aws.find(kind, arn):
         return thing
-    raise AwsError(f"{noun}NotFound", f"'{arn}' not found")
+    raise AwsError(f"{NOUNS.get(kind, 'LoadBalancer')}NotFound", f"'{arn}' not found")
 
 
-def _select(aws: Region, kind: str, noun: str, params: Json) -> list[Thing]:
+def _made_before(aws: Region, kind: str, noun: str, params: Json) -> Thing | None:
+    """Creating is idempotent: a name that is taken is refused only if the settings differ."""
+    for thing in aws.all(kind, **{f"{NOUNS[kind]}Name": params["Name"]}):
+        if thing.memory["settings"] != _settings(params):
+            message = f"A {noun} with the same name '{params['Name']}' exists, but with different settings"
+            raise AwsError(f"Duplicate{NOUNS[kind]}Name", message)
+        return thing
+    return None
+
+
+def _settings(params: Json) -> Json:
+    return {name: value for name, value in params.items() if name != "Tags"}
+
+
+def _select(aws: Region, kind: str, params: Json) -> list[Thing]:
+    noun = NOUNS[kind]
     found = [_get(aws, arn) for arn in params.get(f"{noun}Arns", [])]
     for name in params.get("Names", []):
         if not (named := aws.all(kind, **{f"{noun}Name": name})):
@@ -29,16 +52,20 @@ def _select(aws: Region, kind: str, noun: str, params: Json) -> list[Thing]:
 
 @elbv2
 def create_load_balancer(aws: Region, params: Json) -> Json:
+    if same := _made_before(aws, BALANCER, "load balancer", params):
+        return {"LoadBalancers": [same.data]}
     name, type = params["Name"], params.get("Type", "application")
     subnets = [SUBNET.get(aws, id) for id in params["Subnets"]]
     arn = aws.arn("elasticloadbalancing", f"loadbalancer/{type[:3]}/{name}/{aws.cloud.hex(16)}")
     data: Json = {"LoadBalancerArn": arn, "LoadBalancerName": name, "Type": type, "State": {"Code": "active"}}
     data |= {"Scheme": "internet-facing", "SecurityGroups": [], **pick(params, "Scheme", "SecurityGroups")}
     data |= {"VpcId": subnets[0].data["VpcId"], "CreatedTime": aws.now(), "DNSName": f"{name}.elb.invalid"}
+    data["IpAddressType"] = params.get("IpAddressType", "ipv4")
     data["AvailabilityZones"] = [{"SubnetId": s.id, "ZoneName": s.data["AvailabilityZone"]} for s in subnets]
     balancer = aws.add(
         BALANCER, arn, arn, data, tag_dict(params.get("Tags")), attributes={PROTECTION: "false"}
     )
+    balancer.memory["settings"] = _settings(params)
     add_interfaces(
         aws,
         balancer,
@@ -50,12 +77,15 @@ def create_load_balancer(aws: Region, params: Json) -> Json:
 
 @elbv2
 def describe_load_balancers(aws: Region, params: Json) -> Json:
-    return {"LoadBalancers": [one.data for one in _select(aws, BALANCER, "LoadBalancer", params)]}
+    return {"LoadBalancers": [one.data for one in _select(aws, BALANCER, params)]}
 
 
 @answers("elbv2", "describe_load_balancer_attributes", "modify_load_balancer_attributes")
+@answers("elbv2", "describe_target_group_attributes", "modify_target_group_attributes")
+@answers("elbv2", "describe_listener_attributes", "modify_listener_attributes")
 def read_or_change_attributes(aws: Region, params: Json) -> Json:
-    attributes = _get(aws, params["LoadBalancerArn"]).notes["attributes"]
+    (arn,) = pick(params, *(f"{noun}Arn" for noun in NOUNS.values())).values()
+    attributes = _get(aws, arn).notes["attributes"]
     attributes.update(tag_dict(params.get("Attributes")))
     return {"Attributes": tag_list(attributes)}
 
@@ -72,34 +102,81 @@ def delete_load_balancer(aws: Region, params: Json) -> None:
 
 
 @elbv2
+def describe_capacity_reservation(aws: Region, params: Json) -> Json:
+    _get(aws, params["LoadBalancerArn"])
+    return {"CapacityReservationState": []}
+
+
+@elbv2
+def set_security_groups(aws: Region, params: Json) -> Json:
+    """Terraform repeats the groups of a new balancer. Changing them is not simulated."""
+    groups = _get(aws, params["LoadBalancerArn"]).data["SecurityGroups"]
+    if set(groups) != set(params["SecurityGroups"]):
+        raise AwsError("NotSimulated", "The simulator cannot change a load balancer's groups.")
+    return {"SecurityGroupIds": groups}
+
+
+@elbv2
 def create_target_group(aws: Region, params: Json) -> Json:
+    if same := _made_before(aws, TARGET_GROUP, "target group", params):
+        return {"TargetGroups": [same.data]}
     arn = aws.arn("elasticloadbalancing", f"targetgroup/{params['Name']}/{aws.cloud.hex(16)}")
     data = {"TargetGroupArn": arn, "TargetGroupName": params["Name"], "LoadBalancerArns": []}
-    data |= pick(params, "VpcId", "Protocol", "Port", "TargetType")
-    return {"TargetGroups": [aws.add(TARGET_GROUP, arn, arn, data, tag_dict(params.get("Tags"))).data]}
+    data |= pick(params, "VpcId", "Protocol", "Port", "TargetType", *HEALTH_CHECK)
+    group = aws.add(TARGET_GROUP, arn, arn, data, tag_dict(params.get("Tags")), attributes={})
+    group.memory["settings"] = _settings(params)
+    return {"TargetGroups": [group.data]}
+
+
+def _target_groups(aws: Region, listener: Json) -> list[Thing]:
+    actions = listener["DefaultActions"]
+    weighted = [
+        group for action in actions for group in action.get("ForwardConfig", {}).get("TargetGroups", [])
+    ]
+    return [_get(aws, one["TargetGroupArn"]) for one in actions + weighted if "TargetGroupArn" in one]
+
+
+def _note_users(aws: Region, groups: list[Thing]) -> None:
+    listeners = [listener.data for listener in aws.all(LISTENER)]
+    for group in groups:
+        users = {one["LoadBalancerArn"] for one in listeners if group in _target_groups(aws, one)}
+        group.data["LoadBalancerArns"] = sorted(users)
 
 
 @elbv2
 def create_listener(aws: Region, params: Json) -> Json:
-    balancer = _get(aws, params["LoadBalancerArn"])
-    for action in (action for action in params["DefaultActions"] if "TargetGroupArn" in action):
-        users = _get(aws, action["TargetGroupArn"]).data["LoadBalancerArns"]
-        users.append(balancer.id)
-        balancer.when_gone.append(users.clear)
-    arn = f"{balancer.arn.replace(':loadbalancer/', ':listener/')}/{aws.cloud.hex(16)}"
-    listener = {"ListenerArn": arn, **pick(params, "LoadBalancerArn", "Protocol", "Port", "DefaultActions")}
-    balancer.notes.setdefault("listeners", []).append(listener)
-    return {"Listeners": [listener]}
+    balancer, groups = _get(aws, params["LoadBalancerArn"]), _target_groups(aws, params)
+    data = pick(params, "LoadBalancerArn", "Protocol", "Port", "DefaultActions")
+    for same in aws.all(LISTENER, **pick(params, "LoadBalancerArn", "Port")):
+        if pick(same.data, *data) != data:
+            raise AwsError(
+                "DuplicateListener", "A listener already exists on this port for this load balancer"
+            )
+        return {"Listeners": [same.data]}
+    arn = data["ListenerArn"] = f"{balancer.arn.replace(':loadbalancer/', ':listener/')}/{aws.cloud.hex(16)}"
+    with aws.cloud.owned_by(balancer.owner):
+        listener = aws.add(LISTENER, arn, arn, data, tag_dict(params.get("Tags")), attributes={})
+    balancer.when_gone.append(lambda: aws.remove(listener))
+    listener.when_gone.append(lambda: _note_users(aws, groups))
+    _note_users(aws, groups)
+    return {"Listeners": [listener.data]}
 
 
 @elbv2
 def describe_listeners(aws: Region, params: Json) -> Json:
-    return {"Listeners": _get(aws, params["LoadBalancerArn"]).notes.get("listeners", [])}
+    named = [_get(aws, arn) for arn in params.get("ListenerArns", [])]
+    found = named or aws.all(LISTENER, LoadBalancerArn=_get(aws, params["LoadBalancerArn"]).id)
+    return {"Listeners": [listener.data for listener in found]}
+
+
+@elbv2
+def delete_listener(aws: Region, params: Json) -> None:
+    aws.remove(_get(aws, params["ListenerArn"]))
 
 
 @elbv2
 def describe_target_groups(aws: Region, params: Json) -> Json:
-    groups, user = _select(aws, TARGET_GROUP, "TargetGroup", params), params.get("LoadBalancerArn")
+    groups, user = _select(aws, TARGET_GROUP, params), params.get("LoadBalancerArn")
     return {"TargetGroups": [g.data for g in groups if not user or user in g.data["LoadBalancerArns"]]}
 
 

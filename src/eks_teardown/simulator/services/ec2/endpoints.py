@@ -1,6 +1,9 @@
 """VPC endpoints."""
 
+from zlib import crc32
+
 from ...cloud import ACCOUNT, Json, Region, Thing
+from ...errors import AwsError
 from ..registry import answers, pick
 from . import interfaces
 from .filters import matching
@@ -9,6 +12,21 @@ from .kinds import ENDPOINT, GROUP, ROUTE_TABLE, VPC
 ec2 = answers("ec2")
 ENDPOINT.described_by("describe_vpc_endpoints", "VpcEndpoints")
 PREFIX_LISTS = {"s3": "pl-63a5400a", "dynamodb": "pl-02cd2c6b"}
+
+
+@ec2
+def describe_vpc_endpoint_services(aws: Region, params: Json) -> Json:
+    """Any of AWS's own names is offered, so a service must be asked for by name."""
+    asked = [value for f in params.get("Filters", []) if f["Name"] == "service-name" for value in f["Values"]]
+    prefix, rows = f"com.amazonaws.{aws.name}.", []
+    for name in dict.fromkeys(params.get("ServiceNames", []) + asked):
+        if not name.startswith(prefix):
+            raise AwsError("InvalidServiceName", f"The Vpc Endpoint Service '{name}' does not exist")
+        for type in ("Gateway", "Interface") if name.removeprefix(prefix) in PREFIX_LISTS else ("Interface",):
+            row = {"ServiceName": name, "ServiceId": f"vpce-svc-{crc32(f'{name} {type}'.encode()):017x}"}
+            rows.append(row | {"Owner": "amazon", "ServiceType": [{"ServiceType": type}]})
+    found = matching(rows, params)
+    return {"ServiceDetails": found, "ServiceNames": list(dict.fromkeys(row["ServiceName"] for row in found))}
 
 
 @ec2

@@ -15,6 +15,7 @@ OTHER_PATHS = {
     "status": ("state",),
     "cidr": ("cidr-block",),
     "vpc-endpoint-state": ("state",),
+    "service-type": ("service-type.service-type",),
     "status-code": ("status.code",),
     "ip-permission.group-id": ("ip-permissions.user-id-group-pairs.group-id",),
     "egress.ip-permission.group-id": ("ip-permissions-egress.user-id-group-pairs.group-id",),

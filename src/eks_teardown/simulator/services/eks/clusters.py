@@ -158,17 +158,17 @@ def delete_cluster(aws: Region, params: Json) -> Json:
     return {"cluster": show(cluster)}
 
 
-def start_update(aws: Region, cluster: Thing, seconds: float, *, hidden: bool) -> Json:
+def start_update(aws: Region, thing: Thing, seconds: float, *, hidden: bool) -> Json:
     """A hidden update is AWS's own: it blocks deletes while the status stays ACTIVE."""
     update = {"id": aws.cloud.uuid(), "status": "InProgress", "type": "ConfigUpdate", "createdAt": aws.now()}
     if not hidden or aws.switches.hidden_update_listed:
-        cluster.memory.setdefault("updates", {})[update["id"]] = update
+        thing.memory.setdefault("updates", {})[update["id"]] = update
     aws.later(seconds, lambda: update.update(status="Successful"))
     if hidden:
-        cluster.memory["hidden_update"] = True
-        aws.later(seconds, lambda: cluster.memory.update(hidden_update=False))
+        thing.memory["hidden_update"] = True
+        aws.later(seconds, lambda: thing.memory.update(hidden_update=False))
     else:
-        family.pass_through(aws, cluster, "UPDATING", seconds)
+        family.pass_through(aws, thing, "UPDATING", seconds)
     return update
 
 
@@ -182,13 +182,19 @@ def update_cluster(aws: Region, params: Json) -> Json:
     return {"update": start_update(aws, cluster, seconds, hidden=False)}
 
 
+def _updates(aws: Region, params: Json) -> Json:
+    name, group = params["name"], params.get("nodegroupName")
+    thing = family.get_child(aws, NODEGROUP, name, group) if group else get_cluster(aws, name)
+    return dict(thing.memory.get("updates", {}))
+
+
 @eks
 def list_updates(aws: Region, params: Json) -> Json:
-    return {"updateIds": list(get_cluster(aws, params["name"]).memory.get("updates", {}))}
+    return {"updateIds": list(_updates(aws, params))}
 
 
 @eks
 def describe_update(aws: Region, params: Json) -> Json:
-    if update := get_cluster(aws, params["name"]).memory.get("updates", {}).get(params["updateId"]):
+    if update := _updates(aws, params).get(params["updateId"]):
         return {"update": update}
     raise AwsError("ResourceNotFoundException", f"No update found for ID: {params['updateId']}", 404)

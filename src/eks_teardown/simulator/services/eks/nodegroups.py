@@ -6,9 +6,10 @@ from ..ec2 import instances, interfaces, security_groups, templates
 from ..ec2.kinds import INSTANCE, INTERFACE, TEMPLATE, VOLUME
 from ..iam.entities import ROLE
 from ..iam.profiles import new_profile
-from ..registry import answers, pick, tag_list
+from ..registry import answers, drop_tags, pick, tag_list
 from . import family
 from .access import admit_nodes
+from .clusters import start_update
 from .family import NODEGROUP, get_cluster, in_use, show
 
 eks = answers("eks")
@@ -27,6 +28,7 @@ def create_nodegroup(aws: Region, params: Json) -> Json:
         "health": {"issues": []},
         **pick(params, "nodegroupName", "subnets", "nodeRole", "instanceTypes", "scalingConfig", "labels"),
         **pick(params, "remoteAccess", "capacityType", "amiType", "diskSize", "taints"),
+        **pick(params, "version", "releaseVersion", "updateConfig", "nodeRepairConfig"),
     }
     needs = [aws.iam.find(ROLE.kind, params["nodeRole"].rpartition("/")[2])]
     launch_data: Json = {}
@@ -48,6 +50,10 @@ def create_nodegroup(aws: Region, params: Json) -> Json:
     admit_nodes(aws, cluster, params["nodeRole"])
     family.pass_through(aws, group, "CREATING", aws.durations.nodegroup_create)
     return {"nodegroup": show(group)}
+
+
+def _scaling_sizes(sizes: Json) -> Json:
+    return {"MinSize": sizes["minSize"], "MaxSize": sizes["maxSize"], "DesiredCapacity": sizes["desiredSize"]}
 
 
 def _make_own_things(aws: Region, cluster: Thing, group: Thing, launch_data: Json) -> None:
@@ -82,9 +88,7 @@ def _make_own_things(aws: Region, cluster: Thing, group: Thing, launch_data: Jso
             "AutoScalingGroupName": f"eks-{name}-{uuid}",
             "LaunchTemplate": {"LaunchTemplateId": template.id},
             "VPCZoneIdentifier": ",".join(group.data["subnets"]),
-            "MinSize": sizes["minSize"],
-            "MaxSize": sizes["maxSize"],
-            "DesiredCapacity": sizes["desiredSize"],
+            **_scaling_sizes(sizes),
             "Tags": tag_list({**claim, f"kubernetes.io/cluster/{cluster.id}": "owned"}),
         },
     )
@@ -104,6 +108,20 @@ def describe_nodegroup(aws: Region, params: Json) -> Json:
         group.memory["stale_polls"] -= 1
         return {"nodegroup": {**show(group), "status": "DELETE_FAILED"}}
     return {"nodegroup": show(group)}
+
+
+@eks
+def update_nodegroup_config(aws: Region, params: Json) -> Json:
+    group = family.get_child(aws, NODEGROUP, params["clusterName"], params["nodegroupName"])
+    if group.data["status"] != "ACTIVE":
+        raise in_use("Nodegroup cannot be updated as it is currently not in Active State")
+    labels = group.data.setdefault("labels", {})
+    labels |= params.get("labels", {}).get("addOrUpdateLabels", {})
+    drop_tags(labels, params.get("labels", {}).get("removeLabels", []))
+    group.data |= pick(params, "updateConfig", "nodeRepairConfig")
+    sizes = group.data["scalingConfig"] = group.data["scalingConfig"] | params.get("scalingConfig", {})
+    autoscaling.resize(aws, group.memory["scaling"], _scaling_sizes(sizes))
+    return {"update": start_update(aws, group, aws.durations.cluster_update, hidden=False)}
 
 
 @eks
