@@ -189,7 +189,7 @@ class Telling:
             "borrowed network": lambda: neighbour("prod-c", vpc=run),
             "foreign instance": lambda: worlds.foreign_instance(run, groups=[run.node_security_group_id]),
             "foreign rule": lambda: _foreign_rule(run),
-            "database": lambda: worlds.database(run, protected=False),
+            "database": lambda: _database_by_hand(run),
             "volume": lambda: worlds.csi_volume(run),
         }[other]()
 
@@ -228,6 +228,12 @@ def _state_of(run):
 
 def _encrypted_by(key_arn):
     return {"encryptionConfig": [{"resources": ["secrets"], "provider": {"keyArn": key_arn}}]}
+
+
+def _database_by_hand(run):
+    """The run's own, but not in its state, so that no destroy removes it."""
+    worlds.database(run, protected=False)
+    run.state[:] = [thing for thing in run.state if not thing.kind.startswith("rds:")]
 
 
 def _foreign_rule(run):

@@ -1,5 +1,6 @@
 """How an infrastructure tool deletes each kind that it made: through the API, links first."""
 
+from collections.abc import Callable
 from typing import Any
 
 from .cloud import Cloud, Thing
@@ -27,27 +28,44 @@ PLAIN = {
     "logs:log-group": ("delete_log_group", "logGroupName"),
 }
 
+Remover = Callable[[Any, Thing], None]
+REMOVERS: dict[str, Remover] = {}
+STATUS_FIELDS = ("status", "State", "Status", "DBInstanceStatus")
+
+
+def removed_by(kind: str, method: str, parameter: str) -> None:
+    """Declare, in a kind's own file, that one call deletes it."""
+    PLAIN[kind] = (method, parameter)
+
+
+def removes(kind: str) -> Callable[[Remover], Remover]:
+    """The same for a kind that takes more: the function gets a client and the thing."""
+    return lambda remover: REMOVERS.setdefault(kind, remover)
+
 
 def is_deleted(thing: Thing) -> bool:
     return thing.gone or thing.data.get("KeyState") == "PendingDeletion"
 
 
 def is_going(thing: Thing) -> bool:
-    return thing.data.get("status") == "DELETING" or thing.data.get("State") == "deleting"
+    return any(thing.data.get(field) in ("DELETING", "deleting") for field in STATUS_FIELDS)
 
 
 def delete(cloud: Cloud, thing: Thing, region: str, caller: str) -> None:
     """Start deleting `thing`. Raises ClientError if AWS refuses."""
     client = cloud.connect(thing.kind.partition(":")[0], region, caller)
-    if thing.kind == "eks:nodegroup":
-        client.delete_nodegroup(
-            clusterName=thing.data["clusterName"], nodegroupName=thing.data["nodegroupName"]
-        )
+    if remover := REMOVERS.get(thing.kind):
+        remover(client, thing)
         return
     if unlink := UNLINK.get(thing.kind):
         unlink(client, thing)
     method, parameter = PLAIN[thing.kind]
     getattr(client, method)(**{parameter: [thing.id] if parameter.endswith("Ids") else thing.id})
+
+
+@removes("eks:nodegroup")
+def _remove_nodegroup(eks: Any, group: Thing) -> None:
+    eks.delete_nodegroup(clusterName=group.data["clusterName"], nodegroupName=group.data["nodegroupName"])
 
 
 def _unlink_role(iam: Any, role: Thing) -> None:

@@ -28,6 +28,10 @@ class Durations:
     stack_patience: float = 300
     stale_tag_hints: float = 0
     call: float = 0
+    database_create: float = 0
+    database_delete: float = 300
+    aurora_member_delete: float = 720
+    aurora_delete: float = 60
 
     def shorten(self, longest: float = 2) -> None:
         """Cap every duration, for clients that wait in real time."""

@@ -1,37 +1,11 @@
-"""The services in which order, time and refusals matter. Importing a module registers its calls."""
+"""The services in which order, time and refusals matter. Every module here registers its own calls."""
 
-from . import (
-    autoscaling,
-    cloudformation,
-    cloudtrail,
-    ec2,
-    efs,
-    eks,
-    elb,
-    elbv2,
-    iam,
-    kms,
-    logs,
-    rds,
-    sts,
-    tagging,
-)
+from importlib import import_module
+from pkgutil import walk_packages
+
 from .registry import HANDLERS
 
-__all__ = [
-    "HANDLERS",
-    "autoscaling",
-    "cloudformation",
-    "cloudtrail",
-    "ec2",
-    "efs",
-    "eks",
-    "elb",
-    "elbv2",
-    "iam",
-    "kms",
-    "logs",
-    "rds",
-    "sts",
-    "tagging",
-]
+for _module in walk_packages(__path__, f"{__name__}."):
+    import_module(_module.name)
+
+__all__ = ["HANDLERS"]

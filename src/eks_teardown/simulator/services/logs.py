@@ -1,5 +1,7 @@
 """Log groups."""
 
+from collections.abc import Callable
+
 from ..cloud import Json, Region, Thing
 from ..errors import AwsError
 from .registry import answers, drop_tags, pick
@@ -22,6 +24,24 @@ def ensure_group(aws: Region, name: str) -> Thing:
     if not aws.find(LOG_GROUP, name):
         create_log_group(aws, {"logGroupName": name})
     return aws.listed[LOG_GROUP][name]
+
+
+def keep_writing(aws: Region, writer: Thing, name: str, is_on: Callable[[], bool] = lambda: True) -> None:
+    """The group comes back whenever it is deleted while `writer` stands, and once more after it has gone."""
+
+    def write() -> None:
+        if not writer.gone and is_on():
+            with aws.cloud.owned_by(writer.owner):
+                group = ensure_group(aws, name)
+            group.when_gone.append(lambda: aws.later(aws.durations.log_group_return, write))
+
+    def flush() -> None:
+        delays = {"soon": aws.durations.log_group_return, "late": aws.durations.log_group_late_return}
+        if is_on() and (delay := delays.get(aws.switches.log_group_returns)) is not None:
+            aws.later(delay, lambda: ensure_group(aws, name))
+
+    write()
+    writer.when_gone.append(flush)
 
 
 @logs

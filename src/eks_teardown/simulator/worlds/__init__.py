@@ -3,8 +3,6 @@
 from .apply import collide, names_taken, nightly
 from .bystanders import (
     bucket,
-    database,
-    db_subnet_group,
     file_system,
     foreign_instance,
     lock_key,
@@ -23,9 +21,10 @@ from .controllers import (
     self_managed_group,
     trunk_and_branch,
 )
+from .databases import aurora, database, db_subnet_group, read_replica
 from .eksctl import eksctl
 from .everything import everything
-from .network import Network, add_guardduty, shared_network
+from .network import Network, add_guardduty, dhcp_options, shared_network
 from .run import Run
 from .stuck import (
     addon,
@@ -48,6 +47,7 @@ __all__ = [
     "Run",
     "add_guardduty",
     "addon",
+    "aurora",
     "auto_mode",
     "break_aws_auth",
     "bucket",
@@ -58,6 +58,7 @@ __all__ = [
     "csi_volume",
     "database",
     "db_subnet_group",
+    "dhcp_options",
     "disruption_budget",
     "eksctl",
     "everything",
@@ -76,6 +77,7 @@ __all__ = [
     "peering",
     "pod_identity",
     "queue",
+    "read_replica",
     "remote_access_group",
     "self_managed_group",
     "set_status",

@@ -8,34 +8,6 @@ from .network import Network, shared_network
 from .run import Run
 
 
-def db_subnet_group(run: Run) -> str:
-    name = f"{run.prefix}-db"
-    with run.owning():
-        run.client("rds").create_db_subnet_group(
-            DBSubnetGroupName=name,
-            DBSubnetGroupDescription=name,
-            SubnetIds=run.subnet_ids,
-            Tags=tag_list(run.tags),
-        )
-    return name
-
-
-def database(run: Run, *, protected: bool = True) -> str:
-    """On the run's subnets, node security group and key."""
-    with run.owning():
-        run.client("rds").create_db_instance(
-            DBInstanceIdentifier=f"{run.prefix}-db",
-            DBInstanceClass="db.t4g.micro",
-            Engine="postgres",
-            DBSubnetGroupName=db_subnet_group(run),
-            VpcSecurityGroupIds=[run.node_security_group_id],
-            KmsKeyId=run.key_arn,
-            DeletionProtection=protected,
-            Tags=tag_list(run.tags),
-        )
-    return f"{run.prefix}-db"
-
-
 def file_system(run: Run) -> str:
     efs = run.client("efs")
     with run.owning():

@@ -62,6 +62,14 @@ def build_network(net: Network, prefix: str, interface_endpoints: int = 1) -> No
         )
 
 
+def dhcp_options(net: Network) -> str:
+    """A set of the owner's, which its VPC uses."""
+    settings = [{"Key": "domain-name-servers", "Values": ["AmazonProvidedDNS"]}]
+    id = net.create_ec2("create_dhcp_options", "dhcp-options", DhcpConfigurations=settings)
+    net.client("ec2").associate_dhcp_options(DhcpOptionsId=id, VpcId=net.vpc_id)
+    return id
+
+
 def add_guardduty(net: Network) -> tuple[str, str]:
     """The endpoint and security group that runtime monitoring adds, with none of the owner's tags."""
     ec2, tags = net.client("ec2"), [{"Key": "GuardDutyManaged", "Value": "true"}]

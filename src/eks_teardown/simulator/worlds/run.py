@@ -12,7 +12,14 @@ from ..services.eks.nodegroups import fail_to_create
 from .network import Network
 
 TERRAFORM_POLL, TERRAFORM_PATIENCE = 5, 1200
-CLUSTER_STANDS_ON = ("eks:cluster", "ec2:vpc", "ec2:subnet", "ec2:security-group", "kms:key")
+CLUSTER_STANDS_ON = (
+    "eks:cluster",
+    "ec2:vpc",
+    "ec2:subnet",
+    "ec2:security-group",
+    "kms:key",
+    "ec2:dhcp-options",
+)
 
 
 @dataclass(eq=False)

@@ -1,0 +1,1 @@
+"""RDS: instances, Aurora clusters, their groups and their snapshots."""
