@@ -24,6 +24,10 @@ def operation_names(service: str) -> dict[str, str]:
     return {xform_name(name): name for name in service_model(service).operation_names}
 
 
+def method_name(operation: str) -> str:
+    return str(xform_name(operation))
+
+
 @cache
 def paginators(service: str) -> dict[str, Json]:
     try:

@@ -46,6 +46,8 @@ class Thing:
     memory: Json = field(default_factory=dict)
     gone_at: datetime | None = None
     when_gone: list[Callable[[], object]] = field(default_factory=list)
+    # For a thing that moto holds: what is in it now.
+    contents: Callable[[], Json] = dict
 
     @property
     def key(self) -> Key:
@@ -86,6 +88,14 @@ class Region:
         self.listed[kind][id] = thing
         self.cloud.made[thing.owner].append(thing)
         return thing
+
+    def adopt(self, thing: Thing) -> None:
+        """A create call that met `thing` under its name succeeded, so it is the present owner's too."""
+        if thing not in self.cloud.made[self.cloud.owner]:
+            self.cloud.made[self.cloud.owner].append(thing)
+
+    def seconds_since_gone(self, thing: Thing) -> float:
+        return (self.now() - thing.gone_at).total_seconds() if thing.gone_at else 0
 
     def find(self, kind: str, id: str | None) -> Thing | None:
         thing = self.listed[kind].get(id or "")

@@ -13,7 +13,7 @@ from .api_models import operation_names, paginators, service_model
 from .cloud import Json
 from .errors import AwsError, ReplyLostError
 from .gateway import Gateway, error_reply
-from .services import HANDLERS
+from .services.registry import HANDLERS, is_left_to_moto
 from .sessions import open_session
 
 RETRIED_CODES = {
@@ -43,7 +43,7 @@ class DirectSession:
         return _MotoClient(service, send, whole)
 
     def _send(self, region: str, service: str, attempts: int, operation: str, /, **params: Any) -> Json:
-        retries, elsewhere = 0, None if service in HANDLERS else _shortcuts().answer
+        retries, elsewhere = 0, _shortcuts().answer if is_left_to_moto(service, operation) else None
         while True:
             is_last = retries + 1 >= attempts
             try:
@@ -81,17 +81,29 @@ class _Client:
         return _Paginator(getattr(self, method), self._paginators[self._operations[method]])
 
 
-class _MotoClient:
-    """botocore's own client is made only for a call that has no short cut."""
+class _MotoClient(_Client):
+    """botocore's own client is made only for a call that has no amendment and no short cut."""
 
     def __init__(self, service: str, send: Callable[..., Json], whole: Callable[[], Any]) -> None:
-        self._service, self._send, self._whole = service, send, whole
+        super().__init__(service, send)
+        self._service, self._whole = service, whole
 
     def __getattr__(self, method: str) -> Any:
-        operation = operation_names(self._service).get(method)
-        if (self._service, operation) in _shortcuts().SHORTCUTS:
-            return partial(self._send, operation)
-        return getattr(self._whole(), method)
+        return super().__getattr__(method) if self._is_direct(method) else getattr(self._whole(), method)
+
+    def get_paginator(self, method: str) -> Any:
+        config = self._paginators.get(self._operations.get(method, ""), {})
+        if self._is_direct(method) and isinstance(config.get("input_token"), str):
+            return super().get_paginator(method)
+        return self._whole().get_paginator(method)
+
+    def _is_direct(self, method: str) -> bool:
+        if (operation := self._operations.get(method)) is None:
+            return False
+        return (
+            not is_left_to_moto(self._service, operation)
+            or (self._service, operation) in _shortcuts().SHORTCUTS
+        )
 
 
 def _shortcuts() -> Any:

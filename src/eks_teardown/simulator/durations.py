@@ -32,6 +32,8 @@ class Durations:
     database_delete: float = 300
     aurora_member_delete: float = 720
     aurora_delete: float = 60
+    queue_name_bar: float = 60
+    bucket_name_bar_elsewhere: float = 3600
 
     def shorten(self, longest: float = 2) -> None:
         """Cap every duration, for clients that wait in real time."""

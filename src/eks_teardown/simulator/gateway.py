@@ -4,19 +4,19 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from botocore import xform_name
 from botocore.exceptions import ClientError
 
-from .api_models import operation_names
+from .api_models import method_name, operation_names
 from .calls import Call
 from .cloud import GLOBAL, Cloud, Json, copy, role_arn
 from .errors import AwsError, ReplyLostError, denied
 from .faults import BACKSTAGE_CALLERS, Faults
+from .moto_services import errors_as_aws
 from .pages import Pages
 from .rate_limits import Ec2TokenBuckets
-from .services import HANDLERS
+from .services.registry import AMENDMENTS, GUARDS, HANDLERS, Handler
 
-NOT_FOUND_MARKS = ("NotFound", "NoSuchEntity", "ClientException")
+NOT_FOUND_MARKS = ("NotFound", "NoSuchEntity", "ClientException", "NonExistentQueue")
 
 
 class Gateway:
@@ -81,6 +81,8 @@ class Gateway:
             raise error.with_traceback(None)
         if self.token_buckets and call.service == "ec2" and call.caller not in BACKSTAGE_CALLERS:
             self.token_buckets.take(call)
+        if guard := GUARDS.get(call.service):
+            guard(self.cloud.region(call.region), call.params)
         question = "" if call.is_write else f"{call.region} {call.service} {call.operation} {call.params}"
         if kind == "stale_read" and question in self._last_replies:
             return copy(self._last_replies[question])
@@ -104,9 +106,7 @@ class Gateway:
         return reply
 
     def _ask_model(self, call: Call, *, short: bool) -> Json:
-        handler = HANDLERS[call.service].get(xform_name(call.operation))
-        if handler is None:
-            raise AwsError("NotSimulated", f"The simulator has no {call.service} {call.operation}.")
+        handler = _handler(call)
         if call.service == "ec2" and call.params.get("DryRun"):
             raise AwsError("DryRunOperation", "Request would have succeeded, but DryRun flag is set.", 412)
         region = self.cloud.region(GLOBAL if call.service == "iam" else call.region)
@@ -126,6 +126,15 @@ class Gateway:
             and any(mark in error.code for mark in NOT_FOUND_MARKS)
             and (call.service == "eks" or self.cloud.switches.gone_under_tag_condition == "access_denied")
         )
+
+
+def _handler(call: Call) -> Handler:
+    method = method_name(call.operation)
+    if handler := HANDLERS.get(call.service, {}).get(method):
+        return handler
+    if amendment := AMENDMENTS.get(call.service, {}).get(method):
+        return errors_as_aws()(amendment)
+    raise AwsError("NotSimulated", f"The simulator has no {call.service} {call.operation}.")
 
 
 class DirectClient:

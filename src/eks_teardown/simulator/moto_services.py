@@ -1,10 +1,13 @@
-"""Services that moto answers as it is: S3, SQS, SNS, DynamoDB and all others with no model here."""
+"""moto, which answers every call that has no model or amendment here."""
 
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
-from .cloud import ACCOUNT, Thing
+from .cloud import ACCOUNT
+from .errors import AwsError
 
 HttpReply = tuple[int, dict[str, str], bytes]
 
@@ -26,13 +29,17 @@ def send(request: Any) -> HttpReply:
     return status, {name: str(value) for name, value in dict(headers).items()}, body
 
 
-def buckets_and_queues() -> Iterator[Thing]:
-    if s3 := sys.modules.get("moto.s3.models"):
-        backend = s3.s3_backends[ACCOUNT]["aws"]
-        for name, bucket in backend.buckets.items():
-            tags = backend.tagger.get_tag_dict_for_resource(bucket.arn)
-            yield Thing(bucket.region_name, "s3:bucket", name, bucket.arn, {}, tags, {}, None)
-    if sqs := sys.modules.get("moto.sqs.models"):
-        for region, backend in dict.items(sqs.sqs_backends[ACCOUNT]):
-            for name, queue in backend.queues.items():
-                yield Thing(region, "sqs:queue", name, queue.queue_arn, {}, dict(queue.tags), {}, None)
+def backend(service: str, region: str) -> Any:
+    return getattr(import_module(f"moto.{service}.models"), f"{service}_backends")[ACCOUNT][region]
+
+
+@contextmanager
+def errors_as_aws() -> Iterator[None]:
+    from moto.core.exceptions import JsonRESTError, ServiceException
+
+    try:
+        yield
+    except ServiceException as error:
+        raise AwsError(error.code, error.message) from None
+    except JsonRESTError as error:
+        raise AwsError(error.relative_error_type, error.message) from None

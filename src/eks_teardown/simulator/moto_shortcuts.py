@@ -4,7 +4,6 @@ import io
 from collections.abc import Callable
 from typing import Any
 
-from moto.core.exceptions import JsonRESTError, ServiceException
 from moto.dynamodb.models import dynamodb_backends
 from moto.events.models import events_backends
 from moto.s3.models import s3_backends
@@ -13,6 +12,7 @@ from moto.sns.models import sns_backends
 from .calls import Call
 from .cloud import ACCOUNT, Json, copy
 from .errors import AwsError
+from .moto_services import errors_as_aws
 
 
 def _get_object(_region: str, params: Json) -> Json:
@@ -68,9 +68,5 @@ SHORTCUTS: dict[tuple[str, str], Callable[[str, Json], Json]] = {
 
 
 def answer(call: Call) -> Json:
-    try:
+    with errors_as_aws():
         return SHORTCUTS[call.service, call.operation](call.region, call.params)
-    except ServiceException as error:
-        raise AwsError(error.code, error.message) from None
-    except JsonRESTError as error:
-        raise AwsError(error.relative_error_type, error.message) from None

@@ -25,7 +25,8 @@ class Pages:
     def answer(self, call: Call, read: Callable[[], Json], *, short: bool) -> Json:
         """One page. Later pages come from the first one's listing, so a long list is read only once."""
         config = paginators(call.service).get(call.operation)
-        if not config:
+        # A list with several markers is paged by its own function.
+        if not config or not isinstance(config["input_token"], str):
             return dict(copy(read()))
         keys = [config["result_key"]] if isinstance(config["result_key"], str) else config["result_key"]
         size = call.params.get(config.get("limit_key", "")) or DEFAULT_SIZES.get(call.service)

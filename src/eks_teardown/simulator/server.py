@@ -20,11 +20,14 @@ from .calls import Call
 from .errors import AwsError, ReplyLostError
 from .gateway import Gateway
 from .moto_services import HttpReply
-from .services import HANDLERS
+from .services.registry import is_left_to_moto
 
 SIGNATURE_SCOPE = re.compile(r"Credential=([^/]+)/\d+/([a-z0-9-]+)/([a-z0-9-]+)/")
 SERVICE_NAMES = {"tagging": "resourcegroupstaggingapi", "elasticfilesystem": "efs", "states": "stepfunctions"}
 SERVICE_NAMES |= {"monitoring": "cloudwatch", "elasticloadbalancing": "elbv2"}
+# SDKs put the account's id before S3 Control's host name, so they reach us only with HTTP_PROXY set to us.
+PROXIED_ORIGIN = re.compile(r"^http://[^/]+")
+S3_CONTROL_PATH = "/v20180820/"
 CLASSIC_ELB_VERSION = b"Version=2012-06-01"
 
 
@@ -40,8 +43,9 @@ def serving(gateway: Gateway, port: int) -> Iterator[str]:
 
         def answer(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            path = PROXIED_ORIGIN.sub("", self.path)
             try:
-                status, headers, reply = _answer(gateway, self.command, self.path, self.headers, body)
+                status, headers, reply = _answer(gateway, self.command, path, self.headers, body)
             except ReplyLostError:
                 self.close_connection = True
                 return
@@ -75,6 +79,8 @@ def _answer(gateway: Gateway, method: str, path: str, headers: Any, body: bytes)
     service = SERVICE_NAMES.get(signing_name, signing_name)
     if service == "elbv2" and CLASSIC_ELB_VERSION in body:
         service = "elb"
+    if service == "s3" and path.startswith(S3_CONTROL_PATH):
+        service, signing_name = "s3control", "s3-control"
     # moto finds the service and region by host name. Nothing is sent there.
     host = f"{signing_name}.{region}.amazonaws.com"
     url, headers = f"https://{host}{path}", _with_host(headers, host)
@@ -88,7 +94,8 @@ def _answer(gateway: Gateway, method: str, path: str, headers: Any, body: bytes)
         return reply
 
     try:
-        if service not in HANDLERS:
+        if is_left_to_moto(service, model.name):
+            path_params = {**path_params, "ExpectedBucketOwner": headers.get("x-amz-expected-bucket-owner")}
             answer: HttpReply = gateway.call(caller, region, service, model.name, path_params, ask_moto)
             return answer
         parts = {"method": method, "values": request.values, "headers": request.headers, "body": request.data}

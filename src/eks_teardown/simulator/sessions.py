@@ -16,7 +16,7 @@ from .calls import Call
 from .cloud import Json
 from .errors import AwsError, ReplyLostError
 from .gateway import Gateway, error_reply
-from .services import HANDLERS
+from .services.registry import HANDLERS, is_left_to_moto
 
 # The machine's own AWS settings must not change how the simulator behaves.
 NO_LOCAL_SETTINGS = {
@@ -97,7 +97,7 @@ class _Wire:
             return response
 
         service, params = model.service_model.service_name, context["simulator_params"]
-        elsewhere = None if service in HANDLERS else ask_moto
+        elsewhere = ask_moto if is_left_to_moto(service, model.name) else None
         try:
             reply = self._gateway.call(self._caller, self._region, service, model.name, params, elsewhere)
         except ReplyLostError:

@@ -92,8 +92,10 @@ class Simulator:
         with self.clock.lock:
             self.clock.catch_up()
             things = [thing for region in self.cloud.regions.values() for thing in region.everything()]
-            things += moto_services.buckets_and_queues()
-            return {thing.key: copy({**thing.data, **thing.notes, "tags": thing.tags}) for thing in things}
+            return {
+                thing.key: copy({**thing.data, **thing.notes, **thing.contents(), "tags": thing.tags})
+                for thing in things
+            }
 
     @contextmanager
     def serve(self, port: int = 0, *, real_time: bool = False) -> Iterator[str]:

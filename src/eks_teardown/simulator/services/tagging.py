@@ -1,6 +1,5 @@
 """The tagging API: one search over every kind. It can go on naming what has been deleted."""
 
-from .. import moto_services
 from ..cloud import Json, Region, Thing
 from .registry import answers, tag_list
 
@@ -22,8 +21,9 @@ def get_resources(aws: Region, params: Json) -> Json:
     now, lag = aws.now(), aws.durations.stale_tag_hints
     things = [t for t in aws.departed.values() if t.gone_at and (now - t.gone_at).total_seconds() < lag]
     things += [thing for listed in aws.listed.values() for thing in listed.values()]
-    things += [thing for thing in moto_services.buckets_and_queues() if thing.region == aws.name]
-    things += aws.iam.everything() if aws.name == "us-east-1" else []
+    things += (
+        [t for t in aws.iam.everything() if t.kind.startswith("iam:")] if aws.name == "us-east-1" else []
+    )
     types, arns = params.get("ResourceTypeFilters"), params.get("ResourceARNList")
     found = {
         thing.arn: thing.tags

@@ -2,12 +2,10 @@
 
 from .apply import collide, names_taken, nightly
 from .bystanders import (
-    bucket,
     file_system,
     foreign_instance,
     lock_key,
     peering,
-    queue,
     transit_attachment,
 )
 from .controllers import (
@@ -26,6 +24,7 @@ from .eksctl import eksctl
 from .everything import everything
 from .network import Network, add_guardduty, dhcp_options, shared_network
 from .run import Run
+from .stores import bucket, event_rule, foreign_bucket, queue, with_data
 from .stuck import (
     addon,
     break_aws_auth,
@@ -61,9 +60,11 @@ __all__ = [
     "dhcp_options",
     "disruption_budget",
     "eksctl",
+    "event_rule",
     "everything",
     "fargate_profiles",
     "file_system",
+    "foreign_bucket",
     "foreign_instance",
     "hidden_update",
     "hold_by_interface",
@@ -86,4 +87,5 @@ __all__ = [
     "transit_attachment",
     "trunk_and_branch",
     "try_deleting",
+    "with_data",
 ]

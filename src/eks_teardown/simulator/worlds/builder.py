@@ -8,7 +8,6 @@ from typing import Any
 
 from ..cloud import GLOBAL, Json, Key, Region, Thing
 from ..deleting import is_deleted
-from ..moto_services import buckets_and_queues
 from ..services.registry import tag_list
 from ..simulator import Simulator
 
@@ -20,6 +19,7 @@ class Owner:
     tags: dict[str, str]
     # What the owner's Terraform state would hold, in the order of creation.
     state: list[Thing] = field(default_factory=list, repr=False)
+    # Things to count as the owner's, though they were made outside `owning`.
     kept_by_moto: set[Key] = field(default_factory=set, repr=False)
 
     @property
@@ -34,7 +34,7 @@ class Owner:
     def left(self) -> set[Key]:
         """What still stands. Neither a pending key nor a successor with the same name counts."""
         self.sim.clock.now()
-        elsewhere = self.kept_by_moto & {thing.key for thing in buckets_and_queues()}
+        elsewhere = {key for key in self.kept_by_moto if self.sim.cloud.region(key[0]).find(*key[1:])}
         return {thing.key for thing in self.sim.cloud.made[self] if not is_deleted(thing)} | elsewhere
 
     @contextmanager

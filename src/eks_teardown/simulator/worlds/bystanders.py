@@ -18,24 +18,6 @@ def file_system(run: Run) -> str:
     return id
 
 
-def bucket(run: Run) -> str:
-    s3, name = run.sim.client("s3", run.region, "ci"), f"{run.prefix}-data"
-    place = (
-        {} if run.region == "us-east-1" else {"CreateBucketConfiguration": {"LocationConstraint": run.region}}
-    )
-    s3.create_bucket(Bucket=name, **place)
-    s3.put_bucket_tagging(Bucket=name, Tagging={"TagSet": tag_list(run.tags)})
-    run.kept_by_moto.add((run.region, "s3:bucket", name))
-    return name
-
-
-def queue(run: Run) -> str:
-    name = f"{run.prefix}-interruptions"
-    run.sim.client("sqs", run.region, "ci").create_queue(QueueName=name, tags=run.tags)
-    run.kept_by_moto.add((run.region, "sqs:queue", name))
-    return name
-
-
 def lock_key(run: Run) -> None:
     """A key policy that admits only the key's creator, so that IAM rights count for nothing."""
     run.client("kms").put_key_policy(KeyId=run.key_id, Policy=policy_for(role_arn("ci")))
