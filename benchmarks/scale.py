@@ -8,7 +8,7 @@ import time
 
 from benchmarks.common import deployment, figure
 from eks_teardown.assets import WORKFLOW_FUNCTIONS
-from eks_teardown.demo.deployment import real_handler
+from eks_teardown.demo.simulated_stack import real_handler
 from eks_teardown.simulator import Simulator, worlds
 from tests.harness import NAME
 

@@ -1,6 +1,6 @@
 """Delete the cluster, once nothing is attached."""
 
 from eks_teardown.deployed.steps import stage_handler
-from eks_teardown.stages.cluster import delete_cluster
+from eks_teardown.stages.delete import delete_cluster
 
 handler = stage_handler(delete_cluster)

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from botocore.exceptions import ClientError
 
-from eks_teardown.demo.deployment import real_handler
+from eks_teardown.demo.simulated_stack import real_handler
 from tests.brakes.stack import HOUR, bare_run, clusters, whole_run
 from tests.harness import NAME
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from eks_teardown.demo.deployment import real_handler
+from eks_teardown.demo.simulated_stack import real_handler
 from tests.brakes.stack import bare_run
 from tests.harness import NAME
 

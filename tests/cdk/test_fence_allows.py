@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from eks_teardown.config import parse_config
-from eks_teardown.demo.deployment import SimulatedDeployment
+from eks_teardown.demo.simulated_stack import SimulatedDeployment
 from eks_teardown.permissions.documents import document
 from eks_teardown.permissions.functions import INTAKE, WORKFLOW, writes_of
 from eks_teardown.resources.registry import kinds

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from eks_teardown.cli.doctor.grants import grants
+from eks_teardown.cli.commands.doctor.grants import grants
 from eks_teardown.config import config_from, parse_config
 from eks_teardown.demo import SimulatedDeployment
 from eks_teardown.demo.stand_in import StandIn

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from moto.sns.models import sns_backends
 
-from eks_teardown.cli.doctor.grants import grants
+from eks_teardown.cli.commands.doctor.grants import grants
 from eks_teardown.config import parse_config
 from eks_teardown.demo.stand_in import StandIn
 from eks_teardown.simulator import role_arn, worlds

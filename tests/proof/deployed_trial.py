@@ -8,7 +8,7 @@ from functools import partial
 
 from eks_teardown.assets import WORKFLOW_FUNCTIONS
 from eks_teardown.aws import AWS_ERRORS
-from eks_teardown.demo.deployment import real_handler
+from eks_teardown.demo.simulated_stack import real_handler
 from tests.brakes.stack import CONFIG, Deployment
 from tests.harness import NAME
 from tests.proof.ledger import Ledger

@@ -37,27 +37,27 @@ SEEN_BY_THE_ORACLE = {
     "2, whole values are compared": (
         ("marks:Marks.borne_by", "tags.get(key) == value", "tags.get(key, '').startswith(value)"),
         ("policy.ownership:conflict_on", "if names_another:", "if False:"),
-        ("resources.eks.neighbours:Neighbours.find", "name != look.cluster", "False"),
+        ("resources.eks.neighbours:Neighbours.find", "name != reader.cluster", "False"),
         told(PERSON, others=("longer name",)),
         "foreign",
     ),
     "3, what is in use stays": (
-        ("policy.staying:Staying.spread", "while self._queue", "while False"),
+        ("policy.in_use:InUse.spread", "while self._queue", "while False"),
         told(PERSON, others=("borrowed key",)),
         "in use",
     ),
     "4, a newer cluster is the next run's": (
-        ("policy.warrants:created_after", "thing.created > trigger.at + _ROUNDING", "False"),
+        ("policy.triggers:created_after", "thing.created > trigger.at + _ROUNDING", "False"),
         told(DELIVER, (7200, "nightly"), DELIVER),
         "a live run's",
     ),
     "5, two runs can share a mark": (
-        ("policy.coverage:Coverage._ends_with_cluster", "thing.ref in self.tied and", ""),
+        ("policy.is_over:Coverage._ends_with_cluster", "thing.ref in self.tied and", ""),
         told(NIGHTLY, (5, "deliver", 2)),
         "a live run's",
     ),
     "5, IAM is global": (
-        ("resources.eks.neighbours:ClustersElsewhere.find", "_other_regions(look)", "[]"),
+        ("resources.eks.neighbours:ClustersElsewhere.find", "_other_regions(reader)", "[]"),
         told(PERSON, others=("twin",)),
         "foreign",
     ),
@@ -67,38 +67,38 @@ SEEN_BY_THE_ORACLE = {
         "not in a saved inventory",
     ),
     "8, a hold wins": (
-        ("policy.plan:_own_reason_to_stay", "hold := case.hold_on(thing)", "hold := ''"),
+        ("policy.decide:_own_reason_to_stay", "hold := case.hold_on(thing)", "hold := ''"),
         told((0, "hold", 1, False), PERSON),
         "held",
     ),
     "8, a hold is read again before the write": (
-        ("stages.writing:write", "_differs(fresh, thing)", "False"),
+        ("stages.write:write", "_differs(fresh, thing)", "False"),
         between_writes("hold the next", -1),
         "held",
     ),
     "8, the cluster's hold is read again before the write": (
-        ("stages.writing:write", "_cluster_changed(look, plan, thing)", "False"),
+        ("stages.write:write", "_cluster_changed(reader, plan, thing)", "False"),
         between_writes("hold the cluster"),
         "held",
     ),
     "9, data stays": (
-        ("policy.plan:_own_reason_to_stay", "if thing.spared:", "if False:"),
-        ("stages.writing:_differs", "or fresh.spared", ""),
+        ("policy.decide:_own_reason_to_stay", "if thing.spared:", "if False:"),
+        ("stages.write:_differs", "or fresh.spared", ""),
         told(PERSON, others=("volume",)),
         "data",
     ),
     "10, a failed look is not an empty one": (
-        ("resources.look:Look.of", "self._blind_spots.append", "str"),
+        ("resources.reader:Reader.of", "self._blind_spots.append", "str"),
         told((0, "fault", "deny", "ec2 DescribeVpcs", 60), PERSON),
         "false clean",
     ),
     "14, the pause holds the next write": (
-        ("stages.deleting:_write_all", "context.desk.brake(record)", "''"),
+        ("stages.delete:_write_all", "context.desk.brake(record)", "''"),
         between_writes("pause"),
         "written in a pause",
     ),
     "grace passes first": (
-        ("policy.warrants:ready_at", "trigger.at + grace", "trigger.at"),
+        ("policy.triggers:ready_at", "trigger.at + grace", "trigger.at"),
         told((5, "deliver", 1)),
         "a live run's",
     ),
@@ -113,7 +113,7 @@ SEEN_BY_THE_ORACLE = {
         "a plan wrote",
     ),
     "every execution has a report": (
-        ("deployed.delivery:deliver", "delivery.store()\n    stored", "stored"),
+        ("deployed.notify.delivery:deliver", "delivery.store()\n    stored", "stored"),
         told((5, "plan"), **DEPLOYED, marked=False),
         "no report",
     ),
@@ -121,13 +121,13 @@ SEEN_BY_THE_ORACLE = {
 # The same, where `make test` has no time for it.
 SEEN_IN_THE_SOAK = {
     "13, one execution for each cluster": (
-        ("deployed.desk:SharedDesk.enter", "self._leases.is_held(docket)", "False"),
-        ("deployed.desk:SharedDesk._held_by", "docket.holder == me", "True"),
+        ("deployed.brakes:SharedDesk.enter", "self._leases.is_held(docket)", "False"),
+        ("deployed.brakes:SharedDesk._held_by", "docket.holder == me", "True"),
         told(DELIVER, PERSON, **DEPLOYED),
         "two writers",
     ),
     "4, a stack does not take the next run's namesakes": (
-        ("policy.plan:_namesake_in", "stack.leaving", "True"),
+        ("policy.decide:_namesake_in", "stack.leaving", "True"),
         told(
             (60, "terraform"),
             (2100, "nightly"),
@@ -138,28 +138,28 @@ SEEN_IN_THE_SOAK = {
         "a live run's",
     ),
     "no execution has two reports": (
-        ("deployed.reporting:run_cut_short", "cut_short=True", "cut_short=False"),
+        ("deployed.finish.report:run_cut_short", "cut_short=True", "cut_short=False"),
         told((0, "strike", "stop", "report", 5, 1), PERSON, **DEPLOYED),
         "two reports",
     ),
     "a retry sends no second message": (
-        ("deployed.delivery:_Delivery.send", "if name in sent:", "if False:"),
-        ("deployed.closing:close", "is_news(report, last, now)", "True"),
+        ("deployed.notify.delivery:_Delivery.send", "if name in sent:", "if False:"),
+        ("deployed.finish.release:close", "is_news(report, last, now)", "True"),
         told((0, "strike", "lose the reply", "report", 0, 1), PERSON, **DEPLOYED),
         "two messages",
     ),
     "a clean-up is announced": (
-        ("deployed.closing:close", "is_news(report, last, now)", "False"),
+        ("deployed.finish.release:close", "is_news(report, last, now)", "False"),
         told(PERSON, **DEPLOYED),
         "no message",
     ),
     "the status fits the outcome": (
-        ("deployed.reporting:_finish", "return output", "return output | {'outcome': 'planned'}"),
+        ("deployed.finish.report:_finish", "return output", "return output | {'outcome': 'planned'}"),
         told(PERSON, **DEPLOYED, mode="unblock"),
         "the status does not fit",
     ),
     "13, the schedule takes up what was stopped": (
-        ("store.docket:Docket.is_owed", "bool(self.unfinished or self.holder or self.asked)", "False"),
+        ("store.items:Docket.is_owed", "bool(self.unfinished or self.holder or self.asked)", "False"),
         told((5, "deliver", 1), (5, "stop"), **DEPLOYED, ending="died"),
         "lost request",
     ),
@@ -169,7 +169,7 @@ SEEN_IN_THE_SOAK = {
         "lost request",
     ),
     "14, the table's pause is read": (
-        ("deployed.desk:SharedDesk.brake", "if pause.since:", "if False:"),
+        ("deployed.brakes:SharedDesk.brake", "if pause.since:", "if False:"),
         told((0, "pause", 300), PERSON, **DEPLOYED),
         "written in a pause",
     ),
@@ -179,13 +179,13 @@ SEEN_IN_THE_SOAK = {
         "not in a saved inventory",
     ),
     "6, a stale state does not reach the next cluster": (
-        ("policy.state_proof:is_same_cluster", "all(answers) if answers else None", "True"),
+        ("policy.terraform_state:is_same_cluster", "all(answers) if answers else None", "True"),
         told(PERSON, (7200, "nightly"), (5, "state", "stale")),
         "a live run's",
     ),
     "6, a stale state does not reach the next run's names": (
-        ("policy.state_proof:StateProof.proves", 'in ("", thing.unique_id)', "is not None"),
-        ("policy.state_proof:StateProof.gives_away", "state is None", "True"),
+        ("policy.terraform_state:StateProof.proves", 'in ("", thing.unique_id)', "is not None"),
+        ("policy.terraform_state:StateProof.gives_away", "state is None", "True"),
         told(
             (5, "state", "fresh"),
             (7200, "nightly"),
@@ -212,11 +212,11 @@ SEEN_BY_A_TEST = {
         "test_observe_grants_no_write",
     ),
     "6, a stale state proves nothing": (
-        ("policy.state_proof:is_same_cluster", "all(answers) if answers else None", "True"),
+        ("policy.terraform_state:is_same_cluster", "all(answers) if answers else None", "True"),
         "test_a_stale_state_never_costs_tonights_cluster",
     ),
     "6, a state proves a name only with its unique id": (
-        ("policy.state_proof:StateProof.gives_away", "if self._reused:", "if False:"),
+        ("policy.terraform_state:StateProof.gives_away", "if self._reused:", "if False:"),
         "test_a_stale_state_spares_an_apply_that_has_not_reached_its_cluster",
     ),
     "12, IAM denies what is held": (
@@ -224,19 +224,19 @@ SEEN_BY_A_TEST = {
         "test_our_tags_keys_are_the_configured_ones",
     ),
     "13, one execution for each cluster": (
-        ("deployed.desk:SharedDesk.enter", "self._leases.is_held(docket)", "False"),
+        ("deployed.brakes:SharedDesk.enter", "self._leases.is_held(docket)", "False"),
         "test_a_second_execution_waits_and_does_not_oust_the_first",
     ),
     "13, no request is lost": (
-        ("deployed.desk:SharedDesk.triggers", "for asked in docket.asked", "for asked in []"),
+        ("deployed.brakes:SharedDesk.triggers", "for asked in docket.asked", "for asked in []"),
         "test_a_stronger_trigger_during_an_unblock_takes_effect",
     ),
     "14, the pause is read": (
-        ("deployed.desk:SharedDesk.brake", "if pause.since:", "if False:"),
+        ("deployed.brakes:SharedDesk.brake", "if pause.since:", "if False:"),
         "test_a_pause_holds_the_very_next_write_and_resume_lets_it_go_on",
     ),
     "14, the cap": (
-        ("deployed.desk:SharedDesk._cap", "len(begun) >= most", "False"),
+        ("deployed.brakes:SharedDesk._cap", "len(begun) >= most", "False"),
         "test_the_cap_counts_only_what_writes_and_lets_the_next_go_an_hour_later",
     ),
 }

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from eks_teardown.policy.verdict import Verdict
-from eks_teardown.prices import HOURLY, PRICES_DATE
 from eks_teardown.reporting.build import report_without_look
+from eks_teardown.resources.prices import HOURLY, PRICES_DATE
 from eks_teardown.simulator import worlds
 from tests.harness import HOLD, NAME, Product
 from tests.reporting.samples import real

@@ -9,7 +9,8 @@ from threading import Thread
 import pytest
 
 from eks_teardown.config import Config, Notify, parse_config
-from eks_teardown.deployed import channels, delivery, runtime
+from eks_teardown.deployed import runtime
+from eks_teardown.deployed.notify import channels, delivery
 from eks_teardown.deployed.settings import Settings
 from eks_teardown.deployed.telemetry import logger
 from eks_teardown.errors import BadInput

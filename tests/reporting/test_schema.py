@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from eks_teardown.deployed.delivery import output_of
+from eks_teardown.deployed.notify.delivery import output_of
 from eks_teardown.model import Outcome
 from eks_teardown.report import Action, Report
 from eks_teardown.reporting.html import html_of

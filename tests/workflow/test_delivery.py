@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from eks_teardown.config import Config, Pipeline
 from eks_teardown.deployed import settings
-from eks_teardown.deployed.delivery import output_of
+from eks_teardown.deployed.notify.delivery import output_of
 from eks_teardown.model import Issue, Outcome
 from eks_teardown.names import Place
 from eks_teardown.report import Action, Cause, Report, Row, Subject

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from eks_teardown.demo.deployment import real_handler
+from eks_teardown.demo.simulated_stack import real_handler
 from eks_teardown.deployed import runtime
 
 NOTHING_THERE = {"cluster": "aws-test-absent"}

@@ -7,10 +7,10 @@ from eks_teardown.cli.output import Output
 from eks_teardown.config import Config
 from eks_teardown.model import CLUSTER, Outcome, Survey, split_ref
 from eks_teardown.policy.gate import refusal_by_name
-from eks_teardown.policy.state_proof import StateProof
+from eks_teardown.policy.terraform_state import StateProof
 from eks_teardown.record import Record
 from eks_teardown.request import Request
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 
 def refuse_elsewhere(request: Request, aws: Aws, config: Config, output: Output) -> None:
@@ -22,11 +22,11 @@ def refuse_if_stale(request: Request, aws: Aws, config: Config, now: datetime, o
     """For `start`: the deployed stack never sees the state, so it is judged here."""
     refuse_elsewhere(request, aws, config, output)
     record = Record(execution="", request=request, place=aws.place, started=now, deadline=now, triggers=[])
-    look = Look(aws, config, record)
-    known = {kind.name for kind in look.every_kind} & {split_ref(named)[0] for named in request.managed}
-    things = {thing.ref: thing for kind in (CLUSTER, *sorted(known)) for thing in look.of(kind)}
-    proof = StateProof(request, Survey(things), look.marks)
-    if spots := look.blind_spots:
+    reader = Reader(aws, config, record)
+    known = {kind.name for kind in reader.every_kind} & {split_ref(named)[0] for named in request.managed}
+    things = {thing.ref: thing for kind in (CLUSTER, *sorted(known)) for thing in reader.of(kind)}
+    proof = StateProof(request, Survey(things), reader.marks)
+    if spots := reader.blind_spots:
         reason = f"Could not check that the state is not stale: {spots[0].error.rstrip('.')}."
         output.conclude(Outcome.BLOCKED, reason)
     if reason := proof.staleness or proof.sign_of_a_later_run:

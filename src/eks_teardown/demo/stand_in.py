@@ -7,7 +7,7 @@ from dataclasses import replace
 from eks_teardown import deployment as outputs
 from eks_teardown.assets import WORKFLOW_FUNCTIONS
 from eks_teardown.config import Config
-from eks_teardown.demo.deployment import NAME, SimulatedDeployment
+from eks_teardown.demo.simulated_stack import NAME, SimulatedDeployment
 from eks_teardown.simulator import Simulator
 from eks_teardown.simulator.services.cloudformation import STACK, list_member
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from eks_teardown.config import Config
-from eks_teardown.demo.deployment import SimulatedDeployment
+from eks_teardown.demo.simulated_stack import SimulatedDeployment
 from eks_teardown.model import Outcome, Power
 from eks_teardown.report import Report
 from eks_teardown.reporting.text import counted

@@ -10,7 +10,7 @@ from botocore.exceptions import ClientError
 
 from eks_teardown.aws import AWS_ERRORS, code_of
 from eks_teardown.request import Source, parse_input
-from eks_teardown.store.docket import DOCKET, DOCKET_KEPT, Asked, Docket
+from eks_teardown.store.items import DOCKET, DOCKET_KEPT, Asked, Docket
 from eks_teardown.store.table import Table
 from eks_teardown.triggers.notice import Notice
 

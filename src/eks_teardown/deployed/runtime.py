@@ -12,7 +12,7 @@ from typing import Any, TextIO
 import boto3
 
 from eks_teardown.aws import Aws
-from eks_teardown.deployed.desk import SharedDesk
+from eks_teardown.deployed.brakes import SharedDesk
 from eks_teardown.deployed.leases import Leases
 from eks_teardown.deployed.settings import Settings, read_settings
 from eks_teardown.stages.context import Context

@@ -7,13 +7,13 @@ from aws_lambda_powertools.metrics import MetricUnit
 
 from eks_teardown.aws import AWS_ERRORS, explain
 from eks_teardown.config import Config
+from eks_teardown.deployed.leak_detection import Sign, sign_of
 from eks_teardown.deployed.runtime import Runtime
-from eks_teardown.deployed.signs import Sign, sign_of
 from eks_teardown.deployed.telemetry import Json, emit, logger
 from eks_teardown.marks import Tags
 from eks_teardown.request import Source
 from eks_teardown.resources.marked_names import marked_names
-from eks_teardown.store.docket import DOCKET, Docket
+from eks_teardown.store.items import DOCKET, Docket
 from eks_teardown.triggers.notice import Notice
 
 # An apply builds its network before its cluster, and a destroy removes it after.

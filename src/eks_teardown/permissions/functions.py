@@ -8,9 +8,9 @@ from eks_teardown.permissions.fence import fenced, rights_of
 from eks_teardown.resources import marked_names
 from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.registry import kinds
-from eks_teardown.stages import cluster, nodegroups, sweep
+from eks_teardown.stages.delete import CLUSTER_PHASES, NODEGROUP_PHASES, SWEEP_PHASES
 
-DELETING = {"nodegroups": nodegroups.PHASES, "cluster": cluster.PHASES, "sweep": sweep.PHASES}
+DELETING = {"nodegroups": NODEGROUP_PHASES, "cluster": CLUSTER_PHASES, "sweep": SWEEP_PHASES}
 LOOKING = ("admit", *DELETING, "look_again", "verify")
 WORKFLOW = (*LOOKING, "report")
 INTAKE = "intake"

@@ -2,7 +2,7 @@
 
 from eks_teardown.permissions.documents import Statement, statement
 from eks_teardown.permissions.functions import DELETING, SCHEDULE
-from eks_teardown.store.docket import CAP, DOCKET
+from eks_teardown.store.items import CAP, DOCKET
 
 _BRAKED = (*DELETING, "look_again")
 

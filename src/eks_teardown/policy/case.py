@@ -7,7 +7,7 @@ from functools import cached_property
 from eks_teardown.config import Config
 from eks_teardown.marks import Marks
 from eks_teardown.model import CLUSTER, Power, Ref, Resource, Survey, ref
-from eks_teardown.policy.state_proof import StateProof
+from eks_teardown.policy.terraform_state import StateProof
 from eks_teardown.record import Entry, Record
 
 

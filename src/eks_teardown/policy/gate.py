@@ -6,7 +6,7 @@ from eks_teardown.config import Config
 from eks_teardown.model import Resource
 from eks_teardown.names import Place
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.warrants import created_after
+from eks_teardown.policy.triggers import created_after
 from eks_teardown.request import Request
 from eks_teardown.times import format_time
 

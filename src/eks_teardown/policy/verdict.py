@@ -4,9 +4,9 @@ import shlex
 from dataclasses import dataclass
 
 from eks_teardown.model import CLUSTER, NODEGROUP, STACK, BlindSpot, Outcome, Power, Ref, Resource, split_ref
-from eks_teardown.policy.coverage import Standing
-from eks_teardown.policy.plan import Plan
-from eks_teardown.policy.staying import Stay
+from eks_teardown.policy.decide import Plan
+from eks_teardown.policy.in_use import Stay
+from eks_teardown.policy.is_over import Standing
 
 
 @dataclass(frozen=True)

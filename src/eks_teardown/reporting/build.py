@@ -4,17 +4,17 @@ from dataclasses import replace
 from datetime import datetime
 
 from eks_teardown.model import Outcome, Ref, ref, split_ref
-from eks_teardown.policy.plan import Plan, Step
-from eks_teardown.policy.staying import Stay
+from eks_teardown.policy.decide import Plan, Step
+from eks_teardown.policy.in_use import Stay
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command, unchecked_in, verdict_of
 from eks_teardown.record import Entry, Record
 from eks_teardown.report import Action, Cause, Report, Row, Subject
 from eks_teardown.reporting.cost import cost_of_plan, cost_of_record
 from eks_teardown.reporting.links import console_url
+from eks_teardown.reporting.parents import after_rows, held_by_rows, wholes_in_plan, wholes_in_record
 from eks_teardown.reporting.text import counted
-from eks_teardown.reporting.wholes import after_rows, held_by_rows, wholes_in_plan, wholes_in_record
 from eks_teardown.resources.kind_names import ALIAS
-from eks_teardown.resources.kms_key import conventional_alias
+from eks_teardown.resources.kms.key import conventional_alias
 
 
 def report_of(plan: Plan, interruption: str = "") -> Report:

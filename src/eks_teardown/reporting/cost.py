@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from eks_teardown import prices
 from eks_teardown.model import Ref
-from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.decide import Plan
 from eks_teardown.record import Record
 from eks_teardown.report import Charge, Cost
-from eks_teardown.reporting.wholes import with_wholes
+from eks_teardown.reporting.parents import with_wholes
+from eks_teardown.resources import prices
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from eks_teardown.claims import ClaimTag
 from eks_teardown.config import Config
 from eks_teardown.marks import Tags
 from eks_teardown.model import STACK, Phase, Ref, Resource, ref
-from eks_teardown.resources.claims import Claim
 
 if TYPE_CHECKING:
-    from eks_teardown.resources.look import Look
+    from eks_teardown.resources.reader import Reader
 
 Item = Mapping[str, Any]  # one thing, as AWS describes it
 
@@ -51,7 +51,7 @@ class Kind:
     name: ClassVar[str]  # "service:type", as its ARN has them
     label: ClassVar[str]
     proof: ClassVar[str] = "the mark"  # for the table in the docs
-    claims: ClassVar[tuple[Claim, ...]] = ()
+    claims: ClassVar[tuple[ClaimTag, ...]] = ()
     phases: ClassVar[tuple[Phase, ...]] = (Phase.LEFTOVER,)  # the first is the usual one
     may_use: ClassVar[tuple[str, ...]] = ()  # kinds that must stay while this one cannot be seen
     # Kinds that AWS may remove it with, held or not. They wait out a failed look, but not a missing right.
@@ -59,23 +59,23 @@ class Kind:
     reads: ClassVar[tuple[str, ...]] = ()  # IAM actions
     grants: ClassVar[tuple[Grant, ...]] = ()
 
-    def find(self, look: "Look") -> Iterable[Resource]:
+    def find(self, reader: "Reader") -> Iterable[Resource]:
         """All that may be the run's, and all that may be using those. Raises if it cannot see."""
         raise NotImplementedError
 
-    def read(self, look: "Look", identifier: str) -> Resource | None:
+    def read(self, reader: "Reader", identifier: str) -> Resource | None:
         """One thing afresh, before a write or during a wait. AWS's not-found error is as good as None."""
         raise NotImplementedError
 
-    def delete(self, look: "Look", thing: Resource) -> None:
+    def delete(self, reader: "Reader", thing: Resource) -> None:
         """Ask AWS to delete it, and nothing else that has a life of its own. Never waits."""
         raise NotImplementedError
 
-    def resource(self, look: "Look", identifier: str, tags: Tags, **fields: Any) -> Resource:
+    def resource(self, reader: "Reader", identifier: str, tags: Tags, **fields: Any) -> Resource:
         """Build a resource of this kind, with what its tags say."""
         defaults: dict[str, Any] = {"phase": self.phases[0], "label": self.label}
-        if claims := [claim for claim in self.claims if claim.is_on(tags, look.cluster)]:
-            defaults["claim"] = claims[0].in_words(look.cluster)
+        if claims := [claim for claim in self.claims if claim.is_on(tags, reader.cluster)]:
+            defaults["claim"] = claims[0].in_words(reader.cluster)
             defaults["controlled"] = any(claim.shows_a_controller(tags) for claim in claims)
         if stack := tags.get("aws:cloudformation:stack-name"):
             defaults["part_of"] = ref(STACK, stack)
@@ -87,9 +87,9 @@ def tags_of(pairs: Iterable[Item] | None) -> dict[str, str]:
     return {pair["Key"]: pair.get("Value", "") for pair in pairs or ()}
 
 
-def only_hold(look: "Look", tags: Tags) -> dict[str, str]:
+def only_hold(reader: "Reader", tags: Tags) -> dict[str, str]:
     """The hold tag among these, in whatever case. Lapsed or not: the policy alone knows the time."""
-    return {key: value for key, value in tags.items() if key.lower() == look.config.tags.hold.lower()}
+    return {key: value for key, value in tags.items() if key.lower() == reader.config.tags.hold.lower()}
 
 
 def refs(kind: str, *identifiers: str | None) -> tuple[Ref, ...]:
@@ -104,5 +104,5 @@ def name_in(arn: str | None) -> str | None:
     return arn.rpartition("/")[2] if arn else None
 
 
-def aws_command(look: "Look", *words: str) -> str:
-    return shlex.join(["aws", *words, "--region", look.aws.place.region])
+def aws_command(reader: "Reader", *words: str) -> str:
+    return shlex.join(["aws", *words, "--region", reader.aws.place.region])

@@ -10,7 +10,7 @@ from eks_teardown.model import BlindSpot
 from eks_teardown.names import CLUSTER_NAME
 from eks_teardown.resources.iam.base import HOME_REGIONS, details_of
 from eks_teardown.resources.kind import tags_of
-from eks_teardown.resources.kms_key import PENDING
+from eks_teardown.resources.kms.key import PENDING
 from eks_teardown.resources.tag_index import tagged
 
 READS = (

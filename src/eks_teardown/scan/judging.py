@@ -8,11 +8,11 @@ from eks_teardown.aws import Aws
 from eks_teardown.model import CLUSTER, NODEGROUP, Outcome, Resource
 from eks_teardown.names import CLUSTER_NAME
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.memory import take_in
-from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.decide import Plan
+from eks_teardown.policy.history import take_in
+from eks_teardown.policy.select import FAILED_STATUSES
+from eks_teardown.policy.triggers import expiry_of
 from eks_teardown.policy.verdict import verdict_of
-from eks_teardown.policy.wanting import FAILED_STATUSES
-from eks_teardown.policy.warrants import expiry_of
 from eks_teardown.scan.looks import Sighting, Terms
 from eks_teardown.scan.result import FailedGroup, Found, Would
 

@@ -14,8 +14,8 @@ from eks_teardown.record import Record
 from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.resources.kind import name_in
 from eks_teardown.resources.kind_names import IAM
-from eks_teardown.resources.kms_key import every_alias
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.kms.key import every_alias
+from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
 from eks_teardown.resources.tag_index import tagged
 
@@ -61,21 +61,21 @@ def look_at_cluster(aws: Aws, terms: Terms, name: str) -> Sighting:
     """EKS has no bulk read: this is two calls, and one more for each node group."""
     if terms.abandoned.is_set():
         return Sighting()
-    look = Look(aws, terms.config, terms.record_for(name, aws))
-    things = [*look.of(CLUSTER), *look.of(NODEGROUP)]
-    return Sighting(things, look.blind_spots)
+    reader = Reader(aws, terms.config, terms.record_for(name, aws))
+    things = [*reader.of(CLUSTER), *reader.of(NODEGROUP)]
+    return Sighting(things, reader.blind_spots)
 
 
 def look_at_region(aws: Aws, terms: Terms, clusters: Collection[str], gone: Names) -> Sighting:
-    look = _RegionalLook(aws, terms, clusters, gone)
-    return look.at(name for name in kinds() if not name.startswith("eks:") and name not in IAM)
+    reader = _RegionalLook(aws, terms, clusters, gone)
+    return reader.at(name for name in kinds() if not name.startswith("eks:") and name not in IAM)
 
 
 def look_at_iam(aws: Aws, terms: Terms, clusters: Collection[str]) -> Sighting:
     return _IamLook(aws, terms, clusters).at(IAM)
 
 
-class _SharedLook(Look):
+class _SharedLook(Reader):
     """Lists each kind once. Where AWS has no bulk read, it reads only what a gone cluster left."""
 
     def __init__(self, aws: Aws, terms: Terms, clusters: Collection[str]) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from eks_teardown.model import Power
-from eks_teardown.prices import PRICES_DATE
+from eks_teardown.resources.prices import PRICES_DATE
 
 GLOBAL = "global"  # stands for the region, where only IAM's things are left
 

@@ -3,13 +3,11 @@
 from collections.abc import Callable
 
 from eks_teardown.report import Report
-from eks_teardown.stages.cluster import delete_cluster
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
-from eks_teardown.stages.nodegroups import delete_nodegroups
-from eks_teardown.stages.sweep import sweep
+from eks_teardown.stages.delete import delete_cluster, delete_nodegroups, sweep
 from eks_teardown.stages.verify import verify
-from eks_teardown.stages.waiting import look_again
+from eks_teardown.stages.wait import look_again
 
 STAGES = {
     Stage.NODEGROUPS: delete_nodegroups,

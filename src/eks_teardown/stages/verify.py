@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from eks_teardown.model import Phase, Ref, ref
-from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.decide import Plan
 from eks_teardown.policy.verdict import blind_spots_of
 from eks_teardown.record import Record, Watch
 from eks_teardown.reporting.build import report_of
@@ -12,8 +12,8 @@ from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.kind_names import LOG_GROUP, SECURITY_GROUP
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
-from eks_teardown.stages.passes import look_and_decide, note, stage, stage_for, time_is_up
-from eks_teardown.stages.waiting import begin_wait
+from eks_teardown.stages.step import look_and_decide, note, stage, stage_for, time_is_up
+from eks_teardown.stages.wait import begin_wait
 
 _MAX_ROUNDS = 30
 _MAX_BLIND_TRIES = 3

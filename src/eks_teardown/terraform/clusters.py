@@ -10,7 +10,7 @@ from eks_teardown.names import ClusterName, parse_cluster
 from eks_teardown.resources import kind_names as names
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.kind import name_in, ref_if, refs
-from eks_teardown.terraform.instance import Instance
+from eks_teardown.terraform.state_resource import StateResource
 
 _FIELD = "state: an aws_eks_cluster"
 
@@ -18,7 +18,7 @@ _FIELD = "state: an aws_eks_cluster"
 @dataclass(frozen=True)
 class StateCluster:
     named: ClusterName
-    instance: Instance
+    instance: StateResource
 
     def as_resource(self, keys: TagKeys) -> Resource:
         """As a look would have described it while it lived."""
@@ -40,11 +40,11 @@ class StateCluster:
             },
         )
 
-    def nodegroups(self, instances: Iterable[Instance]) -> set[str]:
+    def nodegroups(self, instances: Iterable[StateResource]) -> set[str]:
         """By id: the name of a group that failed may be null."""
         return {one.get("id").partition(":")[2] for one in self._own(instances, "aws_eks_node_group")}
 
-    def refers_to(self, instances: list[Instance]) -> set[Ref]:
+    def refers_to(self, instances: list[StateResource]) -> set[Ref]:
         """Itself or through its node groups, its Fargate profiles and the policies on their roles."""
         found = set(self._footing())
         for one in self._own(instances, "aws_eks_node_group", "aws_eks_fargate_profile"):
@@ -56,7 +56,7 @@ class StateCluster:
                 found.update(refs(names.POLICY, one.get("policy_arn")))
         return found
 
-    def _own(self, instances: Iterable[Instance], *types: str) -> Iterator[Instance]:
+    def _own(self, instances: Iterable[StateResource], *types: str) -> Iterator[StateResource]:
         for one in instances:
             is_here = not (one.region and self.named.region) or one.region == self.named.region
             if one.type in types and is_here and one.get("id").startswith(f"{self.named.name}:"):
@@ -83,14 +83,14 @@ class StateCluster:
             )
 
 
-def clusters_in(instances: Iterable[Instance]) -> list[StateCluster]:
+def clusters_in(instances: Iterable[StateResource]) -> list[StateCluster]:
     """One for each name and place. Of a deposed one and its replacement, the later counts."""
     found = [_cluster(one) for one in instances if one.type == "aws_eks_cluster"]
     found.sort(key=lambda cluster: created.timestamp() if (created := cluster.instance.created) else 0)
     return sorted({cluster.named: cluster for cluster in found}.values(), key=lambda c: c.named.name)
 
 
-def _cluster(one: Instance) -> StateCluster:
+def _cluster(one: StateResource) -> StateCluster:
     # A create that failed leaves the ARN null.
     name, arn = one.get("name") or one.get("id"), one.get("arn")
     if not (name or arn):

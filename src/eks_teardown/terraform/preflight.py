@@ -6,8 +6,8 @@ from datetime import datetime
 
 from eks_teardown.model import CLUSTER, BlindSpot, Outcome, Phase, Resource, Survey, ref, split_ref
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.triggers import expiry_of
 from eks_teardown.policy.verdict import Verdict
-from eks_teardown.policy.warrants import expiry_of
 from eks_teardown.report import Action, Report, Row
 from eks_teardown.reporting.build import report_without_look
 from eks_teardown.resources.ec2.base import Ec2Kind
@@ -15,8 +15,8 @@ from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.eks.neighbours import ClustersElsewhere, Neighbours
 from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.kind_names import ALIAS, KEY, LAUNCH_TEMPLATE, LOG_GROUP, SECURITY_GROUP, VPC
-from eks_teardown.resources.kms_key import conventional_alias
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.kms.key import conventional_alias
+from eks_teardown.resources.reader import Reader
 from eks_teardown.times import format_duration, format_time
 
 _NOT_CHECKED = "Some of the state's resources were not looked for, and may hold a name: {}."
@@ -48,17 +48,17 @@ class Names:
         return next(filter(None, (expiry_of(thing, case) for thing in marked)), "")
 
 
-def look_at_names(look: Look, now: datetime) -> Names:
-    wanted = [kind.name for kind in look.every_kind if _may_hold_a_name(kind)]
-    things = {thing.ref: thing for name in (CLUSTER, *wanted) for thing in look.of(name)}
+def look_at_names(reader: Reader, now: datetime) -> Names:
+    wanted = [kind.name for kind in reader.every_kind if _may_hold_a_name(kind)]
+    things = {thing.ref: thing for name in (CLUSTER, *wanted) for thing in reader.of(name)}
     holders = [
-        Holder(thing, why, look.marks.run_of(thing.tags))
+        Holder(thing, why, reader.marks.run_of(thing.tags))
         for thing in things.values()
-        if _holds_a_name(thing, look) and (why := _why_the_runs(thing, look))
+        if _holds_a_name(thing, reader) and (why := _why_the_runs(thing, reader))
     ]
-    theirs = _of_a_twin(holders, look, things)
-    survey = Survey(things, tuple(look.blind_spots))
-    case = Case(survey, look.record, look.config, now, deployed=False)
+    theirs = _of_a_twin(holders, reader, things)
+    survey = Survey(things, tuple(reader.blind_spots))
+    case = Case(survey, reader.record, reader.config, now, deployed=False)
     return Names(case, [holder for holder in holders if holder.thing not in theirs], theirs)
 
 
@@ -68,40 +68,40 @@ def _may_hold_a_name(kind: Kind) -> bool:
     return not isinstance(kind, Neighbours | ClustersElsewhere) and Phase.LEFTOVER in kind.phases
 
 
-def _holds_a_name(thing: Resource, look: Look) -> bool:
+def _holds_a_name(thing: Resource, reader: Reader) -> bool:
     """A security group's name is unique in its VPC, so it collides where every run uses the same one."""
     if thing.kind != SECURITY_GROUP:
         return thing.holds_name
-    if thing.controlled or thing.part_of or not look.is_declared(thing.kind, thing.id, thing.tags):
+    if thing.controlled or thing.part_of or not reader.is_declared(thing.kind, thing.id, thing.tags):
         return False
-    return not any(vpc.ref == thing.vpc and look.may_be_ours(vpc) for vpc in look.of(VPC))
+    return not any(vpc.ref == thing.vpc and reader.may_be_ours(vpc) for vpc in reader.of(VPC))
 
 
-def _why_the_runs(thing: Resource, look: Look) -> str:
+def _why_the_runs(thing: Resource, reader: Reader) -> str:
     if thing.kind == CLUSTER:
         return "it has the cluster's name"
-    if mark := look.marks.borne_by(thing.tags):
+    if mark := reader.marks.borne_by(thing.tags):
         return f"it bears the mark {mark}"
-    if thing.ref in look.record.request.managed:
+    if thing.ref in reader.record.request.managed:
         return "the state has its name"
     if thing.ref in (
-        ref(LOG_GROUP, log_groups_of(look.cluster)[0]),
-        ref(ALIAS, conventional_alias(look.cluster)),
+        ref(LOG_GROUP, log_groups_of(reader.cluster)[0]),
+        ref(ALIAS, conventional_alias(reader.cluster)),
     ):
         return "it is named after the cluster"
-    if thing.kind == ALIAS and any(k.ref in thing.follows and look.may_be_ours(k) for k in look.of(KEY)):
+    if thing.kind == ALIAS and any(k.ref in thing.follows and reader.may_be_ours(k) for k in reader.of(KEY)):
         return "it names a key of the run's"
     return ""
 
 
-def _of_a_twin(holders: list[Holder], look: Look, things: dict[str, Resource]) -> list[Resource]:
+def _of_a_twin(holders: list[Holder], reader: Reader, things: dict[str, Resource]) -> list[Resource]:
     """IAM is global, so a namesake in another region has roles with this same mark."""
-    doubtful = [h for h in holders if h.thing.is_global and h.thing.ref not in look.record.request.managed]
-    if not doubtful or look.of(CLUSTER):
+    doubtful = [h for h in holders if h.thing.is_global and h.thing.ref not in reader.record.request.managed]
+    if not doubtful or reader.of(CLUSTER):
         return []
-    twins = [cluster for cluster in look.of(ClustersElsewhere.name) if cluster.facts.get("twin")]
+    twins = [cluster for cluster in reader.of(ClustersElsewhere.name) if cluster.facts.get("twin")]
     used = (things[reference] for twin in twins for reference in twin.relies_on if reference in things)
-    runs = {look.marks.run_of(thing.tags) for thing in used if look.marks.borne_by(thing.tags)}
+    runs = {reader.marks.run_of(thing.tags) for thing in used if reader.marks.borne_by(thing.tags)}
     return [holder.thing for holder in doubtful if holder.run in runs]
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from eks_teardown.config import TagKeys
 from eks_teardown.errors import BadInput
-from eks_teardown.terraform.instance import Instance, identifiers_in
+from eks_teardown.terraform.state_resource import StateResource, identifiers_in
 
 MAX_BYTES = 200_000_000
 MAX_MODULE_DEPTH = 100
@@ -23,7 +23,7 @@ _TOO_DEEP = "it is nested more deeply than any real state"
 _Found = tuple[str, str, dict[str, Any], bool]  # type, address, attributes, and whether those are flat
 
 
-def read_state(body: bytes, keys: TagKeys) -> list[Instance]:
+def read_state(body: bytes, keys: TagKeys) -> list[StateResource]:
     """Every instance counts, tainted and deposed ones too. Data sources and outputs never do."""
     gc.disable()  # JSON has no cycles, and looking for them would take as long as all the rest
     try:
@@ -32,18 +32,18 @@ def read_state(body: bytes, keys: TagKeys) -> list[Instance]:
         gc.enable()
 
 
-def _read(body: bytes, keys: TagKeys) -> list[Instance]:
+def _read(body: bytes, keys: TagKeys) -> list[StateResource]:
     data = _parsed(body)
     if not isinstance(data, dict):
         raise _bad(f"it is JSON, but not a state. {_PULL}")
     return [
-        Instance(kind, address, identifiers_in(kind, attributes, keys, flat))
+        StateResource(kind, address, identifiers_in(kind, attributes, keys, flat))
         for kind, address, attributes, flat in _instances_of(data)
         if attributes.get("skip_destroy") not in (True, "true")  # its root wants it to outlive a destroy
     ]
 
 
-def as_state(instances: Iterable[Instance]) -> bytes:
+def as_state(instances: Iterable[StateResource]) -> bytes:
     """A state that reads as these again."""
     resources = [
         {"mode": "managed", "type": one.type, "name": "noted", "instances": [{"attributes_flat": one.values}]}

@@ -2,8 +2,8 @@
 
 from eks_teardown.model import STACK, Ref, ref
 from eks_teardown.resources import kind_names as names
-from eks_teardown.resources.data.other_marked import kind_and_id
-from eks_teardown.terraform.instance import Instance
+from eks_teardown.resources.unsupported import kind_and_id
+from eks_teardown.terraform.state_resource import StateResource
 
 _BY_ID = {
     "aws_autoscaling_group": names.SCALING_GROUP,
@@ -94,7 +94,7 @@ _PART_ENDS = (
 )
 
 
-def named_by(instance: Instance) -> tuple[Ref, str] | None:
+def named_by(instance: StateResource) -> tuple[Ref, str] | None:
     """Our name for it, and any unique id. None for a type that we cannot look for."""
     kind, identifier = instance.type, instance.get("id")
     if kind in _BY_ARN or kind in STORES:

@@ -11,8 +11,8 @@ from eks_teardown.names import ACCOUNT, CLUSTER_NAME, REGION, ClusterName
 from eks_teardown.reporting.text import counted
 from eks_teardown.request import Recorded, Request
 from eks_teardown.terraform.clusters import StateCluster, clusters_in
-from eks_teardown.terraform.instance import Instance
 from eks_teardown.terraform.resource_types import STORES, is_item, named_by
+from eks_teardown.terraform.state_resource import StateResource
 
 NO_CLUSTER = "No cluster in this state"
 _MOST_TO_NAME = 5
@@ -20,7 +20,7 @@ _MOST_TO_NAME = 5
 
 @dataclass(frozen=True)
 class State:
-    instances: list[Instance]
+    instances: list[StateResource]
     keys: TagKeys
     source: str = ""
 
@@ -112,7 +112,7 @@ def _one_of(places: set[str], asked: str | None) -> str | None:
     return asked if asked in places else next(iter(places), None)
 
 
-def _is_in(one: Instance, place: ClusterName) -> bool:
+def _is_in(one: StateResource, place: ClusterName) -> bool:
     return one.region in ("", place.region) and one.account in ("", place.account)
 
 

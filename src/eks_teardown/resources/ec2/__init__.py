@@ -1,1 +1,1 @@
-"""EC2's kinds, and scaling groups."""
+"""EC2's kinds."""

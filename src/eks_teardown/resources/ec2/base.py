@@ -9,7 +9,7 @@ from botocore.exceptions import ClientError
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.kind import Item, Kind, aws_command, ref_if, refs, tags_of
 from eks_teardown.resources.kind_names import SECURITY_GROUP, SUBNET, VPC
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 # An account can hide what AWS manages in it, and a VPC in use would then look empty.
 WITH_MANAGED = {"IncludeManagedResources": True}
@@ -23,46 +23,46 @@ class Listing:
     page_size: int | None = 1000
     params: Mapping[str, Any] = field(default_factory=dict)
 
-    def everything(self, look: Look) -> list[Item]:
+    def everything(self, reader: Reader) -> list[Item]:
         paging = {"PaginationConfig": {"PageSize": self.page_size}} if self.page_size else {}
-        return look.items("ec2", self.operation, self.key, **self.params, **paging)
+        return reader.items("ec2", self.operation, self.key, **self.params, **paging)
 
-    def by_id(self, look: Look, identifier: str) -> list[Item]:
+    def by_id(self, reader: Reader, identifier: str) -> list[Item]:
         ids: dict[str, Any] = {f"{self.id_key}s": [identifier]}
-        return look.aws.items("ec2", self.operation, self.key, **self.params, **ids)
+        return reader.aws.items("ec2", self.operation, self.key, **self.params, **ids)
 
-    def command(self, look: Look, identifier: str) -> str:
+    def command(self, reader: Reader, identifier: str) -> str:
         flag = "".join(f"-{c.lower()}" if c.isupper() else c for c in f"{self.id_key}s")
-        return aws_command(look, "ec2", self.operation.replace("_", "-"), f"-{flag}", identifier)
+        return aws_command(reader, "ec2", self.operation.replace("_", "-"), f"-{flag}", identifier)
 
 
 class Ec2Kind(Kind):
     listing: ClassVar[Listing]
     id_prefix: ClassVar[str]
 
-    def describe(self, look: Look, item: Item) -> Resource | None:
+    def describe(self, reader: Reader, item: Item) -> Resource | None:
         """None for what is listed although it is gone. Makes no call."""
         raise NotImplementedError
 
-    def find(self, look: Look) -> Iterable[Resource]:
-        return self._described(look, self.listing.everything(look))
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        return self._described(reader, self.listing.everything(reader))
 
-    def read(self, look: Look, identifier: str) -> Resource | None:
-        found = self._described(look, self.listing.by_id(look, identifier))
+    def read(self, reader: Reader, identifier: str) -> Resource | None:
+        found = self._described(reader, self.listing.by_id(reader, identifier))
         return next((thing for thing in found if thing.id == identifier), None)
 
-    def build(self, look: Look, item: Item, **fields: Any) -> Resource:
+    def build(self, reader: Reader, item: Item, **fields: Any) -> Resource:
         identifier = item[self.listing.id_key]
         defaults = {
-            "arn": look.aws.place.arn("ec2", f"{self.name.removeprefix('ec2:')}/{identifier}"),
+            "arn": reader.aws.place.arn("ec2", f"{self.name.removeprefix('ec2:')}/{identifier}"),
             "vpc": ref_if(VPC, item.get("VpcId")),
-            "remedy": self.listing.command(look, identifier),
+            "remedy": self.listing.command(reader, identifier),
         }
         tags = tags_of(item.get("Tags") or item.get("TagSet"))
-        return self.resource(look, identifier, tags, **(defaults | fields))
+        return self.resource(reader, identifier, tags, **(defaults | fields))
 
-    def _described(self, look: Look, items: Iterable[Item]) -> Iterable[Resource]:
-        return filter(None, (self.describe(look, item) for item in items))
+    def _described(self, reader: Reader, items: Iterable[Item]) -> Iterable[Resource]:
+        return filter(None, (self.describe(reader, item) for item in items))
 
 
 def footing(item: Item, groups_key: str = "Groups") -> tuple[Ref, ...]:

@@ -2,7 +2,7 @@ from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import Grant, Item, refs
 from eks_teardown.resources.kind_names import EGRESS_GATEWAY, VPC
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 
 class EgressGateway(Ec2Kind):
@@ -19,9 +19,9 @@ class EgressGateway(Ec2Kind):
     reads = ("ec2:DescribeEgressOnlyInternetGateways",)
     grants = (Grant(("ec2:DeleteEgressOnlyInternetGateway",), ("ec2:egress-only-internet-gateway/*",)),)
 
-    def describe(self, look: Look, item: Item) -> Resource:
+    def describe(self, reader: Reader, item: Item) -> Resource:
         vpcs = refs(VPC, *(attachment.get("VpcId") for attachment in item.get("Attachments", ())))
-        return self.build(look, item, vpc=next(iter(vpcs), ""), uses=vpcs, fixture=True)
+        return self.build(reader, item, vpc=next(iter(vpcs), ""), uses=vpcs, fixture=True)
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("ec2", "delete_egress_only_internet_gateway", EgressOnlyInternetGatewayId=thing.id)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("ec2", "delete_egress_only_internet_gateway", EgressOnlyInternetGatewayId=thing.id)

@@ -1,9 +1,9 @@
 from eks_teardown.model import Resource
-from eks_teardown.prices import HOURLY
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, footing, raise_unsuccessful
 from eks_teardown.resources.kind import Fence, Grant, Item, refs, tags_of
 from eks_teardown.resources.kind_names import ENDPOINT, INTERFACE, ROUTE_TABLE, SECURITY_GROUP, SUBNET, VPC
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.prices import HOURLY
+from eks_teardown.resources.reader import Reader
 
 
 class Endpoint(Ec2Kind):
@@ -19,7 +19,7 @@ class Endpoint(Ec2Kind):
         Grant(("ec2:DeleteVpcEndpoints",), ("ec2:vpc-endpoint/*",), Fence.CODE, {"GuardDutyManaged": "true"}),
     )
 
-    def describe(self, look: Look, item: Item) -> Resource | None:
+    def describe(self, reader: Reader, item: Item) -> Resource | None:
         state, service = item["State"].lower(), item.get("ServiceName", "")
         if state == "deleted":
             return None
@@ -28,7 +28,7 @@ class Endpoint(Ec2Kind):
             and tags_of(item.get("Tags")).get("GuardDutyManaged") == "true"
         )
         return self.build(
-            look,
+            reader,
             item,
             created=item.get("CreationTimestamp"),
             status=state,
@@ -41,6 +41,6 @@ class Endpoint(Ec2Kind):
             hourly_cost=HOURLY["interface endpoint, each zone"] * len(item.get("SubnetIds", ())),
         )
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        reply = look.aws.call("ec2", "delete_vpc_endpoints", VpcEndpointIds=[thing.id])
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reply = reader.aws.call("ec2", "delete_vpc_endpoints", VpcEndpointIds=[thing.id])
         raise_unsuccessful(reply, "DeleteVpcEndpoints")

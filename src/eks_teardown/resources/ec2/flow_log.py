@@ -4,7 +4,7 @@ from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, raise_unsuccessful
 from eks_teardown.resources.kind import Fence, Grant, Item, name_in, ref_if, refs
 from eks_teardown.resources.kind_names import FLOW_LOG, INTERFACE, LOG_GROUP, ROLE, SUBNET, VPC
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 _WATCHED = {"vpc": VPC, "subnet": SUBNET, "eni": INTERFACE}
 
@@ -19,13 +19,13 @@ class FlowLog(Ec2Kind):
     reads = ("ec2:DescribeFlowLogs",)
     grants = (Grant(("ec2:DeleteFlowLogs",), ("ec2:vpc-flow-log/*",), Fence.CODE),)
 
-    def describe(self, look: Look, item: Item) -> Resource:
+    def describe(self, reader: Reader, item: Item) -> Resource:
         watched_id = item.get("ResourceId", "")
         kind = _WATCHED.get(watched_id.partition("-")[0])
         watched = refs(kind, watched_id) if kind else ()
         destination = item.get("LogDestination", "").partition(":log-group:")[2].removesuffix(":*")
         thing = self.build(
-            look,
+            reader,
             item,
             created=item.get("CreationTime"),
             vpc=ref_if(VPC, watched_id if kind == VPC else None),
@@ -34,10 +34,12 @@ class FlowLog(Ec2Kind):
                 *refs(ROLE, name_in(item.get("DeliverLogsPermissionArn"))),
             ),
         )
-        if look.may_be_ours(thing):
+        if reader.may_be_ours(thing):
             return replace(thing, uses=(*thing.uses, *watched))
         # Someone else's, such as a security team's: it records to the very end, and never blocks a delete.
         return replace(thing, follows=watched, after=watched)
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        raise_unsuccessful(look.aws.call("ec2", "delete_flow_logs", FlowLogIds=[thing.id]), "DeleteFlowLogs")
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        raise_unsuccessful(
+            reader.aws.call("ec2", "delete_flow_logs", FlowLogIds=[thing.id]), "DeleteFlowLogs"
+        )

@@ -1,25 +1,27 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from eks_teardown import claims
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import CLUSTER, NODEGROUP, Resource
-from eks_teardown.prices import HOURLY
-from eks_teardown.resources import claims
 from eks_teardown.resources import kind_names as names
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing, footing
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
 from eks_teardown.resources.kind import Grant, Item, in_place_of_owned, name_in, ref_if, refs, tags_of
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.prices import HOURLY
+from eks_teardown.resources.reader import Reader
 
 _TERMINATE = Grant(("ec2:TerminateInstances",), ("ec2:instance/*",))
 
 
 class _InReservations(Listing):
-    def everything(self, look: Look) -> list[Item]:
-        return [item for reservation in super().everything(look) for item in reservation["Instances"]]
+    def everything(self, reader: Reader) -> list[Item]:
+        return [item for reservation in super().everything(reader) for item in reservation["Instances"]]
 
-    def by_id(self, look: Look, identifier: str) -> list[Item]:
-        return [item for reservation in super().by_id(look, identifier) for item in reservation["Instances"]]
+    def by_id(self, reader: Reader, identifier: str) -> list[Item]:
+        return [
+            item for reservation in super().by_id(reader, identifier) for item in reservation["Instances"]
+        ]
 
 
 class Instance(Ec2Kind):
@@ -37,12 +39,12 @@ class Instance(Ec2Kind):
     reads = ("ec2:DescribeInstances", "ec2:DescribeInstanceAttribute")
     grants = (_TERMINATE, in_place_of_owned(_TERMINATE, {"karpenter.sh/managed-by": "{cluster}"}))
 
-    def find(self, look: Look) -> Iterable[Resource]:
-        for thing in super().find(look):
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        for thing in super().find(reader):
             with unless_gone():
-                yield _with_protection(thing, look)
+                yield _with_protection(thing, reader)
 
-    def describe(self, look: Look, item: Item) -> Resource | None:
+    def describe(self, reader: Reader, item: Item) -> Resource | None:
         state, tags = item["State"]["Name"], tags_of(item.get("Tags"))
         if state == "terminated":
             return None
@@ -53,7 +55,7 @@ class Instance(Ec2Kind):
         cpu = item.get("CpuOptions", {})
         vcpus = cpu.get("CoreCount", 1) * cpu.get("ThreadsPerCore", 2) if state == "running" else 0
         return self.build(
-            look,
+            reader,
             item,
             created=item.get("LaunchTime"),
             unique_id=item["InstanceId"],  # a stop and start renews LaunchTime
@@ -61,20 +63,20 @@ class Instance(Ec2Kind):
             leaving=state == "shutting-down",
             note=", ".join(filter(None, (tags.get("Name"), item.get("InstanceType")))),
             uses=(*footing(item, "SecurityGroups"), *refs(names.INSTANCE_PROFILE, profile)),
-            part_of=group or nodegroup_named_in(tags, look) or auto_mode,
+            part_of=group or nodegroup_named_in(tags, reader) or auto_mode,
             lingers=managed,
             tenant=True,
             hourly_cost=HOURLY["instance, each vCPU, priced as t3.medium"] * vcpus,
         )
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("ec2", "terminate_instances", InstanceIds=[thing.id])
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("ec2", "terminate_instances", InstanceIds=[thing.id])
 
 
-def _with_protection(thing: Resource, look: Look) -> Resource:
-    if thing.part_of or thing.leaving or not look.may_be_ours(thing):
+def _with_protection(thing: Resource, reader: Reader) -> Resource:
+    if thing.part_of or thing.leaving or not reader.may_be_ours(thing):
         return thing
-    reply = look.aws.call(
+    reply = reader.aws.call(
         "ec2", "describe_instance_attribute", InstanceId=thing.id, Attribute="disableApiTermination"
     )
     protected = reply.get("DisableApiTermination", {}).get("Value")

@@ -13,7 +13,7 @@ from eks_teardown.resources.kind_names import (
     NAT_GATEWAY,
     VPC,
 )
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 _MAY_BE_PUBLIC = (INTERFACE, NAT_GATEWAY, LOAD_BALANCER, CLASSIC_LOAD_BALANCER)
 
@@ -30,21 +30,21 @@ class InternetGateway(Ec2Kind):
         Grant(("ec2:DetachInternetGateway",), ("ec2:vpc/*",), Fence.CODE),
     )
 
-    def find(self, look: Look) -> Iterable[Resource]:
+    def find(self, reader: Reader) -> Iterable[Resource]:
         # It cannot be detached while anything in the VPC has a public address.
         public: dict[str, list[str]] = {}
-        for user in (thing for kind in _MAY_BE_PUBLIC for thing in look.of(kind)):
+        for user in (thing for kind in _MAY_BE_PUBLIC for thing in reader.of(kind)):
             if user.facts.get("public"):
                 public.setdefault(user.vpc, []).append(user.ref)
-        return (replace(thing, used_by=tuple(public.get(thing.vpc, ()))) for thing in super().find(look))
+        return (replace(thing, used_by=tuple(public.get(thing.vpc, ()))) for thing in super().find(reader))
 
-    def describe(self, look: Look, item: Item) -> Resource:
+    def describe(self, reader: Reader, item: Item) -> Resource:
         vpcs = refs(VPC, *(attachment.get("VpcId") for attachment in item.get("Attachments", ())))
-        return self.build(look, item, vpc=next(iter(vpcs), ""), uses=vpcs, fixture=True)
+        return self.build(reader, item, vpc=next(iter(vpcs), ""), uses=vpcs, fixture=True)
 
-    def delete(self, look: Look, thing: Resource) -> None:
+    def delete(self, reader: Reader, thing: Resource) -> None:
         for vpc in thing.uses:
             with unless_gone():
                 ids = {"InternetGatewayId": thing.id, "VpcId": split_ref(vpc)[1]}
-                look.aws.client("ec2").detach_internet_gateway(**ids)
-        look.aws.call("ec2", "delete_internet_gateway", InternetGatewayId=thing.id)
+                reader.aws.client("ec2").detach_internet_gateway(**ids)
+        reader.aws.call("ec2", "delete_internet_gateway", InternetGatewayId=thing.id)

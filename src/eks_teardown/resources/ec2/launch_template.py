@@ -1,14 +1,14 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from eks_teardown import claims
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import CLUSTER, NODEGROUP, Ref, Resource
-from eks_teardown.resources import claims
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
 from eks_teardown.resources.kind import Grant, Item, name_in, only_hold, refs, tags_of
 from eks_teardown.resources.kind_names import INSTANCE_PROFILE, LAUNCH_TEMPLATE, SECURITY_GROUP
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 
 class LaunchTemplate(Ec2Kind):
@@ -25,30 +25,32 @@ class LaunchTemplate(Ec2Kind):
     reads = ("ec2:DescribeLaunchTemplates", "ec2:DescribeLaunchTemplateVersions")
     grants = (Grant(("ec2:DeleteLaunchTemplate",), ("ec2:launch-template/*",)),)
 
-    def find(self, look: Look) -> Iterable[Resource]:
+    def find(self, reader: Reader) -> Iterable[Resource]:
         # What a template names costs a call, and matters only if the template is to be kept usable.
-        for thing in super().find(look):
-            yield replace(thing, relies_on=_named_in(look, thing)) if only_hold(look, thing.tags) else thing
+        for thing in super().find(reader):
+            yield (
+                replace(thing, relies_on=_named_in(reader, thing)) if only_hold(reader, thing.tags) else thing
+            )
 
-    def describe(self, look: Look, item: Item) -> Resource:
+    def describe(self, reader: Reader, item: Item) -> Resource:
         return self.build(
-            look,
+            reader,
             item,
             created=item.get("CreateTime"),
             note=item.get("LaunchTemplateName"),
-            part_of=nodegroup_named_in(tags_of(item.get("Tags")), look),
+            part_of=nodegroup_named_in(tags_of(item.get("Tags")), reader),
             lingers=item.get("Operator", {}).get("Managed"),
             holds_name=True,
         )
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("ec2", "delete_launch_template", LaunchTemplateId=thing.id)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("ec2", "delete_launch_template", LaunchTemplateId=thing.id)
 
 
-def _named_in(look: Look, template: Resource) -> tuple[Ref, ...]:
+def _named_in(reader: Reader, template: Resource) -> tuple[Ref, ...]:
     named: list[Ref] = []
     with unless_gone():
-        for version in look.aws.items(
+        for version in reader.aws.items(
             "ec2", "describe_launch_template_versions", "LaunchTemplateVersions", LaunchTemplateId=template.id
         ):
             data = version.get("LaunchTemplateData", {})

@@ -1,9 +1,9 @@
 from eks_teardown.model import Resource
-from eks_teardown.prices import HOURLY
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, footing
 from eks_teardown.resources.kind import Grant, Item, refs
 from eks_teardown.resources.kind_names import ADDRESS, INTERNET_GATEWAY, NAT_GATEWAY, ROUTE_TABLE, SUBNET, VPC
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.prices import HOURLY
+from eks_teardown.resources.reader import Reader
 
 
 class NatGateway(Ec2Kind):
@@ -15,12 +15,12 @@ class NatGateway(Ec2Kind):
     reads = ("ec2:DescribeNatGateways",)
     grants = (Grant(("ec2:DeleteNatGateway",), ("ec2:natgateway/*",)),)
 
-    def describe(self, look: Look, item: Item) -> Resource | None:
+    def describe(self, reader: Reader, item: Item) -> Resource | None:
         if item["State"] in ("deleted", "failed"):
             return None
         addresses = refs(ADDRESS, *(one.get("AllocationId") for one in item.get("NatGatewayAddresses", ())))
         return self.build(
-            look,
+            reader,
             item,
             created=item.get("CreateTime"),
             status=item["State"],
@@ -31,5 +31,5 @@ class NatGateway(Ec2Kind):
             hourly_cost=HOURLY["NAT gateway"],
         )
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("ec2", "delete_nat_gateway", NatGatewayId=thing.id)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("ec2", "delete_nat_gateway", NatGatewayId=thing.id)

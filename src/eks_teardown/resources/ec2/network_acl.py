@@ -2,7 +2,7 @@ from eks_teardown.model import Resource, ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import Grant, Item, refs
 from eks_teardown.resources.kind_names import NETWORK_ACL, SUBNET, VPC
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 
 class NetworkAcl(Ec2Kind):
@@ -14,11 +14,11 @@ class NetworkAcl(Ec2Kind):
     reads = ("ec2:DescribeNetworkAcls",)
     grants = (Grant(("ec2:DeleteNetworkAcl",), ("ec2:network-acl/*",)),)
 
-    def describe(self, look: Look, item: Item) -> Resource:
+    def describe(self, reader: Reader, item: Item) -> Resource:
         vpc = ref(VPC, item["VpcId"])
         subnets = refs(SUBNET, *(association.get("SubnetId") for association in item.get("Associations", ())))
         part_of = vpc if item.get("IsDefault") else ""
-        return self.build(look, item, part_of=part_of, uses=(vpc,), used_by=subnets, fixture=True)
+        return self.build(reader, item, part_of=part_of, uses=(vpc,), used_by=subnets, fixture=True)
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("ec2", "delete_network_acl", NetworkAclId=thing.id)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("ec2", "delete_network_acl", NetworkAclId=thing.id)

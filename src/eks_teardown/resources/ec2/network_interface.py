@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from eks_teardown import claims
 from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Ref, Resource, ref
-from eks_teardown.resources import claims
 from eks_teardown.resources import kind_names as names
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing, footing
 from eks_teardown.resources.ec2.nat_gateway import NatGateway
 from eks_teardown.resources.kind import Fence, Grant, Item, refs
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 _OWNERS = (
     (re.compile(r"Amazon EKS (\S+)"), CLUSTER),
@@ -38,32 +38,32 @@ class NetworkInterface(Ec2Kind):
     # The CNI names its cluster in a tag only when it has been told the name.
     grants = (Grant(("ec2:DeleteNetworkInterface",), ("ec2:network-interface/*",), Fence.CODE),)
 
-    def find(self, look: Look) -> Iterable[Resource]:
-        gateways = _nat_gateways_by_interface(look)
-        instances = {instance.ref for instance in look.of(names.INSTANCE)}
-        of_nodegroups = {part for nodegroup in look.of(NODEGROUP) for part in nodegroup.parts}
-        for thing in super().find(look):
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        gateways = _nat_gateways_by_interface(reader)
+        instances = {instance.ref for instance in reader.of(names.INSTANCE)}
+        of_nodegroups = {part for nodegroup in reader.of(NODEGROUP) for part in nodegroup.parts}
+        for thing in super().find(reader):
             if owner := gateways.get(thing.id):
                 yield replace(thing, part_of=owner, follows=_subnet_of(thing), tenant=False)
             elif thing.facts["of_pods"] and not thing.part_of:
-                yield _as_orphan(thing, look, instances)
+                yield _as_orphan(thing, reader, instances)
             elif thing.facts["anonymous"] and (groups := of_nodegroups.intersection(thing.uses)):
                 yield replace(thing, follows=tuple(groups), phase=Phase.EARLY)
             else:
                 yield thing
 
-    def describe(self, look: Look, item: Item) -> Resource:
+    def describe(self, reader: Reader, item: Item) -> Resource:
         description, attachment = item.get("Description") or "", item.get("Attachment") or {}
         instance = refs(names.INSTANCE, attachment.get("InstanceId"))
         goes_with_instance = attachment.get("DeleteOnTermination") or attachment.get("DeviceIndex") == 0
         service = _owner_in(description)
         # An instance of another account is in no listing of ours, which must not pass for "gone".
-        ours_to_see = attachment.get("InstanceOwnerId") in (None, look.aws.place.account)
+        ours_to_see = attachment.get("InstanceOwnerId") in (None, reader.aws.place.account)
         whole = instance[0] if instance and goes_with_instance and ours_to_see else service
         lingers = item["Status"] != "available" or bool(item.get("RequesterManaged"))
         of_pods = _OF_PODS.fullmatch(description)
         thing = self.build(
-            look,
+            reader,
             item,
             status=item["Status"],
             note=_whose(item),
@@ -80,12 +80,12 @@ class NetworkInterface(Ec2Kind):
                 "anonymous": not (description or item.get("TagSet") or lingers),
             },
         )
-        if service == ref(CLUSTER, look.cluster):
-            return replace(thing, claim=f"EKS made it for {look.cluster}", controlled=True)
+        if service == ref(CLUSTER, reader.cluster):
+            return replace(thing, claim=f"EKS made it for {reader.cluster}", controlled=True)
         return thing
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("ec2", "delete_network_interface", NetworkInterfaceId=thing.id)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("ec2", "delete_network_interface", NetworkInterfaceId=thing.id)
 
 
 def _owner_in(description: str) -> Ref:
@@ -100,11 +100,11 @@ def _whose(item: Item) -> str:
     return ", ".join(filter(None, words))
 
 
-def _nat_gateways_by_interface(look: Look) -> dict[str, Ref]:
+def _nat_gateways_by_interface(reader: Reader) -> dict[str, Ref]:
     """Deleted gateways too: they stay listed for a while, and their interfaces may outlast them."""
     return {
         address["NetworkInterfaceId"]: ref(names.NAT_GATEWAY, gateway["NatGatewayId"])
-        for gateway in NatGateway.listing.everything(look)
+        for gateway in NatGateway.listing.everything(reader)
         for address in gateway.get("NatGatewayAddresses", ())
         if address.get("NetworkInterfaceId")
     }
@@ -114,13 +114,13 @@ def _subnet_of(thing: Resource) -> tuple[Ref, ...]:
     return tuple(used for used in thing.uses if used.startswith(f"{names.SUBNET} "))
 
 
-def _as_orphan(thing: Resource, look: Look, instances: set[Ref]) -> Resource:
+def _as_orphan(thing: Resource, reader: Reader, instances: set[Ref]) -> Resource:
     """A pod interface belongs to its node while that lives, and then to what it stands in."""
     node = thing.facts["node"] or thing.tags.get("node.k8s.amazonaws.com/instance_id")
     if nodes := instances.intersection((*thing.used_by, *refs(names.INSTANCE, node))):
         return replace(thing, follows=tuple(nodes), used_by=tuple(nodes))
     leaders = [used for used in thing.uses if used != thing.vpc]
-    cluster = look.own_cluster
+    cluster = reader.own_cluster
     if cluster and thing.vpc == cluster.vpc:
         its_group = refs(names.SECURITY_GROUP, cluster.facts.get("security_group"))
         if thing.claim or any(group in thing.uses for group in its_group):

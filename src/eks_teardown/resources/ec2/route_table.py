@@ -3,7 +3,7 @@ from eks_teardown.model import Ref, Resource, ref
 from eks_teardown.resources import kind_names as names
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import Grant, Item, refs
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 _TARGETS = {
     "igw": names.INTERNET_GATEWAY,
@@ -30,10 +30,10 @@ class RouteTable(Ec2Kind):
         ),
     )
 
-    def describe(self, look: Look, item: Item) -> Resource:
+    def describe(self, reader: Reader, item: Item) -> Resource:
         vpc, associations = ref(names.VPC, item["VpcId"]), item.get("Associations", [])
         return self.build(
-            look,
+            reader,
             item,
             part_of=vpc if any(association.get("Main") for association in associations) else "",
             uses=(vpc,),
@@ -43,12 +43,12 @@ class RouteTable(Ec2Kind):
             facts={"associations": [association["RouteTableAssociationId"] for association in associations]},
         )
 
-    def delete(self, look: Look, thing: Resource) -> None:
+    def delete(self, reader: Reader, thing: Resource) -> None:
         # Its subnets are gone by now, so what is left associates it with a gateway.
         for association in thing.facts["associations"]:
             with unless_gone():
-                look.aws.call("ec2", "disassociate_route_table", AssociationId=association)
-        look.aws.call("ec2", "delete_route_table", RouteTableId=thing.id)
+                reader.aws.call("ec2", "disassociate_route_table", AssociationId=association)
+        reader.aws.call("ec2", "delete_route_table", RouteTableId=thing.id)
 
 
 def _targets_of(item: Item) -> tuple[Ref, ...]:

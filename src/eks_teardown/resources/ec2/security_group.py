@@ -1,11 +1,11 @@
 from dataclasses import replace
 
+from eks_teardown import claims
 from eks_teardown.model import CLUSTER, Resource
-from eks_teardown.resources import claims
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import Fence, Grant, Item, ref_if, refs, tags_of
 from eks_teardown.resources.kind_names import SECURITY_GROUP, VPC
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 _DELETE = Grant(("ec2:DeleteSecurityGroup",), ("ec2:security-group/*",))
 
@@ -21,25 +21,25 @@ class SecurityGroup(Ec2Kind):
     reads = ("ec2:DescribeSecurityGroups",)
     grants = (_DELETE, replace(_DELETE, fence=Fence.CODE, tags={"GuardDutyManaged": "true"}))
 
-    def describe(self, look: Look, item: Item) -> Resource:
+    def describe(self, reader: Reader, item: Item) -> Resource:
         name, vpc = item["GroupName"], item.get("VpcId")
         guardduty = (
             name == f"GuardDutyManagedSecurityGroup-{vpc}"
             and tags_of(item.get("Tags")).get("GuardDutyManaged") == "true"
         )
         thing = self.build(
-            look,
+            reader,
             item,
             note=name,
             uses=refs(VPC, vpc),
             part_of=ref_if(VPC, vpc) if name == "default" else "",
             follows=refs(VPC, vpc) if guardduty else (),
         )
-        pinned = look.record.known_cluster
+        pinned = reader.record.known_cluster
         if not thing.claim and pinned and pinned.facts.get("security_group") == thing.id:
-            return replace(thing, claim=f"EKS made it for {look.cluster}", controlled=True)
+            return replace(thing, claim=f"EKS made it for {reader.cluster}", controlled=True)
         # Kubernetes gives a classic load balancer's group no tag but the plain one.
         return replace(thing, controlled=True) if thing.claim and name.startswith("k8s-elb-") else thing
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("ec2", "delete_security_group", GroupId=thing.id)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("ec2", "delete_security_group", GroupId=thing.id)

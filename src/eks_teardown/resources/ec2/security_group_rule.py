@@ -7,7 +7,7 @@ from eks_teardown.model import NODEGROUP, Phase, Resource, ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import Fence, Grant, Item, only_hold, refs
 from eks_teardown.resources.kind_names import SECURITY_GROUP
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 _REVOKES = ("ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress")
 
@@ -24,23 +24,23 @@ class SecurityGroupRule(Ec2Kind):
     # IAM judges a revoke by the group, and a VPC's default group bears no tag.
     grants = (Grant(_REVOKES, ("ec2:security-group/*",), Fence.CODE),)
 
-    def find(self, look: Look) -> Iterable[Resource]:
-        groups = {group.ref: group for group in look.of(SECURITY_GROUP)}
-        of_nodegroups = {part for nodegroup in look.of(NODEGROUP) for part in nodegroup.parts}
-        for rule in super().find(look):
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        groups = {group.ref: group for group in reader.of(SECURITY_GROUP)}
+        of_nodegroups = {part for nodegroup in reader.of(NODEGROUP) for part in nodegroup.parts}
+        for rule in super().find(reader):
             owner, *named = rule.uses
             group = groups.get(owner)
-            group_is_ours = group is not None and look.may_be_ours(group)
+            group_is_ours = group is not None and reader.may_be_ours(group)
             vpc = group.vpc if group else ""
             if named and named[0] in of_nodegroups and (group_is_ours or owner in of_nodegroups):
                 yield replace(rule, vpc=vpc, follows=rule.uses, phase=Phase.EARLY)
-            elif named or only_hold(look, rule.tags) or (look.may_be_ours(rule) and not group_is_ours):
+            elif named or only_hold(reader, rule.tags) or (reader.may_be_ours(rule) and not group_is_ours):
                 yield replace(rule, vpc=vpc)
 
-    def describe(self, look: Look, item: Item) -> Resource:
+    def describe(self, reader: Reader, item: Item) -> Resource:
         owner, named = item["GroupId"], item.get("ReferencedGroupInfo", {}).get("GroupId")
         return self.build(
-            look,
+            reader,
             item,
             note=f"in security group {owner}",
             uses=refs(SECURITY_GROUP, owner, named if named != owner else None),
@@ -48,6 +48,6 @@ class SecurityGroupRule(Ec2Kind):
             facts={"group": owner, "egress": item["IsEgress"]},
         )
 
-    def delete(self, look: Look, thing: Resource) -> None:
+    def delete(self, reader: Reader, thing: Resource) -> None:
         operation = f"revoke_security_group_{'egress' if thing.facts['egress'] else 'ingress'}"
-        look.aws.call("ec2", operation, GroupId=thing.facts["group"], SecurityGroupRuleIds=[thing.id])
+        reader.aws.call("ec2", operation, GroupId=thing.facts["group"], SecurityGroupRuleIds=[thing.id])

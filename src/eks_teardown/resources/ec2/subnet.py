@@ -2,7 +2,7 @@ from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import Grant, Item, refs
 from eks_teardown.resources.kind_names import NETWORK, SUBNET, VPC
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 
 class Subnet(Ec2Kind):
@@ -14,9 +14,9 @@ class Subnet(Ec2Kind):
     reads = ("ec2:DescribeSubnets",)
     grants = (Grant(("ec2:DeleteSubnet",), ("ec2:subnet/*",)),)
 
-    def describe(self, look: Look, item: Item) -> Resource:
+    def describe(self, reader: Reader, item: Item) -> Resource:
         spared = "it is its zone's default subnet" if item.get("DefaultForAz") else ""
-        return self.build(look, item, uses=refs(VPC, item["VpcId"]), fixture=True, spared=spared)
+        return self.build(reader, item, uses=refs(VPC, item["VpcId"]), fixture=True, spared=spared)
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("ec2", "delete_subnet", SubnetId=thing.id)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("ec2", "delete_subnet", SubnetId=thing.id)

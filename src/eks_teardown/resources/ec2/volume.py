@@ -1,10 +1,10 @@
+from eks_teardown import claims
 from eks_teardown.model import CLUSTER, NODEGROUP, Resource
-from eks_teardown.prices import HOURLY
-from eks_teardown.resources import claims
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
 from eks_teardown.resources.kind import Grant, Item, aws_command, refs
 from eks_teardown.resources.kind_names import INSTANCE, KEY, VOLUME, key_refs
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.prices import HOURLY
+from eks_teardown.resources.reader import Reader
 
 _DELETE = Grant(("ec2:DeleteVolume",), ("ec2:volume/*",), when=lambda config: config.delete_volumes)
 
@@ -21,7 +21,7 @@ class Volume(Ec2Kind):
     reads = ("ec2:DescribeVolumes",)
     grants = (_DELETE,)
 
-    def describe(self, look: Look, item: Item) -> Resource | None:
+    def describe(self, reader: Reader, item: Item) -> Resource | None:
         if item["State"] == "deleted":
             return None
         attachments, size = item.get("Attachments", []), item.get("Size", 0)
@@ -30,7 +30,7 @@ class Volume(Ec2Kind):
         gp3 = item.get("VolumeType") == "gp3"
         spared = f"it holds data ({size} GB), and volumes go only with delete_volumes = true"
         return self.build(
-            look,
+            reader,
             item,
             created=item.get("CreateTime"),
             status=item["State"],
@@ -39,11 +39,11 @@ class Volume(Ec2Kind):
             used_by=instances,
             relies_on=key_refs(item.get("KmsKeyId")),
             part_of=instances[0] if instances and goes_with_instance else "",
-            spared="" if look.config.delete_volumes else spared,
-            remedy=aws_command(look, "ec2", "delete-volume", "--volume-id", item["VolumeId"]),
+            spared="" if reader.config.delete_volumes else spared,
+            remedy=aws_command(reader, "ec2", "delete-volume", "--volume-id", item["VolumeId"]),
             hourly_cost=size
             * HOURLY["gp3 volume, each GB" if gp3 else "other volume, each GB, priced as gp2"],
         )
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("ec2", "delete_volume", VolumeId=thing.id)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("ec2", "delete_volume", VolumeId=thing.id)

@@ -2,7 +2,7 @@ from eks_teardown.model import Resource, ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import Grant, Item
 from eks_teardown.resources.kind_names import NETWORK, VPC
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 
 class Vpc(Ec2Kind):
@@ -14,9 +14,9 @@ class Vpc(Ec2Kind):
     reads = ("ec2:DescribeVpcs",)
     grants = (Grant(("ec2:DeleteVpc",), ("ec2:vpc/*",)),)
 
-    def describe(self, look: Look, item: Item) -> Resource:
+    def describe(self, reader: Reader, item: Item) -> Resource:
         spared = "it is the region's default VPC" if item.get("IsDefault") else ""
-        return self.build(look, item, vpc=ref(VPC, item["VpcId"]), spared=spared)
+        return self.build(reader, item, vpc=ref(VPC, item["VpcId"]), spared=spared)
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("ec2", "delete_vpc", VpcId=thing.id)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("ec2", "delete_vpc", VpcId=thing.id)

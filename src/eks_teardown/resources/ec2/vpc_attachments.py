@@ -6,7 +6,7 @@ from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, footing
 from eks_teardown.resources.kind import Item, refs
 from eks_teardown.resources.kind_names import NETWORK, VPC
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 _ENDED = ("deleted", "rejected", "failed", "expired", "detached")
 
@@ -15,11 +15,11 @@ class _Attachment(Ec2Kind):
     proof = "never deleted"
     may_use = NETWORK
 
-    def attachment(self, look: Look, item: Item, vpcs: Iterable[str | None], note: str) -> Resource:
+    def attachment(self, reader: Reader, item: Item, vpcs: Iterable[str | None], note: str) -> Resource:
         joined = refs(VPC, *vpcs)
-        ours = [vpc.ref for vpc in look.of(VPC) if vpc.ref in joined and look.may_be_ours(vpc)]
+        ours = [vpc.ref for vpc in reader.of(VPC) if vpc.ref in joined and reader.may_be_ours(vpc)]
         return self.build(
-            look,
+            reader,
             item,
             vpc=next(iter(ours or joined), ""),
             uses=(*joined, *footing(item)),
@@ -36,12 +36,12 @@ class Peering(_Attachment):
     listing = Listing("describe_vpc_peering_connections", "VpcPeeringConnections", "VpcPeeringConnectionId")
     reads = ("ec2:DescribeVpcPeeringConnections",)
 
-    def describe(self, look: Look, item: Item) -> Resource | None:
+    def describe(self, reader: Reader, item: Item) -> Resource | None:
         if item["Status"]["Code"] in _ENDED:
             return None
         ends = [item.get("RequesterVpcInfo", {}), item.get("AccepterVpcInfo", {})]
         note = " and ".join(f"{end.get('VpcId')} of account {end.get('OwnerId')}" for end in ends)
-        return self.attachment(look, item, (end.get("VpcId") for end in ends), f"between {note}")
+        return self.attachment(reader, item, (end.get("VpcId") for end in ends), f"between {note}")
 
 
 class TransitAttachment(_Attachment):
@@ -55,9 +55,9 @@ class TransitAttachment(_Attachment):
     )
     reads = ("ec2:DescribeTransitGatewayVpcAttachments",)
 
-    def describe(self, look: Look, item: Item) -> Resource | None:
+    def describe(self, reader: Reader, item: Item) -> Resource | None:
         note = f"to {item.get('TransitGatewayId')}"
-        return None if item["State"] in _ENDED else self.attachment(look, item, [item.get("VpcId")], note)
+        return None if item["State"] in _ENDED else self.attachment(reader, item, [item.get("VpcId")], note)
 
 
 class VpnGateway(_Attachment):
@@ -67,6 +67,6 @@ class VpnGateway(_Attachment):
     listing = Listing("describe_vpn_gateways", "VpnGateways", "VpnGatewayId", page_size=None)
     reads = ("ec2:DescribeVpnGateways",)
 
-    def describe(self, look: Look, item: Item) -> Resource | None:
+    def describe(self, reader: Reader, item: Item) -> Resource | None:
         vpcs = [one.get("VpcId") for one in item.get("VpcAttachments", ()) if one.get("State") not in _ENDED]
-        return None if item["State"] in _ENDED else self.attachment(look, item, vpcs, "")
+        return None if item["State"] in _ENDED else self.attachment(reader, item, vpcs, "")

@@ -9,7 +9,7 @@ from typing import Any
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import CLUSTER, Phase, Ref, Resource, ref
 from eks_teardown.resources.kind import Item, Kind
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 
 class Attached(Kind):
@@ -17,24 +17,24 @@ class Attached(Kind):
     phases = (Phase.ATTACHED,)
     may_use = (CLUSTER,)
 
-    def names(self, look: Look) -> list[str]:
+    def names(self, reader: Reader) -> list[str]:
         raise NotImplementedError
 
-    def find(self, look: Look) -> Iterable[Resource]:
+    def find(self, reader: Reader) -> Iterable[Resource]:
         listed: list[str] = []
-        if look.of(CLUSTER):
+        if reader.of(CLUSTER):
             with unless_gone():
-                listed = self.names(look)
-        return filter(None, (look.read(ref(self.name, name)) for name in listed))
+                listed = self.names(reader)
+        return filter(None, (reader.read(ref(self.name, name)) for name in listed))
 
-    def attached(self, look: Look, name: str, item: Item, uses: Iterable[Ref], **fields: Any) -> Resource:
+    def attached(self, reader: Reader, name: str, item: Item, uses: Iterable[Ref], **fields: Any) -> Resource:
         return self.resource(
-            look,
+            reader,
             name,
             item.get("tags") or {},
             created=item.get("createdAt"),
             status=item["status"],
             leaving=item["status"] == "DELETING",
-            uses=(ref(CLUSTER, look.cluster), *uses),
+            uses=(ref(CLUSTER, reader.cluster), *uses),
             **fields,
         )

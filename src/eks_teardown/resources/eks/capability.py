@@ -7,7 +7,7 @@ from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.eks.attached import Attached
 from eks_teardown.resources.kind import Fence, Grant, Item, aws_command, name_in, refs
 from eks_teardown.resources.kind_names import ROLE
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 
 class Capability(Attached):
@@ -16,24 +16,24 @@ class Capability(Attached):
     reads = ("eks:ListCapabilities", "eks:DescribeCapability")
     grants = (Grant(("eks:DeleteCapability",), ("eks:capability/{cluster}/*/*/*",), Fence.NAME),)
 
-    def names(self, look: Look) -> list[str]:
-        return _names(look.aws, look.cluster)
+    def names(self, reader: Reader) -> list[str]:
+        return _names(reader.aws, reader.cluster)
 
-    def read(self, look: Look, identifier: str) -> Resource:
-        item = _described(look.aws, look.cluster, identifier)
-        where = ("--cluster-name", look.cluster, "--capability-name", identifier)
+    def read(self, reader: Reader, identifier: str) -> Resource:
+        item = _described(reader.aws, reader.cluster, identifier)
+        where = ("--cluster-name", reader.cluster, "--capability-name", identifier)
         return self.attached(
-            look,
+            reader,
             identifier,
             item,
             refs(ROLE, name_in(item.get("roleArn"))),
             arn=item.get("arn"),
             unique_id=item.get("arn"),
-            remedy=aws_command(look, "eks", "describe-capability", *where),
+            remedy=aws_command(reader, "eks", "describe-capability", *where),
         )
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("eks", "delete_capability", clusterName=look.cluster, capabilityName=thing.id)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("eks", "delete_capability", clusterName=reader.cluster, capabilityName=thing.id)
 
 
 def roles_of_capabilities(aws: Aws, cluster: str, of_interest: Iterable[Resource]) -> set[Ref]:

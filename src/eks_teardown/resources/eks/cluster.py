@@ -1,10 +1,10 @@
 from collections.abc import Iterable
 
 from eks_teardown.model import CLUSTER, Phase, Ref, Resource, ref
-from eks_teardown.prices import HOURLY
 from eks_teardown.resources import kind_names as names
 from eks_teardown.resources.kind import Grant, Item, Kind, aws_command, name_in, ref_if, refs
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.prices import HOURLY
+from eks_teardown.resources.reader import Reader
 
 _INSIGHTS_LOGS = ("application", "dataplane", "host", "performance", "prometheus")
 
@@ -17,15 +17,15 @@ class Cluster(Kind):
     reads = ("eks:DescribeCluster",)
     grants = (Grant(("eks:DeleteCluster",), ("eks:cluster/{cluster}",)),)
 
-    def find(self, look: Look) -> Iterable[Resource]:
-        return filter(None, [look.read(ref(CLUSTER, look.cluster))])
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        return filter(None, [reader.read(ref(CLUSTER, reader.cluster))])
 
-    def read(self, look: Look, identifier: str) -> Resource:
-        item = look.aws.call("eks", "describe_cluster", name=identifier)["cluster"]
+    def read(self, reader: Reader, identifier: str) -> Resource:
+        item = reader.aws.call("eks", "describe_cluster", name=identifier)["cluster"]
         network = item.get("resourcesVpcConfig", {})
         logging = item.get("logging", {}).get("clusterLogging", ())
         return self.resource(
-            look,
+            reader,
             identifier,
             item.get("tags") or {},
             arn=item.get("arn"),
@@ -44,11 +44,11 @@ class Cluster(Kind):
                 "security_group": network.get("clusterSecurityGroupId"),
                 "logs": any(setup.get("enabled") and setup.get("types") for setup in logging),
             },
-            remedy=aws_command(look, "eks", "describe-cluster", "--name", identifier),
+            remedy=aws_command(reader, "eks", "describe-cluster", "--name", identifier),
         )
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("eks", "delete_cluster", name=thing.id)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("eks", "delete_cluster", name=thing.id)
 
 
 def log_groups_of(cluster: str) -> tuple[str, ...]:

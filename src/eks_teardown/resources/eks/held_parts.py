@@ -7,7 +7,7 @@ from eks_teardown.aws import AWS_ERRORS
 from eks_teardown.marks import Tags
 from eks_teardown.model import CLUSTER, Resource, ref
 from eks_teardown.resources.kind import Kind, aws_command
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.tag_index import tagged
 
 _LABELS = {
@@ -28,36 +28,36 @@ class HeldPart(Kind):
     taken_by = (CLUSTER,)
     reads = ("tag:GetResources", "eks:ListTagsForResource")
 
-    def find(self, look: Look) -> Iterable[Resource]:
+    def find(self, reader: Reader) -> Iterable[Resource]:
         # EKS would take three listings and a call for each part, at every look. The tag index takes one.
-        if not look.of(CLUSTER):
+        if not reader.of(CLUSTER):
             return
-        for arn, tags in tagged(look.aws, look.config.tags.hold).items():
+        for arn, tags in tagged(reader.aws, reader.config.tags.hold).items():
             _, _, service, _, _, tail = arn.split(":", 5)
             parts = _ID.fullmatch(tail) if service == "eks" else None
-            if not (parts and parts["cluster"] == look.cluster):
+            if not (parts and parts["cluster"] == reader.cluster):
                 continue
             try:
-                thing = look.read(ref(self.name, tail))
+                thing = reader.read(ref(self.name, tail))
             except AWS_ERRORS:
-                yield self._describe(look, tail, tags)  # the index's word stands until EKS denies it
+                yield self._describe(reader, tail, tags)  # the index's word stands until EKS denies it
                 raise
             if thing:
                 yield thing
 
-    def read(self, look: Look, identifier: str) -> Resource:
-        arn = look.aws.place.arn("eks", identifier)
-        tags = look.aws.call("eks", "list_tags_for_resource", resourceArn=arn).get("tags", {})
-        return self._describe(look, identifier, tags)
+    def read(self, reader: Reader, identifier: str) -> Resource:
+        arn = reader.aws.place.arn("eks", identifier)
+        tags = reader.aws.call("eks", "list_tags_for_resource", resourceArn=arn).get("tags", {})
+        return self._describe(reader, identifier, tags)
 
-    def _describe(self, look: Look, identifier: str, tags: Tags) -> Resource:
-        arn = look.aws.place.arn("eks", identifier)
+    def _describe(self, reader: Reader, identifier: str, tags: Tags) -> Resource:
+        arn = reader.aws.place.arn("eks", identifier)
         return self.resource(
-            look,
+            reader,
             identifier,
             tags,
             label=_LABELS[identifier.partition("/")[0]],
             arn=arn,
-            part_of=ref(CLUSTER, look.cluster),
-            remedy=aws_command(look, "eks", "list-tags-for-resource", "--resource-arn", arn),
+            part_of=ref(CLUSTER, reader.cluster),
+            remedy=aws_command(reader, "eks", "list-tags-for-resource", "--resource-arn", arn),
         )

@@ -15,7 +15,7 @@ from eks_teardown.resources.eks.fargate_profile import fargate_footing
 from eks_teardown.resources.eks.nodegroup import nodegroup_footing
 from eks_teardown.resources.eks.pod_identity import POD_IDENTITY_READS, roles_of_pods
 from eks_teardown.resources.kind import Kind, ref_if
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 T = TypeVar("T")
 _READS = (
@@ -37,12 +37,12 @@ class Neighbours(Kind):
     may_use = (*names.NETWORK, *names.IAM, names.KEY, names.LAUNCH_TEMPLATE, names.LOG_GROUP)
     reads = _READS
 
-    def find(self, look: Look) -> Iterable[Resource]:
-        if not _anything_to_protect(look, self.may_use):
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        if not _anything_to_protect(reader, self.may_use):
             return ()
-        region, roles = look.aws.place.region, _our_roles(look)
-        others = [name for name in _clusters_in(look, region) if name != look.cluster]
-        return filter(None, _side_by_side(lambda name: _neighbour(look, region, name, roles), others))
+        region, roles = reader.aws.place.region, _our_roles(reader)
+        others = [name for name in _clusters_in(reader, region) if name != reader.cluster]
+        return filter(None, _side_by_side(lambda name: _neighbour(reader, region, name, roles), others))
 
 
 class ClustersElsewhere(Kind):
@@ -54,21 +54,21 @@ class ClustersElsewhere(Kind):
     may_use = names.IAM
     reads = (*_READS, "ec2:DescribeRegions")
 
-    def find(self, look: Look) -> Iterable[Resource]:
-        if not _anything_to_protect(look, self.may_use):
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        if not _anything_to_protect(reader, self.may_use):
             return ()
-        regions, roles = _other_regions(look), _our_roles(look)
-        listings = _side_by_side(lambda region: _clusters_in(look, region), regions)
+        regions, roles = _other_regions(reader), _our_roles(reader)
+        listings = _side_by_side(lambda region: _clusters_in(reader, region), regions)
         clusters = [
             (region, name) for region, listed in zip(regions, listings, strict=True) for name in listed
         ]
-        return filter(None, _side_by_side(lambda pair: _neighbour(look, pair[0], pair[1], roles), clusters))
+        return filter(None, _side_by_side(lambda pair: _neighbour(reader, pair[0], pair[1], roles), clusters))
 
 
-def _anything_to_protect(look: Look, kinds: Iterable[str]) -> bool:
-    known = {entry.ref for entry in look.record.entries.values() if entry.proof}
-    things = (thing for kind in kinds for thing in look.of(kind) if not thing.spent)
-    return any(look.may_be_ours(thing) or thing.ref in known for thing in things)
+def _anything_to_protect(reader: Reader, kinds: Iterable[str]) -> bool:
+    known = {entry.ref for entry in reader.record.entries.values() if entry.proof}
+    things = (thing for kind in kinds for thing in reader.of(kind) if not thing.spent)
+    return any(reader.may_be_ours(thing) or thing.ref in known for thing in things)
 
 
 def _side_by_side(read: Callable[..., T], items: Iterable[object]) -> list[T]:
@@ -76,22 +76,22 @@ def _side_by_side(read: Callable[..., T], items: Iterable[object]) -> list[T]:
         return list(pool.map(read, items))
 
 
-def _our_roles(look: Look) -> list[Resource]:
-    return [role for role in look.of(names.ROLE) if look.may_be_ours(role)]
+def _our_roles(reader: Reader) -> list[Resource]:
+    return [role for role in reader.of(names.ROLE) if reader.may_be_ours(role)]
 
 
-def _other_regions(look: Look) -> list[str]:
-    regions = list(look.config.regions) or [
-        item["RegionName"] for item in look.aws.items("ec2", "describe_regions", "Regions")
+def _other_regions(reader: Reader) -> list[str]:
+    regions = list(reader.config.regions) or [
+        item["RegionName"] for item in reader.aws.items("ec2", "describe_regions", "Regions")
     ]
-    return [region for region in regions if region != look.aws.place.region]
+    return [region for region in regions if region != reader.aws.place.region]
 
 
-def _clusters_in(look: Look, region: str) -> list[str]:
+def _clusters_in(reader: Reader, region: str) -> list[str]:
     try:
-        return look.aws.items("eks", "list_clusters", "clusters", region=region)
+        return reader.aws.items("eks", "list_clusters", "clusters", region=region)
     except ClientError as error:
-        if region == look.aws.place.region or look.config.regions or not is_denied(error):
+        if region == reader.aws.place.region or reader.config.regions or not is_denied(error):
             raise
         # An organization's policy often shuts regions that are enabled.
         advice = f"in {region}; `regions` in teardown.toml limits where we look"
@@ -99,17 +99,17 @@ def _clusters_in(look: Look, region: str) -> list[str]:
         raise ClientError({"Error": denial}, error.operation_name) from error
 
 
-def _neighbour(look: Look, region: str, name: str, our_roles: list[Resource]) -> Resource | None:
+def _neighbour(reader: Reader, region: str, name: str, our_roles: list[Resource]) -> Resource | None:
     item = None
     with unless_gone():
-        item = look.aws.call("eks", "describe_cluster", region=region, name=name)["cluster"]
+        item = reader.aws.call("eks", "describe_cluster", region=region, name=name)["cluster"]
     if item is None:
         return None
-    here = region == look.aws.place.region
-    footing = [*iam_footing(item), *regional_footing(item), *_footing_of_compute(look, region, name)]
+    here = region == reader.aws.place.region
+    footing = [*iam_footing(item), *regional_footing(item), *_footing_of_compute(reader, region, name)]
     footing += (role.ref for role in our_roles if issuer_of(item) in role.facts["issuers"])
-    footing += roles_of_pods(look, region, name, our_roles)
-    footing += roles_of_capabilities(look.aws.in_region(region), name, our_roles)
+    footing += roles_of_pods(reader, region, name, our_roles)
+    footing += roles_of_capabilities(reader.aws.in_region(region), name, our_roles)
     return Resource(
         kind=CLUSTER,
         id=name if here else f"{name} in {region}",
@@ -118,14 +118,14 @@ def _neighbour(look: Look, region: str, name: str, our_roles: list[Resource]) ->
         relies_on=tuple(used for used in footing if here or split_ref(used)[0] in names.IAM),
         vpc=ref_if(names.VPC, item.get("resourcesVpcConfig", {}).get("vpcId")) if here else "",
         tenant=here,
-        facts={"twin": name == look.cluster},
+        facts={"twin": name == reader.cluster},
         remedy=f"aws eks describe-cluster --name {name} --region {region}",
     )
 
 
-def _footing_of_compute(look: Look, region: str, cluster: str) -> list[Ref]:
+def _footing_of_compute(reader: Reader, region: str, cluster: str) -> list[Ref]:
     footing: list[Ref] = []
-    aws, eks = look.aws, look.aws.client("eks", region)
+    aws, eks = reader.aws, reader.aws.client("eks", region)
     with unless_gone():
         for name in aws.items("eks", "list_nodegroups", "nodegroups", region=region, clusterName=cluster):
             with unless_gone():

@@ -1,10 +1,10 @@
+from eks_teardown.claims import NODEGROUP_OF
 from eks_teardown.marks import Tags
 from eks_teardown.model import NODEGROUP, Issue, Ref, Resource
 from eks_teardown.resources import kind_names as names
-from eks_teardown.resources.claims import NODEGROUP_OF
 from eks_teardown.resources.eks.attached import Attached
 from eks_teardown.resources.kind import Fence, Grant, Item, aws_command, name_in, ref_if, refs
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 # With these codes, EKS names a thing of the node group's own that it could not remove.
 _PARTS_IN_ISSUES = {
@@ -19,11 +19,13 @@ class Nodegroup(Attached):
     reads = ("eks:ListNodegroups", "eks:DescribeNodegroup")
     grants = (Grant(("eks:DeleteNodegroup",), ("eks:nodegroup/{cluster}/*/*",), Fence.NAME),)
 
-    def names(self, look: Look) -> list[str]:
-        return look.aws.items("eks", "list_nodegroups", "nodegroups", clusterName=look.cluster)
+    def names(self, reader: Reader) -> list[str]:
+        return reader.aws.items("eks", "list_nodegroups", "nodegroups", clusterName=reader.cluster)
 
-    def read(self, look: Look, identifier: str) -> Resource:
-        reply = look.aws.call("eks", "describe_nodegroup", clusterName=look.cluster, nodegroupName=identifier)
+    def read(self, reader: Reader, identifier: str) -> Resource:
+        reply = reader.aws.call(
+            "eks", "describe_nodegroup", clusterName=reader.cluster, nodegroupName=identifier
+        )
         item = reply["nodegroup"]
         issues = tuple(
             Issue(
@@ -31,9 +33,9 @@ class Nodegroup(Attached):
             )
             for i in item.get("health", {}).get("issues", ())
         )
-        where = ("--cluster-name", look.cluster, "--nodegroup-name", identifier)
+        where = ("--cluster-name", reader.cluster, "--nodegroup-name", identifier)
         return self.attached(
-            look,
+            reader,
             identifier,
             item,
             nodegroup_footing(item),
@@ -41,11 +43,11 @@ class Nodegroup(Attached):
             unique_id=item["nodegroupArn"],
             issues=issues,
             parts=_parts_of(item, issues),
-            remedy=aws_command(look, "eks", "describe-nodegroup", *where, "--query", "nodegroup.health"),
+            remedy=aws_command(reader, "eks", "describe-nodegroup", *where, "--query", "nodegroup.health"),
         )
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("eks", "delete_nodegroup", clusterName=look.cluster, nodegroupName=thing.id)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("eks", "delete_nodegroup", clusterName=reader.cluster, nodegroupName=thing.id)
 
 
 def nodegroup_footing(item: Item) -> tuple[Ref, ...]:
@@ -56,9 +58,11 @@ def nodegroup_footing(item: Item) -> tuple[Ref, ...]:
     )
 
 
-def nodegroup_named_in(tags: Tags, look: Look) -> Ref:
+def nodegroup_named_in(tags: Tags, reader: Reader) -> Ref:
     """The node group of our cluster that EKS made a thing for, or nothing."""
-    return ref_if(NODEGROUP, tags.get("eks:nodegroup-name")) if NODEGROUP_OF.is_on(tags, look.cluster) else ""
+    return (
+        ref_if(NODEGROUP, tags.get("eks:nodegroup-name")) if NODEGROUP_OF.is_on(tags, reader.cluster) else ""
+    )
 
 
 def _parts_of(item: Item, issues: tuple[Issue, ...]) -> tuple[Ref, ...]:

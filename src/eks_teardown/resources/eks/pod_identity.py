@@ -6,20 +6,20 @@ from eks_teardown.aws import unless_gone
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.kind import name_in, refs
 from eks_teardown.resources.kind_names import ROLE
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 POD_IDENTITY_READS = ("eks:ListPodIdentityAssociations", "eks:DescribePodIdentityAssociation")
 
 
-def roles_of_pods(look: Look, region: str, cluster: str, of_interest: Iterable[Resource]) -> set[Ref]:
+def roles_of_pods(reader: Reader, region: str, cluster: str, of_interest: Iterable[Resource]) -> set[Ref]:
     """Each association costs a call, so we ask only if a role of interest can be assumed that way."""
     roles: set[Ref] = set()
     if not any(role.facts["for_pods"] for role in of_interest):
         return roles
-    eks = look.aws.client("eks", region)
+    eks = reader.aws.client("eks", region)
     with unless_gone():
         listing = "list_pod_identity_associations"
-        for item in look.aws.items("eks", listing, "associations", region=region, clusterName=cluster):
+        for item in reader.aws.items("eks", listing, "associations", region=region, clusterName=cluster):
             with unless_gone():
                 ids = {"clusterName": cluster, "associationId": item["associationId"]}
                 association = eks.describe_pod_identity_association(**ids)["association"]

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
+from eks_teardown import claims
 from eks_teardown.aws import unless_gone
 from eks_teardown.marks import Tags
-from eks_teardown.resources import claims
 from eks_teardown.resources.kind import Grant, Item, Kind, tags_of
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 _TAGS_AT_ONCE = 20
 
@@ -20,20 +20,20 @@ def grants_to(action: str, arn_type: str) -> tuple[Grant, ...]:
     return (Grant((f"elasticloadbalancing:{action}",), (f"elasticloadbalancing:{arn_type}/*",)),)
 
 
-def with_tags(look: Look, service: str, items: list[Item], id_key: str) -> Iterable[tuple[Item, Tags]]:
+def with_tags(reader: Reader, service: str, items: list[Item], id_key: str) -> Iterable[tuple[Item, Tags]]:
     """Each listed item that is still there, with its tags."""
     for start in range(0, len(items), _TAGS_AT_ONCE):
         batch = items[start : start + _TAGS_AT_ONCE]
-        tags = _tags_by_id(look, service, [item[id_key] for item in batch])
+        tags = _tags_by_id(reader, service, [item[id_key] for item in batch])
         yield from ((item, tags[item[id_key]]) for item in batch if item[id_key] in tags)
 
 
-def _tags_by_id(look: Look, service: str, identifiers: list[str]) -> dict[str, Tags]:
+def _tags_by_id(reader: Reader, service: str, identifiers: list[str]) -> dict[str, Tags]:
     key = "LoadBalancerName" if service == "elb" else "ResourceArn"
     with unless_gone():
-        reply = look.aws.client(service).describe_tags(**{f"{key}s": identifiers})
+        reply = reader.aws.client(service).describe_tags(**{f"{key}s": identifiers})
         tags = {item[key]: tags_of(item.get("Tags")) for item in reply.get("TagDescriptions", ())}
         return {identifier: tags.get(identifier, {}) for identifier in identifiers}
     # One that has gone since the listing, whoever's it was, fails the call for all.
-    singles = (_tags_by_id(look, service, [one]) for one in identifiers) if len(identifiers) > 1 else ()
+    singles = (_tags_by_id(reader, service, [one]) for one in identifiers) if len(identifiers) > 1 else ()
     return {identifier: tags for single in singles for identifier, tags in single.items()}

@@ -2,11 +2,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from eks_teardown.model import Resource
-from eks_teardown.prices import HOURLY
 from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
 from eks_teardown.resources.kind import aws_command, ref_if, refs
 from eks_teardown.resources.kind_names import CLASSIC_LOAD_BALANCER, NETWORK, SECURITY_GROUP, SUBNET, VPC
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.prices import HOURLY
+from eks_teardown.resources.reader import Reader
 
 
 class ClassicLoadBalancer(ElbKind):
@@ -16,24 +16,24 @@ class ClassicLoadBalancer(ElbKind):
     reads = ("elasticloadbalancing:DescribeLoadBalancers", "elasticloadbalancing:DescribeTags")
     grants = grants_to("DeleteLoadBalancer", "loadbalancer")
 
-    def find(self, look: Look) -> Iterable[Resource]:
-        return self._listed(look)
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        return self._listed(reader)
 
-    def read(self, look: Look, identifier: str) -> Resource | None:
-        return next(iter(self._listed(look, LoadBalancerNames=[identifier])), None)
+    def read(self, reader: Reader, identifier: str) -> Resource | None:
+        return next(iter(self._listed(reader, LoadBalancerNames=[identifier])), None)
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("elb", "delete_load_balancer", LoadBalancerName=thing.id)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("elb", "delete_load_balancer", LoadBalancerName=thing.id)
 
-    def _listed(self, look: Look, **params: Any) -> Iterable[Resource]:
-        items = look.aws.items("elb", "describe_load_balancers", "LoadBalancerDescriptions", **params)
-        for item, tags in with_tags(look, "elb", items, "LoadBalancerName"):
+    def _listed(self, reader: Reader, **params: Any) -> Iterable[Resource]:
+        items = reader.aws.items("elb", "describe_load_balancers", "LoadBalancerDescriptions", **params)
+        for item, tags in with_tags(reader, "elb", items, "LoadBalancerName"):
             name = item["LoadBalancerName"]
             yield self.resource(
-                look,
+                reader,
                 name,
                 tags,
-                arn=look.aws.place.arn("elasticloadbalancing", f"loadbalancer/{name}"),
+                arn=reader.aws.place.arn("elasticloadbalancing", f"loadbalancer/{name}"),
                 created=item.get("CreatedTime"),
                 vpc=ref_if(VPC, item.get("VPCId")),
                 uses=(
@@ -44,5 +44,5 @@ class ClassicLoadBalancer(ElbKind):
                 tenant=True,
                 holds_name=True,
                 hourly_cost=HOURLY["classic load balancer"],
-                remedy=aws_command(look, "elb", "describe-tags", "--load-balancer-names", name),
+                remedy=aws_command(reader, "elb", "describe-tags", "--load-balancer-names", name),
             )

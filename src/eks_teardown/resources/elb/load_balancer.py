@@ -6,11 +6,11 @@ from typing import Any
 
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import Resource
-from eks_teardown.prices import HOURLY
 from eks_teardown.resources import kind_names as names
 from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
 from eks_teardown.resources.kind import aws_command, ref_if, refs
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.prices import HOURLY
+from eks_teardown.resources.reader import Reader
 
 
 class LoadBalancer(ElbKind):
@@ -24,25 +24,25 @@ class LoadBalancer(ElbKind):
     )
     grants = grants_to("DeleteLoadBalancer", "loadbalancer")
 
-    def find(self, look: Look) -> Iterable[Resource]:
-        return self._listed(look)
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        return self._listed(reader)
 
-    def read(self, look: Look, identifier: str) -> Resource | None:
-        arn = look.aws.place.arn("elasticloadbalancing", f"loadbalancer/{identifier}")
-        return next(iter(self._listed(look, LoadBalancerArns=[arn])), None)
+    def read(self, reader: Reader, identifier: str) -> Resource | None:
+        arn = reader.aws.place.arn("elasticloadbalancing", f"loadbalancer/{identifier}")
+        return next(iter(self._listed(reader, LoadBalancerArns=[arn])), None)
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("elbv2", "delete_load_balancer", LoadBalancerArn=thing.arn)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("elbv2", "delete_load_balancer", LoadBalancerArn=thing.arn)
 
-    def _listed(self, look: Look, **params: Any) -> Iterable[Resource]:
-        items = look.aws.items("elbv2", "describe_load_balancers", "LoadBalancers", **params)
-        for item, tags in with_tags(look, "elbv2", items, "LoadBalancerArn"):
+    def _listed(self, reader: Reader, **params: Any) -> Iterable[Resource]:
+        items = reader.aws.items("elbv2", "describe_load_balancers", "LoadBalancers", **params)
+        for item, tags in with_tags(reader, "elbv2", items, "LoadBalancerArn"):
             arn, zones = item["LoadBalancerArn"], item.get("AvailabilityZones", ())
             addresses = (
                 one.get("AllocationId") for zone in zones for one in zone.get("LoadBalancerAddresses", ())
             )
             thing = self.resource(
-                look,
+                reader,
                 id_in(arn),
                 tags,
                 arn=arn,
@@ -57,17 +57,17 @@ class LoadBalancer(ElbKind):
                 tenant=True,
                 holds_name=True,
                 hourly_cost=HOURLY["application or network load balancer"],
-                remedy=aws_command(look, "elbv2", "describe-tags", "--resource-arns", arn),
+                remedy=aws_command(reader, "elbv2", "describe-tags", "--resource-arns", arn),
             )
             with unless_gone():
-                yield _with_protection(thing, look) if look.may_be_ours(thing) else thing
+                yield _with_protection(thing, reader) if reader.may_be_ours(thing) else thing
 
 
 def id_in(arn: str) -> str:
     return arn.partition(":loadbalancer/")[2]
 
 
-def _with_protection(thing: Resource, look: Look) -> Resource:
-    reply = look.aws.call("elbv2", "describe_load_balancer_attributes", LoadBalancerArn=thing.arn)
+def _with_protection(thing: Resource, reader: Reader) -> Resource:
+    reply = reader.aws.call("elbv2", "describe_load_balancer_attributes", LoadBalancerArn=thing.arn)
     protected = {"Key": "deletion_protection.enabled", "Value": "true"} in reply["Attributes"]
     return replace(thing, protected="deletion protection") if protected else thing

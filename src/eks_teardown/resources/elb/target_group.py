@@ -6,7 +6,7 @@ from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
 from eks_teardown.resources.elb.load_balancer import id_in
 from eks_teardown.resources.kind import aws_command, ref_if, refs
 from eks_teardown.resources.kind_names import LOAD_BALANCER, TARGET_GROUP, VPC
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 
 class TargetGroup(ElbKind):
@@ -15,26 +15,26 @@ class TargetGroup(ElbKind):
     reads = ("elasticloadbalancing:DescribeTargetGroups", "elasticloadbalancing:DescribeTags")
     grants = grants_to("DeleteTargetGroup", "targetgroup")
 
-    def find(self, look: Look) -> Iterable[Resource]:
-        return self._listed(look)
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        return self._listed(reader)
 
-    def read(self, look: Look, identifier: str) -> Resource | None:
-        return next(iter(self._listed(look, TargetGroupArns=[identifier])), None)
+    def read(self, reader: Reader, identifier: str) -> Resource | None:
+        return next(iter(self._listed(reader, TargetGroupArns=[identifier])), None)
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("elbv2", "delete_target_group", TargetGroupArn=thing.id)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("elbv2", "delete_target_group", TargetGroupArn=thing.id)
 
-    def _listed(self, look: Look, **params: Any) -> Iterable[Resource]:
-        items = look.aws.items("elbv2", "describe_target_groups", "TargetGroups", **params)
-        for item, tags in with_tags(look, "elbv2", items, "TargetGroupArn"):
+    def _listed(self, reader: Reader, **params: Any) -> Iterable[Resource]:
+        items = reader.aws.items("elbv2", "describe_target_groups", "TargetGroups", **params)
+        for item, tags in with_tags(reader, "elbv2", items, "TargetGroupArn"):
             arn = item["TargetGroupArn"]
             yield self.resource(
-                look,
+                reader,
                 arn,
                 tags,
                 arn=arn,
                 vpc=ref_if(VPC, item.get("VpcId")),
                 used_by=refs(LOAD_BALANCER, *map(id_in, item.get("LoadBalancerArns", ()))),
                 holds_name=True,
-                remedy=aws_command(look, "elbv2", "describe-target-groups", "--target-group-arns", arn),
+                remedy=aws_command(reader, "elbv2", "describe-target-groups", "--target-group-arns", arn),
             )

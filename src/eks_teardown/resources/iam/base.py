@@ -9,7 +9,7 @@ from eks_teardown.aws import AWS_ERRORS, Aws
 from eks_teardown.marks import Tags
 from eks_teardown.model import Resource
 from eks_teardown.resources.kind import Item, Kind
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 # The tag index lists IAM's things in one region of each partition.
 HOME_REGIONS = {"aws": "us-east-1", "aws-us-gov": "us-gov-west-1", "aws-cn": "cn-north-1"}
@@ -26,22 +26,22 @@ class Candidate:
 
 
 class IamKind(Kind):
-    def iam_resource(self, look: Look, identifier: str, tags: Tags, **fields: Any) -> Resource:
-        return self.resource(look, identifier, tags, is_global=True, **({"holds_name": True} | fields))
+    def iam_resource(self, reader: Reader, identifier: str, tags: Tags, **fields: Any) -> Resource:
+        return self.resource(reader, identifier, tags, is_global=True, **({"holds_name": True} | fields))
 
-    def worth_reading(self, look: Look, candidates: Iterable[Candidate]) -> set[str]:
+    def worth_reading(self, reader: Reader, candidates: Iterable[Candidate]) -> set[str]:
         """Those that anything points to, and the likeliest of the rest, as the tag index lags."""
         candidates = list(candidates)
         if len(candidates) <= _LIKELIEST:
             return {candidate.id for candidate in candidates}
         try:
-            hinted = look.hints(HOME_REGIONS.get(look.aws.place.partition))
+            hinted = reader.hints(HOME_REGIONS.get(reader.aws.place.partition))
         except AWS_ERRORS:
             return {candidate.id for candidate in candidates}
-        known = look.remembered(self.name)
+        known = reader.remembered(self.name)
         chosen = {c.id for c in candidates if c.linked or c.id in known or c.arn in hinted}
         rest = sorted(
-            (c for c in candidates if c.id not in chosen), key=lambda c: _likelihood(c, look.cluster)
+            (c for c in candidates if c.id not in chosen), key=lambda c: _likelihood(c, reader.cluster)
         )
         return chosen | {candidate.id for candidate in rest[-_LIKELIEST:]}
 

@@ -1,13 +1,13 @@
 import shlex
 from collections.abc import Iterable
 
+from eks_teardown import claims
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import Resource, ref, split_ref
-from eks_teardown.resources import claims
 from eks_teardown.resources.iam.base import Candidate, IamKind
 from eks_teardown.resources.kind import Grant, Item, in_place_of_owned, only_hold, refs, tags_of
 from eks_teardown.resources.kind_names import INSTANCE_PROFILE, ROLE
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 _DELETE = Grant(
     ("iam:DeleteInstanceProfile", "iam:RemoveRoleFromInstanceProfile"), ("iam:instance-profile/*",)
@@ -23,13 +23,13 @@ class InstanceProfile(IamKind):
     reads = ("iam:ListInstanceProfiles", "iam:GetInstanceProfile")
     grants = (_DELETE, in_place_of_owned(_DELETE, {"karpenter.sh/managed-by": "{cluster}"}))
 
-    def find(self, look: Look) -> Iterable[Resource]:
-        our_roles = {role.id for role in look.of(ROLE) if look.may_be_ours(role)}
-        listed = look.items(
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        our_roles = {role.id for role in reader.of(ROLE) if reader.may_be_ours(role)}
+        listed = reader.items(
             "iam", "list_instance_profiles", "InstanceProfiles", PaginationConfig={"PageSize": 1000}
         )
         items = {item["InstanceProfileName"]: item for item in listed}
-        karpenters = f"/karpenter/{look.aws.place.region}/{look.cluster}/"
+        karpenters = f"/karpenter/{reader.aws.place.region}/{reader.cluster}/"
         candidates = (
             Candidate(
                 name,
@@ -40,18 +40,20 @@ class InstanceProfile(IamKind):
             )
             for name, item in items.items()
         )
-        worth_reading = self.worth_reading(look, candidates)
+        worth_reading = self.worth_reading(reader, candidates)
         for name, item in items.items():
-            thing = look.read(ref(self.name, name)) if name in worth_reading else self._describe(look, item)
+            thing = (
+                reader.read(ref(self.name, name)) if name in worth_reading else self._describe(reader, item)
+            )
             if thing:
                 yield thing
 
-    def read(self, look: Look, identifier: str) -> Resource:
-        reply = look.aws.call("iam", "get_instance_profile", InstanceProfileName=identifier)
-        return self._describe(look, reply["InstanceProfile"])
+    def read(self, reader: Reader, identifier: str) -> Resource:
+        reply = reader.aws.call("iam", "get_instance_profile", InstanceProfileName=identifier)
+        return self._describe(reader, reply["InstanceProfile"])
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        iam = look.aws.client("iam")
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        iam = reader.aws.client("iam")
         for role in thing.uses:
             with unless_gone():
                 iam.remove_role_from_instance_profile(
@@ -59,13 +61,13 @@ class InstanceProfile(IamKind):
                 )
         iam.delete_instance_profile(InstanceProfileName=thing.id)
 
-    def _describe(self, look: Look, item: Item) -> Resource:
+    def _describe(self, reader: Reader, item: Item) -> Resource:
         name, tags = item["InstanceProfileName"], tags_of(item.get("Tags"))
-        if _region_named_in(item, tags) not in (None, look.aws.place.region):
+        if _region_named_in(item, tags) not in (None, reader.aws.place.region):
             # The claim is for a namesake in that region.
-            tags = only_hold(look, tags)
+            tags = only_hold(reader, tags)
         return self.iam_resource(
-            look,
+            reader,
             name,
             tags,
             arn=item["Arn"],

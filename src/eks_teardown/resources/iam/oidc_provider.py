@@ -7,7 +7,7 @@ from eks_teardown.resources.iam.base import Candidate, IamKind
 from eks_teardown.resources.iam.role import is_of_eks
 from eks_teardown.resources.kind import Fence, Grant, tags_of
 from eks_teardown.resources.kind_names import OIDC_PROVIDER
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 _DELETE = ("iam:DeleteOpenIDConnectProvider",)
 
@@ -22,21 +22,21 @@ class OidcProvider(IamKind):
         Grant(_DELETE, ("iam:oidc-provider/oidc.eks.{region}.*",), Fence.CODE),
     )
 
-    def find(self, look: Look) -> Iterable[Resource]:
-        items = look.items("iam", "list_open_id_connect_providers", "OpenIDConnectProviderList")
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        items = reader.items("iam", "list_open_id_connect_providers", "OpenIDConnectProviderList")
         candidates = (Candidate(item["Arn"], item["Arn"], item["Arn"]) for item in items)
-        issuer = cluster.facts.get("issuer") if (cluster := look.own_cluster) else None
-        for arn in sorted(self.worth_reading(look, candidates)):
-            if thing := look.read(ref(self.name, arn)):
+        issuer = cluster.facts.get("issuer") if (cluster := reader.own_cluster) else None
+        for arn in sorted(self.worth_reading(reader, candidates)):
+            if thing := reader.read(ref(self.name, arn)):
                 is_its_own = _issuer_in(arn) == issuer
-                claim = f"it is the issuer of this very {look.cluster}"
+                claim = f"it is the issuer of this very {reader.cluster}"
                 yield replace(thing, claim=claim, controlled=True) if is_its_own else thing
 
-    def read(self, look: Look, identifier: str) -> Resource:
-        item = look.aws.call("iam", "get_open_id_connect_provider", OpenIDConnectProviderArn=identifier)
+    def read(self, reader: Reader, identifier: str) -> Resource:
+        item = reader.aws.call("iam", "get_open_id_connect_provider", OpenIDConnectProviderArn=identifier)
         flag = "--open-id-connect-provider-arn"
         return self.iam_resource(
-            look,
+            reader,
             identifier,
             tags_of(item.get("Tags")),
             arn=identifier,
@@ -45,8 +45,8 @@ class OidcProvider(IamKind):
             remedy=shlex.join(["aws", "iam", "get-open-id-connect-provider", flag, identifier]),
         )
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        look.aws.call("iam", "delete_open_id_connect_provider", OpenIDConnectProviderArn=thing.id)
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("iam", "delete_open_id_connect_provider", OpenIDConnectProviderArn=thing.id)
 
 
 def _issuer_in(arn: str) -> str:

@@ -7,7 +7,7 @@ from eks_teardown.model import Resource, ref
 from eks_teardown.resources.iam.base import Candidate, IamKind
 from eks_teardown.resources.kind import Grant, refs, tags_of
 from eks_teardown.resources.kind_names import POLICY, ROLE
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 
 class Policy(IamKind):
@@ -16,9 +16,9 @@ class Policy(IamKind):
     reads = ("iam:ListPolicies", "iam:GetPolicy", "iam:ListEntitiesForPolicy", "iam:ListPolicyVersions")
     grants = (Grant(("iam:DeletePolicy", "iam:DeletePolicyVersion"), ("iam:policy/*",)),)
 
-    def find(self, look: Look) -> Iterable[Resource]:
-        on_our_roles = {used for role in look.of(ROLE) if look.may_be_ours(role) for used in role.uses}
-        items = look.items(
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        on_our_roles = {used for role in reader.of(ROLE) if reader.may_be_ours(role) for used in role.uses}
+        items = reader.items(
             "iam", "list_policies", "Policies", Scope="Local", PaginationConfig={"PageSize": 1000}
         )
         candidates = (
@@ -28,13 +28,13 @@ class Policy(IamKind):
             for i in items
         )
         return filter(
-            None, (look.read(ref(POLICY, arn)) for arn in sorted(self.worth_reading(look, candidates)))
+            None, (reader.read(ref(POLICY, arn)) for arn in sorted(self.worth_reading(reader, candidates)))
         )
 
-    def read(self, look: Look, identifier: str) -> Resource:
-        item = look.aws.call("iam", "get_policy", PolicyArn=identifier)["Policy"]
+    def read(self, reader: Reader, identifier: str) -> Resource:
+        item = reader.aws.call("iam", "get_policy", PolicyArn=identifier)["Policy"]
         thing = self.iam_resource(
-            look,
+            reader,
             identifier,
             tags_of(item.get("Tags")),
             arn=identifier,
@@ -42,20 +42,20 @@ class Policy(IamKind):
             created=item.get("CreateDate"),
             remedy=shlex.join(["aws", "iam", "list-entities-for-policy", "--policy-arn", identifier]),
         )
-        return _with_users(thing, look) if look.may_be_ours(thing) else thing
+        return _with_users(thing, reader) if reader.may_be_ours(thing) else thing
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        for version in look.aws.items("iam", "list_policy_versions", "Versions", PolicyArn=thing.id):
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        for version in reader.aws.items("iam", "list_policy_versions", "Versions", PolicyArn=thing.id):
             if not version["IsDefaultVersion"]:
                 with unless_gone():
-                    look.aws.call(
+                    reader.aws.call(
                         "iam", "delete_policy_version", PolicyArn=thing.id, VersionId=version["VersionId"]
                     )
-        look.aws.call("iam", "delete_policy", PolicyArn=thing.id)
+        reader.aws.call("iam", "delete_policy", PolicyArn=thing.id)
 
 
-def _with_users(thing: Resource, look: Look) -> Resource:
-    pages = look.aws.client("iam").get_paginator("list_entities_for_policy").paginate(PolicyArn=thing.id)
+def _with_users(thing: Resource, reader: Reader) -> Resource:
+    pages = reader.aws.client("iam").get_paginator("list_entities_for_policy").paginate(PolicyArn=thing.id)
     entities = pages.build_full_result()
     people = [f"user {user['UserName']}" for user in entities.get("PolicyUsers", ())]
     people += [f"group {group['GroupName']}" for group in entities.get("PolicyGroups", ())]

@@ -10,7 +10,7 @@ from eks_teardown.resources.eks.pod_identity import POD_IDENTITY_READS, roles_of
 from eks_teardown.resources.iam.base import IamKind, details_of
 from eks_teardown.resources.kind import Grant, Item, refs, tags_of
 from eks_teardown.resources.kind_names import INSTANCE_PROFILE, OIDC_PROVIDER, POLICY, ROLE
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 _PROVIDER = re.compile(r'"(arn:[\w-]+:iam::\d+:oidc-provider/([^"]+))"')
 
@@ -29,13 +29,13 @@ class Role(IamKind):
     )
     grants = (Grant(("iam:DeleteRole", "iam:DetachRolePolicy", "iam:DeleteRolePolicy"), ("iam:role/*",)),)
 
-    def find(self, look: Look) -> Iterable[Resource]:
-        roles = [self._describe(look, item) for item in details_of(look.aws, "Role")]
-        cluster = look.own_cluster
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        roles = [self._describe(reader, item) for item in details_of(reader.aws, "Role")]
+        cluster = reader.own_cluster
         if cluster is None:
             return roles
-        ours = [role for role in roles if look.may_be_ours(role)] if look.of(CLUSTER) else []
-        of_pods = roles_of_pods(look, look.aws.place.region, look.cluster, ours)
+        ours = [role for role in roles if reader.may_be_ours(role)] if reader.of(CLUSTER) else []
+        of_pods = roles_of_pods(reader, reader.aws.place.region, reader.cluster, ours)
         return [
             replace(role, used_by=(*role.used_by, cluster.ref))
             if role.ref in of_pods or cluster.facts.get("issuer") in role.facts["issuers"]
@@ -43,15 +43,15 @@ class Role(IamKind):
             for role in roles
         ]
 
-    def read(self, look: Look, identifier: str) -> Resource:
-        item = look.aws.call("iam", "get_role", RoleName=identifier)["Role"]
-        profiles = look.aws.items(
+    def read(self, reader: Reader, identifier: str) -> Resource:
+        item = reader.aws.call("iam", "get_role", RoleName=identifier)["Role"]
+        profiles = reader.aws.items(
             "iam", "list_instance_profiles_for_role", "InstanceProfiles", RoleName=identifier
         )
-        return self._describe(look, {**item, "InstanceProfileList": profiles})
+        return self._describe(reader, {**item, "InstanceProfileList": profiles})
 
-    def delete(self, look: Look, thing: Resource) -> None:
-        aws, role = look.aws, thing.id
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        aws, role = reader.aws, thing.id
         for policy in aws.items("iam", "list_attached_role_policies", "AttachedPolicies", RoleName=role):
             with unless_gone():
                 aws.call("iam", "detach_role_policy", RoleName=role, PolicyArn=policy["PolicyArn"])
@@ -60,7 +60,7 @@ class Role(IamKind):
                 aws.call("iam", "delete_role_policy", RoleName=role, PolicyName=name)
         aws.call("iam", "delete_role", RoleName=role)
 
-    def _describe(self, look: Look, item: Item) -> Resource:
+    def _describe(self, reader: Reader, item: Item) -> Resource:
         trust = json.dumps(item.get("AssumeRolePolicyDocument", {}))
         providers = dict(_PROVIDER.findall(trust))
         policies = [policy["PolicyArn"] for policy in item.get("AttachedManagedPolicies", ())]
@@ -68,7 +68,7 @@ class Role(IamKind):
         profiles = (profile["InstanceProfileName"] for profile in item.get("InstanceProfileList", ()))
         linked = item.get("Path", "").startswith("/aws-service-role/")
         return self.iam_resource(
-            look,
+            reader,
             item["RoleName"],
             tags_of(item.get("Tags")),
             arn=item["Arn"],

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from eks_teardown.model import Resource
 from eks_teardown.resources.iam.base import IamKind, details_of
 from eks_teardown.resources.kind import tags_of
-from eks_teardown.resources.look import Look
+from eks_teardown.resources.reader import Reader
 
 
 class User(IamKind):
@@ -15,10 +15,10 @@ class User(IamKind):
     proof = "never deleted"
     reads = ("iam:GetAccountAuthorizationDetails",)
 
-    def find(self, look: Look) -> Iterable[Resource]:
-        for item in details_of(look.aws, "User"):
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        for item in details_of(reader.aws, "User"):
             yield self.iam_resource(
-                look,
+                reader,
                 item["UserName"],
                 tags_of(item.get("Tags")),
                 arn=item["Arn"],

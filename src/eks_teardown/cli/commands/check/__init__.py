@@ -1,0 +1,59 @@
+"""`eks-teardown check`."""
+
+from typing import Annotated
+
+import typer
+
+from eks_teardown.cli import options
+
+EXAMPLES = """\b
+Examples:
+  eks-teardown check aws-test-dev-eks --region us-east-1
+  eks-teardown check aws-test-dev-eks --wait 45m
+  eks-teardown check aws-test-dev-eks --state last-night.tfstate
+"""
+
+Wait = Annotated[str | None, options.valued("--wait", "DURATION", "Wait this long for a clean-up.")]
+
+
+def check(
+    invocation: typer.Context,
+    cluster: options.OptionalCluster = None,
+    state: options.State = None,
+    region: options.Region = None,
+    profile: options.Profile = None,
+    config: options.ConfigFile = None,
+    tags: options.Tags = None,
+    wait: Wait = None,
+    poll: options.Poll = None,
+    as_json: options.Json = False,
+    html: options.Html = None,
+    markdown: options.Markdown = None,
+) -> None:
+    """Say whether a run's names are free, before its apply.
+
+    Exits 0 if they are. Otherwise it says who holds them, since when and what to run, and exits 1. With
+    --wait it asks the deployed stack, if there is one, to clear a run that has expired.
+    """
+    from eks_teardown.cli.output import Output
+
+    with Output(as_json, profile, config) as output:
+        output.also_write(html, markdown)
+        from eks_teardown.cli.commands.check.wait import check_names
+        from eks_teardown.cli.connection import connect
+        from eks_teardown.cli.inputs import read_config, read_poll
+        from eks_teardown.cli.local import local_context
+        from eks_teardown.cli.refusals import refuse_elsewhere
+        from eks_teardown.cli.selection import Selection, request_from
+        from eks_teardown.times import parse_duration
+
+        settings = read_config(config)
+        patience, gap = parse_duration("0" if wait is None else wait, "--wait"), read_poll(poll)
+        asked = Selection(cluster, region, tags, dry_run=True)
+        request = request_from(asked, state, settings, invocation.obj, profile, output)
+
+        aws = connect(invocation.obj, profile, region, request.region)
+        output.announce(aws.place)
+        refuse_elsewhere(request, aws, settings, output)
+        context = local_context(aws, settings, invocation.obj.clock, gap, saves=False)
+        output.finish(check_names(context, request, output, patience))

@@ -1,0 +1,173 @@
+"""What `destroy` itself does about one cluster: unblock it, finish it, and verify."""
+
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+from eks_teardown.aws import AWS_ERRORS, explain, is_gone
+from eks_teardown.cli.commands.run.clear import carry_out
+from eks_teardown.cli.local import execution_name
+from eks_teardown.cli.output import INTERRUPTED, Output
+from eks_teardown.model import CLUSTER, Outcome, Power
+from eks_teardown.names import ClusterName
+from eks_teardown.policy.decide import Plan
+from eks_teardown.policy.terraform_state import is_same_cluster
+from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command
+from eks_teardown.report import Action, Report
+from eks_teardown.reporting.build import report_of, report_without_look
+from eks_teardown.request import Request
+from eks_teardown.resources.reader import Reader
+from eks_teardown.stages.admit import first_look, new_record
+from eks_teardown.stages.context import Context
+from eks_teardown.store.records import MemoryBlobs, Records
+from eks_teardown.terraform.arguments import Arguments
+from eks_teardown.terraform.state import State
+
+_LOOKS = 3  # what has just been deleted may still be listed
+_GAP = 10.0
+_WENT = (Action.DELETED, Action.SCHEDULED)
+
+
+@dataclass
+class Target:
+    context: Context
+    request: Request
+    state: State  # as it was before the first attempt
+    named: ClusterName
+    output: Output
+    reports: list[Report] = field(default_factory=list)  # of each time that we acted
+
+    def is_destroyed_by(self, arguments: Arguments) -> bool:
+        cluster = self.state.cluster(self.named)
+        return cluster is not None and arguments.surely_destroy(cluster.instance.address)
+
+    def successor(self) -> str:
+        """Why the live cluster is certainly not the state's, or nothing."""
+        record = new_record(self.context, self.request, "", None)
+        reader = Reader(self.context.aws, self.context.config, record)
+        if any(is_same_cluster(record.known_cluster, live) is False for live in reader.of(CLUSTER)):
+            return f"The state is stale: the live {self.named.name} is not the cluster that it recorded."
+        for spot in reader.blind_spots:
+            self.output.say(f"Could not check that the state is not stale: {spot.error}", "yellow")
+        return ""
+
+    def unblock(self, arguments: Arguments, timeout: timedelta | None) -> bool:
+        """Says what it found and did. Returns whether it deleted anything."""
+        # Terraform is destroying this very cluster, whichever run made it.
+        run = None if self.state.cluster(self.named) else self.request.trigger.run
+        trigger = replace(self.request.trigger, power=Power.UNBLOCK, run=run)
+        strays = self._strays() if self.is_destroyed_by(arguments) else ()
+        plan = self._first_look(replace(self.request, trigger=trigger, stray_nodegroups=strays), timeout)
+        if not plan.steps:
+            self.output.say(f"Deleted nothing: {_why_nothing(plan)}")
+            return False
+        for step in plan.steps:
+            if not step.automatic:
+                self.output.say(f"Found {step.thing}: {step.proof}.")
+        report = self._carry_out(plan)
+        went = [f"{row.label or row.kind} {row.id}" for row in report.resources if row.action in _WENT]
+        rest = "" if report.outcome is Outcome.UNBLOCKED else f" {report.reason}"
+        self.output.say(f"Deleted {', '.join(went) or 'nothing'}.{rest}")
+        return bool(went)
+
+    def finish(self, timeout: timedelta | None) -> Report:
+        plan = self._first_look(self.request, timeout)
+        return report_of(plan) if plan.refusal else self._carry_out(plan)
+
+    def has_only_stragglers(self) -> bool:
+        """What the cluster made is in no state, so no destroy removes it. The rest may be another root's."""
+        plan = self._look()
+        things = [step.thing for step in plan.steps if not step.automatic and not step.thing.lingers]
+        return bool(things) and not plan.case.live and all(thing.controlled for thing in things)
+
+    def verify(self, succeeded: bool) -> Report:
+        """Read-only. Whatever `run` would still delete is what remains."""
+        plan = self._look()
+        for _ in range(_LOOKS - 1):
+            if not (succeeded and (plan.steps or blind_spots_of(plan))):
+                break
+            self.context.clock.sleep(self.context.poll or _GAP)
+            plan = self._look()
+        if plan.refusal or not (plan.steps or plan.case.live):
+            return report_of(plan)
+        if not plan.case.live or plan.case.state.staleness:
+            found = f"Of the run's resources, {sum(not s.automatic for s in plan.steps)} still exist."
+        else:
+            found = f"The cluster {self.named.name} still exists in {self.context.aws.place}."
+            found += " Did the destroy run in another region or account?" if succeeded else ""
+        report = report_of(plan, found if plan.steps or not plan.case.state.staleness else "")
+        live = None if plan.case.state.staleness else plan.case.live
+        if live and self.state.cluster(self.named) and plan.case.run_of(live) != self.request.trigger.run:
+            report = replace(report, next_command=run_command(plan, with_run=False))  # it would be refused
+        proofs = {step.thing.ref: f"it is still there ({step.proof})" for step in plan.steps}
+        return replace(
+            report, resources=[replace(r, reason=proofs.get(r.ref, r.reason)) for r in report.resources]
+        )
+
+    def verify_narrowed(self, arguments: Arguments) -> Report:
+        """The rest was meant to stay, so only a cluster that was a target must be gone."""
+        if self.is_destroyed_by(arguments):
+            plan = self._look()
+            if plan.case.survey.is_blind_to(CLUSTER):
+                return self.unverified(Outcome.BLOCKED, "Could not look at the cluster.")
+            if plan.case.live and not plan.case.state.staleness:
+                found = f"The cluster {self.named.name} still exists in {self.context.aws.place}."
+                return self.unverified(Outcome.BLOCKED, found)
+        return self.unverified(Outcome.UNBLOCKED, "-target or -exclude narrowed it, so the rest stays.")
+
+    def unverified(self, outcome: Outcome, reason: str) -> Report:
+        record = new_record(self.context, self.request, "", None)
+        return report_without_look(record, Verdict(outcome, reason), record.started)
+
+    def forget_what_left(self, now: State) -> None:
+        """For a kind that we cannot ask about, Terraform's word that it is gone is all there is."""
+        noted, left = self.request.state, now.inform(self.request, self.named).state
+        assert noted and left
+        stores = tuple(arn for arn in noted.stores if arn in left.stores)
+        unchecked = tuple(named for named in noted.unchecked if named in left.unchecked)
+        self.request = replace(self.request, state=replace(noted, stores=stores, unchecked=unchecked))
+
+    def with_what_we_did(self, report: Report) -> Report:
+        told = {row.ref for row in report.resources}
+        went = {
+            r.ref: r for one in self.reports for r in one.resources if r.action in _WENT and r.ref not in told
+        }
+        issues = dict.fromkeys(issue for one in (*self.reports, report) for issue in one.nodegroup_issues)
+        return replace(report, resources=[*went.values(), *report.resources], nodegroup_issues=list(issues))
+
+    def _strays(self) -> tuple[str, ...]:
+        cluster = self.state.cluster(self.named)
+        assert cluster is not None
+        try:
+            listed = self.context.aws.items(
+                "eks", "list_nodegroups", "nodegroups", clusterName=self.named.name
+            )
+        except AWS_ERRORS as error:
+            if not is_gone(error):
+                self.output.say(f"Could not list the node groups: {explain(error)}", "yellow")
+            return ()
+        return tuple(sorted(set(listed) - cluster.nodegroups(self.state.instances)))
+
+    def _first_look(self, request: Request, timeout: timedelta | None) -> Plan:
+        return first_look(self.context, new_record(self.context, request, execution_name(), timeout))
+
+    def _look(self) -> Plan:
+        context = replace(self.context, records=Records(MemoryBlobs()))
+        return first_look(context, new_record(context, replace(self.request, dry_run=True), "", None))
+
+    def _carry_out(self, plan: Plan) -> Report:
+        self.context.records.save(plan.case.record)
+        self.context.records.make_latest(plan.case.record)
+        report, code = carry_out(self.context, plan, self.output)
+        self.reports.append(report)
+        if code == INTERRUPTED:
+            raise KeyboardInterrupt
+        return report
+
+
+def _why_nothing(plan: Plan) -> str:
+    report = report_of(plan)
+    if report.outcome in (Outcome.REFUSED, Outcome.BLOCKED):
+        return report.reason
+    if not plan.case.live:
+        return f"there is no cluster {plan.case.name}, so no node group is in the way."
+    return f"{plan.case.name} has no node group that has failed, and no stray one is in the way."

@@ -1,0 +1,62 @@
+"""Every check, in the order in which a person would mend them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from eks_teardown.aws import Aws
+from eks_teardown.cli.commands.doctor import events, keys, messages, scope, stack
+from eks_teardown.cli.commands.doctor.check import DEPLOY, Check, failed, made, unknown
+from eks_teardown.cli.commands.doctor.parts import Parts
+from eks_teardown.cli.deployed_stack import find_deployment
+from eks_teardown.config import Config
+from eks_teardown.deployment import STACK_NAME
+from eks_teardown.errors import BadInput
+
+Checks = dict[str, Callable[[], Iterable[Check]]]
+
+
+def examine(aws: Aws, config: Config, regions: Sequence[str]) -> list[Check]:
+    checks = [check for region in regions for check in _of_region(aws.in_region(region), config)]
+    if not config.clusters:
+        nothing = unknown(
+            "With no configuration, the scope, pipelines and keys were not checked.", stack.NO_CONFIG
+        )
+        return [*checks, replace(nothing, name="scope")]
+    # A pattern need match in only one of the regions.
+    clusters = scope.Clusters([aws.in_region(name) for name in config.regions or regions], config)
+    for pattern in config.clusters:
+        checks += made("scope", "", partial(scope.check_pattern, clusters, pattern))
+    for pipeline in config.pipelines:
+        checks += made("pipelines", "", partial(scope.check_pipeline, clusters, pipeline))
+    return checks
+
+
+def _of_region(aws: Aws, config: Config) -> Iterator[Check]:
+    for name, checks in _checks_of_stack(aws, config).items():
+        yield from made(name, aws.place.region, checks)
+    yield from made("trail", aws.place.region, partial(events.check_trail, aws))
+
+
+def _checks_of_stack(aws: Aws, config: Config) -> Checks:
+    unchecked = "So its rules, subscriptions, secrets, queue and keys were not checked."
+    try:
+        deployment = find_deployment(aws)
+    except BadInput as error:
+        unread = unknown(f"{error} {unchecked}", "Run doctor with credentials that may read CloudFormation.")
+        return {"stack": lambda: [unread]}
+    if deployment is None:
+        detail = f"There is no stack {STACK_NAME} in {aws.place}. {unchecked}"
+        return {"stack": lambda: [failed(detail, "Check --region and --profile, or deploy it.", DEPLOY)]}
+    parts = Parts(deployment)
+    checks: Checks = {
+        "stack": partial(stack.check_stack, deployment),
+        "version": partial(stack.check_version, deployment),
+        "configuration": partial(stack.check_config, deployment, config),
+        "rules": partial(events.check_rules, parts),
+        "dead letters": partial(events.check_dead_letters, parts),
+        "subscriptions": partial(messages.check_subscriptions, parts),
+        "alarms": partial(messages.check_alarms_are_heard, parts),
+        "secrets": partial(messages.check_secrets, parts),
+    }
+    return checks | ({"keys": partial(keys.check_keys, parts, config)} if config.clusters else {})

@@ -1,0 +1,66 @@
+"""`eks-teardown plan`."""
+
+import typer
+
+from eks_teardown.cli import options
+from eks_teardown.errors import BadInput
+
+EXAMPLES = """\b
+Examples:
+  eks-teardown plan aws-test-dev-eks --region us-east-1
+  eks-teardown plan aws-test-dev-eks --tag Stack=aws-test-dev
+  eks-teardown plan arn:aws:eks:us-east-1:123456789012:cluster/aws-test-dev-eks --json
+  terraform state pull | eks-teardown plan --state -
+  eks-teardown plan --event build-failed.json
+"""
+
+
+def plan(
+    invocation: typer.Context,
+    cluster: options.OptionalCluster = None,
+    state: options.State = None,
+    event: options.EventFile = None,
+    region: options.Region = None,
+    profile: options.Profile = None,
+    config: options.ConfigFile = None,
+    tags: options.Tags = None,
+    run: options.Run = None,
+    unblock: options.Unblock = False,
+    as_json: options.Json = False,
+    html: options.Html = None,
+    markdown: options.Markdown = None,
+) -> None:
+    """Show what would go and what would stay. Read-only.
+
+    Lists what `run` would delete, in order and with the proof for each, then what would stay and why.
+    """
+    from eks_teardown.cli.output import Output
+
+    with Output(as_json, profile, config) as output:
+        output.also_write(html, markdown)
+        if event is not None:
+            from eks_teardown.cli.commands.plan.event import plan_event, refuse_beside_event
+
+            others = {"CLUSTER": cluster, "--state": state, "--tag": tags, "--run": run, "--unblock": unblock}
+            refuse_beside_event(others)
+            plan_event(output, invocation.obj, event, config, profile, region)
+        if cluster is None and state is None:
+            raise BadInput("CLUSTER: it is missing. Give a cluster's name or ARN, --state or --event.")
+        from eks_teardown.cli.connection import connect
+        from eks_teardown.cli.inputs import read_config
+        from eks_teardown.cli.local import execution_name, local_context
+        from eks_teardown.cli.progress import Progress
+        from eks_teardown.cli.selection import Selection, request_from
+        from eks_teardown.stages.admit import admit
+        from eks_teardown.stages.drive import drive
+
+        settings = read_config(config)
+        asked = Selection(cluster, region, tags, run, unblock, dry_run=True)
+        request = request_from(asked, state, settings, invocation.obj, profile, output)
+
+        aws = connect(invocation.obj, profile, region, request.region)
+        output.announce(aws.place)
+        context = local_context(aws, settings, invocation.obj.clock, None, saves=False)
+        with Progress(output.stderr, context.clock):
+            cursor = admit(context, request, execution_name())
+        output.finish(drive(context, cursor))

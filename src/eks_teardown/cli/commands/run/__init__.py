@@ -1,0 +1,58 @@
+"""`eks-teardown run`."""
+
+import typer
+
+from eks_teardown.cli import options
+
+EXAMPLES = """\b
+Examples:
+  eks-teardown run aws-test-dev-eks --region us-east-1
+  eks-teardown run aws-test-dev-eks --tag Stack=aws-test-dev
+  eks-teardown run aws-test-dev-eks --run "$BUILDKITE_BUILD_ID" --yes --json
+  eks-teardown run aws-test-dev-eks --unblock --yes
+  eks-teardown run --state terraform.tfstate
+"""
+
+
+def run(
+    invocation: typer.Context,
+    cluster: options.OptionalCluster = None,
+    state: options.State = None,
+    region: options.Region = None,
+    profile: options.Profile = None,
+    config: options.ConfigFile = None,
+    tags: options.Tags = None,
+    run: options.Run = None,
+    unblock: options.Unblock = False,
+    yes: options.Yes = False,
+    timeout: options.Timeout = None,
+    poll: options.Poll = None,
+    settle: options.Settle = None,
+    as_json: options.Json = False,
+    html: options.Html = None,
+    markdown: options.Markdown = None,
+) -> None:
+    """Delete a leaked cluster and what its run left.
+
+    Shows the plan and asks first. It needs nothing deployed. After Ctrl-C or a timeout, run it again: it
+    goes on from where it stopped.
+    """
+    from eks_teardown.cli.output import Output
+
+    with Output(as_json, profile, config) as output:
+        output.also_write(html, markdown)
+        from eks_teardown.cli.commands.run.clear import clear
+        from eks_teardown.cli.connection import connect
+        from eks_teardown.cli.inputs import read_config, read_poll, read_span
+        from eks_teardown.cli.local import local_context
+        from eks_teardown.cli.selection import Selection, request_from
+
+        settings = read_config(config, settle)
+        asked = Selection(cluster, region, tags, run, unblock)
+        request = request_from(asked, state, settings, invocation.obj, profile, output)
+        limit, gap = read_span(timeout, "--timeout"), read_poll(poll)
+
+        aws = connect(invocation.obj, profile, region, request.region)
+        output.announce(aws.place)
+        context = local_context(aws, settings, invocation.obj.clock, gap, saves=True)
+        clear(context, request, output, yes, limit)

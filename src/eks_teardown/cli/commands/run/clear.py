@@ -1,0 +1,95 @@
+"""One look, the question, then the stages. That look is the baseline: nothing made after it goes."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+from typing import NoReturn
+
+from eks_teardown.aws import AWS_ERRORS, explain
+from eks_teardown.cli.commands.run.question import confirm
+from eks_teardown.cli.local import execution_name
+from eks_teardown.cli.output import INTERRUPTED, Output
+from eks_teardown.cli.progress import Progress
+from eks_teardown.errors import BadInput
+from eks_teardown.model import Outcome, Power
+from eks_teardown.policy.decide import Plan
+from eks_teardown.policy.gate import refusal_by_name
+from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command
+from eks_teardown.report import Action, Report, Row
+from eks_teardown.reporting.build import preview_of, report_of, report_without_look
+from eks_teardown.reporting.text import counted
+from eks_teardown.request import Request
+from eks_teardown.stages.admit import first_cursor, first_look, new_record
+from eks_teardown.stages.context import Context
+from eks_teardown.stages.drive import drive
+
+
+def clear(
+    context: Context, request: Request, output: Output, yes: bool, timeout: timedelta | None
+) -> NoReturn:
+    record = new_record(context, request, execution_name(), timeout)
+    if refusal := refusal_by_name(request, record.place, context.config, context.deployed):
+        output.finish(report_without_look(record, Verdict(Outcome.REFUSED, refusal.reason), record.started))
+    with Progress(output.stderr, context.clock):
+        plan = first_look(context, record)
+    if plan.refusal or not (plan.steps or yes or _was_cut_short(plan)):
+        output.finish(report_of(plan))
+
+    if plan.steps:
+        shown = preview_of(plan)
+        output.preview(replace(shown, next_command=""))
+        if not (yes or confirm(output, _question(plan, shown))):
+            output.finish(replace(shown, reason="Declined. No write was made."), brief=True)
+
+    # The time spent on the question is not the run's.
+    record.deadline += context.clock.now() - record.started
+    context.records.save(record)
+    context.records.make_latest(record)
+    output.writes_have_begun = True
+    output.finish(*carry_out(context, plan, output))
+
+
+def _was_cut_short(plan: Plan) -> bool:
+    """An earlier run had its yes and deleted everything, but did not end its watch for what comes back."""
+    return any(t.power is Power.FINISH for t in plan.case.record.owed) and not blind_spots_of(plan)
+
+
+def _question(plan: Plan, shown: Report) -> str:
+    what = counted(sum(row.action is Action.WOULD_DELETE for row in shown.resources), "resource")
+    if blind_spots_of(plan):
+        what += ", and whatever of the run's turns up among what could not be seen,"
+    return f"Delete {what} in {plan.case.record.place}?"
+
+
+def carry_out(context: Context, plan: Plan, output: Output) -> tuple[Report, int | None]:
+    """From here on things may have been deleted, so every ending says where they stand."""
+    try:
+        with Progress(output.stderr, context.clock) as progress:
+            watched = replace(context, on_write=progress.on_write)
+            return drive(watched, first_cursor(plan), progress.on_step), None
+    except KeyboardInterrupt:
+        return _stopped(context, plan, "Interrupted"), INTERRUPTED
+    except (BadInput, *AWS_ERRORS) as error:
+        return _stopped(context, plan, f"Stopped ({explain(error).rstrip('.')})"), None
+
+
+def _stopped(context: Context, plan: Plan, cause: str) -> Report:
+    record = plan.case.record
+    with suppress(BadInput):  # if the folder is what failed, the first look still knows what was to go
+        record = context.records.load(plan.case.name, record.execution) or record
+    last = record.timeline[-1].text
+    doing = f" while waiting for {last.removeprefix('wait for ')}" if last.startswith("wait for ") else ""
+    reason = f"{cause}{doing}. Deletions that AWS has accepted carry on. Run it again to go on from here."
+    verdict = Verdict(Outcome.BLOCKED, reason, run_command(plan))
+    report = report_without_look(record, verdict, context.clock.now())
+    rows = sorted(
+        map(_as_last_seen, report.resources), key=lambda row: row.gone is None and row.requested is None
+    )
+    return replace(report, resources=rows)
+
+
+def _as_last_seen(row: Row) -> Row:
+    """The plan gave the proofs. What matters now is how far each thing got."""
+    if row.action is not Action.UNKNOWN:
+        return row
+    return replace(row, reason=f"{'being deleted' if row.requested else 'still to delete'}, as last seen")

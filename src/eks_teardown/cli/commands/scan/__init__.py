@@ -1,0 +1,65 @@
+"""`eks-teardown scan`."""
+
+from typing import Annotated
+
+import typer
+
+from eks_teardown.cli import options
+
+EXAMPLES = """\b
+Examples:
+  eks-teardown scan
+  eks-teardown scan --region us-east-1 --region eu-west-1
+  eks-teardown scan --tag Stack=aws-test-dev --json
+
+Exits 1 if anything could not be read. Finding a leak is no failure.
+"""
+
+_REGIONS = "Repeat it for more. Default: the configuration's, or else every enabled region."
+Regions = Annotated[list[str] | None, options.valued("--region", "REGION", _REGIONS)]
+
+
+def scan(
+    invocation: typer.Context,
+    regions: Regions = None,
+    profile: options.Profile = None,
+    config: options.ConfigFile = None,
+    tags: options.Tags = None,
+    as_json: options.Json = False,
+) -> None:
+    """List every cluster and leftover, with its cost. Read-only.
+
+    Shows each one's age, failed node groups and cost an hour, what a deployed stack would do about it,
+    and why. It needs nothing deployed and no configuration.
+    """
+    from eks_teardown.cli.output import Output
+
+    with Output(as_json, profile, config) as output:
+        from dataclasses import replace
+
+        from eks_teardown.cli.commands.scan.page import print_scan, summary_of
+        from eks_teardown.cli.connection import connect
+        from eks_teardown.cli.inputs import read_config, read_tags
+        from eks_teardown.names import parse_region
+        from eks_teardown.reporting.terminal import Page
+        from eks_teardown.scan.account import scan_account
+        from eks_teardown.scan.looks import Terms
+        from eks_teardown.serial import to_data
+
+        asked = [parse_region(region, "--region") for region in regions or ()]
+        terms = Terms(read_config(config), read_tags(tags or []), invocation.obj.clock.now())
+        named = asked or terms.config.regions
+        aws = connect(invocation.obj, profile, None, next(iter(named), None), fallback="us-east-1")
+        where = ", ".join(dict.fromkeys(named)) or "every enabled region"
+        output.say(f"Account {aws.place.account}, {where}", "bold")
+        result = scan_account(aws, terms, asked)
+
+        rows = [replace(row, next_command=output.flagged(row.next_command)) for row in result.clusters]
+        result = replace(result, clusters=rows)
+        if as_json:
+            output.print_json(to_data(result))
+            output.say(summary_of(result))
+        else:
+            output.stderr.print()
+            print_scan(result, Page(output.stdout))
+        raise typer.Exit(1 if result.unread else 0)

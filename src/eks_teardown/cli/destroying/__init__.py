@@ -1,1 +1,0 @@
-"""The parts of `eks-teardown destroy`."""

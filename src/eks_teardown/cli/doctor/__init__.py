@@ -1,1 +1,0 @@
-"""The checks behind `eks-teardown doctor`. They only read."""

@@ -1,0 +1,1 @@
+"""The last step of an execution: its report, and its lease."""

@@ -1,0 +1,110 @@
+"""The end of an execution: tell of it once, free the lease, and hand on what it did not see to."""
+
+from dataclasses import dataclass
+
+from eks_teardown.aws import AWS_ERRORS, explain
+from eks_teardown.deployed.leases import execution_arn, machine_of
+from eks_teardown.deployed.notify.channels import TOPIC
+from eks_teardown.deployed.notify.delivery import deliver, repeat
+from eks_teardown.deployed.notify.news import digest_of, is_news
+from eks_teardown.deployed.runtime import Runtime
+from eks_teardown.deployed.telemetry import Json, logger
+from eks_teardown.model import Outcome
+from eks_teardown.record import Record
+from eks_teardown.report import Action, Report
+from eks_teardown.request import Trigger
+from eks_teardown.store.items import Announced, Docket, stands_for
+from eks_teardown.triggers.notice import Notice
+
+_ANSWERS_KEPT = 200  # a waiter that finds none does the work itself
+
+
+@dataclass(frozen=True)
+class EndedExecution:
+    execution: str
+    report: Report
+    record: Record | None = None  # None if it broke off: then it has served no request
+    on_docket: bool = True  # not so for bad input, a dry run, or a name that is not ours
+
+
+def close(runtime: Runtime, ending: EndedExecution) -> Json:
+    """The table can fail here without harm: the lease lapses, and the schedule takes up what is asked."""
+    report, leases = ending.report, runtime.leases
+    if not ending.on_docket:
+        return deliver(runtime, report).output
+    if report.execution != ending.execution:  # the holder's report, which the holder has told
+        return repeat(runtime, report)
+    cluster, now, last = report.cluster.name, runtime.context.clock.now(), None
+    try:
+        last = leases.docket(cluster).announced
+    except AWS_ERRORS as error:
+        logger.warning("Could not read what was last announced", error=explain(error))
+    announce = is_news(report, last, now)
+    delivered = deliver(runtime, report, announce=announce)
+
+    def release(docket: Docket) -> Notice | None:
+        # Only the topic counts, or one broken channel would make all the others repeat themselves.
+        if announce and TOPIC not in delivered.missed:
+            docket.announced = Announced(report.outcome, digest_of(report), now)
+        docket.asked = [asked for asked in docket.asked if asked.waiter != ending.execution]
+        if docket.holder == ending.execution:
+            _settle(docket, ending)
+        notice = _next_in_line(docket, ending)
+        if notice and not docket.holder:
+            docket.lease_to(execution_arn(machine, notice), now)
+        return notice if notice and docket.holder == execution_arn(machine, notice) else None
+
+    machine = machine_of(ending.execution)
+    try:
+        if notice := leases.change(cluster, release):
+            leases.start_holder(machine, notice)
+    except AWS_ERRORS as error:
+        logger.warning("Could not free the lease or hand it on", error=explain(error))
+    return delivered.output
+
+
+def _settle(docket: Docket, ending: EndedExecution) -> None:
+    report, record = ending.report, ending.record
+    served = [asked for asked in docket.asked if record and _has_served(record, asked.trigger)]
+    answers = docket.answers | {asked.waiter: ending.execution for asked in served if asked.waiter}
+    docket.answers = dict(list(answers.items())[-_ANSWERS_KEPT:])
+    docket.asked = [asked for asked in docket.asked if asked not in served]
+    docket.holder = ""
+    if report.outcome is Outcome.BLOCKED or (record and _still_owes(record)):
+        docket.leave_unfinished()
+    else:
+        docket.unfinished = False
+    docket.would_delete = any(row.action is Action.WOULD_DELETE for row in report.resources)
+    docket.nothing_left = report.outcome in (Outcome.CLEAN, Outcome.NOT_FOUND)
+    if docket.unfinished or docket.would_delete:
+        docket.leak_since = docket.leak_since or report.started
+    elif docket.nothing_left:
+        docket.leak_since = None
+
+
+def _has_served(record: Record, trigger: Trigger) -> bool:
+    """What came once the next run had the name is about that run, which this execution left alone."""
+    if record.succeeded and trigger.at and trigger.at >= record.succeeded.replace(microsecond=0):
+        return stands_for(record.request.trigger, trigger)
+    return any(stands_for(known, trigger) for known in record.triggers)
+
+
+def _still_owes(record: Record) -> bool:
+    if record.outcome in (Outcome.CLEAN, Outcome.NOT_FOUND):
+        return False
+    return not all(any(stands_for(known, owed) for known in record.triggers) for owed in record.owed)
+
+
+def _next_in_line(docket: Docket, ending: EndedExecution) -> Notice | None:
+    """After a crash it is left to the schedule, which backs off where we would spin."""
+    trigger = next((asked.trigger for asked in docket.asked if not asked.waiter), None)
+    if not (trigger and trigger.at and ending.record and docket.last_admitted == ending.execution):
+        return None
+    return Notice(
+        cluster=ending.report.cluster.name,
+        source=trigger.source,
+        at=trigger.at,
+        run=trigger.run,
+        detail=trigger.detail,
+        occurrence=f"after {ending.execution}",
+    )

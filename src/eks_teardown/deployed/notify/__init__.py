@@ -1,0 +1,1 @@
+"""Storing a report, and telling people and programs of it."""

@@ -1,0 +1,128 @@
+"""A report goes to the bucket, to each channel and to the execution's output. None depends on another."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+
+from eks_teardown.aws import AWS_ERRORS, explain
+from eks_teardown.deployed.notify.channels import Parcel, channels_for
+from eks_teardown.deployed.notify.slack import NotDelivered
+from eks_teardown.deployed.runtime import Runtime
+from eks_teardown.deployed.telemetry import Json, emit, logger
+from eks_teardown.report import Report
+from eks_teardown.reporting.html import html_of
+from eks_teardown.serial import to_data
+
+# Small enough for the console, and for the event that tells of the execution's end.
+OUTPUT_LIMIT = 30_000
+_REASON_LIMIT = 1000
+_LISTS = ("resources", "timeline", "nodegroup_issues", "warnings", "triggers")
+_NO_CLUSTER = "_bad-input"  # no cluster's name starts with an underscore
+
+
+@dataclass(frozen=True)
+class Delivered:
+    output: Json  # the execution's
+    missed: set[str]  # the channels that were tried in vain
+
+
+def deliver(runtime: Runtime, report: Report, announce: bool = True) -> Delivered:
+    """A delivery that fails is a warning in the output, and changes no outcome.
+
+    Without `announce` no person is told. The report is stored and the event is sent all the same.
+    """
+    delivery = _Delivery(runtime, report)
+    delivery.store()
+    stored = delivery.report
+    missed = delivery.send(announce)
+    if delivery.address and delivery.report is not stored:
+        delivery.store()  # so that whoever reads it later learns who was not told
+    return Delivered(output_of(delivery.report, delivery.address), missed)
+
+
+def repeat(runtime: Runtime, report: Report) -> Json:
+    """The output for another execution's report. Storing that again would erase who was not told."""
+    key = f"{_stem(report)}.json"
+    with suppress(*AWS_ERRORS):
+        if runtime.context.records.blobs.get(key):
+            return output_of(report, f"s3://{runtime.settings.bucket}/{key}")
+    return deliver(runtime, report, announce=False).output
+
+
+class _Delivery:
+    def __init__(self, runtime: Runtime, report: Report) -> None:
+        self.runtime, self.report = runtime, report
+        self.address = self.page = ""
+        self._stem = _stem(report)
+
+    def store(self) -> None:
+        with self._attempt("stored"):
+            self.address = self._put("json", json.dumps(to_data(self.report), indent=1), "application/json")
+        with self._attempt("stored as a page"):
+            self.page = self._put("html", html_of(self.report), "text/html; charset=utf-8")
+
+    def send(self, announce: bool) -> set[str]:
+        """A receipt keeps a retry from sending again. Where it cannot be kept, twice is better than never."""
+        blobs, receipt = self.runtime.context.records.blobs, f"{self._stem}.sent"
+        sent: list[str] = []
+        with suppress(*AWS_ERRORS):
+            sent = (blobs.get(receipt) or b"").decode().splitlines()
+        channels = channels_for(self.runtime, self.report.outcome, announce)
+        for name, channel in channels.items():
+            if name in sent:
+                continue
+            with self._attempt(f"sent to {name}"):
+                summary = output_of(self.report, self.address)
+                channel(self.runtime, Parcel(self.report, summary, self.address, self.page))
+                sent.append(name)
+                with suppress(*AWS_ERRORS):
+                    blobs.put(receipt, "\n".join(sent).encode())
+        return channels.keys() - sent
+
+    def _put(self, suffix: str, text: str, content_type: str) -> str:
+        bucket, key = self.runtime.settings.bucket, f"{self._stem}.{suffix}"
+        aws = self.runtime.context.aws
+        aws.call("s3", "put_object", Bucket=bucket, Key=key, Body=text.encode(), ContentType=content_type)
+        return f"s3://{bucket}/{key}"
+
+    @contextmanager
+    def _attempt(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # even a bug in one rendering must not hide a clean-up
+            is_foreseen = isinstance(error, (NotDelivered, *AWS_ERRORS))
+            cause = explain(error) if is_foreseen else type(error).__name__
+            warning = f"This report could not be {what}: {cause}"
+            if warning in self.report.warnings:
+                return
+            logger.error("A report was not delivered", problem=warning, exc_info=not is_foreseen)
+            emit(self.runtime, "NotificationFailures")
+            self.report = replace(self.report, warnings=[warning, *self.report.warnings])
+
+
+def output_of(report: Report, address: str) -> Json:
+    """The report, with its longest lists cut to fit. `left_out` counts what only the stored one has."""
+    left_out: dict[str, int] = {}
+    output = {**to_data(report), "stored_at": address, "left_out": left_out}
+    output["reason"] = report.reason[:_REASON_LIMIT]
+    if _size(output) > OUTPUT_LIMIT:
+        output["resources"].sort(key=lambda row: not row["blocks_clean"])
+    while _size(output) > OUTPUT_LIMIT and any(output[name] for name in _LISTS):
+        name = max(_LISTS, key=lambda name: _size(output[name]))
+        cut = len(output[name]) // 8 + 1
+        del output[name][-cut:]
+        left_out[name] = left_out.get(name, 0) + cut
+    return output
+
+
+def _stem(report: Report) -> str:
+    """The same on a retry. The outcome is in it, as a redriven execution may end in another way."""
+    digest = hashlib.sha256(report.execution.encode()).hexdigest()[:12]
+    started = f"{report.started:%Y%m%dT%H%M%SZ}-" if report.started else ""
+    return f"reports/{report.cluster.name or _NO_CLUSTER}/{started}{digest}-{report.outcome}"
+
+
+def _size(data: object) -> int:
+    return len(json.dumps(data))

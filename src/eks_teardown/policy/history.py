@@ -1,0 +1,174 @@
+"""Keeping the record in step with what was seen and decided."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import timedelta
+
+from eks_teardown.model import CLUSTER, STACK, Outcome, Ref, Resource, split_ref
+from eks_teardown.policy.case import Case, entry_key
+from eks_teardown.policy.decide import Plan, decide
+from eks_teardown.policy.ownership import proofs_in
+from eks_teardown.policy.terraform_state import is_same_cluster
+from eks_teardown.policy.triggers import expiry_counts, expiry_of
+from eks_teardown.record import Entry, Record
+from eks_teardown.request import Source, Trigger
+from eks_teardown.times import format_duration
+
+MAX_ACCEPTED_DELETES = 3
+LINGERING_LIMIT = timedelta(minutes=20)
+_SETTLED = (Outcome.CLEAN, Outcome.NOT_FOUND)
+
+
+def inherit(record: Record, earlier: Record) -> None:
+    """Go on from an earlier execution's pins and sightings, with its patience renewed."""
+    record.looks, record.first_look = earlier.looks, earlier.looks + 1
+    record.vouched = earlier.vouched
+    record.entries = {
+        key: replace(entry, accepted=0, refusals=0, error="", failure="", doubts=0, lingering_since=None)
+        for key, entry in earlier.entries.items()
+    }
+    is_closed = earlier.outcome in _SETTLED or (earlier.outcome is Outcome.REFUSED and not earlier.vouched)
+    if is_closed or (earlier.cluster and is_same_cluster(record.known_cluster, earlier.cluster) is False):
+        forget_cluster(record)
+        return
+    record.cluster, record.cluster_gone = earlier.cluster, earlier.cluster_gone
+    record.cluster_look, record.cluster_seen = earlier.cluster_look, earlier.cluster_seen
+    record.issues, record.blind = list(earlier.issues), dict(earlier.blind)
+    record.tied_unseen = set(earlier.tied_unseen)
+    record.earlier_marks = {**earlier.earlier_marks, **earlier.request.tags}
+    unfinished = earlier.outcome in (None, Outcome.BLOCKED) and not earlier.request.dry_run
+    earned = [t for t in earlier.triggers if unfinished and t.source is not Source.SCHEDULE]
+    record.owed = list(dict.fromkeys([*earlier.owed, *earned]))
+    record.finishing = earlier.finishing and unfinished
+
+
+def forget_cluster(record: Record) -> None:
+    """Drop what was known of one incarnation. Sightings stay, as ages count from them."""
+    record.cluster = record.cluster_seen = record.cluster_gone = None
+    record.earlier_marks, record.tied_unseen = {}, set()
+    record.issues, record.owed, record.blind, record.finishing = [], [], {}, False
+    record.entries = {
+        key: Entry(
+            kind=e.kind, id=e.id, created=e.created, first_seen=e.first_seen, look=e.look, outside=e.outside
+        )
+        for key, e in record.entries.items()
+        if not e.gone
+    }
+
+
+def take_in(case: Case) -> Plan:
+    """Note a fresh look in the record, decide, and note the decision."""
+    record = case.record
+    record.looks += 1
+    record.blind |= {spot.kind: record.looks for spot in case.survey.blind_spots}
+    proofs = proofs_in(case)
+    _pin_from_state(case, proofs)
+    _note_cluster(case)
+    _note_sightings(case, [case.survey.resources[reference] for reference in proofs])
+    _note_changes(case)
+    plan = decide(case, proofs)
+    _note_plan(plan)
+    return plan
+
+
+def _pin_from_state(case: Case, proofs: Collection[Ref]) -> None:
+    """A cluster that has gone still tells, through its state, which leftovers are its own."""
+    record = case.record
+    left = any(not case.survey.resources[reference].spent for reference in proofs)
+    if left and not record.cluster and record.known_cluster and case.survey.confirms_absent(case.cluster_ref):
+        _entry_for(record.known_cluster, case)
+        record.cluster = record.known_cluster
+
+
+def _note_cluster(case: Case) -> None:
+    record, cluster = case.record, case.live
+    never_looked = record.looks == record.first_look or record.blind.get(CLUSTER) == record.looks - 1
+    if cluster and record.cluster is None and never_looked:
+        record.cluster = cluster
+    if cluster and case.is_pinned(cluster):
+        record.cluster, record.cluster_gone = cluster, None
+        record.cluster_look, record.cluster_seen = record.looks, case.now
+    elif record.cluster and not case.survey.is_blind_to(CLUSTER):
+        has_gone = cluster is None or cluster.pin != record.cluster.pin
+        record.cluster_gone = (record.cluster_gone or case.now) if has_gone else None
+
+
+def _note_sightings(case: Case, proved: list[Resource]) -> None:
+    record = case.record
+    names = {entry.ref for entry in record.entries.values()}
+    for thing in proved:
+        if case.entry_of(thing) is None:
+            _entry_for(thing, case).reborn = thing.ref in names
+        record.vouched |= bool(case.marks.borne_by(thing.tags))
+        if case.live and case.is_pinned(case.live):
+            known = {(issue.nodegroup, issue.code, issue.message) for issue in record.issues}
+            record.issues += [i for i in thing.issues if (i.nodegroup, i.code, i.message) not in known]
+    if case.live and not case.marks.borne_by(case.live.tags):
+        record.vouched = False
+
+
+def _note_changes(case: Case) -> None:
+    record = case.record
+    for key, entry in record.entries.items():
+        thing = case.survey.resources.get(entry.ref)
+        if thing is None:
+            if case.survey.confirms_absent(entry.ref):
+                entry.gone = entry.gone or case.now
+        elif entry_key(thing, case.marks) == key:
+            _note_progress(entry, thing, case)
+        elif not thing.unreadable and not key.startswith(f"{thing.ref}#{thing.pin}#"):
+            entry.gone = entry.gone or case.now  # another bears its name now
+    if case.pinned and expiry_counts(case) and (why := expiry_of(case.pinned, case)):
+        record.add_trigger(Trigger(Source.EXPIRY, detail=why, look=record.looks))
+
+
+def _note_progress(entry: Entry, thing: Resource, case: Case) -> None:
+    entry.spent, entry.remedy = thing.spent, thing.remedy
+    entry.gone = (entry.gone or case.now) if thing.spent else None
+    entry.doubts = 0 if thing.leaving else max(entry.doubts - 1, 0)
+    if not entry.proof or entry.failure or thing.spent:
+        return
+    if entry.accepted >= MAX_ACCEPTED_DELETES and not (thing.leaving or entry.doubts):
+        causes = "; ".join(f"{i.code}: {i.message}" for i in thing.issues) or thing.note
+        state = thing.status or "still there"
+        entry.failure = f"{state} after {entry.accepted} deletes" + (f": {causes}" if causes else "")
+    if not thing.lingers or thing.part_of in case.survey.resources:
+        entry.lingering_since = None
+    elif entry.lingering_since and case.now - entry.lingering_since >= LINGERING_LIMIT:
+        entry.failure = f"only AWS may remove it, and after {format_duration(LINGERING_LIMIT)} it has not"
+
+
+def _note_plan(plan: Plan) -> None:
+    case, things = plan.case, plan.case.survey.resources
+    if plan.refusal:
+        return
+    for reference in plan.coverage.tied & things.keys():
+        entry = _entry_for(things[reference], case)
+        entry.tied, entry.referred = True, reference in plan.coverage.referred
+    case.record.tied_unseen |= plan.coverage.tied - things.keys() - {case.cluster_ref}
+    for reference in plan.coverage.outside:
+        _entry_for(things[reference], case).outside = True
+    if case.dry:
+        return
+    case.record.finishing |= plan.coverage.cluster_over and case.may_finish
+    case.record.spoiled = bool(case.survey.blind_spots) or any(stay.spoils for stay in plan.stays.values())
+    for step in plan.steps:
+        thing, entry = step.thing, _entry_for(step.thing, case)
+        if not entry.proof or entry.automatic:
+            entry.proof = step.proof
+        # What AWS was to remove stays out of the report, unless we have to delete it after all.
+        entry.automatic = step.automatic or (thing.lingers and not entry.requested)
+        entry.after = tuple(sorted({*entry.after, *step.after}))
+        # What a stack leaves behind, it was told to retain.
+        leaders = [r for r in (thing.part_of, *thing.follows) if r and split_ref(r)[0] != STACK]
+        entry.leaders = tuple({*leaders, *(r for r in entry.leaders if r not in things)})
+        if thing.lingers and not step.automatic:
+            entry.lingering_since = entry.lingering_since or case.now
+
+
+def _entry_for(thing: Resource, case: Case) -> Entry:
+    fresh = Entry(kind=thing.kind, id=thing.id, first_seen=case.now, look=case.record.looks)
+    entry = case.record.entries.setdefault(entry_key(thing, case.marks), fresh)
+    entry.label, entry.arn, entry.created = thing.label, thing.arn, thing.created
+    entry.hourly_cost = max(entry.hourly_cost, thing.hourly_cost)
+    return entry

@@ -1,0 +1,187 @@
+"""For each thing with a proof: is its run over?"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+
+from eks_teardown.model import Phase, Ref, Resource
+from eks_teardown.policy.case import Case
+from eks_teardown.policy.ownership import conflict_on, is_declared
+from eks_teardown.policy.same_run import of_another_run, referred_to, tied_in
+from eks_teardown.policy.triggers import (
+    Age,
+    age_of,
+    covers,
+    created_after,
+    expiry_counts,
+    expiry_of,
+    finishing_triggers,
+    ready_at,
+)
+from eks_teardown.request import Source, Trigger
+
+
+class Standing(Enum):
+    OVER = auto()
+    LIVE = auto()  # its run is not known to be over
+    OTHERS = auto()  # another run's, or someone else's
+    UNSURE = auto()  # it may be the run's, so it stays and nothing is called clean
+
+
+@dataclass(frozen=True)
+class Finding:
+    standing: Standing
+    reason: str = ""
+
+
+_OVER = Finding(Standing.OVER)
+
+
+def _shows_where_it_ran(thing: Resource, case: Case) -> bool:
+    return is_declared(thing, case) or thing.tags.get("aws:eks:cluster-name") == case.name
+
+
+class Coverage:
+    def __init__(self, case: Case, proofs: Mapping[Ref, str]) -> None:
+        self._case = case
+        self._proved = [case.survey.resources[reference] for reference in proofs]
+        self.referred = referred_to(case, proofs)
+        self.tied = tied_in(case, proofs, self.referred)
+        triggers, self.overtaken = finishing_triggers(case, (t for t in self._proved if is_declared(t, case)))
+        self.ready = [trigger for trigger in triggers if ready_at(trigger, case) <= case.now]
+        self._waiting = [trigger for trigger in triggers if trigger not in self.ready]
+        self._ending_cluster = [t for t in self.ready if case.pinned and covers(t, case.pinned, case)]
+        self._latecomers: dict[Trigger, list[tuple[str | None, datetime]]] = {}
+
+        # What the cluster itself made is judged by its surroundings, so those come first.
+        self.findings: dict[Ref, Finding] = {}
+        self.outside: set[Ref] = set()
+        self._vpcs = {t.vpc for t in self._proved if t.vpc and _shows_where_it_ran(t, case)}
+        self._anything_over = self.cluster_over
+        for thing in sorted(self._proved, key=lambda thing: not is_declared(thing, case)):
+            self.findings[thing.ref] = finding = self._judge(thing)
+            self._anything_over |= finding == _OVER and not thing.spent
+
+    @property
+    def cluster_over(self) -> bool:
+        return bool(self._ending_cluster)
+
+    @property
+    def in_force(self) -> bool:
+        """Whether some run is known to be over."""
+        return self._anything_over or bool(self.ready)
+
+    @property
+    def grace_ends(self) -> datetime | None:
+        """When the next trigger that has something to finish may do so."""
+        case = self._case
+        left = [t for t in self._proved if not t.spent and self.findings[t.ref] != _OVER]
+        if case.pinned and not self.cluster_over:
+            left.append(case.pinned)
+        useful = (t for t in self._waiting if any(covers(t, thing, case) for thing in left))
+        return min((ready_at(trigger, case) for trigger in useful), default=None)
+
+    def _judge(self, thing: Resource) -> Finding:
+        case = self._case
+        if conflict := conflict_on(thing, case):
+            return Finding(Standing.OTHERS, conflict)
+        if anothers := case.state.gives_away(thing):
+            return Finding(Standing.OTHERS, anothers)
+        if case.state.cannot_vouch_for(thing):
+            return Finding(Standing.UNSURE, "could not check that no later run has reused the state's names")
+        is_its_own = thing.phase in (Phase.CLUSTER, Phase.ATTACHED)
+        if case.live and not self.cluster_over and (is_its_own or thing.ref in self.tied):
+            return Finding(Standing.LIVE, f"the run of {case.name} is not known to be over")
+        if is_its_own or self._ends_with_cluster(thing):
+            return _OVER
+        if not is_declared(thing, case):
+            return self._judge_claim(thing)
+        covering = [trigger for trigger in self.ready if covers(trigger, thing, case)]
+        if not all(self._may_have_come_after(thing, trigger) for trigger in covering):
+            return _OVER
+        if expiry_counts(case) and expiry_of(thing, case):
+            return _OVER
+        if covering and not case.run_of(thing):
+            return Finding(Standing.UNSURE, "a run began just after the request, and it may be that run's")
+        return self._uncovered(thing)
+
+    def _may_have_come_after(self, thing: Resource, trigger: Trigger) -> bool:
+        """A VPC has no creation time. If we first saw it beside a key that came late, it may have too."""
+        case, entry = self._case, self._case.entry_of(thing)
+        if thing.created or entry is None:
+            return False
+        if trigger not in self._latecomers:
+            self._latecomers[trigger] = [
+                (case.run_of(other), other.created)
+                for other in self._proved
+                if other.created and created_after(other, trigger) and is_declared(other, case)
+            ]
+        run = case.run_of(thing)
+        return any(its == run and made <= entry.first_seen for its, made in self._latecomers[trigger])
+
+    def _ends_with_cluster(self, thing: Resource) -> bool:
+        return thing.ref in self.tied and any(self._reaches(t, thing) for t in self._ending_cluster)
+
+    def _reaches(self, trigger: Trigger, thing: Resource) -> bool:
+        case = self._case
+        has_own_expiry = case.config.tags.expires in thing.tags
+        if trigger.source is Source.EXPIRY and has_own_expiry and not expiry_of(thing, case):
+            return False
+        return thing.controlled or age_of(thing, trigger, case) is not Age.NEWER
+
+    def _judge_claim(self, thing: Resource) -> Finding:
+        """A claim names the cluster, but not the run: where the thing stands must say which."""
+        case = self._case
+        if self.findings.get(thing.vpc) == _OVER:
+            return _OVER
+        if self._is_outside(thing):
+            self.outside.add(thing.ref)
+            return Finding(Standing.OTHERS, "it names the cluster, but is outside the cluster's VPC")
+        if any(covers(trigger, thing, case) for trigger in self.ready):
+            return _OVER
+        # A log group that came back holds the name of a run that is over, whatever else is still in grace.
+        is_due = not self._waiting or (bool(self.ready) and thing.holds_name)
+        is_orphan = not case.live and thing.controlled and is_due
+        if is_orphan and expiry_counts(case) and expiry_of(thing, case):
+            return _OVER
+        if thing.vpc in self.findings and case.run_of(case.survey.resources[thing.vpc]):
+            return self.findings[thing.vpc]
+        return _OVER if is_orphan and self.in_force else self._uncovered(thing)
+
+    def _is_outside(self, thing: Resource) -> bool:
+        """Once found outside, it stays so: the VPC that showed it is among what we delete."""
+        pinned, record, entry = self._case.pinned, self._case.record, self._case.entry_of(thing)
+        if not thing.vpc or (pinned and thing.vpc == pinned.vpc):
+            return False
+        if entry and entry.outside:
+            return True
+        # Since an earlier execution saw the pinned cluster go, another may have come and gone elsewhere.
+        is_later = entry and record.cluster_seen and record.cluster_look < record.first_look <= entry.look
+        if pinned and not is_later:
+            return True
+        return bool(self._vpcs) and thing.vpc not in self._vpcs
+
+    def _uncovered(self, thing: Resource) -> Finding:
+        case, run = self._case, self._case.run_of(thing)
+        if all(age_of(thing, trigger, case) is Age.NEWER for trigger in case.record.triggers):
+            return Finding(Standing.OTHERS, "it appeared after the trigger, so it is the next run's")
+        ended = {trigger.run for trigger in self.ready if trigger.run}
+        if case.pinned and self.cluster_over and (pinned_run := case.run_of(case.pinned)):
+            ended.add(pinned_run)
+        if run and (of_another_run(thing, case) or (ended and run not in ended)):
+            return Finding(Standing.OTHERS, f"it is run {run}'s, which is not known to be over")
+        if not self.ready or self._waiting or (case.live and not self.cluster_over):
+            return Finding(Standing.LIVE, "its run is not known to be over")
+        if case.config.tags.expires in thing.tags and all(t.source is Source.EXPIRY for t in self.ready):
+            return Finding(Standing.LIVE, "its own expiry has not passed, or cannot be read")
+        if self._is_a_second_copy(thing):
+            return Finding(Standing.OTHERS, "nothing ties it to this cluster, so it is another run's")
+        return Finding(Standing.UNSURE, "nothing shows whether it is this run's or another's")
+
+    def _is_a_second_copy(self, thing: Resource) -> bool:
+        """The next run builds a VPC and a key of its own before it collides on a name."""
+        case = self._case
+        if case.pinned is None or thing.holds_name or case.run_of(thing) or thing.kind in case.record.blind:
+            return False
+        return thing.vpc != case.pinned.vpc or not thing.vpc

@@ -1,0 +1,111 @@
+"""Which things are tied to the pinned cluster. Two runs can share one mark, so the mark does not say."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from eks_teardown.model import Phase, Ref, Resource
+from eks_teardown.policy.case import Case
+from eks_teardown.policy.ownership import is_declared
+from eks_teardown.policy.triggers import Age, age_of
+from eks_teardown.request import Source
+
+
+def of_another_run(thing: Resource, case: Case) -> bool:
+    ours = case.pinned and case.run_of(case.pinned)
+    return bool(ours) and case.run_of(thing) not in (None, ours) and thing.phase is not Phase.ATTACHED
+
+
+def referred_to(case: Case, proofs: Collection[Ref]) -> set[Ref]:
+    """What the cluster refers to, itself or through what is its own."""
+    if case.pinned is None:
+        return set()
+    seeds = [
+        thing
+        for thing in case.survey.resources.values()
+        if thing.phase is Phase.ATTACHED or ((entry := case.entry_of(thing)) and entry.referred)
+    ]
+    return _reach([case.live or case.pinned, *seeds], case, proofs)
+
+
+def tied_in(case: Case, proofs: Collection[Ref], referred: Collection[Ref]) -> set[Ref]:
+    pinned = case.pinned
+    if pinned is None:
+        return set()
+    proved = [case.survey.resources[reference] for reference in proofs]
+    # A newcomer under the same run tag, or under none, shows that those no longer tell runs apart.
+    overlap = any(case.run_of(thing) == case.run_of(pinned) and _is_newcomer(thing, case) for thing in proved)
+    seeds = [
+        thing
+        for thing in proved
+        if not of_another_run(thing, case) and _is_tied(thing, pinned, case, proofs, overlap)
+    ]
+    return {*referred, *_reach(seeds, case, proofs)}
+
+
+def _is_newcomer(thing: Resource, case: Case) -> bool:
+    if thing.controlled:
+        return False
+    # A run with no expiry of its own lasts at most max_runtime, so what came later is another's.
+    pinned = case.pinned
+    born = pinned.created if pinned and case.config.tags.expires not in pinned.tags else None
+    if born and thing.created and thing.created - born > case.config.max_runtime_of(case.name):
+        return True
+    # A later trigger that says nothing about its run, as the schedule, does not make a newcomer old.
+    triggers, runs = case.record.triggers, (None, case.run_of(thing))
+    telling = [t for t in triggers if t.source is not Source.SCHEDULE and t.run in runs]
+    return all(age_of(thing, trigger, case) is Age.NEWER for trigger in telling or triggers)
+
+
+def _is_tied(thing: Resource, pinned: Resource, case: Case, proofs: Collection[Ref], overlap: bool) -> bool:
+    entry = case.entry_of(thing)
+    if entry is None:
+        return False
+    inside = bool(thing.vpc) and thing.vpc == pinned.vpc
+    claimed_here = bool(thing.claim) and (inside or not thing.vpc)
+    # A name may be another thing's by the time that it can be seen. An id cannot.
+    was_tied = entry.tied or (thing.ref in case.record.tied_unseen and not thing.holds_name)
+    if was_tied or (inside and pinned.vpc in proofs) or (thing.controlled and claimed_here):
+        return True
+    born = thing.created or entry.first_seen
+    if is_declared(thing, case) and pinned.created and born < pinned.created:
+        return True
+    same_run = case.run_of(thing) is not None and case.run_of(thing) == case.run_of(pinned)
+    return (inside or same_run or claimed_here) and not overlap and _coexisted(thing, case)
+
+
+def _coexisted(thing: Resource, case: Case) -> bool:
+    entry, record = case.entry_of(thing), case.record
+    if case.live or (entry and entry.look <= record.cluster_look):
+        return True
+    return bool(thing.created and record.cluster_seen and thing.created < record.cluster_seen)
+
+
+def _reach(seeds: Iterable[Resource], case: Case, proofs: Collection[Ref]) -> set[Ref]:
+    """Follow references, but only through what is ours: a shared role's policies are not."""
+    things = case.survey.resources
+    needs = _declared_by_the_needed(things)
+    queue = list(seeds)
+    reached = {thing.ref for thing in queue}
+    while queue:
+        thing = queue.pop()
+        for reference in (*thing.uses, *thing.relies_on, *thing.parts, *needs.get(thing.ref, ())):
+            other = things.get(reference)
+            if other is None and not case.survey.confirms_absent(reference):
+                reached.add(reference)
+            if other is None or reference in reached or of_another_run(other, case):
+                continue
+            # A reference by name may have outlived what it named.
+            if other.holds_name and not other.controlled and not _coexisted(other, case):
+                continue
+            reached.add(reference)
+            if reference in proofs or other.part_of == thing.ref:
+                queue.append(other)
+    return reached
+
+
+def _declared_by_the_needed(things: Mapping[Ref, Resource]) -> Mapping[Ref, list[Ref]]:
+    needs = defaultdict(list)
+    for thing in things.values():
+        for user in (*thing.used_by, thing.part_of):
+            needs[user].append(thing.ref)
+    return needs

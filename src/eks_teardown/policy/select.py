@@ -1,0 +1,105 @@
+"""What the powers earned would delete, before asking whether anything still needs it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from eks_teardown.model import NODEGROUP, Phase, Ref, Resource
+from eks_teardown.policy.case import Case
+from eks_teardown.policy.is_over import Coverage, Standing
+from eks_teardown.policy.ownership import conflict_on
+from eks_teardown.policy.same_run import of_another_run
+from eks_teardown.policy.triggers import created_after
+from eks_teardown.request import Source, Trigger
+
+FAILED_STATUSES = ("CREATE_FAILED", "DELETE_FAILED")
+
+
+class Selected:
+    def __init__(self, case: Case, proofs: Mapping[Ref, str], coverage: Coverage) -> None:
+        self._case = case
+        self._things = case.survey.resources
+        self._proofs = proofs
+        self._finishing = case.may_finish and coverage.in_force
+        self._went = {entry.ref for entry in case.record.entries.values() if entry.proof and entry.gone}
+        self.own: dict[Ref, str] = {}  # wanted on its own proof
+        if case.may_finish:
+            over = (r for r, finding in coverage.findings.items() if finding.standing is Standing.OVER)
+            self.own = {reference: proofs[reference] for reference in over}
+        self.own |= self._to_unblock()
+        self.reasons = self._with_dependents()
+
+    def still_wanted(self, thing: Resource, going: Collection[Ref]) -> bool:
+        return bool(self._reason(thing, going))
+
+    def _to_unblock(self) -> dict[Ref, str]:
+        case, cluster = self._case, self._case.live
+        if cluster is None or all(self._is_about_another_run(t, cluster) for t in case.record.triggers):
+            return {}
+        attached = [thing for thing in self._things.values() if thing.phase is Phase.ATTACHED]
+        wanted = {thing.ref: why for thing in attached if (why := self._why_unblock(thing))}
+        refused = any(
+            trigger.source is Source.REFUSED_DELETE and not created_after(cluster, trigger)
+            for trigger in case.record.triggers
+        )
+        if refused and all(thing.ref in wanted or thing.leaving for thing in attached):
+            leaving = {thing.ref: "its deletion is already under way" for thing in attached}
+            wanted = leaving | wanted | {cluster.ref: "its owner's DeleteCluster was refused"}
+        return wanted
+
+    def _is_about_another_run(self, trigger: Trigger, cluster: Resource) -> bool:
+        """Every trigger earns unblock, but a person who names a run means that run alone."""
+        return trigger.by_a_person and trigger.run not in (None, self._case.run_of(cluster))
+
+    def _why_unblock(self, thing: Resource) -> str:
+        if thing.kind != NODEGROUP:
+            return ""
+        if thing.status in FAILED_STATUSES:
+            return f"{self._proofs[thing.ref]}, as {thing.status}"
+        if thing.id in self._case.record.request.stray_nodegroups:
+            return f"{self._proofs[thing.ref]}, and the Terraform state does not know it"
+        entry = self._case.entry_of(thing)
+        return entry.proof if entry and entry.proof and thing.leaving else ""
+
+    def _with_dependents(self) -> dict[Ref, str]:
+        dependents = defaultdict(list)
+        for thing in self._things.values():
+            for leader in (thing.part_of, *thing.follows):
+                dependents[leader].append(thing)
+        reasons: dict[Ref, str] = {}
+        queue = list(self._things.values())
+        while queue:
+            thing = queue.pop()
+            if thing.ref not in reasons and (reason := self._reason(thing, reasons)):
+                reasons[thing.ref] = reason
+                queue += dependents.get(thing.ref, ())
+        return reasons
+
+    def _reason(self, thing: Resource, going: Collection[Ref]) -> str:
+        case, own = self._case, self.own.get(thing.ref, "")
+        if thing.part_of and not case.survey.confirms_absent(thing.part_of):
+            return f"AWS removes it with {self._things[thing.part_of]}" if thing.part_of in going else ""
+        leaders = [self._things[reference] for reference in thing.follows if reference in self._things]
+        if own and (thing.controlled or not leaders):
+            return own
+        if any(case.hold_on(leader) for leader in leaders):
+            return ""
+        if as_dependent := self._as_dependent(thing, leaders, going):
+            return own or as_dependent
+        # A marked rule may be taken from a shared group, but not from one of ours that is still in use.
+        return "" if any(leader.ref in self._proofs for leader in leaders) else own
+
+    def _as_dependent(self, thing: Resource, leaders: list[Resource], going: Collection[Ref]) -> str:
+        case = self._case
+        entry = case.entry_of(thing)
+        went = entry and self._finishing and any(map(self._has_gone, entry.leaders))
+        leader = next((leader for leader in leaders if leader.ref in going), None)
+        if not (leader or went) or conflict_on(thing, case):
+            return ""
+        if leader:
+            return f"a dependent of {leader}"
+        if of_another_run(thing, case) or entry is None:
+            return ""
+        return "left behind by " + next(filter(self._has_gone, entry.leaders))
+
+    def _has_gone(self, reference: Ref) -> bool:
+        return reference in self._went and self._case.survey.confirms_absent(reference)

@@ -1,0 +1,96 @@
+"""Which triggers prove that a run is over, from when, and for what."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from enum import Enum, auto
+
+from eks_teardown.model import Power, Resource
+from eks_teardown.policy.case import Case
+from eks_teardown.request import Source, Trigger
+from eks_teardown.times import format_duration, parse_time
+
+# CloudTrail and IAM give whole seconds.
+_ROUNDING = timedelta(seconds=1)
+
+
+class Age(Enum):
+    """A thing against a trigger."""
+
+    OLDER = auto()
+    UNSURE = auto()  # the look that followed the trigger could not see its kind
+    NEWER = auto()
+
+
+def created_after(thing: Resource, trigger: Trigger) -> bool:
+    return bool(thing.created and trigger.at and thing.created > trigger.at + _ROUNDING)
+
+
+def age_of(thing: Resource, trigger: Trigger, case: Case) -> Age:
+    entry = case.entry_of(thing)
+    if entry is None or created_after(thing, trigger):
+        return Age.NEWER
+    if entry.look <= trigger.look:
+        return Age.OLDER
+    if entry.reborn:
+        return Age.NEWER
+    moment = trigger.at or case.record.started
+    if thing.created and thing.created + _ROUNDING < moment:
+        return Age.OLDER  # the tag index is slow to list what is new
+    if thing.created and thing.created > moment + _ROUNDING:
+        return Age.NEWER
+    return Age.UNSURE if case.record.blind.get(thing.kind, 0) >= trigger.look else Age.NEWER
+
+
+def finishing_triggers(case: Case, declared: Iterable[Resource]) -> tuple[list[Trigger], list[Trigger]]:
+    """The triggers that can earn a finish, and those that a re-run under the same id has overtaken."""
+    things = [thing for thing in declared if not thing.controlled]
+    standing: list[Trigger] = []
+    overtaken: list[Trigger] = []
+    for trigger in case.record.triggers:
+        if trigger.power is Power.FINISH and trigger.source is not Source.SCHEDULE:
+            its_own = (thing for thing in things if trigger.run and case.run_of(thing) == trigger.run)
+            running_again = any(age_of(thing, trigger, case) is Age.NEWER for thing in its_own)
+            (overtaken if running_again else standing).append(trigger)
+    return standing, overtaken
+
+
+def ready_at(trigger: Trigger, case: Case) -> datetime:
+    """When its finish may start. A plan shows what happens once grace has passed."""
+    record, grace = case.record, case.config.grace
+    if case.dry or trigger.at is None:
+        return case.now
+    if trigger.source is Source.CI_FAILURE:
+        return trigger.at + grace
+    if trigger.source is Source.REFUSED_DELETE and not record.finishing:
+        # Once the cluster goes, the owner's destroy gets on with the rest: give it its time again.
+        going = case.now if case.live and case.live.leaving else record.cluster_gone
+        return max(trigger.at, going or trigger.at) + grace
+    return case.now
+
+
+def covers(trigger: Trigger, thing: Resource, case: Case) -> bool:
+    """Whether the trigger speaks of this very thing, leaving ties to the cluster aside."""
+    if age_of(thing, trigger, case) is not Age.OLDER:
+        return False
+    if trigger.source in (Source.REFUSED_DELETE, Source.EXPIRY):
+        return thing.ref == case.cluster_ref
+    if trigger.run:
+        return case.run_of(thing) == trigger.run
+    return trigger.by_a_person
+
+
+def expiry_counts(case: Case) -> bool:
+    """A person gets what they asked for, and no more."""
+    return any(t.power is Power.FINISH and not t.by_a_person for t in case.record.triggers)
+
+
+def expiry_of(thing: Resource, case: Case) -> str:
+    """Why the thing has expired, or nothing. An expiry that cannot be read never comes."""
+    stated = thing.tags.get(case.config.tags.expires)
+    if stated is not None:
+        moment = parse_time(stated)
+        return f"it expired at {stated}" if moment and moment <= case.now else ""
+    entry = case.entry_of(thing)
+    born = thing.created or (entry.first_seen if entry else case.now)
+    limit = case.config.max_runtime_of(case.name)
+    return f"it is older than max_runtime ({format_duration(limit)})" if case.now - born > limit else ""

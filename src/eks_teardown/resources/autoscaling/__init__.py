@@ -1,0 +1,1 @@
+"""Scaling groups, and what stops one from going."""

@@ -1,0 +1,55 @@
+"""An alias outlives the scheduling of its key, and the next run collides on it."""
+
+from collections.abc import Iterable
+
+from eks_teardown.model import Resource
+from eks_teardown.resources.kind import Fence, Grant, Item, Kind, aws_command, refs
+from eks_teardown.resources.kind_names import ALIAS, KEY
+from eks_teardown.resources.kms.key import conventional_alias, every_alias
+from eks_teardown.resources.reader import Reader
+
+
+class Alias(Kind):
+    name = ALIAS
+    label = "KMS alias"
+    proof = "its key is going, or is the run's and already scheduled"
+    reads = ("kms:ListAliases", "kms:DescribeKey")
+    # IAM asks about the alias and its key, and only the key has tags.
+    grants = (
+        Grant(("kms:DeleteAlias",), ("kms:key/*",)),
+        Grant(("kms:DeleteAlias",), ("kms:alias/*",), Fence.CODE),
+    )
+
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        keys = {key.id for key in reader.of(KEY)}
+        named = {*reader.remembered(ALIAS), conventional_alias(reader.cluster)}
+        items = every_alias(reader)
+        return (
+            self._describe(reader, i)
+            for i in items
+            if i.get("TargetKeyId") in keys or i["AliasName"] in named
+        )
+
+    def read(self, reader: Reader, identifier: str) -> Resource | None:
+        key = reader.aws.call("kms", "describe_key", KeyId=identifier)["KeyMetadata"]["KeyId"]
+        items = reader.aws.items("kms", "list_aliases", "Aliases", KeyId=key)
+        return next((self._describe(reader, item) for item in items if item["AliasName"] == identifier), None)
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("kms", "delete_alias", AliasName=thing.id)
+
+    def _describe(self, reader: Reader, item: Item) -> Resource:
+        key = refs(KEY, item.get("TargetKeyId"))
+        return self.resource(
+            reader,
+            item["AliasName"],
+            {},
+            arn=item.get("AliasArn"),
+            unique_id=item.get("TargetKeyId"),
+            created=item.get("CreationDate"),
+            relies_on=key,
+            follows=key,
+            after=key,  # should we stop in between, the alias still leads to the key
+            holds_name=True,
+            remedy=aws_command(reader, "kms", "describe-key", "--key-id", item["AliasName"]),
+        )

@@ -1,0 +1,99 @@
+"""Keys are only ever scheduled for deletion, which can be cancelled."""
+
+import json
+from collections.abc import Iterable
+
+from botocore.exceptions import ClientError
+
+from eks_teardown.aws import explain, is_denied
+from eks_teardown.model import Resource, ref
+from eks_teardown.resources.kind import Grant, Item, Kind, aws_command
+from eks_teardown.resources.kind_names import KEY
+from eks_teardown.resources.prices import HOURLY
+from eks_teardown.resources.reader import Reader
+
+PENDING = ("PendingDeletion", "PendingReplicaDeletion")
+_NEEDED = ["kms:DescribeKey", "kms:ListResourceTags", "kms:ScheduleKeyDeletion", "kms:DeleteAlias"]
+
+
+class Key(Kind):
+    name = KEY
+    label = "KMS key"
+    reads = ("kms:DescribeKey", "kms:ListResourceTags", "kms:ListAliases", "tag:GetResources")
+    grants = (Grant(("kms:ScheduleKeyDeletion",), ("kms:key/*",)),)
+
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        # KMS has no bulk read of tags, so we read only the keys that something points to.
+        known = reader.remembered(KEY)
+        yield from self._each(reader, known)
+        hinted = {arn.rpartition("/")[2] for arn in reader.hints() if ":kms:" in arn}
+        aliased = {
+            alias["TargetKeyId"]
+            for alias in every_alias(reader)
+            if alias["AliasName"] == conventional_alias(reader.cluster) and "TargetKeyId" in alias
+        }
+        yield from self._each(reader, (hinted | aliased) - known)
+
+    def read(self, reader: Reader, identifier: str) -> Resource:
+        item = reader.aws.call("kms", "describe_key", KeyId=identifier)["KeyMetadata"]
+        ours_to_manage = item.get("KeyManager", "CUSTOMER") == "CUSTOMER"
+        pairs = (
+            reader.aws.items("kms", "list_resource_tags", "Tags", KeyId=identifier) if ours_to_manage else []
+        )
+        pending = item["KeyState"] in PENDING
+        cancel, enable, show = (
+            aws_command(reader, "kms", action, "--key-id", identifier)
+            for action in ("cancel-key-deletion", "enable-key", "describe-key")
+        )
+        return self.resource(
+            reader,
+            identifier,
+            {pair["TagKey"]: pair["TagValue"] for pair in pairs},
+            arn=item["Arn"],
+            unique_id=identifier,
+            created=item.get("CreationDate"),
+            status=item["KeyState"],
+            spent=pending,
+            spared="" if ours_to_manage else "AWS manages it",
+            hourly_cost=0 if pending else HOURLY["KMS key"],
+            remedy=f"{cancel} && {enable}" if pending else show,
+        )
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        days = reader.config.key_deletion_days
+        reader.aws.call("kms", "schedule_key_deletion", KeyId=thing.id, PendingWindowInDays=days)
+
+    def _each(self, reader: Reader, identifiers: Iterable[str]) -> Iterable[Resource]:
+        for identifier in sorted(identifiers):
+            try:
+                if thing := reader.read(ref(KEY, identifier)):
+                    yield thing
+            except ClientError as error:
+                if not is_denied(error):
+                    raise
+                yield self._unreadable(reader, identifier, error)
+
+    def _unreadable(self, reader: Reader, identifier: str, error: ClientError) -> Resource:
+        """One key's policy can shut us out. That must not hide the other keys."""
+        place = reader.aws.place
+        arn = place.arn("kms", f"key/{identifier}")
+        root = f"arn:{place.partition}:iam::{place.account}:root"
+        statement = {"Effect": "Allow", "Principal": {"AWS": root}, "Action": _NEEDED, "Resource": "*"}
+        return self.resource(
+            reader,
+            identifier,
+            reader.hints().get(arn, {}),
+            arn=arn,
+            unique_id=identifier,
+            unreadable=f"{explain(error)}. If IAM allows it, the key's policy needs {json.dumps(statement)}",
+            remedy=aws_command(reader, "kms", "get-key-policy", "--key-id", identifier),
+        )
+
+
+def every_alias(reader: Reader) -> list[Item]:
+    return reader.items("kms", "list_aliases", "Aliases", PaginationConfig={"PageSize": 100})
+
+
+def conventional_alias(cluster: str) -> str:
+    """The alias that terraform-aws-eks gives a cluster's key."""
+    return f"alias/eks/{cluster}"

@@ -1,0 +1,88 @@
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from eks_teardown.aws import unless_gone
+from eks_teardown.model import Resource, ref, split_ref
+from eks_teardown.resources.eks.cluster import log_groups_of
+from eks_teardown.resources.kind import Fence, Grant, Item, Kind, aws_command, only_hold
+from eks_teardown.resources.kind_names import FLOW_LOG, KEY, LOG_GROUP, key_refs
+from eks_teardown.resources.reader import Reader
+
+_DELETE = Grant(("logs:DeleteLogGroup",), ("logs:log-group:*",), when=lambda config: not config.keep_logs)
+_BY_NAME = (
+    "logs:log-group:/aws/eks/{cluster}/cluster",
+    "logs:log-group:/aws/eks/{cluster}/cluster:*",
+    "logs:log-group:/aws/containerinsights/{cluster}/*",
+)
+
+
+class LogGroup(Kind):
+    name = LOG_GROUP
+    label = "log group"
+    proof = "the mark, or the exact name that EKS or Container Insights writes to"
+    may_use = (KEY,)
+    reads = ("logs:DescribeLogGroups", "logs:ListTagsForResource", "tag:GetResources")
+    # EKS re-creates the cluster's group with no tags.
+    grants = (_DELETE, replace(_DELETE, resources=_BY_NAME, fence=Fence.NAME))
+
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        # Logs has no bulk read of tags, so we read only the groups that something points to.
+        control_plane, *insights = by_name = log_groups_of(reader.cluster)
+        yield from self._among(reader, control_plane, [control_plane])
+        yield from self._among(reader, insights[0].rpartition("/")[0] + "/", insights)
+        of_flow_logs = (used for log in reader.of(FLOW_LOG) if reader.may_be_ours(log) for used in log.uses)
+        known = reader.remembered(LOG_GROUP) | {
+            name for kind, name in map(split_ref, of_flow_logs) if kind == LOG_GROUP
+        }
+        yield from self._each(reader, known.difference(by_name))
+        hinted = {
+            arn.partition(":log-group:")[2].removesuffix(":*")
+            for arn in reader.hints()
+            if ":log-group:" in arn
+        }
+        yield from self._each(reader, hinted.difference(known, by_name))
+
+    def read(self, reader: Reader, identifier: str) -> Resource | None:
+        # Groups are listed in order of name, so an exact match leads the first page.
+        reply = reader.aws.call("logs", "describe_log_groups", logGroupNamePrefix=identifier)
+        items = [item for item in reply.get("logGroups", ()) if item["logGroupName"] == identifier]
+        if not items and reply.get("nextToken"):
+            return next(iter(self._among(reader, identifier, [identifier])), None)
+        return self._describe(reader, items[0]) if items else None
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("logs", "delete_log_group", logGroupName=thing.id)
+
+    def _each(self, reader: Reader, names: Iterable[str]) -> Iterable[Resource]:
+        return filter(None, (reader.read(ref(LOG_GROUP, name)) for name in sorted(names)))
+
+    def _among(self, reader: Reader, prefix: str, names: list[str]) -> Iterable[Resource]:
+        for item in reader.aws.items("logs", "describe_log_groups", "logGroups", logGroupNamePrefix=prefix):
+            if item["logGroupName"] in names:
+                with unless_gone():
+                    yield self._describe(reader, item)
+
+    def _describe(self, reader: Reader, item: Item) -> Resource:
+        name, arn = item["logGroupName"], item["arn"].removesuffix(":*")
+        tags = reader.aws.call("logs", "list_tags_for_resource", resourceArn=arn).get("tags", {})
+        thing = self.resource(
+            reader,
+            name,
+            tags,
+            arn=arn,
+            created=datetime.fromtimestamp(item["creationTime"] / 1000, UTC),
+            relies_on=key_refs(item.get("kmsKeyId")),
+            protected="deletion protection" if item.get("deletionProtectionEnabled") else "",
+            spared="keep_logs is set" if reader.config.keep_logs else "",
+            spared_by_choice=reader.config.keep_logs,
+            holds_name=True,
+            remedy=aws_command(reader, "logs", "describe-log-groups", "--log-group-name-prefix", name),
+        )
+        if name not in log_groups_of(reader.cluster):
+            return thing
+        # One with tags was made by a root, perhaps the next run's. One without is AWS's own doing,
+        # and stays so when a person adds a hold.
+        is_bare = tags == only_hold(reader, tags)
+        claim = f"AWS writes the logs of {reader.cluster} to this exact name"
+        return replace(thing, claim=claim, controlled=is_bare)

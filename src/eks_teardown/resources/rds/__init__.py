@@ -1,0 +1,1 @@
+"""RDS: databases, their groups and their snapshots."""

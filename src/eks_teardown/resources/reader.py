@@ -1,0 +1,114 @@
+"""One look at AWS. Kinds share its listings, and each failure becomes a blind spot."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar, cast
+
+from eks_teardown.aws import AWS_ERRORS, Aws, explain, is_passing, unless_gone
+from eks_teardown.config import Config
+from eks_teardown.marks import Tags
+from eks_teardown.model import CLUSTER, STACK, BlindSpot, Ref, Resource, Survey, ref, split_ref
+from eks_teardown.record import Record
+from eks_teardown.resources.kind import Kind
+from eks_teardown.resources.registry import kinds
+from eks_teardown.resources.tag_index import tagged
+
+T = TypeVar("T")
+
+
+class Reader:
+    def __init__(self, aws: Aws, config: Config, record: Record) -> None:
+        self.aws = aws
+        self.config = config
+        self.record = record
+        self.cluster = record.request.cluster
+        self.marks = record.request.marks(config.tags)
+        self._found: dict[str, list[Resource]] = {}
+        self._blind_spots: list[BlindSpot] = []
+        self._answers: dict[str, Any] = {}
+
+    def survey(self) -> Survey:
+        # The cluster goes first, so that nothing read before its going is judged after it.
+        things = {thing.ref: thing for name in (CLUSTER, *kinds()) for thing in self.of(name)}
+        for whole in list(things.values()):
+            for part in whole.parts:
+                if part in things:
+                    things[part] = replace(things[part], part_of=whole.ref)
+        survey = Survey(things, tuple(self._blind_spots))
+        for thing in list(things.values()):
+            # A VPC's default group, ACL and table cannot outlive it, though a listing can.
+            if thing.part_of and thing.part_of == thing.vpc and survey.confirms_absent(thing.vpc):
+                del things[thing.ref]
+        return survey
+
+    def read(self, reference: Ref) -> Resource | None:
+        kind, identifier = split_ref(reference)
+        with unless_gone():
+            return kinds()[kind].read(self, identifier)
+        return None
+
+    def of(self, name: str) -> list[Resource]:
+        """What a kind found, as far as it got."""
+        if name not in self._found:
+            kind, found = kinds()[name], self._found.setdefault(name, [])
+            try:
+                for thing in kind.find(self):
+                    found.append(thing)
+            except AWS_ERRORS as error:
+                shields = kind.may_use + (kind.taken_by if is_passing(error) else ())
+                self._blind_spots.append(BlindSpot(name, explain(error), shields))
+        return self._found[name]
+
+    @property
+    def blind_spots(self) -> list[BlindSpot]:
+        return list(self._blind_spots)
+
+    @property
+    def every_kind(self) -> list[Kind]:
+        return list(kinds().values())
+
+    @property
+    def own_cluster(self) -> Resource | None:
+        """The cluster as it is, or else as it was pinned."""
+        return next(iter(self.of(CLUSTER)), self.record.known_cluster)
+
+    def items(self, service: str, operation: str, key: str, **params: Any) -> list[Any]:
+        """A listing, fetched once however many kinds need it."""
+        question = repr((service, operation, params))
+        return self.once(question, lambda: self.aws.items(service, operation, key, **params))
+
+    def once(self, question: str, ask: Callable[[], T]) -> T:
+        if question not in self._answers:
+            try:
+                self._answers[question] = ask()
+            except AWS_ERRORS as error:
+                self._answers[question] = error
+        if isinstance(answer := self._answers[question], Exception):
+            raise answer
+        return cast(T, answer)
+
+    def hints(self, region: str | None = None) -> dict[str, Tags]:
+        """ARNs that the tag index lists with the mark. It lags both ways: ask the owning service."""
+        where = region or self.aws.place.region
+        return self.once(f"hints in {where}", lambda: self._hints_in(where))
+
+    def _hints_in(self, region: str) -> dict[str, Tags]:
+        found = (tagged(self.aws, key, value, region=region) for key, value in self.marks.pairs)
+        return {arn: tags for one in found for arn, tags in one.items()}
+
+    def remembered(self, kind: str) -> set[str]:
+        """Ids that the inventory, the Terraform state, the cluster itself or one of its stacks names."""
+        # What we deleted and then saw absent needs no call of its own in every later look.
+        entries = (e for e in self.record.entries.values() if e.spent or not (e.requested and e.gone))
+        named = [*self.record.request.managed, *(entry.ref for entry in entries)]
+        named += (part for stack in self.of(STACK) for part in stack.parts)
+        if cluster := self.own_cluster:
+            named += [*cluster.uses, *cluster.relies_on]
+        return {identifier for its_kind, identifier in map(split_ref, named) if its_kind == kind}
+
+    def is_declared(self, kind: str, identifier: str, tags: Tags) -> bool:
+        return bool(self.marks.borne_by(tags)) or ref(kind, identifier) in self.record.request.managed
+
+    def may_be_ours(self, thing: Resource) -> bool:
+        """Whether a further call about it is worth making. The policy alone decides whose it is."""
+        return bool(thing.claim) or self.is_declared(thing.kind, thing.id, thing.tags)

@@ -1,0 +1,163 @@
+"""Marked things of every kind that has no file of its own. They stay, and nothing is called clean."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from botocore.exceptions import ClientError
+
+from eks_teardown.aws import code_of, explain, is_denied, is_gone
+from eks_teardown.marks import Tags
+from eks_teardown.model import Ref, Resource
+from eks_teardown.resources.ec2.base import Ec2Kind
+from eks_teardown.resources.iam.base import HOME_REGIONS
+from eks_teardown.resources.kind import Kind, aws_command
+from eks_teardown.resources.kind_names import KEY, key_refs
+from eks_teardown.resources.reader import Reader
+
+# These go with a cluster, a load balancer or an instance, and the tag index is slow to forget them.
+_GO_WITH_OTHERS = ("eks:", "elasticloadbalancing:listener", "ec2:fleet", "ec2:spot-instances-request")
+_ARN = re.compile(r"arn:[^:]*:(?P<service>[^:]*):[^:]*:[^:]*:(?:(?P<type>[^:/]*)[:/])?(?P<id>.*)")
+_GLOBAL = ("route53", "cloudfront")
+_UNTYPED = {"s3": "bucket", "sqs": "queue", "sns": "topic"}
+
+
+@dataclass(frozen=True)
+class _Check:
+    """Asks the owning service. Gives the keys that the thing is encrypted with, or None if it is gone."""
+
+    action: str
+    ask: Callable[[Reader, str, str], list[str | None] | None]
+
+
+def _bucket(reader: Reader, name: str, _arn: str) -> list[str | None]:
+    try:
+        reply = reader.aws.call("s3", "get_bucket_encryption", Bucket=name)
+    except ClientError as error:
+        if code_of(error) == "ServerSideEncryptionConfigurationNotFoundError":
+            return []
+        raise
+    rules = reply["ServerSideEncryptionConfiguration"]["Rules"]
+    return [rule.get("ApplyServerSideEncryptionByDefault", {}).get("KMSMasterKeyID") for rule in rules]
+
+
+def _queue(reader: Reader, name: str, _arn: str) -> list[str | None]:
+    url = reader.aws.call("sqs", "get_queue_url", QueueName=name)["QueueUrl"]
+    reply = reader.aws.call("sqs", "get_queue_attributes", QueueUrl=url, AttributeNames=["All"])
+    return [reply.get("Attributes", {}).get("KmsMasterKeyId")]
+
+
+def _topic(reader: Reader, _name: str, arn: str) -> list[str | None]:
+    return [reader.aws.call("sns", "get_topic_attributes", TopicArn=arn)["Attributes"].get("KmsMasterKeyId")]
+
+
+def _file_system(reader: Reader, name: str, _arn: str) -> list[str | None] | None:
+    items = reader.aws.items("efs", "describe_file_systems", "FileSystems", FileSystemId=name)
+    return [item.get("KmsKeyId") for item in items if item["LifeCycleState"] != "deleted"] or None
+
+
+def _table(reader: Reader, name: str, _arn: str) -> list[str | None]:
+    table = reader.aws.call("dynamodb", "describe_table", TableName=name)["Table"]
+    return [table.get("SSEDescription", {}).get("KMSMasterKeyArn")]
+
+
+def _secret(reader: Reader, _name: str, arn: str) -> list[str | None]:
+    return [reader.aws.call("secretsmanager", "describe_secret", SecretId=arn).get("KmsKeyId")]
+
+
+def _repository(reader: Reader, name: str, _arn: str) -> list[str | None]:
+    items = reader.aws.items("ecr", "describe_repositories", "repositories", repositoryNames=[name])
+    return [item.get("encryptionConfiguration", {}).get("kmsKey") for item in items]
+
+
+def _rule(reader: Reader, name: str, _arn: str) -> list[str | None]:
+    bus, _, rule = name.rpartition("/")
+    reader.aws.call("events", "describe_rule", Name=rule, EventBusName=bus or "default")
+    return []
+
+
+def _in_ec2(reader: Reader, identifier: str, _arn: str) -> list[str | None] | None:
+    tags = reader.aws.items(
+        "ec2", "describe_tags", "Tags", Filters=[{"Name": "resource-id", "Values": [identifier]}]
+    )
+    return [] if tags else None
+
+
+_CHECKS = {
+    "s3:bucket": _Check("s3:GetEncryptionConfiguration", _bucket),
+    "sqs:queue": _Check("sqs:GetQueueAttributes", _queue),
+    "sns:topic": _Check("sns:GetTopicAttributes", _topic),
+    "elasticfilesystem:file-system": _Check("elasticfilesystem:DescribeFileSystems", _file_system),
+    "dynamodb:table": _Check("dynamodb:DescribeTable", _table),
+    "secretsmanager:secret": _Check("secretsmanager:DescribeSecret", _secret),
+    "ecr:repository": _Check("ecr:DescribeRepositories", _repository),
+    "events:rule": _Check("events:DescribeRule", _rule),
+    "ec2": _Check("ec2:DescribeTags", _in_ec2),
+}
+
+
+class OtherMarked(Kind):
+    name = "tag:other-marked"
+    label = "anything else with the mark"
+    proof = "never deleted"
+    may_use = (KEY,)
+    reads = ("tag:GetResources", "sqs:GetQueueUrl", *(check.action for check in _CHECKS.values()))
+
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        handled = {kind.name for kind in reader.every_kind}
+        prefixes = tuple(f"{kind.id_prefix}-" for kind in reader.every_kind if isinstance(kind, Ec2Kind))
+        state = reader.record.request.state
+        in_state: dict[str, Tags] = {arn: {} for arn in state.stores} if state else {}
+        for arn, tags in (in_state | reader.hints() | _global_hints(reader)).items():
+            if named := kind_and_id(arn):
+                kind, identifier = named
+                # An endpoint service's id begins as an endpoint's does.
+                by_id = (
+                    kind.startswith("ec2:") and identifier.startswith(prefixes) and "-svc-" not in identifier
+                )
+                is_handled = kind in handled or by_id
+                if not (is_handled or kind.startswith(_GO_WITH_OTHERS)):
+                    yield from _confirmed(reader, kind, identifier, arn, tags)
+
+
+def _global_hints(reader: Reader) -> dict[str, Tags]:
+    """What has no region, such as a hosted zone, is listed in one region only. That may be closed to us."""
+    home, regions = HOME_REGIONS.get(reader.aws.place.partition), reader.config.regions
+    if not home or (regions and home not in regions):
+        return {}
+    return {arn: tags for arn, tags in reader.hints(home).items() if arn.split(":")[2] in _GLOBAL}
+
+
+def kind_and_id(arn: str) -> tuple[str, str] | None:
+    if not (parts := _ARN.fullmatch(arn)):
+        return None
+    return f"{parts['service']}:{parts['type'] or _UNTYPED.get(parts['service'], 'resource')}", parts["id"]
+
+
+def _confirmed(reader: Reader, kind: str, identifier: str, arn: str, tags: Tags) -> Iterable[Resource]:
+    check = _CHECKS.get(kind) or _CHECKS.get(kind.partition(":")[0])
+    keys: list[Ref] = []
+    lister = "the tag index" if tags else "the state"
+    unreadable = "" if check else f"{lister} lists it, and we cannot ask its service if it is still there"
+    try:
+        answer = check.ask(reader, identifier, arn) if check else []
+        if answer is None:
+            return
+        keys = [reference for key in answer for reference in key_refs(key)]
+    except ClientError as error:
+        if is_gone(error) or code_of(error).endswith(("NonExistentQueue", "QueueDoesNotExist")):
+            return
+        if not is_denied(error):
+            raise
+        unreadable = explain(error)
+    yield Resource(
+        kind=kind,
+        id=identifier,
+        arn=arn,
+        tags=tags,
+        relies_on=tuple(keys),
+        holds_name=True,
+        spared="we do not delete this kind",
+        unreadable=unreadable,
+        remedy=aws_command(reader, "resourcegroupstaggingapi", "get-resources", "--resource-arn-list", arn),
+    )

@@ -1,0 +1,133 @@
+"""The three deleting stages. Each pass deletes all that is ready, then waits for what is not done."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from eks_teardown.model import Phase, Ref, Resource
+from eks_teardown.policy.decide import Plan, Step
+from eks_teardown.record import Record, Watch
+from eks_teardown.stages.context import Context
+from eks_teardown.stages.cursor import ROUTES, Cursor, Stage
+from eks_teardown.stages.step import look_and_decide, note, stage, stage_for, time_is_up
+from eks_teardown.stages.wait import begin_wait
+from eks_teardown.stages.write import WriteResult, write
+
+NODEGROUP_PHASES = (Phase.ATTACHED, Phase.EARLY)
+CLUSTER_PHASES = (Phase.CLUSTER, Phase.EARLY)
+SWEEP_PHASES = (Phase.LEFTOVER, Phase.EARLY)
+
+_NEXT_PHASE = {Stage.CLUSTER: Phase.CLUSTER, Stage.SWEEP: Phase.LEFTOVER}
+_FULL_LOOK_EVERY = timedelta(minutes=10)
+_RETRY_GAP = 15.0
+_MOST_TO_WATCH = 25  # for more, one full look is cheaper
+
+
+@stage
+def delete_nodegroups(context: Context, record: Record, cursor: Cursor) -> Cursor:
+    """Side by side, with Fargate profiles and capabilities, repairing what holds them."""
+    return delete_in(context, record, cursor, Stage.NODEGROUPS, NODEGROUP_PHASES, then=Stage.CLUSTER)
+
+
+@stage
+def delete_cluster(context: Context, record: Record, cursor: Cursor) -> Cursor:
+    """Once nothing is attached. Orphan interfaces go first, or EKS leaves its security group behind."""
+    return delete_in(context, record, cursor, Stage.CLUSTER, CLUSTER_PHASES, then=Stage.SWEEP)
+
+
+@stage
+def sweep(context: Context, record: Record, cursor: Cursor) -> Cursor:
+    """The leftovers, each as soon as nothing stands on it."""
+    return delete_in(context, record, cursor, Stage.SWEEP, SWEEP_PHASES)
+
+
+def delete_in(
+    context: Context,
+    record: Record,
+    cursor: Cursor,
+    here: Stage,
+    phases: Sequence[Phase],
+    then: Stage | None = None,
+) -> Cursor:
+    if time_is_up(context, record, cursor):
+        return replace(cursor, next=Stage.VERIFY)
+    plan = look_and_decide(context, record)
+    if (needed := stage_for(plan)) is not here:
+        return replace(cursor, next=needed if needed in ROUTES[here] else Stage.VERIFY)
+    context.records.save(record)  # what we are about to delete is the only witness of some of it
+
+    now = context.clock.now()
+    results, brake = _write_all(context, plan, here, phases)
+    left = [s for s in plan.steps if not s.automatic and results.get(s.thing.ref) is not WriteResult.GONE]
+    if not left:
+        return replace(cursor, next=Stage.VERIFY)
+    watch = Watch(stage=here, about="", since=now, until=now + _FULL_LOOK_EVERY)
+    under_way = [step.thing for step in left if results.get(step.thing.ref) is WriteResult.UNDER_WAY]
+    again = [step.thing for step in left if results.get(step.thing.ref) is WriteResult.AGAIN]
+    if brake:
+        watch.about, watch.braked, watch.gap, watch.until = brake, True, 60, record.deadline
+    elif again or not under_way or len(under_way) > _MOST_TO_WATCH:
+        watch.about = _about_retry(again, plan) or _in_words(under_way) or "a fresh look"
+        made_progress = WriteResult.GONE in results.values() and not (again or under_way)
+        watch.gap, watch.until = 1 if made_progress else _RETRY_GAP, now
+    else:
+        watch.about, watch.things = _in_words(under_way), [_to_watch(thing) for thing in under_way]
+        if then and all(step.thing.ref in results for step in left if step.thing.phase is phases[0]):
+            has_more = any(step.thing.phase is _NEXT_PHASE[then] for step in left)
+            watch.then = then if has_more else Stage.VERIFY
+    return begin_wait(context, record, cursor, watch)
+
+
+def _write_all(
+    context: Context, plan: Plan, here: Stage, phases: Sequence[Phase]
+) -> tuple[dict[Ref, WriteResult], str]:
+    """Steps come blockers first, so one pass goes as deep as AWS deletes at once."""
+    record, stop_at = plan.case.record, context.clock.now() + context.write_for
+    results: dict[Ref, WriteResult] = {}
+    for step in plan.steps:
+        if step.automatic or not _is_stages_work(step, plan, here, phases):
+            continue
+        if _is_under_way(step, plan):
+            results[step.thing.ref] = WriteResult.UNDER_WAY
+        elif all(results.get(blocker) is WriteResult.GONE for blocker in step.after):
+            if context.clock.now() > stop_at:
+                return {reference: r for reference, r in results.items() if r is WriteResult.GONE}, ""
+            if brake := context.desk.brake(record):
+                return results, brake
+            note(context, record, here, "delete")
+            results[step.thing.ref] = result = write(context, plan, step)
+            if result is WriteResult.STOP:
+                return {}, ""
+    failed = WriteResult.FAILED in results.values()
+    return ({r: one for r, one in results.items() if one is WriteResult.GONE} if failed else results), ""
+
+
+def _is_stages_work(step: Step, plan: Plan, here: Stage, phases: Sequence[Phase]) -> bool:
+    if step.thing.phase is Phase.EARLY and step.thing.lingers and here is not Stage.SWEEP:
+        return any(step.thing.ref in other.after for other in plan.steps_in(*phases))
+    return step.thing.phase in phases
+
+
+def _is_under_way(step: Step, plan: Plan) -> bool:
+    entry = plan.case.entry_of(step.thing)
+    return step.thing.leaving or (step.thing.lingers and not step.after) or bool(entry and entry.doubts)
+
+
+def _to_watch(thing: Resource) -> Resource:
+    return replace(thing, uses=(), used_by=(), relies_on=(), parts=(), issues=(), facts={})
+
+
+def _about_retry(things: list[Resource], plan: Plan) -> str:
+    if not things:
+        return ""
+    entry = plan.case.entry_of(things[0])
+    cause = f" ({entry.error})" if entry and entry.error else ""
+    return f"another try at {_in_words(things)}{cause}"
+
+
+def _in_words(things: list[Resource]) -> str:
+    if len(things) == 1:
+        return str(things[0])
+    counts = Counter(thing.label for thing in things)
+    return ", ".join(f"{count} {label}{'s' if count > 1 else ''}" for label, count in counts.items())

@@ -1,0 +1,78 @@
+"""What every stage does: load the record, look and decide, and say what comes next."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+
+from eks_teardown.model import Phase
+from eks_teardown.policy.case import Case
+from eks_teardown.policy.decide import Plan
+from eks_teardown.policy.history import take_in
+from eks_teardown.record import Record
+from eks_teardown.report import Moment
+from eks_teardown.resources.reader import Reader
+from eks_teardown.stages.context import Context
+from eks_teardown.stages.cursor import Cursor, Stage
+from eks_teardown.times import format_duration
+
+
+def stage(body: Callable[[Context, Record, Cursor], Cursor]) -> Callable[[Context, Cursor], Cursor]:
+    """Run `body` on the execution's record, and save that even if it is interrupted."""
+
+    @wraps(body)
+    def run(context: Context, cursor: Cursor) -> Cursor:
+        record = context.records.load(cursor.cluster, cursor.execution)
+        if record is None:
+            raise LookupError(f"The inventory of {cursor.cluster} is missing.")
+        record.report = None  # a redrive goes on from a stop that has been reported
+        try:
+            return body(context, record, replace(cursor, wait=0, waiting_for="", steps=cursor.steps + 1))
+        finally:
+            context.records.save(record)
+
+    return run
+
+
+def take_triggers(context: Context, record: Record) -> bool:
+    """Returns whether any was news."""
+    return any([record.add_trigger(trigger) for trigger in context.desk.triggers(record)])  # noqa: C419
+
+
+def case_now(context: Context, record: Record) -> Case:
+    survey = Reader(context.aws, context.config, record).survey()
+    return Case(survey, record, context.config, context.clock.now(), context.deployed)
+
+
+def look_and_decide(context: Context, record: Record) -> Plan:
+    take_triggers(context, record)
+    case = case_now(context, record)
+    plan = take_in(case)
+    if case.live and not case.is_pinned(case.live) and not record.succeeded:
+        retagged = case.pinned and case.pinned.pin == case.live.pin
+        record.succeeded = case.now if retagged else case.live.created
+    return plan
+
+
+def stage_for(plan: Plan) -> Stage:
+    """The earliest stage that has work to do."""
+    if plan.steps_in(Phase.ATTACHED):
+        return Stage.NODEGROUPS
+    if plan.steps_in(Phase.CLUSTER):
+        return Stage.CLUSTER
+    return Stage.SWEEP if plan.steps else Stage.VERIFY
+
+
+def time_is_up(context: Context, record: Record, cursor: Cursor) -> str:
+    """Why the execution must end now, or nothing."""
+    if record.ousted:
+        return record.ousted
+    if context.clock.now() >= record.deadline:
+        return f"Time ran out after {format_duration(record.deadline - record.started)}"
+    if context.max_steps and cursor.steps >= context.max_steps:
+        return f"The execution used up its {context.max_steps} steps"
+    return ""
+
+
+def note(context: Context, record: Record, stage: Stage, text: str) -> None:
+    if not record.timeline or (record.timeline[-1].stage, record.timeline[-1].text) != (stage, text):
+        record.timeline.append(Moment(context.clock.now(), stage, text))

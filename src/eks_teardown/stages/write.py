@@ -1,0 +1,132 @@
+"""One delete: check again, call, and make sense of the answer."""
+
+from enum import Enum, auto
+
+from eks_teardown.aws import AWS_ERRORS, explain, is_busy, is_denied, is_gone, is_passing, message_of
+from eks_teardown.model import CLUSTER, STACK, Phase, Resource
+from eks_teardown.policy.decide import Plan, Step
+from eks_teardown.policy.gate import refusal_of_cluster
+from eks_teardown.record import Entry
+from eks_teardown.report import Action, Row
+from eks_teardown.resources.kind_names import KEY
+from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.registry import kinds
+from eks_teardown.stages.context import Context
+
+# How often AWS may refuse one thing. Tries are 15 s apart.
+_TRIES_DURING_AN_UPDATE = 240
+_TRIES_WHILE_BUSY = 20
+_TRIES_OTHERWISE = 3
+# After a delete, this many reads may still show the thing as it was.
+_STALE_READS = 5
+
+
+class WriteResult(Enum):
+    GONE = auto()
+    UNDER_WAY = auto()
+    AGAIN = auto()
+    FAILED = auto()
+    STOP = auto()  # the run is not as the plan saw it: no further write until a fresh look
+
+
+def write(context: Context, plan: Plan, step: Step) -> WriteResult:
+    thing, entry = step.thing, plan.case.entry_of(step.thing)
+    assert entry is not None  # every step has been noted
+    reader = Reader(context.aws, context.config, plan.case.record)
+    try:
+        if _cluster_changed(reader, plan, thing) or _leader_is_held(reader, plan, thing):
+            return WriteResult.STOP
+        fresh = reader.read(thing.ref)
+    except AWS_ERRORS as error:
+        return _refused(entry, thing, error)
+    if fresh is None or fresh.spent:
+        return WriteResult.GONE
+    if fresh.leaving:
+        return WriteResult.UNDER_WAY
+    if _differs(fresh, thing):
+        # A new hold also covers what the thing stands on, and a new pin means that another run is at work.
+        is_news = thing.kind == CLUSTER or fresh.pin != thing.pin or plan.case.hold_on(fresh)
+        return WriteResult.STOP if is_news else WriteResult.AGAIN
+    return _delete(context, reader, step, fresh, entry)
+
+
+def _cluster_changed(reader: Reader, plan: Plan, thing: Resource) -> bool:
+    """A hold or a successor can come at any moment. A unique id in a dead cluster's VPC is safe from both."""
+    case = plan.case
+    if thing.kind == CLUSTER or not (case.live or thing.holds_name or thing.kind == KEY or thing.fixture):
+        return False
+    cluster = reader.read(case.cluster_ref)
+    if cluster is None:
+        return False
+    return case.live is None or refusal_of_cluster(cluster, case) is not None
+
+
+def _leader_is_held(reader: Reader, plan: Plan, thing: Resource) -> bool:
+    """A rule has no hold of its own: the tag goes on its group."""
+    case = plan.case
+    leaders = (r for r in thing.follows if r in case.survey.resources and r != case.cluster_ref)
+    return any(case.hold_on(fresh) for fresh in map(reader.read, leaders) if fresh)
+
+
+def _differs(fresh: Resource, planned: Resource) -> bool:
+    same = (fresh.pin, fresh.tags, fresh.lingers) == (planned.pin, planned.tags, planned.lingers)
+    newly_kept = fresh.protected or fresh.spared
+    return not same or bool(newly_kept) or not set(fresh.used_by) <= set(planned.used_by)
+
+
+def _delete(context: Context, reader: Reader, step: Step, thing: Resource, entry: Entry) -> WriteResult:
+    now = context.clock.now()
+    reader.record.writes += 1
+    entry.turn = reader.record.writes
+    try:
+        kinds()[thing.kind].delete(reader, thing)
+    except AWS_ERRORS as error:
+        if is_passing(error):
+            entry.requested = entry.requested or now
+        # Under a tag condition, what is already gone has no tags, and so is denied.
+        if is_gone(error) or (is_denied(error) and _has_gone(reader, thing)):
+            entry.requested = entry.requested or (now if _was_retried(error) else None)
+            entry.refusals += 1
+            return WriteResult.GONE if entry.refusals <= _TRIES_WHILE_BUSY else _refused(entry, thing, error)
+        return _refused(entry, thing, error)
+    entry.requested, entry.error = entry.requested or now, ""
+    entry.accepted, entry.doubts, entry.refusals = entry.accepted + 1, _STALE_READS, 0
+    action = Action.SCHEDULED if thing.kind == KEY else Action.DELETED
+    context.on_write(Row(kind=thing.kind, id=thing.id, label=thing.label, action=action, reason=step.proof))
+    takes_time = thing.phase in (Phase.ATTACHED, Phase.CLUSTER) or thing.kind == STACK
+    return WriteResult.UNDER_WAY if takes_time or not _has_gone(reader, thing) else WriteResult.GONE
+
+
+def _has_gone(reader: Reader, thing: Resource) -> bool:
+    try:
+        fresh = reader.read(thing.ref)
+    except AWS_ERRORS:
+        return False
+    return fresh is None or fresh.spent
+
+
+def _was_retried(error: Exception) -> bool:
+    """Then an earlier try of this same call probably did it, and its reply was lost."""
+    return bool(getattr(error, "response", {}).get("ResponseMetadata", {}).get("RetryAttempts"))
+
+
+def _refused(entry: Entry, thing: Resource, error: Exception) -> WriteResult:
+    entry.error, entry.refusals = explain(error), entry.refusals + 1
+    if entry.refusals < _tries_for(thing, error):
+        return WriteResult.AGAIN
+    entry.failure = entry.error
+    return WriteResult.FAILED
+
+
+def _tries_for(thing: Resource, error: Exception) -> int:
+    if is_passing(error):
+        return _TRIES_WHILE_BUSY
+    if not is_busy(error):
+        return _TRIES_OTHERWISE
+    if thing.phase is Phase.ATTACHED:
+        return _TRIES_DURING_AN_UPDATE
+    if thing.kind == CLUSTER:
+        # EKS gives one code for every blocker. One that we have never seen will not clear by waiting.
+        patient = "in progress" in message_of(error) or thing.status in ("CREATING", "UPDATING", "PENDING")
+        return _TRIES_DURING_AN_UPDATE if patient else _TRIES_OTHERWISE
+    return _TRIES_WHILE_BUSY

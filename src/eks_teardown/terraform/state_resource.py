@@ -1,0 +1,107 @@
+"""One managed resource, cut down to its identifiers. A state holds secrets, and none gets past here."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from eks_teardown.config import TagKeys
+from eks_teardown.times import parse_time
+
+_OF_ALL = ("id", "arn", "region")
+# Paths into the attributes. `*` stands for each item of a list.
+_BY_TYPE = {
+    "aws_eks_cluster": (
+        "name",
+        "created_at",
+        "role_arn",
+        "enabled_cluster_log_types.*",
+        "identity.*.oidc.*.issuer",
+        "compute_config.*.node_role_arn",
+        "encryption_config.*.provider.*.key_arn",
+        "vpc_config.*.vpc_id",
+        "vpc_config.*.cluster_security_group_id",
+        "vpc_config.*.subnet_ids.*",
+        "vpc_config.*.security_group_ids.*",
+    ),
+    "aws_eks_node_group": ("node_role_arn", "subnet_ids.*", "launch_template.*.id"),
+    "aws_eks_fargate_profile": ("pod_execution_role_arn", "subnet_ids.*"),
+    "aws_iam_role": ("unique_id", "create_date"),
+    "aws_iam_instance_profile": ("unique_id", "create_date"),
+    "aws_iam_policy": ("policy_id",),
+    "aws_iam_role_policy_attachment": ("role", "policy_arn"),
+    "aws_kms_alias": ("target_key_id",),
+}
+# The id of one is the key itself, and of the other, data.
+_SECRET_IDS = ("aws_appsync_api_key", "aws_dynamodb_table_item")
+_TAG_FIELDS = ("tags_all", "tags")
+_INDEX = re.compile(r"(?<=\.)[0-9]+(?=\.|$)")
+_LONGEST = 2048  # an ARN's limit
+
+
+@dataclass(frozen=True, slots=True)
+class StateResource:
+    type: str
+    address: str
+    values: Mapping[str, str]  # by path, as in "vpc_config.0.vpc_id"
+
+    def get(self, path: str) -> str:
+        return self.values.get(path, "")
+
+    def each(self, path: str) -> list[str]:
+        return [value for key, value in self.values.items() if _INDEX.sub("*", key) == path]
+
+    def tag(self, key: str) -> str:
+        return self.get(f"tags_all.{key}") or self.get(f"tags.{key}")
+
+    @property
+    def created(self) -> datetime | None:
+        # Older providers wrote Go's own form: 2021-03-25 14:22:12.345 +0000 UTC.
+        text = self.get("created_at") or self.get("create_date")
+        return parse_time(text.replace(" +", "+")) if text else None
+
+    @property
+    def account(self) -> str:
+        return self._in_arn(4)
+
+    @property
+    def region(self) -> str:
+        return self._in_arn(3) or self.get("region")
+
+    def _in_arn(self, index: int) -> str:
+        parts = self.get("arn").split(":", 5)
+        return parts[index] if len(parts) == 6 else ""
+
+
+def identifiers_in(kind: str, attributes: Mapping[str, Any], keys: TagKeys, flat: bool) -> dict[str, str]:
+    """`flat` is the legacy form, whose keys are paths already."""
+    if kind in _SECRET_IDS:
+        return {"id": "(not shown)"}
+    paths = _BY_TYPE.get(kind, ())
+    if flat:
+        tags = (f"{field}.{key}" for field in _TAG_FIELDS for key in (keys.mark, keys.run))
+        wanted = {*_OF_ALL, *paths, *tags}
+        found = [pair for pair in attributes.items() if wanted & {pair[0], _INDEX.sub("*", pair[0])}]
+    else:
+        found = [(name, attributes.get(name)) for name in _OF_ALL]
+        for first, *steps in (path.split(".") for path in paths):
+            found += _at(attributes.get(first), steps, first)
+        for field in _TAG_FIELDS:
+            if isinstance(borne := attributes.get(field), dict):
+                found += [(f"{field}.{key}", borne[key]) for key in (keys.mark, keys.run) if key in borne]
+    return {
+        path: value
+        for path, value in found
+        if isinstance(value, str) and 0 < len(value) <= _LONGEST and value.isprintable()
+    }
+
+
+def _at(value: Any, steps: list[str], path: str) -> Iterator[tuple[str, Any]]:
+    if not steps:
+        yield path, value
+    elif steps[0] == "*" and isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _at(item, steps[1:], f"{path}.{index}")
+    elif isinstance(value, dict) and steps[0] in value:
+        yield from _at(value[steps[0]], steps[1:], f"{path}.{steps[0]}")
