@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from eks_teardown.serial import to_data
-from eks_teardown.store.docket import CAP, DOCKET, PAUSE, Cap, Docket, Pause
+from eks_teardown.store.items import CAP, DOCKET, PAUSE, Cap, Docket, Pause
 from eks_teardown.store.table import KEY, Table
 from tests.harness import NAME, Product
 from tests.stored.test_inventory import holds_all_of
