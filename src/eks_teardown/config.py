@@ -9,11 +9,12 @@ from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 from eks_teardown.errors import BadInput, quoted
-from eks_teardown.model import Power
+from eks_teardown.model import DataClass, Power
 from eks_teardown.names import parse_cluster, parse_region
 from eks_teardown.validation import structure
 
 _PATTERN = re.compile(r"[A-Za-z0-9_*-]{1,100}")
+_BUCKET_PATTERN = re.compile(r"[a-z0-9.*-]{1,63}")
 _TAG_KEY = re.compile(r"(?!aws:)[\w .:/=+@-]{1,128}")
 BUILDKITE_BUS_PREFIX = "aws.partner/buildkite.com/"
 _BUILDKITE_BUS = re.compile(re.escape(BUILDKITE_BUS_PREFIX) + r"[\w./-]{1,230}", re.ASCII)
@@ -67,6 +68,12 @@ class Config:
     notify: Notify = field(default_factory=Notify)
     tags: TagKeys = field(default_factory=TagKeys)
     pipelines: tuple[Pipeline, ...] = ()
+    delete_data: tuple[DataClass, ...] = ()
+    bucket_names: tuple[str, ...] = ()
+    final_snapshot: bool = False
+
+    def deletes(self, data_class: DataClass) -> bool:
+        return data_class in self.delete_data or (data_class is DataClass.VOLUMES and self.delete_volumes)
 
     def has_pipeline_on(self, source: str) -> bool:
         return any(pipeline.source == source for pipeline in self.pipelines)
@@ -103,6 +110,11 @@ def _line_at(error: Exception, text: str) -> str:
 
 
 def config_from(data: Mapping[str, Any]) -> Config:
+    if isinstance(classes := data.get("delete_data"), list) and "all" in classes:
+        raise BadInput(
+            'delete_data: only --delete-data takes "all", so that an upgrade never deletes more. '
+            f"List the classes, from {', '.join(DataClass)}."
+        )
     config = structure(data, Config)
     for key in ("clusters", "regions"):
         if key in data and not data[key]:
@@ -115,6 +127,7 @@ def check_config(config: Config) -> None:
     _check_scope(config)
     _check_tags(config.tags)
     _check_limits(config)
+    _check_bucket_names(config.bucket_names)
     _check_emails(config.notify.emails)
     _check_buildkite_bus(config)
     for index, pipeline in enumerate(config.pipelines):
@@ -134,6 +147,19 @@ def _check_scope(config: Config) -> None:
             raise BadInput(
                 f"clusters: {quoted(pattern)} would take in every cluster. "
                 'Name your test clusters, as in "aws-test-*".'
+            )
+
+
+def _check_bucket_names(patterns: tuple[str, ...]) -> None:
+    for pattern in patterns:
+        if not _BUCKET_PATTERN.fullmatch(pattern):
+            raise BadInput(
+                f'bucket_names: {quoted(pattern)} is not a bucket\'s name, or a pattern such as "aws-test-*".'
+            )
+        if not re.search(r"[a-z0-9]", pattern):
+            raise BadInput(
+                f"bucket_names: {quoted(pattern)} would take in every bucket. "
+                'Name your test buckets, as in "aws-test-*".'
             )
 
 

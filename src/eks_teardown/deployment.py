@@ -33,10 +33,14 @@ WEBHOOK_SECRET_OUTPUTS = {
     "run-over": "WebhookSecretArnRunOver",
 }
 
+# A file that does not set these has the digest that it had before they existed.
+_LATER_KEYS = ("delete_data", "bucket_names", "final_snapshot")
+
 
 def digest_of(config: Config) -> str:
     """Tells `doctor` whether the file has changed since it was deployed."""
-    return hashlib.sha256(json.dumps(to_data(config), sort_keys=True).encode()).hexdigest()[:16]
+    settings = {key: value for key, value in to_data(config).items() if value or key not in _LATER_KEYS}
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def require_scope(config: Config) -> None:

@@ -43,6 +43,22 @@ class Outcome(StrEnum):
         return {Outcome.BLOCKED: 1, Outcome.BAD_INPUT: 2, Outcome.REFUSED: 3}.get(self, 0)
 
 
+class DataClass(StrEnum):
+    """What a user may opt in to deleting."""
+
+    DATABASES = "databases"
+    BUCKETS = "buckets"
+    FILE_SYSTEMS = "file-systems"
+    CACHES = "caches"
+    SEARCH = "search"
+    REPOSITORIES = "repositories"
+    SECRETS = "secrets"
+    QUEUES = "queues"
+    ZONES = "zones"
+    SNAPSHOTS = "snapshots"
+    VOLUMES = "volumes"
+
+
 class Phase(StrEnum):
     """Which stage deletes a thing."""
 

@@ -35,6 +35,7 @@ class Row:
     created: datetime | None = None
     requested: datetime | None = None
     gone: datetime | None = None
+    data: str = ""  # if it holds data: its class and size, in words
 
     @property
     def ref(self) -> Ref:
