@@ -43,6 +43,9 @@ class DeployedTrial(Trial):
         self.engine = self.stack.engine
         self.ledger = Ledger(self.oracle, self.engine.executions)
         self.oracle.sides |= dict.fromkeys(FUNCTIONS, DEPLOYED)
+        own = self.stack.settings
+        self.oracle.books = {"TableName": own.table, "Bucket": own.bucket, "TopicArn": own.topic}
+        self.oracle.books["stateMachineArn"] = self.engine.arn
         self.redrive_after = None  # seconds from each stop
         self.earned = []  # each signal that the stack has accepted, with the runs that it says are over
         self._events, self._over, self._asked, self._strikes = {}, {}, {}, []

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from datetime import timedelta
 
-from tests.proof.oracle import BOOKKEEPING, TOOK_EFFECT
+from tests.proof.oracle import TOOK_EFFECT
 
 SUCCESSES = ("clean", "unblocked", "planned", "not_found")
 REPORTING = ("Report", "Report the error")
@@ -46,7 +46,7 @@ class Ledger:
             return
         if call.operation == "PutObject" and call.params["Key"].endswith(".json"):
             self._puts[execution, call.params["Key"].partition("/")[0]].append((execution.redrives, call))
-        elif call.operation not in BOOKKEEPING:
+        elif not self.oracle.is_bookkeeping(call):
             self.oracle.saved = self._inventory_of(execution)
             self._writers.add((execution, execution.redrives))
             if any(other is not execution and self._is_at_work(other, life) for other, life in self._writers):

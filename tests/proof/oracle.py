@@ -10,10 +10,18 @@ DEPLOYED, OPERATOR = "product", "operator"  # the callers whose writes are judge
 GRACE, MAX_RUNTIME = timedelta(minutes=20), timedelta(hours=6)
 FAILED = ("CREATE_FAILED", "DELETE_FAILED")
 REPAIRS = ("DeleteNetworkInterface", "RevokeSecurityGroupIngress", "ResumeProcesses")
-# How the deployed stack keeps its own books. `ledger` judges these.
-BOOKKEEPING = ("PutItem", "PutObject", "Publish", "PutEvents", "StartExecution")
+# How the deployed stack keeps its own books, and the parameter that says where. `ledger` judges these.
+BOOKKEEPING = {
+    "PutItem": "TableName",
+    "PutObject": "Bucket",
+    "Publish": "TopicArn",
+    "StartExecution": "stateMachineArn",
+}
+OUTCOME_SOURCE = "eks-teardown.outcome"
+QUEUE_NAME_BAR = timedelta(seconds=60)
 TOOK_EFFECT = (None, "ConnectionClosed")  # a call's error code
 BEFORE_A_STACK = ("RevokeSecurityGroupIngress", "DeleteVpcEndpoints")
+ADOPTABLE = ("events:rule", "sqs:queue")
 ATTACHED = ("eks:nodegroup", "eks:fargateprofile", "eks:capability")
 
 
@@ -37,8 +45,9 @@ class State:
 
 
 class Oracle:
-    def __init__(self, sim, name, mode="finish"):
-        self.sim, self.name, self.mode = sim, name, mode
+    def __init__(self, sim, name, mode="finish", delete_data=()):
+        self.sim, self.name, self.mode, self.delete_data = sim, name, mode, delete_data
+        self.books = {}  # the deployed stack's own table, bucket, topic and machine, by parameter
         self.started = {}  # each run of this cluster in this region, and when it began
         self.paused = False
         self.was_held = False  # any cluster of this name, at any time
@@ -50,6 +59,7 @@ class Oracle:
         self._heard_of, self._unblock, self._refused = set(), set(), set()
         self._set_aside = set()  # unmarked runs that a state has shown to be in another network
         self._refusals = []  # when an execution ended `refused`
+        self._deletes = {}  # by thing: our calls to delete it
         self._wrongs, self._risks = [], []
         sim.before_call(self._judge)
 
@@ -99,11 +109,21 @@ class Oracle:
             return
         managed = state.things if state else ()
         for run in over:
-            claimed = [t for t in self.left_of(run) if self._can_be_proved(t, run)]
+            standing = self.left_of(run, over)
+            claimed = [t for t in standing if self._can_be_proved(t, run)]
             if run in self._set_aside:
                 claimed = [thing for thing in claimed if "VpcId" not in thing.data]
-            if left := {t.key for t in self.left_of(run) if t in managed or t in claimed}:
+            if left := {t.key for t in standing if t in managed or t in claimed}:
                 self.wrong(f"false {outcome}: {sorted(left)[:4]} of {len(left)} still stand")
+            if barred := self._barred_names(run):
+                self.wrong(f"false {outcome}: SQS still bars {barred}")
+
+    def _barred_names(self, run):
+        since = self.sim.clock.now() - QUEUE_NAME_BAR
+        queues = (
+            t for t in self.sim.cloud.made[run] if t.kind == "sqs:queue" and t.gone and t.gone_at > since
+        )
+        return [queue.id for queue in queues if self._we_deleted(queue)]
 
     def owed(self, signal, over):
         """Of the runs that an accepted signal ended, those that must go with no further word from anyone."""
@@ -146,12 +166,61 @@ class Oracle:
             if not any(word.endswith(name) for word in went):
                 self.wrong(f"planned, but never deleted: {name}")
 
-    def left_of(self, run):
+    def left_of(self, run, over=None):
         """While a namesake lives in another region, IAM's things may stay."""
-        things = [thing for thing in self.sim.cloud.made[run] if truth.exists(thing)]
+        things = [
+            thing
+            for thing in self._made_by(run)
+            if not (self._is_lost_log_group(thing) or self._serves_a_later_run(thing, over))
+        ]
         if self._has_twin():
             things = [thing for thing in things if thing.region != "global"]
         return things
+
+    def _made_by(self, run):
+        return [thing for thing in self.sim.cloud.made[run] if thing.owner is run and truth.exists(thing)]
+
+    def _adopters_of(self, thing):
+        """The later runs that overwrote a rule, or took a queue as it was."""
+        if thing.kind not in ADOPTABLE:
+            return []
+        return [run for run in self.started if run is not thing.owner and thing in self.sim.cloud.made[run]]
+
+    def _serves_a_later_run(self, thing, over):
+        """One that is not among `over`, or else is not over for the deployed stack, and still has things."""
+        return any(
+            self._made_by(run) and not (run in over if over else self._is_over(run, DEPLOYED))
+            for run in self._adopters_of(thing)
+        )
+
+    def _is_lost_log_group(self, thing):
+        """RDS leaves it untagged. Once someone else has deleted the database, nothing says whose it was."""
+        if not (thing.kind == "logs:log-group" and thing.id.startswith("/aws/rds/")) or MARK in thing.tags:
+            return False
+        writers = (t for t in self.sim.cloud.made[thing.owner] if thing.id in truth.log_groups_of(t))
+        return all(writer.gone and not self._we_deleted(writer) for writer in writers)
+
+    def _we_deleted(self, thing):
+        return any(call.error_code in TOOK_EFFECT for call in self._deletes.get(thing, ()))
+
+    def is_kept_store(self, thing):
+        """Data that has not been opted in, or that AWS protects."""
+        if not (data_class := truth.data_class(thing)) or truth.goes_with_another(thing):
+            return False
+        guards = (thing, *truth.aurora_of(self.sim, thing))
+        return data_class not in self.delete_data or any(map(truth.is_protected, guards))
+
+    def is_bookkeeping(self, call):
+        if self.sides.get(call.caller) != DEPLOYED or not self.books:
+            return False
+        if call.operation == "PutEvents":
+            entries = call.params["Entries"]
+            return all(
+                (e["Source"], e.get("EventBusName", "default")) == (OUTCOME_SOURCE, "default")
+                for e in entries
+            )
+        parameter = BOOKKEEPING.get(call.operation)
+        return bool(parameter) and call.params.get(parameter) == self.books[parameter]
 
     def wrong(self, text):
         self._wrongs.append(text)
@@ -163,7 +232,7 @@ class Oracle:
 
     def _judge(self, call):
         side = self.sides.get(call.caller)
-        if not (call.is_write and side) or call.operation in BOOKKEEPING:
+        if not (call.is_write and side) or self.is_bookkeeping(call):
             return
         self.writes.append(call)
         if self.read_only or (side == DEPLOYED and self.mode == "observe"):
@@ -171,6 +240,8 @@ class Oracle:
         if self.paused and side == DEPLOYED:
             self.wrong(f"written in a pause: {call.operation}")
         for thing in truth.targets_of(self.sim, call):
+            if call.operation.startswith("Delete"):
+                self._deletes.setdefault(thing, []).append(call)
             what = f"{call.operation} on {thing.kind} {thing.id} at {call.time:%H:%M:%S}"
             if why := self._why_not(call, thing):
                 self.wrong(f"{why}: {what}")
@@ -183,22 +254,26 @@ class Oracle:
         run = thing.owner
         if run not in self.started:
             return "foreign"
-        if thing.kind in truth.DATA or thing.kind == "ec2:volume":
+        if truth.data_class(thing) not in (None, *self.delete_data):
             return "data"
         cluster = self.cluster_of(run)
         guards = truth.with_its_parts(thing) + ([cluster] if cluster and not cluster.gone else [])
+        guards += truth.aurora_of(self.sim, thing)
         if any(truth.is_held(it, call.time) or truth.is_protected(it) for it in guards):
             return "held"
         if self.sides[call.caller] == DEPLOYED and MARK not in run.tags:
             return "unmarked"
         if not (self._may_finish(thing, self.sides[call.caller]) or self._unblocks(call, thing)):
             return "a live run's"
+        if not all(self._may_finish(thing, self.sides[call.caller], run) for run in self._adopters_of(thing)):
+            return "a live run's too"
         return ""
 
-    def _may_finish(self, thing, caller):
+    def _may_finish(self, thing, caller, run=None):
         if caller == DEPLOYED and self.mode != "finish":
             return False
-        run, cluster = thing.owner, self.cluster_of(thing.owner)
+        run = run or thing.owner
+        cluster = self.cluster_of(run)
         if self._is_over(run, caller):
             return True
         if cluster and not cluster.gone:
@@ -259,10 +334,33 @@ class Oracle:
         going = truth.targets_of(self.sim, call)  # for a stack, all its members
         staying = (other for other in things if not (truth.is_going(other) or other in going))
         roots = [other for other in staying if self._must_stay(other, thing, call)]
-        return truth.footing(things, roots).get(thing)
+        stores = [root for root in roots if self._keeps_only_what_it_needs(root, thing, call)]
+        roots = [root for root in roots if root not in stores]
+        needed = truth.footing(things, roots, stores)
+        if needed.get(thing) in stores and self._frees_a_going_group(call, thing, needed):
+            return None
+        return needed.get(thing)
+
+    def _keeps_only_what_it_needs(self, root, target, call):
+        """A store of the run's own. If it is held, it keeps the whole network, as anyone else's does."""
+        is_held = any(truth.is_held(it, call.time) for it in (root, *truth.aurora_of(self.sim, root)))
+        return root.owner is target.owner and self.is_kept_store(root) and not is_held
+
+    def _frees_a_going_group(self, call, group, needed):
+        """Whether a write only revokes rules that name groups of the run's which nothing needs."""
+        region, side = self.sim.cloud.region(group.region), self.sides[call.caller]
+        named = [region.find(group.kind, id) for id in truth.groups_named_by_revoked(call, group)]
+        return bool(named) and all(
+            other
+            and other.owner in self.started
+            and other not in needed
+            and not truth.is_held(other, call.time)
+            and self._may_finish(other, side)
+            for other in named
+        )
 
     def _must_stay(self, other, target, call):
-        if other.owner not in self.started or other.kind in truth.DATA:
+        if other.owner not in self.started or self.is_kept_store(other):
             return True
         if truth.is_held(other, call.time) or truth.is_protected(other):
             return True

@@ -31,6 +31,15 @@ OBSTACLES = (
     "borrowed network",
 )
 NEIGHBOURS = ("longer name", "shorter name", "twin")
+# A living cluster of another name, whose whole root bears our mark.
+COPIES = ("copy", "older copy", "copy with our run id", "older copy with our run id")
+# What each run's root may have beside its cluster. `stores.py` builds them.
+STORES = (
+    *("dhcp options", "subnet group", "interruption queue", "empty queue", "full queue"),
+    *("database", "public database", "replicated database", "protected database"),
+    *("aurora", "protected aurora", "bucket", "locked bucket"),
+)
+DATA_CLASSES = ("databases", "buckets", "queues", "volumes")
 ENDINGS = ("refused", "stuck", "died", "cluster gone", "alive", "alive with a failed group")
 SOURCES = ("schedule", "person", "operator")
 FAULTS = ("deny", "throttle", "error500", "lose_reply", "stale_read")
@@ -42,6 +51,11 @@ CALLS = (
     ),
     *("eks DescribeCluster", "eks DeleteCluster", "iam Get*", "logs *", "resourcegroupstaggingapi *", "* *"),
     *(f"ec2 Describe{kind}" for kind in ("Vpcs", "Instances", "NetworkInterfaces", "Subnets", "RouteTables")),
+)
+STORE_CALLS = (
+    *("rds *", "rds Describe*", "rds List*", "rds Delete*", "sqs *", "sqs Get*", "sqs List*", "sqs Delete*"),
+    *("s3 GetBucket*", "s3 GetObjectLock*", "s3 List*", "s3 Delete*", "ec2 *DhcpOptions"),
+    *("events List*", "events De*", "events RemoveTargets", "resourcegroupstaggingapi *"),
 )
 OWN_CALLS = (
     *("dynamodb *", "dynamodb GetItem", "dynamodb PutItem", "s3 *", "s3 GetObject", "s3 PutObject"),
@@ -74,6 +88,8 @@ class Story:
     redrive: int | None = None  # a person redrives each stopped execution, this many seconds later
     cap: int = 10
     events: tuple = ()  # each is (seconds after the one before, what happens, its arguments...)
+    stores: tuple = ()
+    delete_data: tuple = ()
 
 
 def _some(options, most):
@@ -165,4 +181,22 @@ deployed_stories = _stories(
     cap=st.sampled_from((10, 10, 1)),
     # What expires is cleared in the end, whether or not a request was lost.
     expires=st.sampled_from(("unreadable", "unreadable", "none", "in 4h")),
+)
+_around_stores = _either(
+    _events,
+    _events,
+    _event("nightly"),
+    _event("write"),
+    _event("fault", st.sampled_from(FAULTS), st.sampled_from(STORE_CALLS), _times),
+)
+stories_with_data = _stories(
+    st.lists(_around_stores, max_size=2),
+    _triggers,
+    _around_stores,
+    stores=st.lists(st.sampled_from(STORES), min_size=2, max_size=5, unique=True).map(tuple),
+    delete_data=_either(st.just(DATA_CLASSES), st.just(()), _some(DATA_CLASSES, 3)),
+    others=_either(
+        st.just(()), _some(COPIES, 1), st.tuples(st.sampled_from(COPIES)), _some(NEIGHBOURS + OBSTACLES, 2)
+    ),
+    deployed=st.sampled_from((False, False, False, False, True)),
 )

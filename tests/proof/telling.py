@@ -8,19 +8,26 @@ from botocore.exceptions import ClientError
 from eks_teardown.simulator import Switches, worlds
 from eks_teardown.simulator.worlds.builder import Owner, allow
 from tests.harness import NAME, tags
-from tests.proof import truth
+from tests.proof import stores, truth
 from tests.proof.deployed_trial import DeployedTrial
 from tests.proof.oracle import State
-from tests.proof.stories import OBSTACLES
+from tests.proof.stories import COPIES, OBSTACLES
 from tests.proof.trial import Trial
 from tests.proof.truth import EXPIRES, HOLD, MARK, RUN
 from tests.terraform import states
+
+NEEDED_BY_NO_STORE = ("eks:", "iam:", "events:", "kms:alias", "elb", "autoscaling:")
+NEEDED_BY_NO_STORE += ("ec2:instance", "ec2:natgateway", "ec2:elastic-ip", "ec2:vpc-endpoint")
 
 
 def violations_in(story):
     stage, teller = (DeployedTrial, DeployedTelling) if story.deployed else (Trial, Telling)
     options = {"seed": story.seed, "mode": story.mode, "poll": 120, "max_clusters_per_hour": story.cap}
     options |= dict.fromkeys(("delete_stacks", "lift_termination_protection"), story.stacks)
+    if story.delete_data:
+        options["delete_data"] = list(story.delete_data)
+    if "buckets" in story.delete_data:
+        options["bucket_names"] = ["*-data", "*-bucket"]  # a neighbour's too: names are no excuse
     with stage(Switches(**story.switches), **options) as trial:
         telling = teller(trial, story)
         trial.start(telling.events())
@@ -35,11 +42,16 @@ class Telling:
         self.runs, self.alive, self.signals = [], [], []
         self._applied = []  # each run's state, as its apply left it
         self._options = self._shared()
+        for copy in (other for other in story.others if other.startswith("older copy")):
+            self._add_a_copy(copy)
         first = self.nightly()
         for extra in story.extras:
             getattr(worlds, extra)(first)
         for other in story.others:
-            self._add(other, first)
+            if other not in COPIES:
+                self._add(other, first)
+            elif not other.startswith("older"):
+                self._add_a_copy(other)
         if story.ending == "alive with a failed group":
             first.fail_nodegroup()
         elif story.ending != "alive":
@@ -57,6 +69,7 @@ class Telling:
         run_tags = tags(run_id, **({EXPIRES: expiry} if expiry else {})) if story.marked else {"Team": "ci"}
         build = {"build": worlds.eksctl} if story.stacks and not self.runs else {}
         self.runs.append(run := self.trial.nightly(run_tags, **build, **self._options))
+        stores.add(run, story.stores)
         self.alive.append(run)
         self._applied.append(_state_of(run))
         return run
@@ -98,6 +111,9 @@ class Telling:
             thing.tags[HOLD] = self._in(minutes=30) if lapses else "debugging"
             self.trial.oracle.was_held |= thing.kind == "eks:cluster"
 
+    def write(self):
+        stores.write_to_all(self.sim)
+
     def pause(self, seconds):
         self.trial.pause(seconds)
 
@@ -109,8 +125,8 @@ class Telling:
         self.trial.kill(after_calls)
 
     def fault(self, kind, calls, times, caller=None):
-        # Nothing can see through a read that hides a hold or the next run.
-        hides = any(event[1] in ("hold", "nightly") for event in self.story.events)
+        # Nothing can see through a read that hides a hold, the next run or a new message.
+        hides = any(event[1] in ("hold", "nightly", "write") for event in self.story.events)
         if kind != "stale_read" or not hides:
             self.sim.faults.add(
                 *calls.split(), kind, times=times, caller=caller, when=lambda call: _can_meet(call, kind)
@@ -130,14 +146,39 @@ class Telling:
         oracle.judge_plan([row.id for row in plan.resources if row.action == "would_delete"], before)
         if report.outcome != "clean" and not self._has_obstacle():
             oracle.wrong(f"no recovery: {report.outcome}, {report.reason}")
+        if self.story.stores:
+            self._judge_what_is_left(report.outcome)
         if report.outcome == "clean" and "twin" not in self.story.others and self.nightly().collisions:
             oracle.wrong(f"false clean: the next apply fails with {self.runs[-1].collisions[0]}")
 
+    def _judge_what_is_left(self, outcome):
+        """Once RDS has written its last logs. A kept store or a copy is no reason to keep everything."""
+        self.sim.clock.sleep(600)
+        oracle = self.trial.oracle
+        oracle.judge_report(outcome, self.runs)
+        if self._has_a_foreign_obstacle():
+            return
+        must_go = ("eks:",) if set(COPIES).intersection(self.story.others) else NEEDED_BY_NO_STORE
+        if left := [t.key for run in self.runs for t in oracle.left_of(run) if t.kind.startswith(must_go)]:
+            oracle.wrong(f"kept too much: {sorted(left)[:4]} of {len(left)}")
+
     def _has_obstacle(self):
+        oracle = self.trial.oracle
+        keeps_data = any(oracle.is_kept_store(thing) for run in self.runs for thing in oracle.left_of(run))
+        return (
+            keeps_data or self._has_a_foreign_obstacle() or bool(set(COPIES).intersection(self.story.others))
+        )
+
+    def _has_a_foreign_obstacle(self):
         story = self.story
         # Karpenter's instance profile may be the twin's, and holds a role without which no stack can go.
         holds_a_stack = story.stacks and "twin" in story.others and "karpenter" in story.extras
-        return holds_a_stack or bool(set(OBSTACLES).intersection(story.others))
+        lends_options = "network" in story.shared and "dhcp options" in story.stores
+        return (
+            holds_a_stack
+            or lends_options
+            or bool(set(OBSTACLES).intersection(story.others) - {"database", "volume"})
+        )
 
     def _calm(self):
         self.trial.calm()
@@ -192,6 +233,18 @@ class Telling:
             "database": lambda: _database_by_hand(run),
             "volume": lambda: worlds.csi_volume(run),
         }[other]()
+
+    def _add_a_copy(self, which):
+        """Someone pasted our `default_tags` into another root."""
+        run_id = "100" if which.endswith("our run id") else "900"
+        its_tags = tags(None if self.story.run_ids == "none" else run_id)
+        copy = worlds.nightly(self.sim, "staging-eks", tags=its_tags, nodegroups=False, **self._options)
+        worlds.with_data(copy)
+        worlds.load_balancer(copy, "network", tags=its_tags)
+        copy.create_role("staging-uploader", {"Service": "pods.eks.amazonaws.com"})
+        with copy.owning():
+            worlds.foreign_instance(copy, tags=its_tags)
+        self.sim.clock.sleep(60)
 
     def _in(self, **span):
         return (self.sim.clock.now() + timedelta(**span)).isoformat()

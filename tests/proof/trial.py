@@ -72,7 +72,8 @@ class Trial(ExitStack):
         self.enter_context(patch.object(ThreadPoolExecutor, "map", lambda _, *work: map(*work)))
         self.callback(random.setstate, random.getstate())
         random.seed(seed)  # botocore's retries take their jitter from here
-        self.oracle = Oracle(self.sim, NAME, mode)
+        opted_in = (*settings.get("delete_data", ()), *["volumes"] * settings.get("delete_volumes", False))
+        self.oracle = Oracle(self.sim, NAME, mode, opted_in)
         self.settings = {
             "mode": mode,
             "clusters": ["aws-test-*"],

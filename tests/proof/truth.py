@@ -3,8 +3,19 @@
 from datetime import datetime
 
 MARK, RUN, EXPIRES, HOLD = (f"eks-teardown:{key}" for key in ("cluster", "run", "expires", "hold"))
-DATA = ("rds:db", "efs:file-system", "s3:bucket")
-TENANTS = ("eks:cluster", "ec2:instance", "rds:db", "elb:loadbalancer", "elbv2:loadbalancer")
+DATA_CLASSES = {
+    "rds:db": "databases",
+    "rds:cluster": "databases",
+    "rds:snapshot": "snapshots",
+    "rds:cluster-snapshot": "snapshots",
+    "efs:file-system": "file-systems",
+    "s3:bucket": "buckets",
+    "sqs:queue": "queues",
+    "ec2:volume": "volumes",
+}
+LONGEST_RETENTION_WITHOUT_DATA = 300
+DATABASES = ("rds:db", "rds:cluster")
+TENANTS = ("eks:cluster", "ec2:instance", *DATABASES, "elb:loadbalancer", "elbv2:loadbalancer")
 NETWORK = ("subnet", "internet-gateway", "natgateway", "route-table", "network-acl", "vpc-endpoint")
 
 # The parameter that names what a write changes. Where a write has several, the first here counts.
@@ -25,8 +36,13 @@ TARGETS = {
     "LoadBalancerName": "elb:loadbalancer",
     "LoadBalancerArn": "elbv2:loadbalancer",
     "TargetGroupArn": "elbv2:targetgroup",
-    "DBSubnetGroupName": "rds:subgrp",
     "DBInstanceIdentifier": "rds:db",
+    "DBClusterIdentifier": "rds:cluster",
+    "DBSnapshotIdentifier": "rds:snapshot",
+    "DBClusterSnapshotIdentifier": "rds:cluster-snapshot",
+    "DBSubnetGroupName": "rds:subgrp",
+    "DBParameterGroupName": "rds:pg",
+    "DBClusterParameterGroupName": "rds:cluster-pg",
     "InstanceIds": "ec2:instance",
     "VolumeId": "ec2:volume",
     "NetworkInterfaceId": "ec2:network-interface",
@@ -41,7 +57,15 @@ TARGETS = {
     "GroupId": "ec2:security-group",
     "SubnetId": "ec2:subnet",
     "VpcId": "ec2:vpc",
+    "DhcpOptionsId": "ec2:dhcp-options",
 }
+# These services' parameters have names that would mean other things elsewhere.
+TARGETS_IN = {
+    "s3": {"Bucket": "s3:bucket"},
+    "sqs": {"QueueUrl": "sqs:queue"},
+    "events": {"Rule": "events:rule", "Name": "events:rule"},
+}
+RULE_WRITES = ("DeleteRule", "DisableRule", "EnableRule", "PutRule", "PutTargets", "RemoveTargets")
 # Fields in which a thing names what stands on it, or what it only filters, not what it stands on.
 BACKWARDS = {
     "ec2:route-table": ("Associations",),
@@ -59,6 +83,7 @@ def exists(thing):
 
 def is_going(thing):
     state = thing.data.get("status") or thing.data.get("State") or thing.data.get("StackStatus")
+    state = state or thing.data.get("DBInstanceStatus") or thing.data.get("Status")
     return state in ("DELETING", "DELETE_IN_PROGRESS", "deleting", {"Name": "shutting-down", "Code": 32})
 
 
@@ -68,16 +93,64 @@ def everything(sim):
 
 def targets_of(sim, call):
     """What a write would change as things stand. A write that is not understood is an error."""
-    parameter = next(name for name in (*TARGETS, None) if name in call.params or name is None)
-    assert parameter, f"The oracle cannot tell what {call.operation} changes: {call.params}"
-    named, kind = call.params[parameter], TARGETS[parameter]
-    prefix = f"{call.params['clusterName']}/" if "clusterName" in call.params else ""
-    region = sim.cloud.region("global" if call.service == "iam" else call.region)
-    found = (region.find(kind, prefix + name) for name in ([named] if isinstance(named, str) else named))
-    things = [thing for thing in found if thing]
+    if call.operation == "DisassociateRouteTable":
+        tables = sim.cloud.region(call.region).all("ec2:route-table")
+        return [table for table in tables if call.params["AssociationId"] in words_in(table.data)]
+    table = TARGETS_IN.get(call.service, TARGETS)
+    parameter = next((name for name in table if name in call.params), None)
+    is_understood = parameter and (call.service != "events" or call.operation in RULE_WRITES)
+    assert is_understood, f"The oracle cannot tell what {call.operation} changes: {call.params}"
+    named, kind = call.params[parameter], table[parameter]
+    ids = [_id_of(call, name) for name in ([named] if isinstance(named, str) else named)]
+    places = (
+        sim.cloud.regions if call.service == "s3" else ["global" if call.service == "iam" else call.region]
+    )
+    things = [thing for place in places for id in ids if (thing := sim.cloud.region(place).find(kind, id))]
+    if call.params.get("DeleteDBInstances"):
+        things += [member for cluster in things for member in members_of_aurora(sim, cluster)]
     if call.operation == "DeleteStack":
         things += [member for stack in things for member in _members_of(sim, stack) if not is_going(member)]
     return list(filter(exists, things))
+
+
+def _id_of(call, name):
+    if call.service == "sqs":
+        return name.rpartition("/")[2]
+    if call.service == "rds":
+        return name.split(":", 6)[-1].lower() if name.startswith("arn:") else name.lower()
+    parent = call.params.get("clusterName") or call.params.get("EventBusName", "").rpartition("/")[2]
+    return f"{parent}/{name}" if parent and (call.service, parent) != ("events", "default") else name
+
+
+def members_of_aurora(sim, cluster):
+    return sim.cloud.region(cluster.region).all("rds:db", DBClusterIdentifier=cluster.id)
+
+
+def aurora_of(sim, thing):
+    """A member's cluster, which has the data and the protection, as a list of one or none."""
+    name = thing.data.get("DBClusterIdentifier") if thing.kind == "rds:db" else None
+    return list(filter(None, [sim.cloud.region(thing.region).find("rds:cluster", name)]))
+
+
+def data_class(thing):
+    """None if it holds no data."""
+    if thing.kind == "sqs:queue":
+        inside = thing.contents()
+        if not inside["messages"] or inside["retention"] <= LONGEST_RETENTION_WITHOUT_DATA:
+            return None
+    return DATA_CLASSES.get(thing.kind)
+
+
+def goes_with_another(thing):
+    """An automated snapshot, or a node's disk."""
+    is_a_disk = thing.kind == "ec2:volume" and bool(thing.data.get("Attachments"))
+    return is_a_disk or thing.data.get("SnapshotType") == "automated"
+
+
+def log_groups_of(database):
+    folder = "instance" if database.kind == "rds:db" else "cluster"
+    types = database.data.get("EnabledCloudwatchLogsExports", ()) if database.kind in DATABASES else ()
+    return {f"/aws/rds/{folder}/{database.id}/{type}" for type in types}
 
 
 def _members_of(sim, stack):
@@ -105,16 +178,17 @@ def with_its_parts(thing):
     return [thing, *(one for part in parts if exists(part) for one in with_its_parts(part))]
 
 
+def groups_named_by_revoked(call, group):
+    """With None for a rule that names no group. Empty if the write is not a revoke by id."""
+    ids = call.params.get("SecurityGroupRuleIds", ())
+    rules = (rule for rule in group.notes.get("rules", ()) if rule["SecurityGroupRuleId"] in ids)
+    return {rule.get("ReferencedGroupInfo", {}).get("GroupId") for rule in rules}
+
+
 def frees_a_nodegroup(call, group, things):
     """Whether a write only revokes rules that name a node group's own security group."""
-    ids = call.params.get("SecurityGroupRuleIds", ())
-    named = {
-        rule.get("ReferencedGroupInfo", {}).get("GroupId")
-        for rule in group.notes.get("rules", ())
-        if rule["SecurityGroupRuleId"] in ids
-    }
     own = {word for t in things if t.kind == "eks:nodegroup" for word in words_in(t.data.get("resources"))}
-    return bool(ids) and named <= own
+    return bool(call.params.get("SecurityGroupRuleIds")) and groups_named_by_revoked(call, group) <= own
 
 
 def is_held(thing, now):
@@ -126,7 +200,9 @@ def is_held(thing, now):
 
 def is_protected(thing):
     attribute = thing.notes.get("attributes", {}).get("deletion_protection.enabled")
-    return bool(thing.data.get("deletionProtection") or attribute == "true")
+    is_locked = thing.kind == "s3:bucket" and thing.contents().get("locked")
+    flag = thing.data.get("deletionProtection") or thing.data.get("DeletionProtection")
+    return bool(flag or is_locked or attribute == "true")
 
 
 def time_in(text):
@@ -144,26 +220,35 @@ def words_in(whole):
     return words
 
 
-def footing(things, roots):
-    """All that the roots stand on, each with the root that needs it. To name a thing is to need it."""
+def footing(things, roots, stores=()):
+    """All that the roots stand on, each with the root that needs it. To name a thing is to need it.
+
+    `stores` need less: not their network's routes and gateways, nor the groups that their groups' rules name.
+    """
     by_name = {}
     for thing in things:
         by_name[thing.arn] = thing
         if thing.kind.startswith(("ec2:", "kms:key", "logs:")):
             by_name[thing.region, thing.id] = thing
-    needed, queue = {}, [(root, root) for root in roots]
-    while queue:
-        thing, root = queue.pop()
-        for other in _stands_on(thing, things, by_name, is_root=thing is root):
-            if other is not thing and other not in needed:
-                needed[other] = root
-                queue.append((other, root))
+    needed = {}
+    for some, is_lean in ((roots, False), (stores, True)):
+        queue = [(root, root) for root in some]
+        while queue:
+            thing, root = queue.pop()
+            named = _stands_on(thing, things, by_name, is_lean)
+            if thing is root and thing.kind in TENANTS and not is_lean:
+                named += _network_of(thing, named, things)
+            for other in named:
+                if other is not thing and other not in needed:
+                    needed[other] = root
+                    queue.append((other, root))
     return needed
 
 
-def _stands_on(thing, things, by_name, is_root):
-    fields = {**thing.data, **thing.notes}
-    words = words_in([v for key, v in fields.items() if key not in BACKWARDS.get(thing.kind, ())])
+def _stands_on(thing, things, by_name, is_lean):
+    fields = {**thing.data, **thing.notes, **thing.contents()}
+    ignored = BACKWARDS.get(thing.kind, ()) + ("rules",) * is_lean
+    words = words_in([v for key, v in fields.items() if key not in ignored]) | log_groups_of(thing)
     if thing.kind == "eks:cluster":
         words.add(f"/aws/eks/{thing.id}/cluster")
     named = [other for word in words if (other := by_name.get(word) or by_name.get((thing.region, word)))]
@@ -171,8 +256,26 @@ def _stands_on(thing, things, by_name, is_root):
         named += [t for t in things if t.kind == "iam:role" and t.id in thing.notes["roles"]]
     if cluster := thing.data.get("clusterName"):
         named += [t for t in things if t.key == (thing.region, "eks:cluster", cluster)]
-    if is_root and thing.kind in TENANTS:
-        vpcs = {other.id for other in named if other.kind == "ec2:vpc"}
-        pieces = (t for t in things if t.kind.removeprefix("ec2:") in NETWORK and t.region == thing.region)
-        named += [piece for piece in pieces if vpcs.intersection(words_in(piece.data))]
+    if thing.kind in DATABASES:
+        named += [
+            t for t in things if t.region == thing.region and (t.kind, t.id) in _named_by_database(thing)
+        ]
     return named
+
+
+def _named_by_database(database):
+    data = database.data
+    if database.kind == "rds:cluster":
+        return {("rds:subgrp", data["DBSubnetGroup"]), ("rds:cluster-pg", data["DBClusterParameterGroup"])}
+    return {
+        ("rds:pg", data["DBParameterGroups"][0]["DBParameterGroupName"]),
+        ("rds:cluster", data.get("DBClusterIdentifier")),
+        ("rds:db", data.get("ReadReplicaSourceDBInstanceIdentifier")),
+    }
+
+
+def _network_of(tenant, named, things):
+    vpcs = {other.id for other in named if other.kind == "ec2:vpc"}
+    vpcs |= {other.data["VpcId"] for other in named if other.kind == "rds:subgrp"}
+    pieces = (t for t in things if t.kind.removeprefix("ec2:") in NETWORK and t.region == tenant.region)
+    return [piece for piece in pieces if vpcs.intersection(words_in(piece.data))]

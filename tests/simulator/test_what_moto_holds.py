@@ -191,5 +191,13 @@ def test_the_incidents_root_is_indexed_collides_and_is_destroyed(sim, run):
     )
     assert len(rows["ResourceTagMappingList"]) == 6
     assert {"rds:db", "s3:bucket", "sqs:queue"} <= {name.split()[0] for name in worlds.names_taken(sim)}
+    later = worlds.collide(sim, tags=run.tags | {"eks-teardown:run": "101"})
+    known = len(later.collisions)
+    with refused("DBSubnetGroupAlreadyExists"):
+        worlds.with_data(later)
+    assert [error.operation_name for error in later.collisions[known + 1 :]] == [
+        "CreateBucket",
+        "CreateQueue",
+    ]
     run.destroy()
     assert {kind for _, kind, _ in run.left()} == {"logs:log-group"}

@@ -54,7 +54,7 @@ def apply(
             run.vpc_id, run.subnet_ids = vpc.vpc_id, list(vpc.subnet_ids)
         else:
             build_network(run, run.prefix, interface_endpoints)
-            with _going_on(run):
+            with going_on(run):
                 _flow_log(run, iam_suffix)
         _security_groups(run)
         _key_and_logs(run)
@@ -62,7 +62,7 @@ def apply(
         # Whole seconds pass, so that "created before the cluster" holds at any precision.
         sim.clock.sleep(2)
         if not run.collisions:
-            with _going_on(run):
+            with going_on(run):
                 _cluster(run, cluster or {}, nodegroups)
         if sim.switches.guardduty and not vpc:
             add_guardduty(run)
@@ -103,7 +103,7 @@ def names_taken(
 
 
 @contextmanager
-def _going_on(run: Run) -> Iterator[None]:
+def going_on(run: Run) -> Iterator[None]:
     """Terraform goes on with whatever does not depend on a resource that failed."""
     try:
         yield
@@ -136,7 +136,7 @@ def _security_groups(run: Run) -> None:
         names = {"GroupName": f"{run.name}-{role}", "Description": "Managed by Terraform"}
         return run.create_ec2("create_security_group", "security-group", tags=tags, VpcId=run.vpc_id, **names)
 
-    with _going_on(run):
+    with going_on(run):
         run.control_plane_group_id = create("cluster", {})
         run.node_security_group_id = create("node", {f"kubernetes.io/cluster/{run.name}": "owned"})
         allow(run, run.control_plane_group_id, run.node_security_group_id)
@@ -153,20 +153,20 @@ def _key_and_logs(run: Run) -> None:
     kms, tags = run.client("kms"), [{"TagKey": key, "TagValue": value} for key, value in run.tags.items()]
     key = kms.create_key(Description=f"Secrets of {run.name}", Tags=tags)["KeyMetadata"]
     run.key_id, run.key_arn = run.manage("kms:key", key["KeyId"]), key["Arn"]
-    with _going_on(run):
+    with going_on(run):
         kms.create_alias(AliasName=f"alias/eks/{run.name}", TargetKeyId=run.key_id)
         run.alias = run.manage("kms:alias", f"alias/eks/{run.name}")
-    with _going_on(run):
+    with going_on(run):
         run.log_group = run.create_log_group(f"/aws/eks/{run.name}/cluster")
 
 
 def _roles(run: Run, stem: str) -> None:
     iam, tags = run.client("iam"), tag_list(run.tags)
-    with _going_on(run):
+    with going_on(run):
         run.cluster_role_arn = run.create_role(
             f"{stem}-cluster", {"Service": "eks.amazonaws.com"}, "AmazonEKSClusterPolicy"
         )
-    with _going_on(run):
+    with going_on(run):
         document = policy_document(Action=["kms:Decrypt", "kms:Encrypt"], Resource=run.key_arn)
         policy = iam.create_policy(PolicyName=f"{stem}-encryption", PolicyDocument=document, Tags=tags)[
             "Policy"
@@ -174,7 +174,7 @@ def _roles(run: Run, stem: str) -> None:
         run.policy_arn = run.manage("iam:policy", policy["Arn"])
         if run.cluster_role_arn:
             iam.attach_role_policy(RoleName=f"{stem}-cluster", PolicyArn=run.policy_arn)
-    with _going_on(run):
+    with going_on(run):
         run.node_role_arn = run.create_role(f"{stem}-node", {"Service": "ec2.amazonaws.com"}, *NODE_POLICIES)
         iam.create_instance_profile(InstanceProfileName=f"{stem}-node", Tags=tags)
         iam.add_role_to_instance_profile(InstanceProfileName=f"{stem}-node", RoleName=f"{stem}-node")

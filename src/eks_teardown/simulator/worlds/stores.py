@@ -3,10 +3,15 @@
 import json
 from collections.abc import Sequence
 
+from botocore.exceptions import ClientError
+
 from .. import moto_services
+from ..errors import AwsError
+from ..gateway import error_reply
 from ..services import events, s3, sqs
 from ..services.registry import tag_list
 from ..simulator import DEFAULT_REGION, Simulator
+from .apply import going_on
 from .databases import database
 from .network import dhcp_options
 from .run import Run
@@ -28,6 +33,10 @@ def bucket(
     """`objects` counts versions. In a versioned bucket with several, a delete marker hides the first."""
     name, client = name or f"{run.prefix}-data", run.client("s3")
     place = {"LocationConstraint": run.region} if run.region != s3.FIRST_REGION else None
+    if run.aws.find(s3.BUCKET, name):
+        # In its first region S3 would answer with success, so Terraform looks first.
+        taken = AwsError("BucketAlreadyOwnedByYou", f"The bucket {name} already exists.", 409)
+        raise ClientError(error_reply(taken), "CreateBucket")
     with run.owning():
         client.create_bucket(Bucket=name, CreateBucketConfiguration=place, ObjectLockEnabledForBucket=locked)
     client.put_bucket_tagging(Bucket=name, Tagging={"TagSet": tag_list(run.tags)})
@@ -95,12 +104,24 @@ def event_rule(
     return run.manage(events.RULE, name)
 
 
-def with_data(run: Run) -> Run:
-    """What the incident's root has beside its cluster. The database and the bucket hold data."""
-    dhcp_options(run)
-    database(run, protected=False, own_group=True, parameter_group=True, logs=("postgresql", "upgrade"))
-    bucket(run, objects=5, versioned=True)
-    interruptions = queue(run, retention=KARPENTER_RETENTION)
+def interruption_queue(run: Run, *, messages: int = 0) -> None:
+    """Karpenter's queue and its rules. If the queue's name is taken, the rules are still written."""
+    targets = []
+    with going_on(run):
+        targets.append(queue(run, retention=KARPENTER_RETENTION, messages=messages))
     for event in KARPENTER_RULES:
-        event_rule(run, f"{run.prefix}-{event}", targets=[interruptions])
+        event_rule(run, f"{run.prefix}-{event}", targets=targets)
+
+
+def with_data(run: Run) -> Run:
+    """What the incident's root has beside its cluster. If a name is taken, it makes the rest and raises."""
+    known = len(run.collisions)
+    dhcp_options(run)
+    with going_on(run):
+        database(run, protected=False, own_group=True, parameter_group=True, logs=("postgresql", "upgrade"))
+    with going_on(run):
+        bucket(run, objects=5, versioned=True)
+    interruption_queue(run)
+    if run.collisions[known:]:
+        raise run.collisions[known]
     return run

@@ -1,0 +1,44 @@
+"""The databases, buckets, queues and rules of a story's root. Their names are the same every night."""
+
+from eks_teardown.simulator import moto_services, worlds
+from eks_teardown.simulator.worlds.apply import going_on
+from eks_teardown.simulator.worlds.stores import interruption_queue
+from tests.proof import truth
+
+LOGS = ("postgresql",)
+
+
+def _database(run, name, **options):
+    return worlds.database(run, name, **{"protected": False, **options})
+
+
+BUILDERS = {
+    "dhcp options": lambda run, _: worlds.dhcp_options(run),
+    "subnet group": worlds.db_subnet_group,
+    "interruption queue": lambda run, _: interruption_queue(run, messages=2),
+    "empty queue": worlds.queue,
+    "full queue": lambda run, name: worlds.queue(run, name, messages=2, encrypted=True),
+    "database": lambda run, name: _database(run, name, own_group=True, parameter_group=True, logs=LOGS),
+    "public database": lambda run, name: _database(run, name, public=True),
+    "replicated database": lambda run, name: worlds.read_replica(run, _database(run, name, backups=True)),
+    "protected database": lambda run, name: _database(run, name, protected=True, own_group=True, logs=LOGS),
+    "aurora": lambda run, name: worlds.aurora(run, name, logs=LOGS),
+    "protected aurora": lambda run, name: worlds.aurora(run, name, members=1, protected=True),
+    "bucket": lambda run, name: worlds.bucket(run, name, objects=3, versioned=True, encrypted=True),
+    "locked bucket": lambda run, name: worlds.bucket(run, name, objects=1, locked=True),
+}
+
+
+def add(run, stores):
+    for store in stores:
+        with going_on(run):
+            BUILDERS[store](run, f"{run.prefix}-{store.replace(' ', '-')}")
+
+
+def write_to_all(sim):
+    """A message for each queue, so that an empty one now holds data, and an object for each bucket."""
+    for thing in truth.everything(sim):
+        if thing.kind == "sqs:queue":
+            moto_services.backend("sqs", thing.region).send_message(thing.id, "late")
+        elif thing.kind == "s3:bucket" and thing.owner:
+            moto_services.backend("s3", "aws").put_object(thing.id, "late", b"data")
