@@ -22,6 +22,8 @@ inputs:
   finish:
     description: For destroy, true to clear the rest after the last failure.
     default: "false"
+  delete-data:
+    description: For destroy with finish, the classes of data that may go for good, such as "databases buckets".
   terraform:
     description: For destroy, the program. By default terraform, or else tofu.
   webhook:
@@ -65,6 +67,7 @@ runs:
         IN_ARGS: ${{ inputs.args }}
         IN_ATTEMPTS: ${{ inputs.attempts }}
         IN_FINISH: ${{ inputs.finish }}
+        IN_DELETE_DATA: ${{ inputs.delete-data }}
         IN_TERRAFORM: ${{ inputs.terraform }}
         IN_WEBHOOK: ${{ inputs.webhook }}
         EKS_TEARDOWN_WEBHOOK_SECRET: ${{ inputs.webhook-secret }}
@@ -85,6 +88,8 @@ runs:
             option --run "$IN_RUN"
             option --attempts "$IN_ATTEMPTS"
             option --terraform "$IN_TERRAFORM"
+            read -ra classes <<< "${IN_DELETE_DATA//[,$'\r\n']/ }"
+            for class in "${classes[@]}"; do option --delete-data "$class"; done
             case "$IN_FINISH" in
               true) words+=(--finish) ;;
               false) ;;

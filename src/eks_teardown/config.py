@@ -110,11 +110,7 @@ def _line_at(error: Exception, text: str) -> str:
 
 
 def config_from(data: Mapping[str, Any]) -> Config:
-    if isinstance(classes := data.get("delete_data"), list) and "all" in classes:
-        raise BadInput(
-            'delete_data: only --delete-data takes "all", so that an upgrade never deletes more. '
-            f"List the classes, from {', '.join(DataClass)}."
-        )
+    _check_data_classes(data.get("delete_data", ()))  # first, as "all" has an answer of its own
     config = structure(data, Config)
     for key in ("clusters", "regions"):
         if key in data and not data[key]:
@@ -127,6 +123,7 @@ def check_config(config: Config) -> None:
     _check_scope(config)
     _check_tags(config.tags)
     _check_limits(config)
+    _check_data_classes(config.delete_data)
     _check_bucket_names(config.bucket_names)
     _check_emails(config.notify.emails)
     _check_buildkite_bus(config)
@@ -148,6 +145,22 @@ def _check_scope(config: Config) -> None:
                 f"clusters: {quoted(pattern)} would take in every cluster. "
                 'Name your test clusters, as in "aws-test-*".'
             )
+
+
+def _check_data_classes(classes: object) -> None:
+    choices = ", ".join(DataClass)
+    if not isinstance(classes, list | tuple):
+        raise BadInput(
+            f"delete_data: expected a list, as in [...], not {quoted(classes)}. Choose from {choices}."
+        )
+    for name in classes:
+        if name == "all":
+            raise BadInput(
+                'delete_data: only --delete-data takes "all", so that an upgrade never deletes more. '
+                f"List the classes, from {choices}."
+            )
+        if name not in list(DataClass):
+            raise BadInput(f"delete_data: {quoted(name)} is not one of {choices}.")
 
 
 def _check_bucket_names(patterns: tuple[str, ...]) -> None:

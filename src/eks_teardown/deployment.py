@@ -5,6 +5,7 @@ import json
 
 from eks_teardown.config import Config
 from eks_teardown.errors import BadInput
+from eks_teardown.model import DataClass
 from eks_teardown.serial import to_data
 
 STACK_NAME = "eks-teardown"
@@ -44,9 +45,14 @@ def digest_of(config: Config) -> str:
 
 
 def require_scope(config: Config) -> None:
-    """The command line works without a scope. A deployment does not."""
+    """The command line works without a scope. A deployment does not, nor does an IAM policy."""
     if not config.clusters:
         raise BadInput('clusters: it is missing. Name your test clusters, as in clusters = ["aws-test-*"].')
+    if config.deletes(DataClass.BUCKETS) and not config.bucket_names:
+        raise BadInput(
+            "bucket_names: it is missing, and IAM can fence buckets only by name. "
+            'Name your test buckets, as in bucket_names = ["aws-test-*"], or leave the class buckets out.'
+        )
 
 
 def require_regions(config: Config) -> None:

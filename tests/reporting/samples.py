@@ -43,6 +43,7 @@ def saying(text, rows=1):
         Row(
             kind="k", id=f"{text}{action}{n}", label=text, action=action, reason=text, command=text,
             blocks_clean=blocks, held_by=f"k {text}" if action is Action.FAILED else "",
+            data=text if blocks else "",
         )
         for action in Action for blocks in (True, False) for n in range(rows)
     ]  # fmt: skip
@@ -64,6 +65,22 @@ def saying(text, rows=1):
         ended=NOON + timedelta(minutes=2),
         timeline=[Moment(NOON, text, text), Moment(NOON + timedelta(minutes=1), "sweep", f"wait for {text}")],
     )
+
+
+def with_data(outcome):
+    """A real report, in which a database and a bucket go last and another bucket stays."""
+    report = real()[outcome]
+    action = Action.WOULD_DELETE if outcome == "planned" else Action.DELETED
+
+    def store(label, name, data, action=action, reason="it bears the mark"):
+        return Row(kind=label, id=name, label=label, action=action, reason=reason, data=data)
+
+    stores = [
+        store("database", "aws-test-dev-db", "databases, 50 GB"),
+        store("bucket", "aws-test-dev-data", "buckets, 1,200 objects"),
+        store("bucket", "aws-test-dev-audit", "buckets, 7 objects", Action.KEPT, "it has Object Lock"),
+    ]
+    return replace(report, resources=[*report.resources, *stores])
 
 
 def huge(count=5000):

@@ -19,7 +19,7 @@ from eks_teardown.reporting.markdown import markdown_of
 from eks_teardown.reporting.plain import subject_of, text_of
 from eks_teardown.reporting.terminal import console_on, print_report
 from eks_teardown.reporting.text import printable
-from tests.reporting.samples import HOSTILE, huge, real, saying
+from tests.reporting.samples import HOSTILE, huge, real, saying, with_data
 
 pytestmark = pytest.mark.xdist_group("reports")
 OUR_LINK = re.compile(r"https://us-east-1\.console\.aws\.amazon\.com/[\w/?=&#%:;.~-]+")
@@ -65,6 +65,26 @@ def test_the_lead_comes_first_and_nothing_is_missing(render):
 def test_every_outcome_is_told(render):
     for outcome in Outcome:
         assert outcome.replace("_", " ") in render(real()[outcome]).lower()
+
+
+@each_rendering
+@pytest.mark.parametrize("outcome, title", [("planned", "Would delete data"), ("clean", "Deleted data")])
+def test_data_that_goes_is_set_apart_with_its_size_before_the_rest(render, outcome, title):
+    text = " ".join(render(with_data(outcome)).replace("`", "").split())
+
+    before, warning, after = text.partition("This cannot be undone.")
+    apart, _, rest = after.partition(title.removesuffix(" data"))
+    assert warning and title in before
+    assert re.search("aws-test-dev-db.*databases, 50 GB.*aws-test-dev-data.*buckets, 1,200 objects", apart)
+    assert "aws-test-dev-audit" in rest and "aws-test-dev-audit" not in apart
+    assert "aws-test-dev-db" not in rest
+
+
+@each_rendering
+def test_data_that_stays_brings_no_warning(render):
+    report = with_data("planned")
+
+    assert "cannot be undone" not in render(replace(report, resources=report.resources[-1:]))
 
 
 @each_rendering

@@ -8,7 +8,7 @@ from pathlib import Path
 from eks_teardown.config import Config
 from eks_teardown.config_file import load_config
 from eks_teardown.errors import BadInput, quoted
-from eks_teardown.model import Power
+from eks_teardown.model import DataClass, Power
 from eks_teardown.names import parse_cluster
 from eks_teardown.request import Request, Source, Trigger, parse_run
 from eks_teardown.times import parse_duration
@@ -52,11 +52,25 @@ def read_tags(pairs: list[str]) -> dict[str, str]:
     return tags
 
 
-def read_config(file: str | None, settle: str | None = None) -> Config:
+def read_config(file: str | None, settle: str | None = None, delete_data: list[str] | None = None) -> Config:
     if file is not None and not file.strip():
         raise BadInput("--config: the file's name is empty.")
     config = load_config(None if file is None else Path(file))
+    if delete_data:
+        classes = dict.fromkeys([*config.delete_data, *_read_data_classes(delete_data)])
+        config = replace(config, delete_data=tuple(classes))
     return config if settle is None else replace(config, settle=parse_duration(settle, "--settle"))
+
+
+def _read_data_classes(words: list[str]) -> list[DataClass]:
+    choices = [*DataClass, "all"]
+    for word in words:
+        if word not in choices:
+            raise BadInput(
+                f"--delete-data: {quoted(word)} is not one of {', '.join(choices)}. "
+                "Repeat the flag for each class."
+            )
+    return list(DataClass) if "all" in words else [DataClass(word) for word in words]
 
 
 def read_span(text: str | None, option: str) -> timedelta | None:

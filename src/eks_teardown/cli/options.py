@@ -42,6 +42,14 @@ Run = Annotated[
 Unblock = Annotated[
     bool, typer.Option("--unblock", help="Delete only failed node groups, which is safe while a run lives.")
 ]
+DeleteData = Annotated[
+    list[str] | None,
+    valued(
+        "--delete-data",
+        "CLASS",
+        "Let data go for good: databases, buckets, queues, volumes or all. Repeatable.",
+    ),
+]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before deleting.")]
 Timeout = Annotated[
     str | None, valued("--timeout", "DURATION", "Report and stop after this long. Default: 3h.")

@@ -78,7 +78,10 @@ def _paragraphs(view: View) -> Iterator[tuple[str, list[str], bool]]:
     if view.next_command:
         yield "Next", [_command(view.next_command)], True
     for section in view.sections:
-        lines = [f"{item.label} {item.id}: {item.reason}" for item in section.items]
+        if section.warning:
+            lines = [section.warning, *(f"{item.label} {item.id}: {item.aside}" for item in section.items)]
+        else:
+            lines = [f"{item.label} {item.id}: {item.reason}" for item in section.items]
         yield (
             f"{section.title} ({section.count:,})",
             lines + [f"and {section.more:,} more"] * bool(section.more),

@@ -15,7 +15,7 @@ SIGNS = {
     "warn": "\N{NO ENTRY}",
     "plan": "\N{CLIPBOARD}",
 }
-_PLAIN_WORD = re.compile(r"""[("']?[A-Za-z0-9]+(?:[-'][A-Za-z0-9]+)*[)"']?[.,;:]?|=""")
+_PLAIN_WORD = re.compile(r"""[("']?[A-Za-z0-9]+(?:[-'][A-Za-z0-9]+)*[)"']?[.,;:]?|=|\d+[.,]\d+""")
 
 
 def markdown_of(report: Report) -> str:
@@ -70,7 +70,7 @@ def _lead(view: View) -> Iterator[str]:
 
 
 def _section(section: Section) -> str:
-    lines, shown, size = [], 0, 0
+    lines, shown, size = [f"**{section.warning}**", ""] if section.warning else [], 0, 0
     for reason, items in section.groups:
         for number, item in enumerate(items):
             line = ("" if number else f"- {_prose(reason) or 'no reason given'}\n") + _item(item)
@@ -85,7 +85,7 @@ def _section(section: Section) -> str:
 
 
 def _item(item: Item) -> str:
-    line = f"  - {_prose(item.label)} {_code(item.id)}" + (f" ({item.aside})" if item.aside else "")
+    line = f"  - {_prose(item.label)} {_code(item.id)}" + (f" ({_prose(item.aside)})" if item.aside else "")
     return f"{line}\n{_fenced(item.command, '    ')}" if item.command else line
 
 

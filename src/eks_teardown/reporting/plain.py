@@ -44,6 +44,8 @@ def _lead(view: View) -> Iterator[str]:
 def _rest(view: View) -> Iterator[str]:
     for section in view.sections:
         yield from ("", f"{section.title} ({section.count:,}):")
+        if section.warning:
+            yield section.warning
         for item in section.items:
             yield _item(item)
             if item.command:

@@ -53,7 +53,7 @@ def print_report(report: Report, console: Console) -> None:
     page, view = Page(console), view_of(report)
     _lead(page, view)
     for section in view.sections:
-        (_going if section.goes else _staying)(page, section)
+        (_data if section.warning else _going if section.goes else _staying)(page, section)
     if bill := view.bill:
         charges = (f"{count} x {label} {hourly}" for label, count, hourly, _ in bill.charges)
         page.heading("Cost")
@@ -91,6 +91,16 @@ def _lead(page: Page, view: View) -> None:
     if view.next_command:
         page.heading("Next")
         page.command(view.next_command)
+
+
+def _data(page: Page, section: Section) -> None:
+    width = _label_width(section)
+    page.heading(f"{section.title} ({section.count})")
+    page.prose(section.warning, "bold yellow", "  ")
+    for proof, items in section.groups:
+        for item in items:
+            page.line((f"  {item.label:{width}}  {item.id}", ""), (f" ({item.aside})", "yellow"))
+        page.prose(f"Proof: {proof}", "dim", "    ")
 
 
 def _going(page: Page, section: Section) -> None:

@@ -18,6 +18,7 @@ from eks_teardown.times import format_duration
 Tone = Literal["good", "bad", "warn", "plan", "quiet"]
 
 WITHHELD = "(see the whole report for this command)"
+FOR_GOOD = "This cannot be undone."
 _TONES: dict[Outcome, Tone] = {
     Outcome.PLANNED: "plan",
     Outcome.BLOCKED: "bad",
@@ -55,7 +56,7 @@ class Item:
     label: str
     id: str
     reason: str
-    aside: str
+    aside: str  # how it went, or the class and size of the data that goes with it
     command: str  # how to remove it, where it stays for a reason of its own
 
 
@@ -67,6 +68,7 @@ class Section:
     goes: bool  # its reasons are proofs, and its order is that of deletion
     count: int
     items: list[Item]
+    warning: str = ""  # only data that goes has one
 
     @property
     def more(self) -> int:
@@ -176,6 +178,10 @@ def section_key(row: Row) -> str:
     return "deleted"
 
 
+def loses_data(row: Row) -> bool:
+    return bool(row.data) and row.action in (Action.WOULD_DELETE, Action.DELETED)
+
+
 class _Words:
     def __init__(self, limits: Limits | None) -> None:
         self._limits = limits
@@ -214,16 +220,29 @@ def _sections(report: Report, words: _Words) -> list[Section]:
         "unknown": ("Not known", "warn"),
         "kept": ("Left alone", "quiet"),
     }
-    sections = []
+    sections = _data_sections(report, words)
+    others = [row for row in report.resources if not loses_data(row)]
     for key, (title, tone) in headings.items():
         goes = key in ("planned", "deleted")
-        rows = [row for row in report.resources if section_key(row) == key]
+        rows = [row for row in others if section_key(row) == key]
         if not goes:  # what stays for a reason of its own comes before what it holds
             holders = {row.ref for row in rows}
             rows.sort(key=lambda row: (row.held_by in holders, bool(row.held_by)))
         if rows:
-            items = [_item(row, goes, words) for row in rows[: words.most]]
+            # Data shares its list's room, so that a message stays within its limit.
+            taken = sum(len(data.items) for data in sections if data.key == f"{key}-data")
+            items = [_item(row, goes, words) for row in rows[: words.most and max(words.most - taken, 1)]]
             sections.append(Section(key, title, tone, goes, len(rows), items))
+    return sections
+
+
+def _data_sections(report: Report, words: _Words) -> list[Section]:
+    """They come first, so that no long list or size limit hides them."""
+    sections = []
+    for key, title in (("planned", "Would delete data"), ("deleted", "Deleted data")):
+        if rows := [row for row in report.resources if loses_data(row) and section_key(row) == key]:
+            items = [_item(row, True, words) for row in rows[: words.most]]
+            sections.append(Section(f"{key}-data", title, "warn", True, len(rows), items, FOR_GOOD))
     return sections
 
 
@@ -232,7 +251,7 @@ def _item(row: Row, goes: bool, words: _Words) -> Item:
         label=words.text(row.label or row.kind),
         id=words.text(row.id),
         reason=words.text(row.reason.rstrip(".")),
-        aside=_ASIDES.get(row.action, ""),
+        aside=words.text(row.data) if loses_data(row) else _ASIDES.get(row.action, ""),
         command="" if goes or row.held_by else words.command(row.command),
     )
 

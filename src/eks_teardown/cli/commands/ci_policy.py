@@ -20,7 +20,11 @@ Machine = Annotated[
 
 
 def ci_policy(
-    arn: Arn, finish: Finish = False, machine: Machine = None, config: options.ConfigFile = None
+    arn: Arn,
+    finish: Finish = False,
+    machine: Machine = None,
+    config: options.ConfigFile = None,
+    delete_data: options.DeleteData = None,
 ) -> None:
     """Print the IAM policy for a CI job's role.
 
@@ -33,6 +37,7 @@ def ci_policy(
         from dataclasses import replace
 
         from eks_teardown.cli.inputs import read_config
+        from eks_teardown.deployment import require_scope
         from eks_teardown.errors import BadInput
         from eks_teardown.names import Place, parse_cluster
         from eks_teardown.permissions.ci import ci_statements
@@ -45,6 +50,7 @@ def ci_policy(
         place = Place(named.account, named.region, arn.split(":")[1])
         if machine is not None and not machine.startswith(place.arn("states", "stateMachine:")):
             raise BadInput(f"--state-machine: give the StateMachineArn of the stack in {place}.")
-        settings = replace(read_config(config), clusters=(named.name,), pipelines=())
+        settings = replace(read_config(config, delete_data=delete_data), clusters=(named.name,), pipelines=())
+        require_scope(settings)
         documents = managed_policies(ci_statements(settings, place, EVENT_SOURCE, finish, machine))
         output.print_json(documents if len(documents) > 1 else documents[0])

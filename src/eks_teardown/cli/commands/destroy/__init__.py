@@ -49,15 +49,16 @@ def destroy(
     as_json: options.Json = False,
     html: options.Html = None,
     markdown: options.Markdown = None,
+    delete_data: options.DeleteData = None,
 ) -> None:
     """Run `terraform destroy`, unblock it, and verify.
 
     After a failure it deletes the node groups that have failed or that the state does not know, and tries
-    again. If the first attempt succeeds, it deletes nothing itself.
+    again. If the first attempt succeeds, it deletes nothing itself. --delete-data counts only with --finish.
     """
     from eks_teardown.cli.output import Output
 
-    with Output(as_json, profile, config) as output:
+    with Output(as_json, profile, config, delete_data) as output:
         output.also_write(html, markdown)
         import os
 
@@ -69,7 +70,7 @@ def destroy(
         from eks_teardown.terraform.arguments import read_arguments
         from eks_teardown.terraform.program import find_program
 
-        settings = read_config(config, settle)
+        settings = read_config(config, settle, delete_data)
         limit, gap = read_span(timeout, "--timeout"), read_poll(poll)
         read_tags(tags or [])  # a state with no cluster would never have them read
         asked = Selection(cluster, region, tags, None if run is None else parse_run(run, "--run"))

@@ -29,6 +29,7 @@ def plan(
     as_json: options.Json = False,
     html: options.Html = None,
     markdown: options.Markdown = None,
+    delete_data: options.DeleteData = None,
 ) -> None:
     """Show what would go and what would stay. Read-only.
 
@@ -36,13 +37,13 @@ def plan(
     """
     from eks_teardown.cli.output import Output
 
-    with Output(as_json, profile, config) as output:
+    with Output(as_json, profile, config, delete_data) as output:
         output.also_write(html, markdown)
         if event is not None:
             from eks_teardown.cli.commands.plan.event import plan_event, refuse_beside_event
 
             others = {"CLUSTER": cluster, "--state": state, "--tag": tags, "--run": run, "--unblock": unblock}
-            refuse_beside_event(others)
+            refuse_beside_event(others | {"--delete-data": delete_data})
             plan_event(output, invocation.obj, event, config, profile, region)
         if cluster is None and state is None:
             raise BadInput("CLUSTER: it is missing. Give a cluster's name or ARN, --state or --event.")
@@ -54,7 +55,7 @@ def plan(
         from eks_teardown.stages.admit import admit
         from eks_teardown.stages.drive import drive
 
-        settings = read_config(config)
+        settings = read_config(config, delete_data=delete_data)
         asked = Selection(cluster, region, tags, run, unblock, dry_run=True)
         request = request_from(asked, state, settings, invocation.obj, profile, output)
 

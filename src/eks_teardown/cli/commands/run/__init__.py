@@ -10,6 +10,7 @@ Examples:
   eks-teardown run aws-test-dev-eks --tag Stack=aws-test-dev
   eks-teardown run aws-test-dev-eks --run "$BUILDKITE_BUILD_ID" --yes --json
   eks-teardown run aws-test-dev-eks --unblock --yes
+  eks-teardown run aws-test-dev-eks --delete-data databases --delete-data buckets
   eks-teardown run --state terraform.tfstate
 """
 
@@ -31,6 +32,7 @@ def run(
     as_json: options.Json = False,
     html: options.Html = None,
     markdown: options.Markdown = None,
+    delete_data: options.DeleteData = None,
 ) -> None:
     """Delete a leaked cluster and what its run left.
 
@@ -39,7 +41,7 @@ def run(
     """
     from eks_teardown.cli.output import Output
 
-    with Output(as_json, profile, config) as output:
+    with Output(as_json, profile, config, delete_data) as output:
         output.also_write(html, markdown)
         from eks_teardown.cli.commands.run.clear import clear
         from eks_teardown.cli.connection import connect
@@ -47,7 +49,7 @@ def run(
         from eks_teardown.cli.local import local_context
         from eks_teardown.cli.selection import Selection, request_from
 
-        settings = read_config(config, settle)
+        settings = read_config(config, settle, delete_data)
         asked = Selection(cluster, region, tags, run, unblock)
         request = request_from(asked, state, settings, invocation.obj, profile, output)
         limit, gap = read_span(timeout, "--timeout"), read_poll(poll)

@@ -11,17 +11,20 @@ from eks_teardown.cli.local import execution_name
 from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.cli.progress import Progress
 from eks_teardown.errors import BadInput
-from eks_teardown.model import Outcome, Power
+from eks_teardown.model import DataClass, Outcome, Power
 from eks_teardown.policy.decide import Plan
 from eks_teardown.policy.gate import refusal_by_name
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command
 from eks_teardown.report import Action, Report, Row
 from eks_teardown.reporting.build import preview_of, report_of, report_without_look
 from eks_teardown.reporting.text import counted
+from eks_teardown.reporting.view import FOR_GOOD, loses_data
 from eks_teardown.request import Request
 from eks_teardown.stages.admit import first_cursor, first_look, new_record
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.drive import drive
+
+_MOST_STORES = 10
 
 
 def clear(
@@ -38,7 +41,7 @@ def clear(
     if plan.steps:
         shown = preview_of(plan)
         output.preview(replace(shown, next_command=""))
-        if not (yes or confirm(output, _question(plan, shown))):
+        if not (yes or confirm(output, _question(plan, shown), _data_at_stake(shown))):
             output.finish(replace(shown, reason="Declined. No write was made."), brief=True)
 
     # The time spent on the question is not the run's.
@@ -56,9 +59,22 @@ def _was_cut_short(plan: Plan) -> bool:
 
 def _question(plan: Plan, shown: Report) -> str:
     what = counted(sum(row.action is Action.WOULD_DELETE for row in shown.resources), "resource")
+    if stores := sum(map(loses_data, shown.resources)):
+        what += f" ({stores:,} with data)"
     if blind_spots_of(plan):
-        what += ", and whatever of the run's turns up among what could not be seen,"
+        data_too = " data included," if any(map(plan.case.config.deletes, DataClass)) else ""
+        what += f", and whatever of the run's turns up among what could not be seen,{data_too}"
     return f"Delete {what} in {plan.case.record.place}?"
+
+
+def _data_at_stake(shown: Report) -> list[str]:
+    """Said again beside the question, as the plan may have scrolled away."""
+    stores = [
+        f"  {row.label or row.kind} {row.id} ({row.data})" for row in shown.resources if loses_data(row)
+    ]
+    if len(stores) > _MOST_STORES:
+        stores[_MOST_STORES:] = [f"  and {len(stores) - _MOST_STORES:,} more, listed above"]
+    return [f"Data would be deleted. {FOR_GOOD}", *stores] if stores else []
 
 
 def carry_out(context: Context, plan: Plan, output: Output) -> tuple[Report, int | None]:
