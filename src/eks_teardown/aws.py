@@ -1,9 +1,10 @@
 """Calls to AWS in one account and region, and what their errors mean."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from threading import Lock
 from typing import Any
 
@@ -24,11 +25,15 @@ CLIENT_CONFIG = Config(
 _DENIED = ("AccessDenied", "UnauthorizedOperation", "AuthorizationError")
 _BUSY = ("DependencyViolation", "InUse", "DeleteConflict", "InProgress", "IncorrectState", "AuthFailure")
 _PASSING = ("Throttl", "TooManyRequests", "RequestLimitExceeded", "ConcurrentModification", "Aborted")
-# These services say "not found" only in the text, under a code that means many things.
-_GONE_TEXTS = {
-    "ClientException": ("No cluster found for name",),
-    "ValidationError": ("not found", "does not exist"),
-}
+# A code, as a pattern. Where a code means many things, the text that must go with it follows a colon.
+_NOT_FOUND = (
+    "*NotFound*",
+    "NoSuch*",
+    "Gateway.NotAttached",
+    "ClientException: No cluster found for name",
+    "ValidationError: not found",
+    "ValidationError: does not exist",
+)
 
 
 class Aws:
@@ -82,11 +87,10 @@ def explain(error: Exception) -> str:
     return str(error)[:500]
 
 
-def is_gone(error: Exception) -> bool:
-    code = code_of(error)
-    if "NotFound" in code or code.startswith("NoSuch") or code == "Gateway.NotAttached":
-        return True
-    return any(text in message_of(error) for text in _GONE_TEXTS.get(code, ()))
+def is_gone(error: Exception, not_found: Iterable[str] = _NOT_FOUND) -> bool:
+    """Whether what the call named is absent. A kind gives its own codes, which are stricter."""
+    answers = (answer.partition(": ") for answer in not_found)
+    return any(fnmatchcase(code_of(error), code) and text in message_of(error) for code, _, text in answers)
 
 
 def is_denied(error: Exception) -> bool:
@@ -107,10 +111,10 @@ def is_passing(error: Exception) -> bool:
 
 
 @contextmanager
-def unless_gone() -> Iterator[None]:
+def unless_gone(not_found: Iterable[str] = _NOT_FOUND) -> Iterator[None]:
     """Skip the rest of the block if AWS says that the thing is not there."""
     try:
         yield
     except ClientError as error:
-        if not is_gone(error):
+        if not is_gone(error, not_found):
             raise

@@ -23,6 +23,10 @@ def split_ref(reference: Ref) -> tuple[str, str]:
     return kind, identifier
 
 
+def is_stack(reference: Ref) -> bool:
+    return split_ref(reference)[0] == STACK
+
+
 class Power(StrEnum):
     OBSERVE = "observe"
     UNBLOCK = "unblock"
@@ -68,6 +72,14 @@ class Phase(StrEnum):
     LEFTOVER = "leftover"
 
 
+class Deletion(StrEnum):
+    """What follows a delete that AWS accepts."""
+
+    INSTANT = "instant"  # it may be gone at the next read
+    SLOW = "slow"  # it takes minutes
+    SCHEDULED = "scheduled"  # it waits for days, and can be called back
+
+
 @dataclass(frozen=True)
 class Issue:
     """One of a node group's health issues, in EKS's words."""
@@ -94,6 +106,7 @@ class Resource:
     phase: Phase = Phase.LEFTOVER
     facts: Mapping[str, Any] = field(default_factory=dict)  # what its own kind needs to know again
     issues: tuple[Issue, ...] = ()
+    failed: bool = False  # broken in a way that makes EKS refuse to delete the cluster
 
     # How it stands on others. Staying spreads along the first three; order along all but `relies_on`.
     uses: tuple[Ref, ...] = ()
@@ -111,8 +124,14 @@ class Resource:
     parts: tuple[Ref, ...] = ()  # the same, said by the whole
     follows: tuple[Ref, ...] = ()  # a known dependent: we delete it when one of these goes
 
-    # What limits a delete.
+    # What the next run will ask for again.
     holds_name: bool = False  # while it exists, another of its name cannot be created
+    holds_name_in_vpc: bool = False  # the same, but only within its VPC
+    named_after_cluster: bool = False  # the usual roots derive this very name from the cluster's
+    reusable_id: bool = False  # its id is a name, which a later thing can bear
+
+    # What limits a delete.
+    deletion: Deletion = Deletion.INSTANT
     is_global: bool = False
     leaving: bool = False  # its deletion is under way
     spent: bool = False  # as gone as it can be made: a key pending deletion
@@ -126,6 +145,14 @@ class Resource:
     @property
     def ref(self) -> Ref:
         return ref(self.kind, self.id)
+
+    @property
+    def is_stack(self) -> bool:
+        return self.kind == STACK
+
+    @property
+    def in_stack(self) -> bool:
+        return is_stack(self.part_of)
 
     @property
     def pin(self) -> str:

@@ -63,6 +63,7 @@ MODULES = {
     "resources.data.other_marked": "resources.unsupported",
     "resources.ec2.scaling_group": "resources.autoscaling.scaling_group",
     "resources.ec2.suspended_terminate": "resources.autoscaling.suspended_terminate",
+    "resources.kind_names": "resources.names",
     "resources.kms_alias": "resources.kms.alias",
     "resources.kms_key": "resources.kms.key",
     "resources.log_group": "resources.logs.log_group",
@@ -81,6 +82,9 @@ MODULES = {
 }
 # Names that are not in their module's successor, or not under that name.
 NAMES = {
+    "prices:HOURLY": "released_names:HOURLY",
+    "resources.kind_names:IAM": "released_names:IAM",
+    "resources.kind_names:NETWORK": "released_names:NETWORK",
     "cli.asking:Asked": "cli.selection:Selection",
     "cli.status:Status": "cli.commands.status.page:StackStatus",
     "deployed.closing:Ending": "deployed.finish.release:EndedExecution",

@@ -6,7 +6,7 @@ import pytest
 
 from eks_teardown.policy.verdict import Verdict
 from eks_teardown.reporting.build import report_without_look
-from eks_teardown.resources.prices import HOURLY, PRICES_DATE
+from eks_teardown.resources.prices import PRICES_DATE, hourly_prices
 from eks_teardown.simulator import worlds
 from tests.harness import HOLD, NAME, Product
 from tests.reporting.samples import real
@@ -26,7 +26,7 @@ def test_nodes_are_no_rows_but_they_count_and_a_strangers_instance_does_not():
         assert charges(report)["instance"].count == 4
     assert charges(plan)["instance"].hourly == pytest.approx(4 * 0.0416)
     assert charges(plan)["cluster"].total == pytest.approx(9 * 0.10, rel=0.01)
-    assert (plan.cost.prices, plan.cost.prices_date) == (HOURLY, PRICES_DATE)
+    assert (plan.cost.prices, plan.cost.prices_date) == (hourly_prices(), PRICES_DATE)
 
 
 def test_only_what_remains_is_still_billed():

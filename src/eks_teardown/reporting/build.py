@@ -13,8 +13,8 @@ from eks_teardown.reporting.cost import cost_of_plan, cost_of_record
 from eks_teardown.reporting.links import console_url
 from eks_teardown.reporting.parents import after_rows, held_by_rows, wholes_in_plan, wholes_in_record
 from eks_teardown.reporting.text import counted
-from eks_teardown.resources.kind_names import ALIAS
 from eks_teardown.resources.kms.key import conventional_alias
+from eks_teardown.resources.names import ALIAS
 
 
 def report_of(plan: Plan, interruption: str = "") -> Report:

@@ -64,7 +64,7 @@ def _summed(meters: list[_Meter], now: datetime) -> Cost | None:
         charges=tuple(sorted(charges, key=lambda charge: (-charge.hourly, charge.label))),
         prices_basis=prices.BASIS,
         prices_date=prices.PRICES_DATE,
-        prices=dict(prices.HOURLY),
+        prices=prices.hourly_prices(),
     )
 
 

@@ -1,20 +1,23 @@
-"""What every kind of resource provides."""
+"""What every kind of resource declares about itself. Every table of kinds is derived from this."""
 
+import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
-from typing import TYPE_CHECKING, Any, ClassVar
+from enum import Enum, StrEnum, auto
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from eks_teardown.claims import ClaimTag
 from eks_teardown.config import Config
 from eks_teardown.marks import Tags
-from eks_teardown.model import STACK, Phase, Ref, Resource, ref
+from eks_teardown.model import STACK, DataClass, Deletion, Phase, Ref, Resource, ref
 
 if TYPE_CHECKING:
     from eks_teardown.resources.reader import Reader
 
 Item = Mapping[str, Any]  # one thing, as AWS describes it
+
+_ARN = re.compile(r"arn:[^:]*:(?P<service>[^:]*):[^:]*:[^:]*:(?:(?P<type>[^:/]*)[:/])?(?P<id>.*)")
 
 
 class Fence(StrEnum):
@@ -47,17 +50,56 @@ def in_place_of_owned(grant: Grant, tags: Tags) -> Grant:
     )
 
 
+class Unique(Enum):
+    """What a thing holds that no other can while it exists."""
+
+    NOTHING = auto()
+    ID = auto()  # its id is its name
+    NAME = auto()  # a name beside an id that is never given out again
+    NAME_IN_VPC = auto()
+
+
+@dataclass(frozen=True)
+class TerraformType:
+    """One of Terraform's types, and which of its attributes are safe and worth keeping."""
+
+    name: str
+    named_by: Literal["id", "arn"] | None = "id"  # None: it tells of the kind, but names none by itself
+    unique_id: str = ""  # the attribute that tells two bearers of one name apart
+    attributes: tuple[str, ...] = ()  # paths, in which `*` stands for each item of a list
+
+
 class Kind:
     name: ClassVar[str]  # "service:type", as its ARN has them
     label: ClassVar[str]
     proof: ClassVar[str] = "the mark"  # for the table in the docs
+    group: ClassVar[str] = ""  # another name by which `may_use` can take it in
+    is_global: ClassVar[bool] = False
+    prices: ClassVar[Mapping[str, float]] = {}  # US dollars an hour, by what is billed
+
+    # How others name it.
+    arn_type: ClassVar[str | None] = None  # "service:type", if that is not its name. The type may be empty
+    terraform: ClassVar[tuple[TerraformType, ...]] = ()
+    cloudformation: ClassVar[tuple[str, ...]] = ()
     claims: ClassVar[tuple[ClaimTag, ...]] = ()
+    interface_description: ClassVar[str] = ""  # of the network interfaces that AWS makes for it; a pattern
+
+    # What it holds.
+    unique: ClassVar[Unique] = Unique.NOTHING
+    data_class: ClassVar[DataClass | None] = None
+
+    # How it goes.
     phases: ClassVar[tuple[Phase, ...]] = (Phase.LEFTOVER,)  # the first is the usual one
-    may_use: ClassVar[tuple[str, ...]] = ()  # kinds that must stay while this one cannot be seen
+    deletion: ClassVar[Deletion] = Deletion.INSTANT
+    not_found: ClassVar[tuple[str, ...]] = ()  # the error codes that mean gone, as `is_gone` takes them
+    may_use: ClassVar[tuple[str, ...]] = ()  # kinds or groups that must stay while this one cannot be seen
     # Kinds that AWS may remove it with, held or not. They wait out a failed look, but not a missing right.
     taken_by: ClassVar[tuple[str, ...]] = ()
-    reads: ClassVar[tuple[str, ...]] = ()  # IAM actions
+
+    # What that takes of IAM.
+    reads: ClassVar[tuple[str, ...]] = ()
     grants: ClassVar[tuple[Grant, ...]] = ()
+    stack_actions: ClassVar[tuple[str, ...]] = ()  # for a stack with no service role to delete one
 
     def find(self, reader: "Reader") -> Iterable[Resource]:
         """All that may be the run's, and all that may be using those. Raises if it cannot see."""
@@ -71,9 +113,30 @@ class Kind:
         """Ask AWS to delete it, and nothing else that has a life of its own. Never waits."""
         raise NotImplementedError
 
+    def id_in(self, arn: str) -> str | None:
+        """The id that an ARN gives, or None if it is another kind's."""
+        arn_type, identifier = split_arn(arn)
+        return identifier if arn_type == (self.arn_type or self.name) else None
+
+    def id_in_stack(self, physical_id: str, cluster: str) -> str:
+        return physical_id
+
+    def named_in_state(self, its_type: TerraformType, get: Callable[[str], str]) -> tuple[str, str]:
+        """The id, or nothing, and any unique id. `get` gives an attribute."""
+        identifier = self.id_in(get("arn")) if its_type.named_by == "arn" else get("id")
+        return identifier or "", get(its_type.unique_id).rpartition("/")[2]  # a key may be given by its ARN
+
     def resource(self, reader: "Reader", identifier: str, tags: Tags, **fields: Any) -> Resource:
         """Build a resource of this kind, with what its tags say."""
-        defaults: dict[str, Any] = {"phase": self.phases[0], "label": self.label}
+        defaults: dict[str, Any] = {
+            "phase": self.phases[0],
+            "label": self.label,
+            "is_global": self.is_global,
+            "deletion": self.deletion,
+            "holds_name": self.unique in (Unique.ID, Unique.NAME),
+            "holds_name_in_vpc": self.unique is Unique.NAME_IN_VPC,
+            "reusable_id": self.unique is Unique.ID,
+        }
         if claims := [claim for claim in self.claims if claim.is_on(tags, reader.cluster)]:
             defaults["claim"] = claims[0].in_words(reader.cluster)
             defaults["controlled"] = any(claim.shows_a_controller(tags) for claim in claims)
@@ -81,6 +144,12 @@ class Kind:
             defaults["part_of"] = ref(STACK, stack)
         given = {name: value for name, value in fields.items() if value}
         return Resource(kind=self.name, id=identifier, tags=tags, **(defaults | given))
+
+
+def split_arn(arn: str) -> tuple[str, str]:
+    """Its "service:type", and the rest. Both are empty if it is no ARN."""
+    parts = _ARN.fullmatch(arn)
+    return (f"{parts['service']}:{parts['type'] or ''}", parts["id"]) if parts else ("", "")
 
 
 def tags_of(pairs: Iterable[Item] | None) -> dict[str, str]:

@@ -10,7 +10,7 @@ from eks_teardown.marks import Tags
 from eks_teardown.model import CLUSTER, STACK, BlindSpot, Ref, Resource, Survey, ref, split_ref
 from eks_teardown.record import Record
 from eks_teardown.resources.kind import Kind
-from eks_teardown.resources.registry import kinds
+from eks_teardown.resources.registry import kinds, kinds_in
 from eks_teardown.resources.tag_index import tagged
 
 T = TypeVar("T")
@@ -43,7 +43,7 @@ class Reader:
 
     def read(self, reference: Ref) -> Resource | None:
         kind, identifier = split_ref(reference)
-        with unless_gone():
+        with unless_gone(kinds()[kind].not_found):
             return kinds()[kind].read(self, identifier)
         return None
 
@@ -55,7 +55,7 @@ class Reader:
                 for thing in kind.find(self):
                     found.append(thing)
             except AWS_ERRORS as error:
-                shields = kind.may_use + (kind.taken_by if is_passing(error) else ())
+                shields = kinds_in(*kind.may_use, *(kind.taken_by if is_passing(error) else ()))
                 self._blind_spots.append(BlindSpot(name, explain(error), shields))
         return self._found[name]
 

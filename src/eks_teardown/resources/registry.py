@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 
 from eks_teardown import resources
-from eks_teardown.resources.kind import Kind
+from eks_teardown.resources.kind import Kind, TerraformType
 
 
 @cache
@@ -17,3 +17,18 @@ def kinds() -> dict[str, Kind]:
             if issubclass(member, Kind) and "name" in vars(member):
                 found[member.name] = member()
     return dict(sorted(found.items()))
+
+
+def kinds_in(*names: str) -> tuple[str, ...]:
+    """These kinds' names, with each group's members in place of the group."""
+    return tuple(kind.name for kind in kinds().values() if kind.name in names or kind.group in names)
+
+
+def kind_of(arn: str) -> tuple[Kind, str] | None:
+    """The kind that an ARN belongs to, and the id in it."""
+    return next(((kind, found) for kind in kinds().values() if (found := kind.id_in(arn))), None)
+
+
+@cache
+def terraform_types() -> dict[str, tuple[Kind, TerraformType]]:
+    return {one.name: (kind, one) for kind in kinds().values() for one in kind.terraform}

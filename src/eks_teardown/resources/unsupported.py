@@ -1,6 +1,5 @@
 """Marked things of every kind that has no file of its own. They stay, and nothing is called clean."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -9,17 +8,49 @@ from botocore.exceptions import ClientError
 from eks_teardown.aws import code_of, explain, is_denied, is_gone
 from eks_teardown.marks import Tags
 from eks_teardown.model import Ref, Resource
-from eks_teardown.resources.ec2.base import Ec2Kind
 from eks_teardown.resources.iam.base import HOME_REGIONS
-from eks_teardown.resources.kind import Kind, aws_command
-from eks_teardown.resources.kind_names import KEY, key_refs
+from eks_teardown.resources.kind import Kind, Unique, aws_command, split_arn
+from eks_teardown.resources.names import KEY, key_refs
 from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.registry import kind_of
 
 # These go with a cluster, a load balancer or an instance, and the tag index is slow to forget them.
 _GO_WITH_OTHERS = ("eks:", "elasticloadbalancing:listener", "ec2:fleet", "ec2:spot-instances-request")
-_ARN = re.compile(r"arn:[^:]*:(?P<service>[^:]*):[^:]*:[^:]*:(?:(?P<type>[^:/]*)[:/])?(?P<id>.*)")
 _GLOBAL = ("route53", "cloudfront")
-_UNTYPED = {"s3": "bucket", "sqs": "queue", "sns": "topic"}
+_UNTYPED = {"s3:": "s3:bucket", "sqs:": "sqs:queue", "sns:": "sns:topic"}
+# These hold data or a name, so nothing is clean until they are known to be gone.
+TERRAFORM_TYPES = {
+    "aws_backup_vault",
+    "aws_cloudwatch_event_rule",
+    "aws_dynamodb_table",
+    "aws_ecr_repository",
+    "aws_efs_file_system",
+    "aws_elasticache_cluster",
+    "aws_elasticache_replication_group",
+    "aws_elasticache_serverless_cache",
+    "aws_elasticsearch_domain",
+    "aws_fsx_lustre_file_system",
+    "aws_fsx_ontap_file_system",
+    "aws_fsx_openzfs_file_system",
+    "aws_fsx_windows_file_system",
+    "aws_kinesis_stream",
+    "aws_memorydb_cluster",
+    "aws_mq_broker",
+    "aws_msk_cluster",
+    "aws_opensearch_domain",
+    "aws_redshift_cluster",
+    "aws_s3_bucket",
+    "aws_secretsmanager_secret",
+    "aws_sns_topic",
+    "aws_sqs_queue",
+}
+_STORES_IN_STACKS = (
+    "AWS::RDS::DB",
+    "AWS::S3::Bucket",
+    "AWS::EFS::FileSystem",
+    "AWS::DynamoDB::",
+    "AWS::FSx::",
+)
 
 
 @dataclass(frozen=True)
@@ -100,24 +131,21 @@ class OtherMarked(Kind):
     name = "tag:other-marked"
     label = "anything else with the mark"
     proof = "never deleted"
+    unique = Unique.ID
     may_use = (KEY,)
     reads = ("tag:GetResources", "sqs:GetQueueUrl", *(check.action for check in _CHECKS.values()))
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        handled = {kind.name for kind in reader.every_kind}
-        prefixes = tuple(f"{kind.id_prefix}-" for kind in reader.every_kind if isinstance(kind, Ec2Kind))
         state = reader.record.request.state
         in_state: dict[str, Tags] = {arn: {} for arn in state.stores} if state else {}
         for arn, tags in (in_state | reader.hints() | _global_hints(reader)).items():
-            if named := kind_and_id(arn):
-                kind, identifier = named
-                # An endpoint service's id begins as an endpoint's does.
-                by_id = (
-                    kind.startswith("ec2:") and identifier.startswith(prefixes) and "-svc-" not in identifier
-                )
-                is_handled = kind in handled or by_id
-                if not (is_handled or kind.startswith(_GO_WITH_OTHERS)):
-                    yield from _confirmed(reader, kind, identifier, arn, tags)
+            named = None if kind_of(arn) else kind_and_id(arn)
+            if named and not named[0].startswith(_GO_WITH_OTHERS):
+                yield from _confirmed(reader, *named, arn, tags)
+
+
+def is_a_store_in_a_stack(member_type: str) -> bool:
+    return member_type.startswith(_STORES_IN_STACKS) and "Group" not in member_type
 
 
 def _global_hints(reader: Reader) -> dict[str, Tags]:
@@ -129,9 +157,10 @@ def _global_hints(reader: Reader) -> dict[str, Tags]:
 
 
 def kind_and_id(arn: str) -> tuple[str, str] | None:
-    if not (parts := _ARN.fullmatch(arn)):
+    arn_type, identifier = split_arn(arn)
+    if not arn_type:
         return None
-    return f"{parts['service']}:{parts['type'] or _UNTYPED.get(parts['service'], 'resource')}", parts["id"]
+    return _UNTYPED.get(arn_type, f"{arn_type}resource") if arn_type.endswith(":") else arn_type, identifier
 
 
 def _confirmed(reader: Reader, kind: str, identifier: str, arn: str, tags: Tags) -> Iterable[Resource]:
@@ -157,6 +186,7 @@ def _confirmed(reader: Reader, kind: str, identifier: str, arn: str, tags: Tags)
         tags=tags,
         relies_on=tuple(keys),
         holds_name=True,
+        reusable_id=not kind.startswith("ec2:"),
         spared="we do not delete this kind",
         unreadable=unreadable,
         remedy=aws_command(reader, "resourcegroupstaggingapi", "get-resources", "--resource-arn-list", arn),

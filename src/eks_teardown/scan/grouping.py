@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from eks_teardown.marks import Tags
 from eks_teardown.model import Ref, Resource
-from eks_teardown.resources.kind_names import ALIAS
+from eks_teardown.resources.names import ALIAS
 from eks_teardown.resources.registry import kinds
 from eks_teardown.scan.looks import Terms
 

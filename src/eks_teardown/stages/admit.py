@@ -12,7 +12,7 @@ from eks_teardown.policy.verdict import Verdict
 from eks_teardown.record import Record
 from eks_teardown.reporting.build import report_of, report_of_plan, report_without_look
 from eks_teardown.request import Request, Source
-from eks_teardown.resources.kind_names import FARGATE_PROFILE
+from eks_teardown.resources.names import FARGATE_PROFILE
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.stages.lease import take_turn

@@ -9,7 +9,7 @@ from eks_teardown.policy.verdict import blind_spots_of
 from eks_teardown.record import Record, Watch
 from eks_teardown.reporting.build import report_of
 from eks_teardown.resources.eks.cluster import log_groups_of
-from eks_teardown.resources.kind_names import LOG_GROUP, SECURITY_GROUP
+from eks_teardown.resources.names import LOG_GROUP, SECURITY_GROUP
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.stages.step import look_and_decide, note, stage, stage_for, time_is_up

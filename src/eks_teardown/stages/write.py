@@ -3,12 +3,11 @@
 from enum import Enum, auto
 
 from eks_teardown.aws import AWS_ERRORS, explain, is_busy, is_denied, is_gone, is_passing, message_of
-from eks_teardown.model import CLUSTER, STACK, Phase, Resource
+from eks_teardown.model import CLUSTER, Deletion, Phase, Resource
 from eks_teardown.policy.decide import Plan, Step
 from eks_teardown.policy.gate import refusal_of_cluster
 from eks_teardown.record import Entry
 from eks_teardown.report import Action, Row
-from eks_teardown.resources.kind_names import KEY
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
 from eks_teardown.stages.context import Context
@@ -53,7 +52,7 @@ def write(context: Context, plan: Plan, step: Step) -> WriteResult:
 def _cluster_changed(reader: Reader, plan: Plan, thing: Resource) -> bool:
     """A hold or a successor can come at any moment. A unique id in a dead cluster's VPC is safe from both."""
     case = plan.case
-    if thing.kind == CLUSTER or not (case.live or thing.holds_name or thing.kind == KEY or thing.fixture):
+    if thing.kind == CLUSTER or not (case.live or thing.holds_name or _is_scheduled(thing) or thing.fixture):
         return False
     cluster = reader.read(case.cluster_ref)
     if cluster is None:
@@ -78,23 +77,28 @@ def _delete(context: Context, reader: Reader, step: Step, thing: Resource, entry
     now = context.clock.now()
     reader.record.writes += 1
     entry.turn = reader.record.writes
+    kind = kinds()[thing.kind]
     try:
-        kinds()[thing.kind].delete(reader, thing)
+        kind.delete(reader, thing)
     except AWS_ERRORS as error:
         if is_passing(error):
             entry.requested = entry.requested or now
         # Under a tag condition, what is already gone has no tags, and so is denied.
-        if is_gone(error) or (is_denied(error) and _has_gone(reader, thing)):
+        if is_gone(error, kind.not_found) or (is_denied(error) and _has_gone(reader, thing)):
             entry.requested = entry.requested or (now if _was_retried(error) else None)
             entry.refusals += 1
             return WriteResult.GONE if entry.refusals <= _TRIES_WHILE_BUSY else _refused(entry, thing, error)
         return _refused(entry, thing, error)
     entry.requested, entry.error = entry.requested or now, ""
     entry.accepted, entry.doubts, entry.refusals = entry.accepted + 1, _STALE_READS, 0
-    action = Action.SCHEDULED if thing.kind == KEY else Action.DELETED
+    action = Action.SCHEDULED if _is_scheduled(thing) else Action.DELETED
     context.on_write(Row(kind=thing.kind, id=thing.id, label=thing.label, action=action, reason=step.proof))
-    takes_time = thing.phase in (Phase.ATTACHED, Phase.CLUSTER) or thing.kind == STACK
+    takes_time = thing.deletion is Deletion.SLOW
     return WriteResult.UNDER_WAY if takes_time or not _has_gone(reader, thing) else WriteResult.GONE
+
+
+def _is_scheduled(thing: Resource) -> bool:
+    return thing.deletion is Deletion.SCHEDULED
 
 
 def _has_gone(reader: Reader, thing: Resource) -> bool:

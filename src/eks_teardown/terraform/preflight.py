@@ -14,8 +14,8 @@ from eks_teardown.resources.ec2.base import Ec2Kind
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.eks.neighbours import ClustersElsewhere, Neighbours
 from eks_teardown.resources.kind import Kind
-from eks_teardown.resources.kind_names import ALIAS, KEY, LAUNCH_TEMPLATE, LOG_GROUP, SECURITY_GROUP, VPC
 from eks_teardown.resources.kms.key import conventional_alias
+from eks_teardown.resources.names import ALIAS, KEY, LAUNCH_TEMPLATE, LOG_GROUP, SECURITY_GROUP, VPC
 from eks_teardown.resources.reader import Reader
 from eks_teardown.times import format_duration, format_time
 

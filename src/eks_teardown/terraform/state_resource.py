@@ -4,35 +4,14 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from eks_teardown.config import TagKeys
+from eks_teardown.resources.registry import terraform_types
 from eks_teardown.times import parse_time
 
 _OF_ALL = ("id", "arn", "region")
-# Paths into the attributes. `*` stands for each item of a list.
-_BY_TYPE = {
-    "aws_eks_cluster": (
-        "name",
-        "created_at",
-        "role_arn",
-        "enabled_cluster_log_types.*",
-        "identity.*.oidc.*.issuer",
-        "compute_config.*.node_role_arn",
-        "encryption_config.*.provider.*.key_arn",
-        "vpc_config.*.vpc_id",
-        "vpc_config.*.cluster_security_group_id",
-        "vpc_config.*.subnet_ids.*",
-        "vpc_config.*.security_group_ids.*",
-    ),
-    "aws_eks_node_group": ("node_role_arn", "subnet_ids.*", "launch_template.*.id"),
-    "aws_eks_fargate_profile": ("pod_execution_role_arn", "subnet_ids.*"),
-    "aws_iam_role": ("unique_id", "create_date"),
-    "aws_iam_instance_profile": ("unique_id", "create_date"),
-    "aws_iam_policy": ("policy_id",),
-    "aws_iam_role_policy_attachment": ("role", "policy_arn"),
-    "aws_kms_alias": ("target_key_id",),
-}
 # The id of one is the key itself, and of the other, data.
 _SECRET_IDS = ("aws_appsync_api_key", "aws_dynamodb_table_item")
 _TAG_FIELDS = ("tags_all", "tags")
@@ -78,7 +57,7 @@ def identifiers_in(kind: str, attributes: Mapping[str, Any], keys: TagKeys, flat
     """`flat` is the legacy form, whose keys are paths already."""
     if kind in _SECRET_IDS:
         return {"id": "(not shown)"}
-    paths = _BY_TYPE.get(kind, ())
+    paths = _paths_in(kind)
     if flat:
         tags = (f"{field}.{key}" for field in _TAG_FIELDS for key in (keys.mark, keys.run))
         wanted = {*_OF_ALL, *paths, *tags}
@@ -95,6 +74,12 @@ def identifiers_in(kind: str, attributes: Mapping[str, Any], keys: TagKeys, flat
         for path, value in found
         if isinstance(value, str) and 0 < len(value) <= _LONGEST and value.isprintable()
     }
+
+
+@cache
+def _paths_in(kind: str) -> tuple[str, ...]:
+    _, its_type = terraform_types().get(kind, (None, None))
+    return tuple(filter(None, (its_type.unique_id, *its_type.attributes))) if its_type else ()
 
 
 def _at(value: Any, steps: list[str], path: str) -> Iterator[tuple[str, Any]]:

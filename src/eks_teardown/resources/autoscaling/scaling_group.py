@@ -6,9 +6,19 @@ from typing import Any
 
 from eks_teardown import claims
 from eks_teardown.model import CLUSTER, NODEGROUP, Ref, Resource
-from eks_teardown.resources import kind_names as names
+from eks_teardown.resources import names
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
-from eks_teardown.resources.kind import Grant, Item, Kind, aws_command, in_place_of_owned, refs, tags_of
+from eks_teardown.resources.kind import (
+    Grant,
+    Item,
+    Kind,
+    TerraformType,
+    Unique,
+    aws_command,
+    in_place_of_owned,
+    refs,
+    tags_of,
+)
 from eks_teardown.resources.reader import Reader
 
 _ARN = "autoscaling:autoScalingGroup:*:autoScalingGroupName/"
@@ -24,8 +34,17 @@ class ScalingGroup(Kind):
     name = names.SCALING_GROUP
     label = "scaling group"
     proof = "the mark, or a claim in the cluster's VPC"
+    unique = Unique.ID
+    not_found = ("ValidationError: not found",)
+    terraform = (TerraformType("aws_autoscaling_group"),)
+    cloudformation = ("AWS::AutoScaling::AutoScalingGroup",)
+    stack_actions = (
+        "autoscaling:DeleteAutoScalingGroup",
+        "autoscaling:UpdateAutoScalingGroup",
+        "autoscaling:DescribeScalingActivities",
+    )
     claims = (claims.NODEGROUP_OF, claims.OWNED)
-    may_use = (*names.NETWORK, names.LAUNCH_TEMPLATE, names.TARGET_GROUP)
+    may_use = (names.NETWORK, names.LAUNCH_TEMPLATE, names.TARGET_GROUP)
     taken_by = (NODEGROUP, CLUSTER)
     reads = ("autoscaling:DescribeAutoScalingGroups",)
     grants = grants_to("autoscaling:DeleteAutoScalingGroup")
@@ -61,7 +80,6 @@ class ScalingGroup(Kind):
             parts=refs(names.INSTANCE, *(instance["InstanceId"] for instance in item.get("Instances", ()))),
             protected="deletion protection" if item.get("DeletionProtection", "none") != "none" else "",
             tenant=True,
-            holds_name=True,
             facts={"suspended": [process["ProcessName"] for process in item.get("SuspendedProcesses", ())]},
             remedy=aws_command(
                 reader, "autoscaling", "describe-auto-scaling-groups", "--auto-scaling-group-names", name

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from eks_teardown.model import Phase, Resource, ref
 from eks_teardown.resources.autoscaling.scaling_group import ScalingGroup, grants_to
 from eks_teardown.resources.kind import Kind, only_hold
-from eks_teardown.resources.kind_names import SCALING_GROUP
+from eks_teardown.resources.names import SCALING_GROUP
 from eks_teardown.resources.reader import Reader
 
 
@@ -13,6 +13,7 @@ class SuspendedTerminate(Kind):
     name = "autoscaling:suspended-terminate"
     label = "suspension of Terminate on"
     proof = "its scaling group is going"
+    not_found = ScalingGroup.not_found
     claims = ScalingGroup.claims
     phases = (Phase.EARLY,)
     reads = ScalingGroup.reads

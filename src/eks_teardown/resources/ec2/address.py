@@ -1,14 +1,19 @@
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Grant, Item, refs
-from eks_teardown.resources.kind_names import ADDRESS, INSTANCE, INTERFACE
-from eks_teardown.resources.prices import HOURLY
+from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
+from eks_teardown.resources.names import ADDRESS, INSTANCE, INTERFACE
 from eks_teardown.resources.reader import Reader
+
+_ADDRESS = "public IPv4 address"
 
 
 class Address(Ec2Kind):
     name = ADDRESS
     label = "address"
+    prices = {_ADDRESS: 0.005}
+    terraform = (TerraformType("aws_eip"),)
+    cloudformation = ("AWS::EC2::EIP",)
+    stack_actions = ("ec2:ReleaseAddress",)
     id_prefix = "eipalloc"
     listing = Listing("describe_addresses", "Addresses", "AllocationId", page_size=None)
     reads = ("ec2:DescribeAddresses",)
@@ -18,7 +23,7 @@ class Address(Ec2Kind):
         if not item.get("AllocationId"):
             return None
         users = (*refs(INTERFACE, item.get("NetworkInterfaceId")), *refs(INSTANCE, item.get("InstanceId")))
-        cost = HOURLY["public IPv4 address"]
+        cost = self.prices[_ADDRESS]
         return self.build(reader, item, used_by=users, note=item.get("PublicIp"), hourly_cost=cost)
 
     def delete(self, reader: Reader, thing: Resource) -> None:

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 from botocore.exceptions import ClientError
 
 from eks_teardown.model import Ref, Resource
-from eks_teardown.resources.kind import Item, Kind, aws_command, ref_if, refs, tags_of
-from eks_teardown.resources.kind_names import SECURITY_GROUP, SUBNET, VPC
+from eks_teardown.resources.kind import Item, Kind, aws_command, ref_if, refs, split_arn, tags_of
+from eks_teardown.resources.names import SECURITY_GROUP, SUBNET, VPC
 from eks_teardown.resources.reader import Reader
 
 # An account can hide what AWS manages in it, and a VPC in use would then look empty.
@@ -39,6 +39,7 @@ class Listing:
 class Ec2Kind(Kind):
     listing: ClassVar[Listing]
     id_prefix: ClassVar[str]
+    not_found = ("*NotFound*",)  # EC2 has a code for each type, and does not spell them alike
 
     def describe(self, reader: Reader, item: Item) -> Resource | None:
         """None for what is listed although it is gone. Makes no call."""
@@ -50,6 +51,12 @@ class Ec2Kind(Kind):
     def read(self, reader: Reader, identifier: str) -> Resource | None:
         found = self._described(reader, self.listing.by_id(reader, identifier))
         return next((thing for thing in found if thing.id == identifier), None)
+
+    def id_in(self, arn: str) -> str | None:
+        """By the id, as the tag index does not always spell a type as IAM does."""
+        arn_type, identifier = split_arn(arn)
+        is_ours = arn_type.startswith("ec2:") and identifier.rpartition("-")[0] == self.id_prefix
+        return identifier if is_ours else super().id_in(arn)
 
     def build(self, reader: Reader, item: Item, **fields: Any) -> Resource:
         identifier = item[self.listing.id_key]

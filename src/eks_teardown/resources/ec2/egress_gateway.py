@@ -1,13 +1,17 @@
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Grant, Item, refs
-from eks_teardown.resources.kind_names import EGRESS_GATEWAY, VPC
+from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
+from eks_teardown.resources.names import EGRESS_GATEWAY, NETWORK, VPC
 from eks_teardown.resources.reader import Reader
 
 
 class EgressGateway(Ec2Kind):
     name = EGRESS_GATEWAY
     label = "egress-only internet gateway"
+    group = NETWORK
+    terraform = (TerraformType("aws_egress_only_internet_gateway"),)
+    cloudformation = ("AWS::EC2::EgressOnlyInternetGateway",)
+    stack_actions = ("ec2:DeleteEgressOnlyInternetGateway",)
     id_prefix = "eigw"
     listing = Listing(
         "describe_egress_only_internet_gateways",

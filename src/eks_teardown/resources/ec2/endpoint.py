@@ -1,15 +1,30 @@
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, footing, raise_unsuccessful
-from eks_teardown.resources.kind import Fence, Grant, Item, refs, tags_of
-from eks_teardown.resources.kind_names import ENDPOINT, INTERFACE, ROUTE_TABLE, SECURITY_GROUP, SUBNET, VPC
-from eks_teardown.resources.prices import HOURLY
+from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, refs, tags_of
+from eks_teardown.resources.names import (
+    ENDPOINT,
+    INTERFACE,
+    NETWORK,
+    ROUTE_TABLE,
+    SECURITY_GROUP,
+    SUBNET,
+    VPC,
+)
 from eks_teardown.resources.reader import Reader
+
+_EACH_ZONE = "interface endpoint, each zone"
 
 
 class Endpoint(Ec2Kind):
     name = ENDPOINT
     label = "VPC endpoint"
     proof = "the mark; or GuardDuty's, in a VPC that is going"
+    group = NETWORK
+    prices = {_EACH_ZONE: 0.01}
+    interface_description = r"VPC Endpoint Interface (vpce-\w+)"
+    terraform = (TerraformType("aws_vpc_endpoint"),)
+    cloudformation = ("AWS::EC2::VPCEndpoint",)
+    stack_actions = ("ec2:DeleteVpcEndpoints",)
     id_prefix = "vpce"
     listing = Listing("describe_vpc_endpoints", "VpcEndpoints", "VpcEndpointId")
     may_use = (VPC, SUBNET, SECURITY_GROUP, ROUTE_TABLE)
@@ -38,7 +53,7 @@ class Endpoint(Ec2Kind):
             parts=refs(INTERFACE, *item.get("NetworkInterfaceIds", ())),
             follows=refs(VPC, item["VpcId"]) if guardduty else (),
             fixture=True,
-            hourly_cost=HOURLY["interface endpoint, each zone"] * len(item.get("SubnetIds", ())),
+            hourly_cost=self.prices[_EACH_ZONE] * len(item.get("SubnetIds", ())),
         )
 
     def delete(self, reader: Reader, thing: Resource) -> None:

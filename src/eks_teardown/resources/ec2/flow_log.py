@@ -2,8 +2,8 @@ from dataclasses import replace
 
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, raise_unsuccessful
-from eks_teardown.resources.kind import Fence, Grant, Item, name_in, ref_if, refs
-from eks_teardown.resources.kind_names import FLOW_LOG, INTERFACE, LOG_GROUP, ROLE, SUBNET, VPC
+from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, name_in, ref_if, refs
+from eks_teardown.resources.names import FLOW_LOG, INTERFACE, LOG_GROUP, ROLE, SUBNET, VPC
 from eks_teardown.resources.reader import Reader
 
 _WATCHED = {"vpc": VPC, "subnet": SUBNET, "eni": INTERFACE}
@@ -13,6 +13,8 @@ class FlowLog(Ec2Kind):
     name = FLOW_LOG
     label = "flow log"
     proof = "the mark; or what it watched was the run's and is gone"
+    terraform = (TerraformType("aws_flow_log"),)
+    cloudformation = ("AWS::EC2::FlowLog",)
     id_prefix = "fl"
     listing = Listing("describe_flow_logs", "FlowLogs", "FlowLogId")
     may_use = (LOG_GROUP, ROLE)

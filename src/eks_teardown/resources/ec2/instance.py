@@ -4,14 +4,23 @@ from dataclasses import replace
 from eks_teardown import claims
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import CLUSTER, NODEGROUP, Resource
-from eks_teardown.resources import kind_names as names
+from eks_teardown.resources import names
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing, footing
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
-from eks_teardown.resources.kind import Grant, Item, in_place_of_owned, name_in, ref_if, refs, tags_of
-from eks_teardown.resources.prices import HOURLY
+from eks_teardown.resources.kind import (
+    Grant,
+    Item,
+    TerraformType,
+    in_place_of_owned,
+    name_in,
+    ref_if,
+    refs,
+    tags_of,
+)
 from eks_teardown.resources.reader import Reader
 
 _TERMINATE = Grant(("ec2:TerminateInstances",), ("ec2:instance/*",))
+_EACH_VCPU = "instance, each vCPU, priced as t3.medium"
 
 
 class _InReservations(Listing):
@@ -28,11 +37,14 @@ class Instance(Ec2Kind):
     name = names.INSTANCE
     label = "instance"
     proof = "the mark, or a claim in the cluster's VPC. A scaling group's go with their group"
+    prices = {_EACH_VCPU: 0.0208}
+    terraform = (TerraformType("aws_instance"),)
+    cloudformation = ("AWS::EC2::Instance",)
     claims = (claims.COMPUTE, claims.NODEGROUP_OF, claims.OWNED)
     id_prefix = "i"
     listing = _InReservations("describe_instances", "Reservations", "InstanceId", params=WITH_MANAGED)
     may_use = (
-        *names.NETWORK,
+        names.NETWORK,
         *(names.INSTANCE_PROFILE, names.INTERFACE, names.VOLUME),
         *(names.SCALING_GROUP, NODEGROUP, CLUSTER),  # each takes its instances with it, held or not
     )
@@ -66,7 +78,7 @@ class Instance(Ec2Kind):
             part_of=group or nodegroup_named_in(tags, reader) or auto_mode,
             lingers=managed,
             tenant=True,
-            hourly_cost=HOURLY["instance, each vCPU, priced as t3.medium"] * vcpus,
+            hourly_cost=self.prices[_EACH_VCPU] * vcpus,
         )
 
     def delete(self, reader: Reader, thing: Resource) -> None:

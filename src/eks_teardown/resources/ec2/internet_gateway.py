@@ -4,13 +4,14 @@ from dataclasses import replace
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import Resource, split_ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Fence, Grant, Item, refs
-from eks_teardown.resources.kind_names import (
+from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, refs
+from eks_teardown.resources.names import (
     CLASSIC_LOAD_BALANCER,
     INTERFACE,
     INTERNET_GATEWAY,
     LOAD_BALANCER,
     NAT_GATEWAY,
+    NETWORK,
     VPC,
 )
 from eks_teardown.resources.reader import Reader
@@ -21,6 +22,10 @@ _MAY_BE_PUBLIC = (INTERFACE, NAT_GATEWAY, LOAD_BALANCER, CLASSIC_LOAD_BALANCER)
 class InternetGateway(Ec2Kind):
     name = INTERNET_GATEWAY
     label = "internet gateway"
+    group = NETWORK
+    terraform = (TerraformType("aws_internet_gateway"),)
+    cloudformation = ("AWS::EC2::InternetGateway",)
+    stack_actions = ("ec2:DeleteInternetGateway", "ec2:DetachInternetGateway")
     id_prefix = "igw"
     listing = Listing("describe_internet_gateways", "InternetGateways", "InternetGatewayId")
     may_use = (VPC,)

@@ -6,8 +6,8 @@ from eks_teardown.aws import unless_gone
 from eks_teardown.model import CLUSTER, NODEGROUP, Ref, Resource
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
-from eks_teardown.resources.kind import Grant, Item, name_in, only_hold, refs, tags_of
-from eks_teardown.resources.kind_names import INSTANCE_PROFILE, LAUNCH_TEMPLATE, SECURITY_GROUP
+from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, name_in, only_hold, refs, tags_of
+from eks_teardown.resources.names import INSTANCE_PROFILE, LAUNCH_TEMPLATE, SECURITY_GROUP
 from eks_teardown.resources.reader import Reader
 
 
@@ -15,6 +15,10 @@ class LaunchTemplate(Ec2Kind):
     name = LAUNCH_TEMPLATE
     label = "launch template"
     proof = "the mark or a claim"
+    unique = Unique.NAME
+    terraform = (TerraformType("aws_launch_template"),)
+    cloudformation = ("AWS::EC2::LaunchTemplate",)
+    stack_actions = ("ec2:DeleteLaunchTemplate",)
     claims = (claims.COMPUTE, claims.KARPENTER, claims.NODEGROUP_OF, claims.OWNED)
     id_prefix = "lt"
     listing = Listing(
@@ -40,7 +44,6 @@ class LaunchTemplate(Ec2Kind):
             note=item.get("LaunchTemplateName"),
             part_of=nodegroup_named_in(tags_of(item.get("Tags")), reader),
             lingers=item.get("Operator", {}).get("Managed"),
-            holds_name=True,
         )
 
     def delete(self, reader: Reader, thing: Resource) -> None:

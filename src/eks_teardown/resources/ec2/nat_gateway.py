@@ -1,14 +1,29 @@
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, footing
-from eks_teardown.resources.kind import Grant, Item, refs
-from eks_teardown.resources.kind_names import ADDRESS, INTERNET_GATEWAY, NAT_GATEWAY, ROUTE_TABLE, SUBNET, VPC
-from eks_teardown.resources.prices import HOURLY
+from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
+from eks_teardown.resources.names import (
+    ADDRESS,
+    INTERNET_GATEWAY,
+    NAT_GATEWAY,
+    NETWORK,
+    ROUTE_TABLE,
+    SUBNET,
+    VPC,
+)
 from eks_teardown.resources.reader import Reader
+
+_GATEWAY = "NAT gateway"
 
 
 class NatGateway(Ec2Kind):
     name = NAT_GATEWAY
     label = "NAT gateway"
+    group = NETWORK
+    prices = {_GATEWAY: 0.045}
+    interface_description = r"Interface for NAT Gateway (nat-\w+)"
+    terraform = (TerraformType("aws_nat_gateway"),)
+    cloudformation = ("AWS::EC2::NatGateway",)
+    stack_actions = ("ec2:DeleteNatGateway",)
     id_prefix = "nat"
     listing = Listing("describe_nat_gateways", "NatGateways", "NatGatewayId")
     may_use = (VPC, SUBNET, ADDRESS, INTERNET_GATEWAY, ROUTE_TABLE)
@@ -28,7 +43,7 @@ class NatGateway(Ec2Kind):
             uses=(*footing(item), *addresses),
             fixture=True,
             facts={"public": bool(addresses)},
-            hourly_cost=HOURLY["NAT gateway"],
+            hourly_cost=self.prices[_GATEWAY],
         )
 
     def delete(self, reader: Reader, thing: Resource) -> None:

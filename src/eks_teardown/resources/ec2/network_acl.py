@@ -1,13 +1,16 @@
 from eks_teardown.model import Resource, ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Grant, Item, refs
-from eks_teardown.resources.kind_names import NETWORK_ACL, SUBNET, VPC
+from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
+from eks_teardown.resources.names import NETWORK, NETWORK_ACL, SUBNET, VPC
 from eks_teardown.resources.reader import Reader
 
 
 class NetworkAcl(Ec2Kind):
     name = NETWORK_ACL
     label = "network ACL"
+    group = NETWORK
+    terraform = (TerraformType("aws_network_acl"),)
+    cloudformation = ("AWS::EC2::NetworkAcl",)
     id_prefix = "acl"
     listing = Listing("describe_network_acls", "NetworkAcls", "NetworkAclId")
     may_use = (VPC,)

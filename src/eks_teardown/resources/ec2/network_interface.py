@@ -3,22 +3,17 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 
 from eks_teardown import claims
 from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Ref, Resource, ref
-from eks_teardown.resources import kind_names as names
+from eks_teardown.resources import names
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing, footing
 from eks_teardown.resources.ec2.nat_gateway import NatGateway
-from eks_teardown.resources.kind import Fence, Grant, Item, refs
+from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, refs
 from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.registry import kinds
 
-_OWNERS = (
-    (re.compile(r"Amazon EKS (\S+)"), CLUSTER),
-    (re.compile(r"Interface for NAT Gateway (nat-\w+)"), names.NAT_GATEWAY),
-    (re.compile(r"VPC Endpoint Interface (vpce-\w+)"), names.ENDPOINT),
-    (re.compile(r"ELB ((?:app|net|gwy)/\S+)"), names.LOAD_BALANCER),
-    (re.compile(r"ELB ([^/\s]+)"), names.CLASSIC_LOAD_BALANCER),
-)
 _OF_PODS = re.compile(r"aws-K8S-(i-\w+)|aws-k8s-(?:trunk|branch)-eni")
 
 
@@ -26,13 +21,14 @@ class NetworkInterface(Ec2Kind):
     name = names.INTERFACE
     label = "network interface"
     proof = "the mark; a claim; or the CNI's orphan, in a security group or subnet that is going"
+    terraform = (TerraformType("aws_network_interface"),)
     claims = (claims.CNI, claims.COMPUTE, claims.OWNED)
     phases = (Phase.LEFTOVER, Phase.EARLY)
     id_prefix = "eni"
     listing = Listing(
         "describe_network_interfaces", "NetworkInterfaces", "NetworkInterfaceId", params=WITH_MANAGED
     )
-    may_use = (*names.NETWORK, names.ADDRESS)
+    may_use = (names.NETWORK, names.ADDRESS)
     taken_by = (NODEGROUP, CLUSTER)
     reads = ("ec2:DescribeNetworkInterfaces",)
     # The CNI names its cluster in a tag only when it has been told the name.
@@ -88,8 +84,15 @@ class NetworkInterface(Ec2Kind):
         reader.aws.call("ec2", "delete_network_interface", NetworkInterfaceId=thing.id)
 
 
+@cache
+def _descriptions() -> list[tuple[re.Pattern[str], str]]:
+    return [
+        (re.compile(k.interface_description), k.name) for k in kinds().values() if k.interface_description
+    ]
+
+
 def _owner_in(description: str) -> Ref:
-    matches = ((pattern.fullmatch(description), kind) for pattern, kind in _OWNERS)
+    matches = ((pattern.fullmatch(description), kind) for pattern, kind in _descriptions())
     return next((ref(kind, match[1]) for match, kind in matches if match), "")
 
 

@@ -1,8 +1,8 @@
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import Ref, Resource, ref
-from eks_teardown.resources import kind_names as names
+from eks_teardown.resources import names
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Grant, Item, refs
+from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
 from eks_teardown.resources.reader import Reader
 
 _TARGETS = {
@@ -18,6 +18,10 @@ _TARGETS = {
 class RouteTable(Ec2Kind):
     name = names.ROUTE_TABLE
     label = "route table"
+    group = names.NETWORK
+    terraform = (TerraformType("aws_route_table"),)
+    cloudformation = ("AWS::EC2::RouteTable",)
+    stack_actions = ("ec2:DeleteRoute", "ec2:DeleteRouteTable", "ec2:DisassociateRouteTable")
     id_prefix = "rtb"
     listing = Listing("describe_route_tables", "RouteTables", "RouteTableId", page_size=100)
     may_use = (names.VPC, names.INTERNET_GATEWAY, names.EGRESS_GATEWAY, names.NAT_GATEWAY, names.ENDPOINT)

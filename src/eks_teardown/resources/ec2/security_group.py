@@ -3,8 +3,8 @@ from dataclasses import replace
 from eks_teardown import claims
 from eks_teardown.model import CLUSTER, Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Fence, Grant, Item, ref_if, refs, tags_of
-from eks_teardown.resources.kind_names import SECURITY_GROUP, VPC
+from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, Unique, ref_if, refs, tags_of
+from eks_teardown.resources.names import NETWORK, SECURITY_GROUP, VPC
 from eks_teardown.resources.reader import Reader
 
 _DELETE = Grant(("ec2:DeleteSecurityGroup",), ("ec2:security-group/*",))
@@ -14,6 +14,11 @@ class SecurityGroup(Ec2Kind):
     name = SECURITY_GROUP
     label = "security group"
     proof = "the mark; a claim; or GuardDuty's, in a VPC that is going"
+    group = NETWORK
+    unique = Unique.NAME_IN_VPC
+    terraform = (TerraformType("aws_security_group"),)
+    cloudformation = ("AWS::EC2::SecurityGroup",)
+    stack_actions = ("ec2:DeleteSecurityGroup",)
     claims = (claims.EKS, claims.LOAD_BALANCING, claims.COMPUTE, claims.OWNED)
     id_prefix = "sg"
     listing = Listing("describe_security_groups", "SecurityGroups", "GroupId")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from eks_teardown.model import NODEGROUP, Phase, Resource, ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import Fence, Grant, Item, only_hold, refs
-from eks_teardown.resources.kind_names import SECURITY_GROUP
+from eks_teardown.resources.names import SECURITY_GROUP
 from eks_teardown.resources.reader import Reader
 
 _REVOKES = ("ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress")
@@ -16,6 +16,7 @@ class SecurityGroupRule(Ec2Kind):
     name = "ec2:security-group-rule"
     label = "security group rule"
     proof = "its group is going; the mark; or it is in the run's group and holds a node group's"
+    cloudformation = ("AWS::EC2::SecurityGroupEgress", "AWS::EC2::SecurityGroupIngress")
     phases = (Phase.LEFTOVER, Phase.EARLY)
     id_prefix = "sgr"
     listing = Listing("describe_security_group_rules", "SecurityGroupRules", "SecurityGroupRuleId")
@@ -23,6 +24,7 @@ class SecurityGroupRule(Ec2Kind):
     reads = ("ec2:DescribeSecurityGroupRules",)
     # IAM judges a revoke by the group, and a VPC's default group bears no tag.
     grants = (Grant(_REVOKES, ("ec2:security-group/*",), Fence.CODE),)
+    stack_actions = _REVOKES
 
     def find(self, reader: Reader) -> Iterable[Resource]:
         groups = {group.ref: group for group in reader.of(SECURITY_GROUP)}

@@ -1,16 +1,20 @@
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Grant, Item, refs
-from eks_teardown.resources.kind_names import NETWORK, SUBNET, VPC
+from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
+from eks_teardown.resources.names import NETWORK, SUBNET, VPC
 from eks_teardown.resources.reader import Reader
 
 
 class Subnet(Ec2Kind):
     name = SUBNET
     label = "subnet"
+    group = NETWORK
+    terraform = (TerraformType("aws_subnet"),)
+    cloudformation = ("AWS::EC2::Subnet",)
+    stack_actions = ("ec2:DeleteSubnet",)
     id_prefix = "subnet"
     listing = Listing("describe_subnets", "Subnets", "SubnetId")
-    may_use = NETWORK
+    may_use = (NETWORK,)
     reads = ("ec2:DescribeSubnets",)
     grants = (Grant(("ec2:DeleteSubnet",), ("ec2:subnet/*",)),)
 

@@ -1,18 +1,23 @@
 from eks_teardown import claims
-from eks_teardown.model import CLUSTER, NODEGROUP, Resource
+from eks_teardown.model import CLUSTER, NODEGROUP, DataClass, Resource
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
-from eks_teardown.resources.kind import Grant, Item, aws_command, refs
-from eks_teardown.resources.kind_names import INSTANCE, KEY, VOLUME, key_refs
-from eks_teardown.resources.prices import HOURLY
+from eks_teardown.resources.kind import Grant, Item, TerraformType, aws_command, refs
+from eks_teardown.resources.names import INSTANCE, KEY, VOLUME, key_refs
 from eks_teardown.resources.reader import Reader
 
 _DELETE = Grant(("ec2:DeleteVolume",), ("ec2:volume/*",), when=lambda config: config.delete_volumes)
+_GP3 = "gp3 volume, each GB"
+_OTHER = "other volume, each GB, priced as gp2"
 
 
 class Volume(Ec2Kind):
     name = VOLUME
     label = "volume"
     proof = "the mark or a claim, and only with `delete_volumes`"
+    data_class = DataClass.VOLUMES
+    prices = {_GP3: 0.00011, _OTHER: 0.000137}
+    terraform = (TerraformType("aws_ebs_volume"),)
+    cloudformation = ("AWS::EC2::Volume",)
     claims = (claims.EBS_CSI, claims.COMPUTE, claims.OWNED, claims.LEGACY)
     id_prefix = "vol"
     listing = Listing("describe_volumes", "Volumes", "VolumeId", page_size=500, params=WITH_MANAGED)
@@ -41,8 +46,7 @@ class Volume(Ec2Kind):
             part_of=instances[0] if instances and goes_with_instance else "",
             spared="" if reader.config.delete_volumes else spared,
             remedy=aws_command(reader, "ec2", "delete-volume", "--volume-id", item["VolumeId"]),
-            hourly_cost=size
-            * HOURLY["gp3 volume, each GB" if gp3 else "other volume, each GB, priced as gp2"],
+            hourly_cost=size * self.prices[_GP3 if gp3 else _OTHER],
         )
 
     def delete(self, reader: Reader, thing: Resource) -> None:

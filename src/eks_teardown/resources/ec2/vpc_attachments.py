@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, footing
-from eks_teardown.resources.kind import Item, refs
-from eks_teardown.resources.kind_names import NETWORK, VPC
+from eks_teardown.resources.kind import Item, TerraformType, refs
+from eks_teardown.resources.names import NETWORK, VPC
 from eks_teardown.resources.reader import Reader
 
 _ENDED = ("deleted", "rejected", "failed", "expired", "detached")
@@ -13,7 +13,7 @@ _ENDED = ("deleted", "rejected", "failed", "expired", "detached")
 
 class _Attachment(Ec2Kind):
     proof = "never deleted"
-    may_use = NETWORK
+    may_use = (NETWORK,)
 
     def attachment(self, reader: Reader, item: Item, vpcs: Iterable[str | None], note: str) -> Resource:
         joined = refs(VPC, *vpcs)
@@ -32,6 +32,7 @@ class _Attachment(Ec2Kind):
 class Peering(_Attachment):
     name = "ec2:vpc-peering-connection"
     label = "peering connection"
+    terraform = (TerraformType("aws_vpc_peering_connection"),)
     id_prefix = "pcx"
     listing = Listing("describe_vpc_peering_connections", "VpcPeeringConnections", "VpcPeeringConnectionId")
     reads = ("ec2:DescribeVpcPeeringConnections",)
@@ -47,6 +48,7 @@ class Peering(_Attachment):
 class TransitAttachment(_Attachment):
     name = "ec2:transit-gateway-attachment"
     label = "transit gateway attachment"
+    terraform = (TerraformType("aws_ec2_transit_gateway_vpc_attachment"),)
     id_prefix = "tgw-attach"
     listing = Listing(
         "describe_transit_gateway_vpc_attachments",
@@ -63,6 +65,7 @@ class TransitAttachment(_Attachment):
 class VpnGateway(_Attachment):
     name = "ec2:vpn-gateway"
     label = "VPN gateway"
+    terraform = (TerraformType("aws_vpn_gateway"),)
     id_prefix = "vgw"
     listing = Listing("describe_vpn_gateways", "VpnGateways", "VpnGatewayId", page_size=None)
     reads = ("ec2:DescribeVpnGateways",)

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from eks_teardown.aws import unless_gone
-from eks_teardown.model import CLUSTER, Phase, Ref, Resource, ref
+from eks_teardown.model import CLUSTER, Deletion, Phase, Ref, Resource, ref
+from eks_teardown.resources.eks.cluster import Cluster
 from eks_teardown.resources.kind import Item, Kind
 from eks_teardown.resources.reader import Reader
 
@@ -15,6 +16,8 @@ from eks_teardown.resources.reader import Reader
 class Attached(Kind):
     proof = "EKS lists it under the cluster"
     phases = (Phase.ATTACHED,)
+    deletion = Deletion.SLOW
+    not_found = Cluster.not_found
     may_use = (CLUSTER,)
 
     def names(self, reader: Reader) -> list[str]:
@@ -26,6 +29,9 @@ class Attached(Kind):
             with unless_gone():
                 listed = self.names(reader)
         return filter(None, (reader.read(ref(self.name, name)) for name in listed))
+
+    def id_in_stack(self, physical_id: str, cluster: str) -> str:
+        return physical_id.removeprefix(f"{cluster}/").removeprefix(f"{cluster}|")
 
     def attached(self, reader: Reader, name: str, item: Item, uses: Iterable[Ref], **fields: Any) -> Resource:
         return self.resource(

@@ -6,7 +6,7 @@ from eks_teardown.aws import Aws, code_of, message_of, unless_gone
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.eks.attached import Attached
 from eks_teardown.resources.kind import Fence, Grant, Item, aws_command, name_in, refs
-from eks_teardown.resources.kind_names import ROLE
+from eks_teardown.resources.names import ROLE
 from eks_teardown.resources.reader import Reader
 
 

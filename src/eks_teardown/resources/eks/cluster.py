@@ -1,18 +1,49 @@
 from collections.abc import Iterable
 
-from eks_teardown.model import CLUSTER, Phase, Ref, Resource, ref
-from eks_teardown.resources import kind_names as names
-from eks_teardown.resources.kind import Grant, Item, Kind, aws_command, name_in, ref_if, refs
-from eks_teardown.resources.prices import HOURLY
+from eks_teardown.model import CLUSTER, Deletion, Phase, Ref, Resource, ref
+from eks_teardown.resources import names
+from eks_teardown.resources.kind import (
+    Grant,
+    Item,
+    Kind,
+    TerraformType,
+    Unique,
+    aws_command,
+    name_in,
+    ref_if,
+    refs,
+)
 from eks_teardown.resources.reader import Reader
 
+_IN_STATE = (
+    "name",
+    "created_at",
+    "role_arn",
+    "enabled_cluster_log_types.*",
+    "identity.*.oidc.*.issuer",
+    "compute_config.*.node_role_arn",
+    "encryption_config.*.provider.*.key_arn",
+    "vpc_config.*.vpc_id",
+    "vpc_config.*.cluster_security_group_id",
+    "vpc_config.*.subnet_ids.*",
+    "vpc_config.*.security_group_ids.*",
+)
 _INSIGHTS_LOGS = ("application", "dataplane", "host", "performance", "prometheus")
+_CLUSTER = "EKS cluster"
 
 
 class Cluster(Kind):
     name = CLUSTER
     label = "cluster"
     proof = "the mark, or the operator's confirmation"
+    unique = Unique.ID
+    deletion = Deletion.SLOW
+    not_found = ("ResourceNotFoundException", "ClientException: No cluster found for name")
+    prices = {_CLUSTER: 0.1}
+    interface_description = r"Amazon EKS (\S+)"
+    terraform = (TerraformType("aws_eks_cluster", None, attributes=_IN_STATE),)
+    cloudformation = ("AWS::EKS::Cluster",)
+    stack_actions = ("eks:DeleteCluster",)
     phases = (Phase.CLUSTER,)
     reads = ("eks:DescribeCluster",)
     grants = (Grant(("eks:DeleteCluster",), ("eks:cluster/{cluster}",)),)
@@ -37,8 +68,8 @@ class Cluster(Kind):
             vpc=ref_if(names.VPC, network.get("vpcId")),
             uses=(*regional_footing(item), *iam_footing(item)),
             tenant=True,
-            holds_name=True,
-            hourly_cost=HOURLY["EKS cluster"],
+            named_after_cluster=True,
+            hourly_cost=self.prices[_CLUSTER],
             facts={
                 "issuer": issuer_of(item),
                 "security_group": network.get("clusterSecurityGroupId"),

@@ -3,14 +3,19 @@ from dataclasses import replace
 
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.eks.attached import Attached
-from eks_teardown.resources.kind import Fence, Grant, Item, aws_command, name_in, refs
-from eks_teardown.resources.kind_names import FARGATE_PROFILE, ROLE, SUBNET
+from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, aws_command, name_in, refs
+from eks_teardown.resources.names import FARGATE_PROFILE, ROLE, SUBNET
 from eks_teardown.resources.reader import Reader
 
 
 class FargateProfile(Attached):
     name = FARGATE_PROFILE
     label = "Fargate profile"
+    terraform = (
+        TerraformType("aws_eks_fargate_profile", None, attributes=("pod_execution_role_arn", "subnet_ids.*")),
+    )
+    cloudformation = ("AWS::EKS::FargateProfile",)
+    stack_actions = ("eks:DeleteFargateProfile",)
     reads = ("eks:ListFargateProfiles", "eks:DescribeFargateProfile")
     grants = (Grant(("eks:DeleteFargateProfile",), ("eks:fargateprofile/{cluster}/*/*",), Fence.NAME),)
 

@@ -25,6 +25,7 @@ class HeldPart(Kind):
     name = "eks:held-part"
     label = "part of the cluster"
     proof = "never deleted"
+    not_found = ("NotFoundException", "ResourceNotFoundException")
     taken_by = (CLUSTER,)
     reads = ("tag:GetResources", "eks:ListTagsForResource")
 

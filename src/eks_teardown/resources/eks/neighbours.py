@@ -8,7 +8,7 @@ from botocore.exceptions import ClientError
 
 from eks_teardown.aws import code_of, is_denied, message_of, unless_gone
 from eks_teardown.model import CLUSTER, Ref, Resource, split_ref
-from eks_teardown.resources import kind_names as names
+from eks_teardown.resources import names
 from eks_teardown.resources.eks.capability import Capability, roles_of_capabilities
 from eks_teardown.resources.eks.cluster import iam_footing, issuer_of, regional_footing
 from eks_teardown.resources.eks.fargate_profile import fargate_footing
@@ -16,6 +16,7 @@ from eks_teardown.resources.eks.nodegroup import nodegroup_footing
 from eks_teardown.resources.eks.pod_identity import POD_IDENTITY_READS, roles_of_pods
 from eks_teardown.resources.kind import Kind, ref_if
 from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.registry import kinds, kinds_in
 
 T = TypeVar("T")
 _READS = (
@@ -34,11 +35,11 @@ class Neighbours(Kind):
     name = "eks:other-clusters"
     label = "other clusters"
     proof = "never deleted"
-    may_use = (*names.NETWORK, *names.IAM, names.KEY, names.LAUNCH_TEMPLATE, names.LOG_GROUP)
+    may_use = (names.NETWORK, names.IAM, names.KEY, names.LAUNCH_TEMPLATE, names.LOG_GROUP)
     reads = _READS
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        if not _anything_to_protect(reader, self.may_use):
+        if not _anything_to_protect(reader, kinds_in(*self.may_use)):
             return ()
         region, roles = reader.aws.place.region, _our_roles(reader)
         others = [name for name in _clusters_in(reader, region) if name != reader.cluster]
@@ -51,11 +52,11 @@ class ClustersElsewhere(Kind):
     name = "eks:clusters-in-other-regions"
     label = "clusters in other regions"
     proof = "never deleted"
-    may_use = names.IAM
+    may_use = (names.IAM,)
     reads = (*_READS, "ec2:DescribeRegions")
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        if not _anything_to_protect(reader, self.may_use):
+        if not _anything_to_protect(reader, kinds_in(*self.may_use)):
             return ()
         regions, roles = _other_regions(reader), _our_roles(reader)
         listings = _side_by_side(lambda region: _clusters_in(reader, region), regions)
@@ -65,9 +66,9 @@ class ClustersElsewhere(Kind):
         return filter(None, _side_by_side(lambda pair: _neighbour(reader, pair[0], pair[1], roles), clusters))
 
 
-def _anything_to_protect(reader: Reader, kinds: Iterable[str]) -> bool:
+def _anything_to_protect(reader: Reader, shared: Iterable[str]) -> bool:
     known = {entry.ref for entry in reader.record.entries.values() if entry.proof}
-    things = (thing for kind in kinds for thing in reader.of(kind) if not thing.spent)
+    things = (thing for kind in shared for thing in reader.of(kind) if not thing.spent)
     return any(reader.may_be_ours(thing) or thing.ref in known for thing in things)
 
 
@@ -115,7 +116,7 @@ def _neighbour(reader: Reader, region: str, name: str, our_roles: list[Resource]
         id=name if here else f"{name} in {region}",
         label="cluster",
         arn=item["arn"],
-        relies_on=tuple(used for used in footing if here or split_ref(used)[0] in names.IAM),
+        relies_on=tuple(used for used in footing if here or kinds()[split_ref(used)[0]].is_global),
         vpc=ref_if(names.VPC, item.get("resourcesVpcConfig", {}).get("vpcId")) if here else "",
         tenant=here,
         facts={"twin": name == reader.cluster},

@@ -1,11 +1,12 @@
 from eks_teardown.claims import NODEGROUP_OF
 from eks_teardown.marks import Tags
 from eks_teardown.model import NODEGROUP, Issue, Ref, Resource
-from eks_teardown.resources import kind_names as names
+from eks_teardown.resources import names
 from eks_teardown.resources.eks.attached import Attached
-from eks_teardown.resources.kind import Fence, Grant, Item, aws_command, name_in, ref_if, refs
+from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, aws_command, name_in, ref_if, refs
 from eks_teardown.resources.reader import Reader
 
+FAILED_STATUSES = ("CREATE_FAILED", "DELETE_FAILED")
 # With these codes, EKS names a thing of the node group's own that it could not remove.
 _PARTS_IN_ISSUES = {
     "Ec2SecurityGroupDeletionFailure": names.SECURITY_GROUP,
@@ -16,6 +17,13 @@ _PARTS_IN_ISSUES = {
 class Nodegroup(Attached):
     name = NODEGROUP
     label = "node group"
+    terraform = (
+        TerraformType(
+            "aws_eks_node_group", None, attributes=("node_role_arn", "subnet_ids.*", "launch_template.*.id")
+        ),
+    )
+    cloudformation = ("AWS::EKS::Nodegroup",)
+    stack_actions = ("eks:DeleteNodegroup",)
     reads = ("eks:ListNodegroups", "eks:DescribeNodegroup")
     grants = (Grant(("eks:DeleteNodegroup",), ("eks:nodegroup/{cluster}/*/*",), Fence.NAME),)
 
@@ -42,6 +50,7 @@ class Nodegroup(Attached):
             arn=item["nodegroupArn"],
             unique_id=item["nodegroupArn"],
             issues=issues,
+            failed=item["status"] in FAILED_STATUSES,
             parts=_parts_of(item, issues),
             remedy=aws_command(reader, "eks", "describe-nodegroup", *where, "--query", "nodegroup.health"),
         )

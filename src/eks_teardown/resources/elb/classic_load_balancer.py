@@ -3,16 +3,22 @@ from typing import Any
 
 from eks_teardown.model import Resource
 from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
-from eks_teardown.resources.kind import aws_command, ref_if, refs
-from eks_teardown.resources.kind_names import CLASSIC_LOAD_BALANCER, NETWORK, SECURITY_GROUP, SUBNET, VPC
-from eks_teardown.resources.prices import HOURLY
+from eks_teardown.resources.kind import TerraformType, Unique, aws_command, ref_if, refs
+from eks_teardown.resources.names import CLASSIC_LOAD_BALANCER, NETWORK, SECURITY_GROUP, SUBNET, VPC
 from eks_teardown.resources.reader import Reader
+
+_BALANCER = "classic load balancer"
 
 
 class ClassicLoadBalancer(ElbKind):
     name = CLASSIC_LOAD_BALANCER
     label = "classic load balancer"
-    may_use = NETWORK
+    unique = Unique.ID
+    not_found = ("LoadBalancerNotFound",)
+    prices = {_BALANCER: 0.025}
+    interface_description = r"ELB ([^/\s]+)"
+    terraform = (TerraformType("aws_elb"),)
+    may_use = (NETWORK,)
     reads = ("elasticloadbalancing:DescribeLoadBalancers", "elasticloadbalancing:DescribeTags")
     grants = grants_to("DeleteLoadBalancer", "loadbalancer")
 
@@ -42,7 +48,6 @@ class ClassicLoadBalancer(ElbKind):
                 ),
                 facts={"public": item.get("Scheme") == "internet-facing"},
                 tenant=True,
-                holds_name=True,
-                hourly_cost=HOURLY["classic load balancer"],
+                hourly_cost=self.prices[_BALANCER],
                 remedy=aws_command(reader, "elb", "describe-tags", "--load-balancer-names", name),
             )

@@ -6,17 +6,23 @@ from typing import Any
 
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import Resource
-from eks_teardown.resources import kind_names as names
+from eks_teardown.resources import names
 from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
-from eks_teardown.resources.kind import aws_command, ref_if, refs
-from eks_teardown.resources.prices import HOURLY
+from eks_teardown.resources.kind import TerraformType, Unique, aws_command, ref_if, refs
 from eks_teardown.resources.reader import Reader
+
+_BALANCER = "application or network load balancer"
 
 
 class LoadBalancer(ElbKind):
     name = names.LOAD_BALANCER
     label = "load balancer"
-    may_use = (*names.NETWORK, names.TARGET_GROUP, names.ADDRESS)
+    unique = Unique.NAME
+    not_found = ("LoadBalancerNotFound",)
+    prices = {_BALANCER: 0.0225}
+    interface_description = r"ELB ((?:app|net|gwy)/\S+)"
+    terraform = (TerraformType("aws_lb", "arn"), TerraformType("aws_alb", "arn"))
+    may_use = (names.NETWORK, names.TARGET_GROUP, names.ADDRESS)
     reads = (
         "elasticloadbalancing:DescribeLoadBalancers",
         "elasticloadbalancing:DescribeLoadBalancerAttributes",
@@ -55,8 +61,7 @@ class LoadBalancer(ElbKind):
                 ),
                 facts={"public": item.get("Scheme") == "internet-facing"},
                 tenant=True,
-                holds_name=True,
-                hourly_cost=HOURLY["application or network load balancer"],
+                hourly_cost=self.prices[_BALANCER],
                 remedy=aws_command(reader, "elbv2", "describe-tags", "--resource-arns", arn),
             )
             with unless_gone():

@@ -4,14 +4,17 @@ from typing import Any
 from eks_teardown.model import Resource
 from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
 from eks_teardown.resources.elb.load_balancer import id_in
-from eks_teardown.resources.kind import aws_command, ref_if, refs
-from eks_teardown.resources.kind_names import LOAD_BALANCER, TARGET_GROUP, VPC
+from eks_teardown.resources.kind import TerraformType, Unique, aws_command, ref_if, refs
+from eks_teardown.resources.names import LOAD_BALANCER, TARGET_GROUP, VPC
 from eks_teardown.resources.reader import Reader
 
 
 class TargetGroup(ElbKind):
     name = TARGET_GROUP
     label = "target group"
+    unique = Unique.ID
+    not_found = ("TargetGroupNotFound",)
+    terraform = (TerraformType("aws_lb_target_group"), TerraformType("aws_alb_target_group"))
     reads = ("elasticloadbalancing:DescribeTargetGroups", "elasticloadbalancing:DescribeTags")
     grants = grants_to("DeleteTargetGroup", "targetgroup")
 
@@ -35,6 +38,5 @@ class TargetGroup(ElbKind):
                 arn=arn,
                 vpc=ref_if(VPC, item.get("VpcId")),
                 used_by=refs(LOAD_BALANCER, *map(id_in, item.get("LoadBalancerArns", ()))),
-                holds_name=True,
                 remedy=aws_command(reader, "elbv2", "describe-target-groups", "--target-group-arns", arn),
             )

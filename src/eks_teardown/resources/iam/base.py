@@ -3,12 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from eks_teardown.aws import AWS_ERRORS, Aws
-from eks_teardown.marks import Tags
-from eks_teardown.model import Resource
-from eks_teardown.resources.kind import Item, Kind
+from eks_teardown.resources.kind import Item, Kind, Unique
+from eks_teardown.resources.names import IAM
 from eks_teardown.resources.reader import Reader
 
 # The tag index lists IAM's things in one region of each partition.
@@ -26,8 +24,10 @@ class Candidate:
 
 
 class IamKind(Kind):
-    def iam_resource(self, reader: Reader, identifier: str, tags: Tags, **fields: Any) -> Resource:
-        return self.resource(reader, identifier, tags, is_global=True, **({"holds_name": True} | fields))
+    group = IAM
+    is_global = True
+    unique = Unique.ID
+    not_found = ("NoSuchEntity",)
 
     def worth_reading(self, reader: Reader, candidates: Iterable[Candidate]) -> set[str]:
         """Those that anything points to, and the likeliest of the rest, as the tag index lags."""

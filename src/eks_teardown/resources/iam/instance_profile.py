@@ -5,8 +5,16 @@ from eks_teardown import claims
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import Resource, ref, split_ref
 from eks_teardown.resources.iam.base import Candidate, IamKind
-from eks_teardown.resources.kind import Grant, Item, in_place_of_owned, only_hold, refs, tags_of
-from eks_teardown.resources.kind_names import INSTANCE_PROFILE, ROLE
+from eks_teardown.resources.kind import (
+    Grant,
+    Item,
+    TerraformType,
+    in_place_of_owned,
+    only_hold,
+    refs,
+    tags_of,
+)
+from eks_teardown.resources.names import INSTANCE_PROFILE, ROLE
 from eks_teardown.resources.reader import Reader
 
 _DELETE = Grant(
@@ -18,6 +26,11 @@ class InstanceProfile(IamKind):
     name = INSTANCE_PROFILE
     label = "instance profile"
     proof = "the mark, or a claim for this region"
+    terraform = (
+        TerraformType("aws_iam_instance_profile", unique_id="unique_id", attributes=("create_date",)),
+    )
+    cloudformation = ("AWS::IAM::InstanceProfile",)
+    stack_actions = ("iam:DeleteInstanceProfile", "iam:RemoveRoleFromInstanceProfile")
     claims = (claims.COMPUTE, claims.OWNED)
     may_use = (ROLE,)
     reads = ("iam:ListInstanceProfiles", "iam:GetInstanceProfile")
@@ -66,7 +79,7 @@ class InstanceProfile(IamKind):
         if _region_named_in(item, tags) not in (None, reader.aws.place.region):
             # The claim is for a namesake in that region.
             tags = only_hold(reader, tags)
-        return self.iam_resource(
+        return self.resource(
             reader,
             name,
             tags,

@@ -5,8 +5,8 @@ from dataclasses import replace
 from eks_teardown.model import Resource, ref
 from eks_teardown.resources.iam.base import Candidate, IamKind
 from eks_teardown.resources.iam.role import is_of_eks
-from eks_teardown.resources.kind import Fence, Grant, tags_of
-from eks_teardown.resources.kind_names import OIDC_PROVIDER
+from eks_teardown.resources.kind import Fence, Grant, TerraformType, tags_of
+from eks_teardown.resources.names import OIDC_PROVIDER
 from eks_teardown.resources.reader import Reader
 
 _DELETE = ("iam:DeleteOpenIDConnectProvider",)
@@ -16,6 +16,8 @@ class OidcProvider(IamKind):
     name = OIDC_PROVIDER
     label = "OIDC provider"
     proof = "the mark, or the pinned cluster's own issuer"
+    terraform = (TerraformType("aws_iam_openid_connect_provider"),)
+    cloudformation = ("AWS::IAM::OIDCProvider",)
     reads = ("iam:ListOpenIDConnectProviders", "iam:GetOpenIDConnectProvider")
     grants = (
         Grant(_DELETE, ("iam:oidc-provider/*",)),
@@ -35,14 +37,19 @@ class OidcProvider(IamKind):
     def read(self, reader: Reader, identifier: str) -> Resource:
         item = reader.aws.call("iam", "get_open_id_connect_provider", OpenIDConnectProviderArn=identifier)
         flag = "--open-id-connect-provider-arn"
-        return self.iam_resource(
+        thing = self.resource(
             reader,
             identifier,
             tags_of(item.get("Tags")),
             arn=identifier,
             created=item.get("CreateDate"),
-            holds_name=not is_of_eks(_issuer_in(identifier)),  # each cluster gets a new issuer
             remedy=shlex.join(["aws", "iam", "get-open-id-connect-provider", flag, identifier]),
+        )
+        # Each cluster gets a new issuer.
+        return (
+            replace(thing, holds_name=False, reusable_id=False)
+            if is_of_eks(_issuer_in(identifier))
+            else thing
         )
 
     def delete(self, reader: Reader, thing: Resource) -> None:

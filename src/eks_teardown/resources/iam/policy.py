@@ -5,14 +5,20 @@ from dataclasses import replace
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import Resource, ref
 from eks_teardown.resources.iam.base import Candidate, IamKind
-from eks_teardown.resources.kind import Grant, refs, tags_of
-from eks_teardown.resources.kind_names import POLICY, ROLE
+from eks_teardown.resources.kind import Grant, TerraformType, refs, tags_of
+from eks_teardown.resources.names import POLICY, ROLE
 from eks_teardown.resources.reader import Reader
 
 
 class Policy(IamKind):
     name = POLICY
     label = "policy"
+    terraform = (
+        TerraformType("aws_iam_policy", unique_id="policy_id"),
+        TerraformType("aws_iam_role_policy_attachment", None, attributes=("role", "policy_arn")),
+    )
+    cloudformation = ("AWS::IAM::ManagedPolicy",)
+    stack_actions = ("iam:DeletePolicy",)
     reads = ("iam:ListPolicies", "iam:GetPolicy", "iam:ListEntitiesForPolicy", "iam:ListPolicyVersions")
     grants = (Grant(("iam:DeletePolicy", "iam:DeletePolicyVersion"), ("iam:policy/*",)),)
 
@@ -33,7 +39,7 @@ class Policy(IamKind):
 
     def read(self, reader: Reader, identifier: str) -> Resource:
         item = reader.aws.call("iam", "get_policy", PolicyArn=identifier)["Policy"]
-        thing = self.iam_resource(
+        thing = self.resource(
             reader,
             identifier,
             tags_of(item.get("Tags")),

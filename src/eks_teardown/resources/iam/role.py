@@ -8,8 +8,8 @@ from eks_teardown.aws import unless_gone
 from eks_teardown.model import CLUSTER, Resource
 from eks_teardown.resources.eks.pod_identity import POD_IDENTITY_READS, roles_of_pods
 from eks_teardown.resources.iam.base import IamKind, details_of
-from eks_teardown.resources.kind import Grant, Item, refs, tags_of
-from eks_teardown.resources.kind_names import INSTANCE_PROFILE, OIDC_PROVIDER, POLICY, ROLE
+from eks_teardown.resources.kind import Grant, Item, TerraformType, refs, tags_of
+from eks_teardown.resources.names import INSTANCE_PROFILE, OIDC_PROVIDER, POLICY, ROLE
 from eks_teardown.resources.reader import Reader
 
 _PROVIDER = re.compile(r'"(arn:[\w-]+:iam::\d+:oidc-provider/([^"]+))"')
@@ -18,6 +18,9 @@ _PROVIDER = re.compile(r'"(arn:[\w-]+:iam::\d+:oidc-provider/([^"]+))"')
 class Role(IamKind):
     name = ROLE
     label = "role"
+    terraform = (TerraformType("aws_iam_role", unique_id="unique_id", attributes=("create_date",)),)
+    cloudformation = ("AWS::IAM::Role",)
+    stack_actions = ("iam:DeleteRole", "iam:DeleteRolePolicy", "iam:DetachRolePolicy")
     may_use = (POLICY, OIDC_PROVIDER)
     reads = (
         "iam:GetAccountAuthorizationDetails",
@@ -67,7 +70,7 @@ class Role(IamKind):
         boundary = item.get("PermissionsBoundary", {}).get("PermissionsBoundaryArn")
         profiles = (profile["InstanceProfileName"] for profile in item.get("InstanceProfileList", ()))
         linked = item.get("Path", "").startswith("/aws-service-role/")
-        return self.iam_resource(
+        return self.resource(
             reader,
             item["RoleName"],
             tags_of(item.get("Tags")),

@@ -13,11 +13,12 @@ class User(IamKind):
     name = "iam:user"
     label = "user"
     proof = "never deleted"
+    group = ""  # nothing of a run stands on a user
     reads = ("iam:GetAccountAuthorizationDetails",)
 
     def find(self, reader: Reader) -> Iterable[Resource]:
         for item in details_of(reader.aws, "User"):
-            yield self.iam_resource(
+            yield self.resource(
                 reader,
                 item["UserName"],
                 tags_of(item.get("Tags")),

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from eks_teardown.model import Resource
-from eks_teardown.resources.kind import Fence, Grant, Item, Kind, aws_command, refs
-from eks_teardown.resources.kind_names import ALIAS, KEY
+from eks_teardown.resources.kind import Fence, Grant, Item, Kind, TerraformType, Unique, aws_command, refs
 from eks_teardown.resources.kms.key import conventional_alias, every_alias
+from eks_teardown.resources.names import ALIAS, KEY
 from eks_teardown.resources.reader import Reader
 
 
@@ -13,6 +13,10 @@ class Alias(Kind):
     name = ALIAS
     label = "KMS alias"
     proof = "its key is going, or is the run's and already scheduled"
+    unique = Unique.ID
+    not_found = ("NotFoundException",)
+    terraform = (TerraformType("aws_kms_alias", unique_id="target_key_id"),)
+    cloudformation = ("AWS::KMS::Alias",)
     reads = ("kms:ListAliases", "kms:DescribeKey")
     # IAM asks about the alias and its key, and only the key has tags.
     grants = (
@@ -50,6 +54,6 @@ class Alias(Kind):
             relies_on=key,
             follows=key,
             after=key,  # should we stop in between, the alias still leads to the key
-            holds_name=True,
+            named_after_cluster=item["AliasName"] == conventional_alias(reader.cluster),
             remedy=aws_command(reader, "kms", "describe-key", "--key-id", item["AliasName"]),
         )

@@ -6,19 +6,24 @@ from collections.abc import Iterable
 from botocore.exceptions import ClientError
 
 from eks_teardown.aws import explain, is_denied
-from eks_teardown.model import Resource, ref
-from eks_teardown.resources.kind import Grant, Item, Kind, aws_command
-from eks_teardown.resources.kind_names import KEY
-from eks_teardown.resources.prices import HOURLY
+from eks_teardown.model import Deletion, Resource, ref
+from eks_teardown.resources.kind import Grant, Item, Kind, TerraformType, aws_command
+from eks_teardown.resources.names import KEY
 from eks_teardown.resources.reader import Reader
 
 PENDING = ("PendingDeletion", "PendingReplicaDeletion")
 _NEEDED = ["kms:DescribeKey", "kms:ListResourceTags", "kms:ScheduleKeyDeletion", "kms:DeleteAlias"]
+_KEY = "KMS key"
 
 
 class Key(Kind):
     name = KEY
     label = "KMS key"
+    deletion = Deletion.SCHEDULED
+    not_found = ("NotFoundException",)
+    prices = {_KEY: 0.0014}
+    terraform = (TerraformType("aws_kms_key"),)
+    cloudformation = ("AWS::KMS::Key",)
     reads = ("kms:DescribeKey", "kms:ListResourceTags", "kms:ListAliases", "tag:GetResources")
     grants = (Grant(("kms:ScheduleKeyDeletion",), ("kms:key/*",)),)
 
@@ -55,7 +60,7 @@ class Key(Kind):
             status=item["KeyState"],
             spent=pending,
             spared="" if ours_to_manage else "AWS manages it",
-            hourly_cost=0 if pending else HOURLY["KMS key"],
+            hourly_cost=0 if pending else self.prices[_KEY],
             remedy=f"{cancel} && {enable}" if pending else show,
         )
 

@@ -5,8 +5,17 @@ from datetime import UTC, datetime
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import Resource, ref, split_ref
 from eks_teardown.resources.eks.cluster import log_groups_of
-from eks_teardown.resources.kind import Fence, Grant, Item, Kind, aws_command, only_hold
-from eks_teardown.resources.kind_names import FLOW_LOG, KEY, LOG_GROUP, key_refs
+from eks_teardown.resources.kind import (
+    Fence,
+    Grant,
+    Item,
+    Kind,
+    TerraformType,
+    Unique,
+    aws_command,
+    only_hold,
+)
+from eks_teardown.resources.names import FLOW_LOG, KEY, LOG_GROUP, key_refs
 from eks_teardown.resources.reader import Reader
 
 _DELETE = Grant(("logs:DeleteLogGroup",), ("logs:log-group:*",), when=lambda config: not config.keep_logs)
@@ -21,6 +30,10 @@ class LogGroup(Kind):
     name = LOG_GROUP
     label = "log group"
     proof = "the mark, or the exact name that EKS or Container Insights writes to"
+    unique = Unique.ID
+    not_found = ("ResourceNotFoundException",)
+    terraform = (TerraformType("aws_cloudwatch_log_group"),)
+    cloudformation = ("AWS::Logs::LogGroup",)
     may_use = (KEY,)
     reads = ("logs:DescribeLogGroups", "logs:ListTagsForResource", "tag:GetResources")
     # EKS re-creates the cluster's group with no tags.
@@ -76,7 +89,7 @@ class LogGroup(Kind):
             protected="deletion protection" if item.get("deletionProtectionEnabled") else "",
             spared="keep_logs is set" if reader.config.keep_logs else "",
             spared_by_choice=reader.config.keep_logs,
-            holds_name=True,
+            named_after_cluster=name == log_groups_of(reader.cluster)[0],
             remedy=aws_command(reader, "logs", "describe-log-groups", "--log-group-name-prefix", name),
         )
         if name not in log_groups_of(reader.cluster):

@@ -4,15 +4,27 @@ from collections.abc import Iterable
 from typing import Any
 
 from eks_teardown.aws import unless_gone
-from eks_teardown.model import Resource
-from eks_teardown.resources import kind_names as names
-from eks_teardown.resources.kind import Item, Kind, aws_command, name_in, ref_if, refs, tags_of
+from eks_teardown.model import DataClass, Resource
+from eks_teardown.resources import names
+from eks_teardown.resources.kind import (
+    Item,
+    Kind,
+    TerraformType,
+    Unique,
+    aws_command,
+    name_in,
+    ref_if,
+    refs,
+    tags_of,
+)
 from eks_teardown.resources.reader import Reader
 
 
 class _Database(Kind):
     proof = "never deleted"
-    may_use = (*names.NETWORK, names.KEY)
+    unique = Unique.ID
+    data_class = DataClass.DATABASES
+    may_use = (names.NETWORK, names.KEY)
 
     def database(
         self, reader: Reader, name: str, item: Item, subnet_group: str | None, **fields: Any
@@ -29,7 +41,6 @@ class _Database(Kind):
                 *names.key_refs(item.get("KmsKeyId")),
             ),
             tenant=True,
-            holds_name=True,
             spared="it holds data, and we never delete a database",
             **fields,
         )
@@ -38,6 +49,7 @@ class _Database(Kind):
 class DbInstance(_Database):
     name = "rds:db"
     label = "database"
+    terraform = (TerraformType("aws_db_instance", "arn"), TerraformType("aws_rds_cluster_instance", "arn"))
     reads = ("rds:DescribeDBInstances",)
 
     def find(self, reader: Reader) -> Iterable[Resource]:
@@ -58,6 +70,11 @@ class DbInstance(_Database):
 class DbCluster(_Database):
     name = "rds:cluster"
     label = "database cluster"
+    terraform = (
+        TerraformType("aws_rds_cluster", "arn"),
+        TerraformType("aws_docdb_cluster", "arn"),
+        TerraformType("aws_neptune_cluster", "arn"),
+    )
     reads = ("rds:DescribeDBClusters",)
 
     def find(self, reader: Reader) -> Iterable[Resource]:
@@ -78,6 +95,8 @@ class DbSubnetGroup(Kind):
     name = names.DB_SUBNET_GROUP
     label = "DB subnet group"
     proof = "never deleted"
+    unique = Unique.ID
+    terraform = (TerraformType("aws_db_subnet_group"),)
     may_use = (names.VPC, names.SUBNET)
     reads = ("rds:DescribeDBSubnetGroups", "rds:ListTagsForResource", "tag:GetResources")
 
@@ -100,7 +119,6 @@ class DbSubnetGroup(Kind):
                     arn=arn,
                     vpc=ref_if(names.VPC, item.get("VpcId")),
                     relies_on=subnets,
-                    holds_name=True,
                     spared="it belongs with the databases, which we never delete",
                     remedy=aws_command(
                         reader, "rds", "delete-db-subnet-group", "--db-subnet-group-name", name

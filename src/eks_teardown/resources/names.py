@@ -1,4 +1,4 @@
-"""The names by which kinds refer to each other. Each is its ARN's service and type."""
+"""The names by which kinds refer to each other. A kind that no other names needs no line here."""
 
 from eks_teardown.model import Ref, ref
 
@@ -31,19 +31,9 @@ TARGET_GROUP = "elasticloadbalancing:targetgroup"
 VOLUME = "ec2:volume"
 VPC = "ec2:vpc"
 
-# What a workload in a VPC may stand on.
-NETWORK = (
-    VPC,
-    SUBNET,
-    SECURITY_GROUP,
-    ROUTE_TABLE,
-    NETWORK_ACL,
-    INTERNET_GATEWAY,
-    EGRESS_GATEWAY,
-    NAT_GATEWAY,
-    ENDPOINT,
-)
-IAM = (ROLE, POLICY, INSTANCE_PROFILE, OIDC_PROVIDER)
+# Groups. Each stands for every kind that declares it as its `group`.
+NETWORK = "network"  # what a workload in a VPC may stand on
+IAM = "iam"
 
 
 def key_refs(key: str | None) -> tuple[Ref, ...]:

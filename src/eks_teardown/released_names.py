@@ -1,0 +1,9 @@
+"""What a release offered in a form that the code no longer has. Only `moved` leads here."""
+
+from eks_teardown.resources import names
+from eks_teardown.resources.prices import hourly_prices
+from eks_teardown.resources.registry import kinds_in
+
+HOURLY = hourly_prices()
+NETWORK = kinds_in(names.NETWORK)
+IAM = kinds_in(names.IAM)
