@@ -147,6 +147,11 @@ class Resource:
         return ref(self.kind, self.id)
 
     @property
+    def is_of_cluster(self) -> bool:
+        """The cluster itself, or what EKS lists under it."""
+        return self.phase in (Phase.CLUSTER, Phase.ATTACHED)
+
+    @property
     def is_stack(self) -> bool:
         return self.kind == STACK
 

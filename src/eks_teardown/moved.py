@@ -49,7 +49,7 @@ MODULES = {
     "deployed.slack": "deployed.notify.slack",
     "policy.coverage": "policy.is_over",
     "policy.memory": "policy.history",
-    "policy.plan": "policy.decide",
+    "policy.plan": "policy.decision",
     "policy.state_proof": "policy.terraform_state",
     "policy.staying": "policy.in_use",
     "policy.ties": "policy.same_run",
@@ -79,9 +79,17 @@ MODULES = {
     "stages.writing": "stages.write",
     "store.docket": "store.items",
     "terraform.instance": "terraform.state_resource",
+    "terraform.preflight": "policy.collisions",
 }
 # Names that are not in their module's successor, or not under that name.
 NAMES = {
+    "policy.memory:take_in": "stages.step:take_in",
+    "policy.plan:decide": "policy.decide:plan_for",
+    "policy.wanting:FAILED_STATUSES": "resources.eks.nodegroup:FAILED_STATUSES",
+    "policy.warrants:expiry_counts": "policy.expiry:expiry_counts",
+    "policy.warrants:expiry_of": "policy.expiry:expiry_of",
+    "terraform.preflight:look_at_names": "cli.commands.check.read:look_at_names",
+    "terraform.preflight:report_of_names": "cli.commands.check.report:report_of_names",
     "prices:HOURLY": "released_names:HOURLY",
     "resources.kind_names:IAM": "released_names:IAM",
     "resources.kind_names:NETWORK": "released_names:NETWORK",

@@ -9,7 +9,7 @@ from typing import Literal
 from eks_teardown.config import TagKeys
 from eks_teardown.errors import BadInput, quoted
 from eks_teardown.marks import Marks
-from eks_teardown.model import Power, Ref, Resource
+from eks_teardown.model import NODEGROUP, Power, Ref, Resource, ref
 from eks_teardown.names import parse_account, parse_cluster, parse_region
 from eks_teardown.validation import structure
 
@@ -66,6 +66,10 @@ class Request:
     managed: dict[Ref, str] = field(default_factory=dict)  # in a Terraform state, with any unique id
     state: Recorded | None = None
     stray_nodegroups: tuple[str, ...] = ()  # to unblock although they have not failed
+
+    @property
+    def strays(self) -> list[Ref]:
+        return [ref(NODEGROUP, name) for name in self.stray_nodegroups]
 
     def marks(self, keys: TagKeys) -> Marks:
         return Marks(self.cluster, keys, self.tags)

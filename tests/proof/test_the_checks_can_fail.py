@@ -30,7 +30,7 @@ def between_writes(event, place=0):
 # For each rule: an edit for each guard that upholds it, a world, and what the oracle must then say.
 SEEN_BY_THE_ORACLE = {
     "1, the mark is read live": (
-        ("policy.gate:refusal_of_cluster", "not case.marks.borne_by(cluster.tags)", "False"),
+        ("policy.gate:why_unmarked", "marks.borne_by(tags)", "True"),
         told(DELIVER, marked=False),
         "unmarked",
     ),
@@ -67,7 +67,7 @@ SEEN_BY_THE_ORACLE = {
         "not in a saved inventory",
     ),
     "8, a hold wins": (
-        ("policy.decide:_own_reason_to_stay", "hold := case.hold_on(thing)", "hold := ''"),
+        ("policy.keep:own_reason_to_stay", "hold := case.hold_on(thing)", "hold := ''"),
         told((0, "hold", 1, False), PERSON),
         "held",
     ),
@@ -82,7 +82,7 @@ SEEN_BY_THE_ORACLE = {
         "held",
     ),
     "9, data stays": (
-        ("policy.decide:_own_reason_to_stay", "if thing.spared:", "if False:"),
+        ("policy.keep:_kept_by_its_kind", "if thing.spared:", "if False:"),
         ("stages.write:_differs", "or fresh.spared", ""),
         told(PERSON, others=("volume",)),
         "data",
@@ -127,7 +127,7 @@ SEEN_IN_THE_SOAK = {
         "two writers",
     ),
     "4, a stack does not take the next run's namesakes": (
-        ("policy.decide:_namesake_in", "stack.leaving", "True"),
+        ("policy.cloudformation:namesake_in", "stack.leaving", "True"),
         told(
             (60, "terraform"),
             (2100, "nightly"),

@@ -6,7 +6,7 @@ from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import Json, emit, logger
 from eks_teardown.errors import BadInput
 from eks_teardown.marks import Marks
-from eks_teardown.policy.gate import refusal_by_name
+from eks_teardown.policy.gate import refusal_by_name, why_unmarked
 from eks_teardown.request import parse_input
 from eks_teardown.triggers.notice import Ignored, Notice
 from eks_teardown.triggers.sources import read_event
@@ -57,9 +57,7 @@ def _why_not_ours(runtime: Runtime, notice: Notice) -> str:
         if not is_gone(error):
             logger.warning("Could not read the cluster", error=explain(error))
         return ""
-    if Marks(notice.cluster, config.tags).borne_by(cluster.get("tags") or {}):
-        return ""
-    return f"{notice.cluster} does not bear the mark {config.tags.mark}={notice.cluster}."
+    return why_unmarked(Marks(notice.cluster, config.tags), cluster.get("tags") or {})
 
 
 def _answer(runtime: Runtime, result: str, reason: str) -> Json:

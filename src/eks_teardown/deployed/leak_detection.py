@@ -3,15 +3,16 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 from eks_teardown.aws import unless_gone
 from eks_teardown.marks import Marks, Tags
-from eks_teardown.policy.select import FAILED_STATUSES
+from eks_teardown.policy.expiry import why_expired
+from eks_teardown.policy.gate import why_kept, why_unmarked
+from eks_teardown.resources.eks.cluster import protection_of
+from eks_teardown.resources.eks.nodegroup import FAILED_STATUSES
 from eks_teardown.resources.marked_names import is_global
 from eks_teardown.stages.context import Context
-from eks_teardown.times import parse_time
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,12 @@ def sign_of(context: Context, name: str, marked: Mapping[str, Tags]) -> Sign | N
         others = (region for region in context.config.regions if region != context.aws.place.region)
         if marked and all(map(is_global, marked)) and any(_cluster(context, name, at) for at in others):
             return None
-        return _of_leftovers(context, marked, "marked resources have no cluster")
+        return _of_leftovers(context, name, marked, "marked resources have no cluster")
 
     tags = cluster.get("tags") or {}
-    if not marks.borne_by(tags) or marks.hold_on(tags, now) or cluster.get("deletionProtection"):
+    if why_unmarked(marks, tags) or why_kept(marks, tags, protection_of(cluster), now):
         return None
-    if _has_expired(context, name, tags, cluster["createdAt"]):
+    if why_expired(name, tags, cluster["createdAt"], context.config, now):
         return _sign("the cluster has expired", [str(cluster["createdAt"])], is_leak=True)
     if failed := _failed_nodegroups(context, name):
         return _sign("a node group has failed", failed, is_leak=True)
@@ -46,24 +47,13 @@ def sign_of(context: Context, name: str, marked: Mapping[str, Tags]) -> Sign | N
     of_others = {
         arn: its for arn, its in marked.items() if marks.run_of(its) not in runs and not is_global(arn)
     }
-    return _of_leftovers(context, of_others, "marked resources are another run's than the cluster")
+    return _of_leftovers(context, name, of_others, "marked resources are another run's than the cluster")
 
 
 def _cluster(context: Context, name: str, region: str | None = None) -> Any:
     with unless_gone():
         return context.aws.call("eks", "describe_cluster", region=region, name=name)["cluster"]
     return None
-
-
-def _has_expired(context: Context, name: str, tags: Tags, created: datetime) -> bool:
-    if context.config.tags.expires in tags:
-        return _is_past_its_tag(context, tags)
-    return context.clock.now() - created > context.config.max_runtime_of(name)
-
-
-def _is_past_its_tag(context: Context, tags: Tags) -> bool:
-    moment = parse_time(tags.get(context.config.tags.expires, ""))
-    return moment is not None and moment <= context.clock.now()
 
 
 def _failed_nodegroups(context: Context, name: str) -> list[str]:
@@ -76,10 +66,11 @@ def _failed_nodegroups(context: Context, name: str) -> list[str]:
     return failed
 
 
-def _of_leftovers(context: Context, things: Mapping[str, Tags], words: str) -> Sign | None:
+def _of_leftovers(context: Context, name: str, things: Mapping[str, Tags], words: str) -> Sign | None:
     if not things:
         return None
-    expired = [f"expired {arn}" for arn, tags in things.items() if _is_past_its_tag(context, tags)]
+    config, now = context.config, context.clock.now()
+    expired = [f"expired {arn}" for arn, tags in things.items() if why_expired(name, tags, None, config, now)]
     return _sign(words, [*things, *expired], is_leak=bool(expired))
 
 

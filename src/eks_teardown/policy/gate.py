@@ -1,9 +1,11 @@
 """The one gate that every trigger passes, at every stage. An event is never permission."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from eks_teardown.config import Config
-from eks_teardown.model import Resource
+from eks_teardown.marks import Marks, Tags
+from eks_teardown.model import CLUSTER, Resource
 from eks_teardown.names import Place
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.triggers import created_after
@@ -34,7 +36,7 @@ def refusal_in(case: Case, found_anything: bool) -> Refusal | None:
     if case.live:
         return refusal_of_cluster(case.live, case)
     if case.deployed and found_anything and not record.vouched and not case.survey.blind_spots:
-        return Refusal(f"Nothing that is left of {case.name} bears the mark {_mark(case)}.")
+        return Refusal(f"Nothing that is left of {case.name} bears the mark {_mark(case.marks)}.")
     return None
 
 
@@ -49,14 +51,31 @@ def refusal_of_cluster(cluster: Resource, case: Case) -> Refusal | None:
     # A run that is named, and is not this cluster's, leaves the cluster alone anyway and goes by its tag.
     if case.state.staleness and case.record.request.trigger.run in (None, case.run_of(cluster)):
         return Refusal(case.state.staleness)
-    if case.deployed and not case.marks.borne_by(cluster.tags):
-        return Refusal(f"{case.name} does not bear the mark {_mark(case)}.")
-    if hold := case.hold_on(cluster):
-        return Refusal(f"{case.name} is {hold}, and its whole run with it.")
-    if cluster.protected:
-        return Refusal(f"{case.name} has {cluster.protected}.")
-    return None
+    marks, tags = case.marks, cluster.tags
+    reason = (case.deployed and why_unmarked(marks, tags)) or why_kept(
+        marks, tags, cluster.protected, case.now
+    )
+    return Refusal(reason) if reason else None
 
 
-def _mark(case: Case) -> str:
-    return f"{case.config.tags.mark}={case.name}"
+def why_unmarked(marks: Marks, tags: Tags) -> str:
+    """Of a cluster. Only an operator's confirmation can stand in for its mark."""
+    return "" if marks.borne_by(tags) else f"{marks.cluster} does not bear the mark {_mark(marks)}."
+
+
+def why_kept(marks: Marks, tags: Tags, protection: str, now: datetime) -> str:
+    """Of a cluster. Nothing overrules these."""
+    if hold := marks.hold_on(tags, now):
+        return f"{marks.cluster} is {hold}, and its whole run with it."
+    return f"{marks.cluster} has {protection}." if protection else ""
+
+
+def why_nothing_may_go(case: Case, refusal: Refusal | None) -> str:
+    if refusal:
+        return "the request was refused"
+    is_unread = case.survey.is_blind_to(CLUSTER) or (case.deployed and not case.record.vouched)
+    return "the cluster or its mark could not be read" if is_unread and not case.live else ""
+
+
+def _mark(marks: Marks) -> str:
+    return f"{marks.keys.mark}={marks.cluster}"

@@ -1,15 +1,15 @@
 """Keeping the record in step with what was seen and decided."""
 
 from collections.abc import Collection
+from copy import copy
 from dataclasses import replace
 from datetime import timedelta
 
-from eks_teardown.model import CLUSTER, STACK, Outcome, Ref, Resource, split_ref
+from eks_teardown.model import CLUSTER, Outcome, Ref, Resource, is_stack
 from eks_teardown.policy.case import Case, entry_key
-from eks_teardown.policy.decide import Plan, decide
-from eks_teardown.policy.ownership import proofs_in
+from eks_teardown.policy.decision import Plan
+from eks_teardown.policy.expiry import expiry_counts, expiry_of
 from eks_teardown.policy.terraform_state import is_same_cluster
-from eks_teardown.policy.triggers import expiry_counts, expiry_of
 from eks_teardown.record import Entry, Record
 from eks_teardown.request import Source, Trigger
 from eks_teardown.times import format_duration
@@ -56,19 +56,26 @@ def forget_cluster(record: Record) -> None:
     }
 
 
-def take_in(case: Case) -> Plan:
-    """Note a fresh look in the record, decide, and note the decision."""
+def copy_of(record: Record) -> Record:
+    """Noting a survey or a plan in the copy leaves the original as it was."""
+    return replace(
+        record,
+        triggers=list(record.triggers),
+        issues=list(record.issues),
+        blind=dict(record.blind),
+        tied_unseen=set(record.tied_unseen),
+        entries={key: copy(entry) for key, entry in record.entries.items()},
+    )
+
+
+def note_survey(case: Case, proofs: Collection[Ref]) -> None:
     record = case.record
     record.looks += 1
     record.blind |= {spot.kind: record.looks for spot in case.survey.blind_spots}
-    proofs = proofs_in(case)
     _pin_from_state(case, proofs)
     _note_cluster(case)
     _note_sightings(case, [case.survey.resources[reference] for reference in proofs])
     _note_changes(case)
-    plan = decide(case, proofs)
-    _note_plan(plan)
-    return plan
 
 
 def _pin_from_state(case: Case, proofs: Collection[Ref]) -> None:
@@ -138,7 +145,7 @@ def _note_progress(entry: Entry, thing: Resource, case: Case) -> None:
         entry.failure = f"only AWS may remove it, and after {format_duration(LINGERING_LIMIT)} it has not"
 
 
-def _note_plan(plan: Plan) -> None:
+def note_plan(plan: Plan) -> None:
     case, things = plan.case, plan.case.survey.resources
     if plan.refusal:
         return
@@ -160,7 +167,7 @@ def _note_plan(plan: Plan) -> None:
         entry.automatic = step.automatic or (thing.lingers and not entry.requested)
         entry.after = tuple(sorted({*entry.after, *step.after}))
         # What a stack leaves behind, it was told to retain.
-        leaders = [r for r in (thing.part_of, *thing.follows) if r and split_ref(r)[0] != STACK]
+        leaders = [r for r in (thing.part_of, *thing.follows) if r and not is_stack(r)]
         entry.leaders = tuple({*leaders, *(r for r in entry.leaders if r not in things)})
         if thing.lingers and not step.automatic:
             entry.lingering_since = entry.lingering_since or case.now

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from eks_teardown.model import STACK, Ref, Resource, split_ref
+from eks_teardown.model import Ref, Resource
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class InUse:
         thing = self._things[reference]
         if thing.part_of in self.going:
             # Only its whole can save a part. A stack is never hollowed out, so any need saves that.
-            if not stay.firm and split_ref(thing.part_of)[0] != STACK:
+            if not stay.firm and not thing.in_stack:
                 return
             self.keep(thing.part_of, Stay(f"its {thing} stays: {stay.reason}", True, reference, stay.firm))
         self.going.remove(reference)
@@ -81,4 +81,4 @@ class InUse:
     def _whole_of(self, thing: Resource) -> Resource:
         """A reader knows the load balancer, not its interface."""
         whole = self._things.get(thing.part_of)
-        return whole if whole and whole.kind != STACK else thing
+        return whole if whole and not whole.is_stack else thing

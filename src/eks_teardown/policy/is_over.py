@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 
-from eks_teardown.model import Phase, Ref, Resource
+from eks_teardown import claims
+from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.expiry import expiry_counts, expiry_of
 from eks_teardown.policy.ownership import conflict_on, is_declared
 from eks_teardown.policy.same_run import of_another_run, referred_to, tied_in
 from eks_teardown.policy.triggers import (
@@ -14,8 +16,6 @@ from eks_teardown.policy.triggers import (
     age_of,
     covers,
     created_after,
-    expiry_counts,
-    expiry_of,
     finishing_triggers,
     ready_at,
 )
@@ -39,7 +39,7 @@ _OVER = Finding(Standing.OVER)
 
 
 def _shows_where_it_ran(thing: Resource, case: Case) -> bool:
-    return is_declared(thing, case) or thing.tags.get("aws:eks:cluster-name") == case.name
+    return is_declared(thing, case) or claims.EKS.is_on(thing.tags, case.name)
 
 
 class Coverage:
@@ -90,7 +90,7 @@ class Coverage:
             return Finding(Standing.OTHERS, anothers)
         if case.state.cannot_vouch_for(thing):
             return Finding(Standing.UNSURE, "could not check that no later run has reused the state's names")
-        is_its_own = thing.phase in (Phase.CLUSTER, Phase.ATTACHED)
+        is_its_own = thing.is_of_cluster
         if case.live and not self.cluster_over and (is_its_own or thing.ref in self.tied):
             return Finding(Standing.LIVE, f"the run of {case.name} is not known to be over")
         if is_its_own or self._ends_with_cluster(thing):

@@ -5,8 +5,39 @@ from collections.abc import Collection, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from eks_teardown.model import Phase, Ref, Resource
+from eks_teardown.policy.case import Case
+from eks_teardown.policy.cloudformation import goes_before_its_stack
+from eks_teardown.policy.decision import Step
+from eks_teardown.policy.is_over import Coverage
+from eks_teardown.policy.same_run import of_another_run
 
 Blockers = dict[Ref, set[Ref]]
+
+
+def steps_for(
+    case: Case, coverage: Coverage, going: Collection[Ref], proofs: Mapping[Ref, str]
+) -> list[Step]:
+    things = {r: thing for r, thing in case.survey.resources.items() if r in going and not thing.spent}
+    blockers = blockers_among(things, case.cluster_ref, behind_cluster(case, coverage, going))
+    return [
+        Step(things[r], proofs[r], frozenset(blockers[r]), things[r].part_of in things)
+        for r in in_order(blockers)
+    ]
+
+
+def behind_cluster(case: Case, coverage: Coverage, going: Collection[Ref]) -> set[Ref]:
+    """A cluster that stands keeps its roles, key and network, and replaces what its controllers made."""
+    cluster, things = case.live, case.survey.resources
+    if cluster is None or not coverage.cluster_over:
+        return set()
+    return {
+        reference
+        for reference in going
+        if (thing := things[reference]).phase is Phase.LEFTOVER
+        and thing.part_of not in things
+        and not of_another_run(thing, case)
+        and not goes_before_its_stack(thing, cluster)
+    }
 
 
 def blockers_among(going: Mapping[Ref, Resource], cluster: Ref, behind_cluster: Collection[Ref]) -> Blockers:

@@ -45,7 +45,7 @@ def is_declared(thing: Resource, case: Case) -> bool:
 
 def conflict_on(thing: Resource, case: Case) -> str:
     """A tag that gives the thing to someone else, in words, or nothing."""
-    if thing.phase in (Phase.CLUSTER, Phase.ATTACHED):
+    if thing.is_of_cluster:
         return ""
     for key, value in thing.tags.items():
         names_another = key in (case.config.tags.mark, *_NAMING_TAGS) and value != case.name

@@ -3,15 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from eks_teardown.model import NODEGROUP, Phase, Ref, Resource
+from eks_teardown.model import Phase, Ref, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.is_over import Coverage, Standing
 from eks_teardown.policy.ownership import conflict_on
 from eks_teardown.policy.same_run import of_another_run
 from eks_teardown.policy.triggers import created_after
 from eks_teardown.request import Source, Trigger
-
-FAILED_STATUSES = ("CREATE_FAILED", "DELETE_FAILED")
 
 
 class Selected:
@@ -51,11 +49,9 @@ class Selected:
         return trigger.by_a_person and trigger.run not in (None, self._case.run_of(cluster))
 
     def _why_unblock(self, thing: Resource) -> str:
-        if thing.kind != NODEGROUP:
-            return ""
-        if thing.status in FAILED_STATUSES:
+        if thing.failed:
             return f"{self._proofs[thing.ref]}, as {thing.status}"
-        if thing.id in self._case.record.request.stray_nodegroups:
+        if thing.ref in self._case.record.request.strays:
             return f"{self._proofs[thing.ref]}, and the Terraform state does not know it"
         entry = self._case.entry_of(thing)
         return entry.proof if entry and entry.proof and thing.leaving else ""

@@ -98,7 +98,7 @@ class StateProof:
             return False
         if recorded:
             return recorded == thing.unique_id
-        return not thing.holds_name or thing.kind.startswith(("ec2:", "elasticloadbalancing:loadbalancer"))
+        return not thing.reusable_id
 
     @cached_property
     def _reused(self) -> Resource | None:

@@ -7,7 +7,6 @@ from enum import Enum, auto
 from eks_teardown.model import Power, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.request import Source, Trigger
-from eks_teardown.times import format_duration, parse_time
 
 # CloudTrail and IAM give whole seconds.
 _ROUNDING = timedelta(seconds=1)
@@ -77,20 +76,3 @@ def covers(trigger: Trigger, thing: Resource, case: Case) -> bool:
     if trigger.run:
         return case.run_of(thing) == trigger.run
     return trigger.by_a_person
-
-
-def expiry_counts(case: Case) -> bool:
-    """A person gets what they asked for, and no more."""
-    return any(t.power is Power.FINISH and not t.by_a_person for t in case.record.triggers)
-
-
-def expiry_of(thing: Resource, case: Case) -> str:
-    """Why the thing has expired, or nothing. An expiry that cannot be read never comes."""
-    stated = thing.tags.get(case.config.tags.expires)
-    if stated is not None:
-        moment = parse_time(stated)
-        return f"it expired at {stated}" if moment and moment <= case.now else ""
-    entry = case.entry_of(thing)
-    born = thing.created or (entry.first_seen if entry else case.now)
-    limit = case.config.max_runtime_of(case.name)
-    return f"it is older than max_runtime ({format_duration(limit)})" if case.now - born > limit else ""

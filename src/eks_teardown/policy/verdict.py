@@ -1,12 +1,12 @@
 """How a decision ends: the outcome, its reason, and what a person should do next."""
 
-import shlex
 from dataclasses import dataclass
 
-from eks_teardown.model import CLUSTER, NODEGROUP, STACK, BlindSpot, Outcome, Power, Ref, Resource, split_ref
-from eks_teardown.policy.decide import Plan
+from eks_teardown.model import CLUSTER, NODEGROUP, BlindSpot, Outcome, Power, Ref, Resource, split_ref
+from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.in_use import Stay
 from eks_teardown.policy.is_over import Standing
+from eks_teardown.policy.next_command import next_command
 
 
 @dataclass(frozen=True)
@@ -62,17 +62,15 @@ def unchecked_in(plan: Plan) -> tuple[Ref, ...]:
 
 def run_command(plan: Plan, with_run: bool = True) -> str:
     """The command line that finishes this from a person's machine."""
-    record = plan.case.record
-    words = ["eks-teardown", "run", plan.case.name, "--region", record.place.region]
-    for key, value in record.request.tags.items():
-        words += ["--tag", f"{key}={value}"]
-    if record.request.state and record.request.state.source:
-        words += ["--state", record.request.state.source]
-    if with_run and (run := record.request.trigger.run):
-        words += ["--run", run]
-    if record.request.trigger.power is Power.UNBLOCK:
-        words.append("--unblock")
-    return shlex.join(words)
+    request = plan.case.record.request
+    return next_command(
+        "run",
+        request,
+        plan.case.record.place,
+        state=request.state.source if request.state else "",
+        run=request.trigger.run if with_run else None,
+        unblock=request.trigger.power is Power.UNBLOCK,
+    )
 
 
 def _has_leftovers(plan: Plan) -> bool:
@@ -106,7 +104,7 @@ def _blocked(plan: Plan) -> Verdict | None:
     finding = plan.coverage.findings.get(thing.ref)
     unsure = finding is not None and finding.standing is Standing.UNSURE
     command = (holder.remedy if holder else thing.remedy) or thing.remedy
-    if thing.kind == STACK and thing.spared:
+    if thing.is_stack and thing.spared:
         command = _commands_for_stacks(spoilers, plan)
     if unsure or not command:
         command = run_command(plan, with_run=not unsure)
@@ -116,7 +114,7 @@ def _blocked(plan: Plan) -> Verdict | None:
 def _commands_for_stacks(spoilers: dict[Ref, Stay], plan: Plan) -> str:
     """Those that import from another go first."""
     things = (plan.case.survey.resources[reference] for reference in sorted(spoilers))
-    stacks = [thing for thing in things if thing.kind == STACK and not thing.part_of]
+    stacks = [thing for thing in things if thing.is_stack and not thing.part_of]
     return " && ".join(stack.remedy for stack in sorted(stacks, key=lambda stack: not stack.uses))
 
 

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from datetime import datetime
 
-from eks_teardown.model import Outcome, Ref, ref, split_ref
-from eks_teardown.policy.decide import Plan, Step
+from eks_teardown.model import Outcome, Ref, split_ref
+from eks_teardown.policy.collisions import names_taken
+from eks_teardown.policy.decision import Plan, Step
 from eks_teardown.policy.in_use import Stay
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command, unchecked_in, verdict_of
 from eks_teardown.record import Entry, Record
@@ -13,8 +14,6 @@ from eks_teardown.reporting.cost import cost_of_plan, cost_of_record
 from eks_teardown.reporting.links import console_url
 from eks_teardown.reporting.parents import after_rows, held_by_rows, wholes_in_plan, wholes_in_record
 from eks_teardown.reporting.text import counted
-from eks_teardown.resources.kms.key import conventional_alias
-from eks_teardown.resources.names import ALIAS
 
 
 def report_of(plan: Plan, interruption: str = "") -> Report:
@@ -101,7 +100,7 @@ def _with_look(plan: Plan, verdict: Verdict, rows: list[Row]) -> Report:
     ]
     rows = held_by_rows(after_rows(rows, wholes_in_plan(plan)), plan)
     report = _report(case.record, verdict, [*rows, *unchecked, *blind], case.now)
-    taken = _names_taken(plan)
+    taken = names_taken(plan)
     return replace(
         report,
         cluster=replace(report.cluster, run=case.run_of(case.pinned) if case.pinned else None),
@@ -109,14 +108,6 @@ def _with_look(plan: Plan, verdict: Verdict, rows: list[Row]) -> Report:
         next_run_can_start=False if taken else (None if unchecked or blind else True),
         warnings=_warnings(plan, taken) if verdict.outcome is not Outcome.REFUSED else [],
     )
-
-
-def _names_taken(plan: Plan) -> list[Ref]:
-    case, things = plan.case, plan.case.survey.resources
-    candidates = [*plan.proofs, *(step.thing.ref for step in plan.steps)]
-    candidates += [r for r in plan.stays if things[r].kind == ALIAS and plan.stays[r].spoils]
-    candidates.append(ref(ALIAS, conventional_alias(case.name)))
-    return [r for r in dict.fromkeys(candidates) if r in things and things[r].holds_name]
 
 
 def _warnings(plan: Plan, taken: list[Ref]) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from eks_teardown.model import Ref
-from eks_teardown.policy.decide import Plan
+from eks_teardown.policy.decision import Plan
 from eks_teardown.record import Record
 from eks_teardown.report import Charge, Cost
 from eks_teardown.reporting.parents import with_wholes

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from eks_teardown.model import Ref, Resource
-from eks_teardown.policy.decide import Plan
+from eks_teardown.policy.decision import Plan
 from eks_teardown.record import Record
 from eks_teardown.report import Row
 

@@ -60,6 +60,11 @@ class Reader:
         return self._found[name]
 
     @property
+    def found(self) -> list[Resource]:
+        """Of the kinds that have been read so far."""
+        return [thing for things in self._found.values() for thing in things]
+
+    @property
     def blind_spots(self) -> list[BlindSpot]:
         return list(self._blind_spots)
 

@@ -1,17 +1,16 @@
 """What we would do about one name. The policy that decides a run decides this too."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
 from eks_teardown.aws import Aws
-from eks_teardown.model import CLUSTER, NODEGROUP, Outcome, Resource
+from eks_teardown.model import CLUSTER, Outcome, Resource
 from eks_teardown.names import CLUSTER_NAME
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.decide import Plan
-from eks_teardown.policy.history import take_in
-from eks_teardown.policy.select import FAILED_STATUSES
-from eks_teardown.policy.triggers import expiry_of
+from eks_teardown.policy.decide import decide
+from eks_teardown.policy.decision import Plan
+from eks_teardown.policy.expiry import expiry_of
+from eks_teardown.policy.next_command import next_command
 from eks_teardown.policy.verdict import verdict_of
 from eks_teardown.scan.looks import Sighting, Terms
 from eks_teardown.scan.result import FailedGroup, Found, Would
@@ -26,7 +25,8 @@ def judge(
     case = Case(own.survey(*marked), terms.record_for(name, aws), config, terms.now, deployed=True)
     left = [thing for thing in marked if not thing.spent]
     things = [case.live] if case.live else left
-    would, reason = _decision(take_in(case), left)
+    plan, _ = decide(case)
+    would, reason = _decision(plan, left)
     created = min((thing.created for thing in things if thing.created), default=None)
     runs = {run for thing in things if (run := case.run_of(thing))}
     priced = {thing.ref: thing.hourly_cost for thing in (*own.things, *left, *claimed)}
@@ -41,7 +41,7 @@ def judge(
         run=runs.pop() if len(runs) == 1 else None,
         created=created,
         age_seconds=max(int((terms.now - created).total_seconds()), 0) if created else None,
-        failed_nodegroups=[_failure(thing) for thing in own.things if _has_failed(thing)],
+        failed_nodegroups=[_failure(thing) for thing in own.things if thing.failed],
         hourly_cost=round(sum(priced.values()), 4),
         leftovers=[{"kind": thing.kind, "id": thing.id} for thing in left] if has_gone else [],
         next_command=_plan_command(case) if would in (Would.FINISH, Would.UNBLOCK, Would.BLOCKED) else "",
@@ -77,19 +77,12 @@ def _why_over(case: Case, left: Sequence[Resource]) -> str:
     return "Its run is over."
 
 
-def _has_failed(thing: Resource) -> bool:
-    return thing.kind == NODEGROUP and thing.status in FAILED_STATUSES
-
-
 def _failure(group: Resource) -> FailedGroup:
     return FailedGroup(group.id, group.status, [f"{issue.code}: {issue.message}" for issue in group.issues])
 
 
 def _plan_command(case: Case) -> str:
     name = case.name if CLUSTER_NAME.fullmatch(case.name) else "CLUSTER"
-    words = ["eks-teardown", "plan", name, "--region", case.record.place.region]
-    things = case.survey.resources.values()
-    for key, value in case.record.request.tags.items():
-        if any(thing.tags.get(key) == value for thing in things):
-            words += ["--tag", f"{key}={value}"]
-    return shlex.join(words)
+    request, things = case.record.request, case.survey.resources.values()
+    borne = {k: value for k, value in request.tags.items() if any(t.tags.get(k) == value for t in things)}
+    return next_command("plan", replace(request, cluster=name, tags=borne), case.record.place)

@@ -5,9 +5,9 @@ from datetime import timedelta
 from eks_teardown.config import MAX_DEADLINE
 from eks_teardown.model import Outcome
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.decide import Plan
+from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.gate import refusal_by_name
-from eks_teardown.policy.history import forget_cluster, inherit, take_in
+from eks_teardown.policy.history import forget_cluster, inherit
 from eks_teardown.policy.verdict import Verdict
 from eks_teardown.record import Record
 from eks_teardown.reporting.build import report_of, report_of_plan, report_without_look
@@ -16,7 +16,7 @@ from eks_teardown.resources.names import FARGATE_PROFILE
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.stages.lease import take_turn
-from eks_teardown.stages.step import case_now, note, stage_for, take_triggers
+from eks_teardown.stages.step import case_now, note, stage_for, take_in, take_triggers
 
 _FOR_EACH_PROFILE = timedelta(minutes=30)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from eks_teardown.model import Phase, Ref, Resource
-from eks_teardown.policy.decide import Plan, Step
+from eks_teardown.policy.decision import Plan, Step
 from eks_teardown.record import Record, Watch
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import ROUTES, Cursor, Stage

@@ -6,8 +6,8 @@ from functools import wraps
 
 from eks_teardown.model import Phase
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.decide import Plan
-from eks_teardown.policy.history import take_in
+from eks_teardown.policy.decide import decide
+from eks_teardown.policy.decision import Plan
 from eks_teardown.record import Record
 from eks_teardown.report import Moment
 from eks_teardown.resources.reader import Reader
@@ -41,6 +41,13 @@ def take_triggers(context: Context, record: Record) -> bool:
 def case_now(context: Context, record: Record) -> Case:
     survey = Reader(context.aws, context.config, record).survey()
     return Case(survey, record, context.config, context.clock.now(), context.deployed)
+
+
+def take_in(case: Case) -> Plan:
+    """Decide, and go on with the record that follows. The stage that holds it saves it."""
+    plan, record = decide(case)
+    vars(case.record).update(vars(record))
+    return replace(plan, case=case)
 
 
 def look_and_decide(context: Context, record: Record) -> Plan:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from eks_teardown.model import Phase, Ref, ref
-from eks_teardown.policy.decide import Plan
+from eks_teardown.model import Ref, ref
+from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.verdict import blind_spots_of
 from eks_teardown.record import Record, Watch
 from eks_teardown.reporting.build import report_of
@@ -59,7 +59,7 @@ def _grace_wait(plan: Plan) -> Watch | None:
     """The run's own destroy may still succeed. Meanwhile a node group may fail, or the cluster empty."""
     if (ends := plan.coverage.grace_ends) is None:
         return None
-    things = [t for t in plan.case.survey.resources.values() if t.phase in (Phase.CLUSTER, Phase.ATTACHED)]
+    things = [t for t in plan.case.survey.resources.values() if t.is_of_cluster]
     about = "the grace period to pass"
     return Watch(stage=Stage.VERIFY, about=about, since=plan.case.now, until=ends, gap=60, things=things)
 

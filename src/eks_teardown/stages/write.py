@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from eks_teardown.aws import AWS_ERRORS, explain, is_busy, is_denied, is_gone, is_passing, message_of
 from eks_teardown.model import CLUSTER, Deletion, Phase, Resource
-from eks_teardown.policy.decide import Plan, Step
+from eks_teardown.policy.decision import Plan, Step
 from eks_teardown.policy.gate import refusal_of_cluster
 from eks_teardown.record import Entry
 from eks_teardown.report import Action, Row

@@ -14,6 +14,7 @@ from eks_teardown.deployed.telemetry import Json, emit, logger
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome
 from eks_teardown.policy.gate import refusal_by_name
+from eks_teardown.policy.next_command import next_command
 from eks_teardown.policy.verdict import Verdict
 from eks_teardown.record import Record
 from eks_teardown.report import Report, Subject
@@ -101,7 +102,7 @@ def _of_crash(
     context: Context, record: Record | None, request: Request, execution: str, started: datetime, reason: str
 ) -> Report:
     """A report is stored under its start. The execution's is the same at every try, record or no record."""
-    command = f"eks-teardown plan {request.cluster} --region {context.aws.place.region}"
+    command = next_command("plan", request, context.aws.place)
     verdict, now = Verdict(Outcome.BLOCKED, reason, command), context.clock.now()
     if record:
         record.report = replace(report_without_look(record, verdict, now), started=started)

@@ -63,8 +63,7 @@ class Cluster(Kind):
             created=item.get("createdAt"),
             status=item["status"],
             leaving=item["status"] == "DELETING",
-            # AWS does not enforce it in every status, so the flag itself is what counts.
-            protected="deletion protection" if item.get("deletionProtection") else "",
+            protected=protection_of(item),
             vpc=ref_if(names.VPC, network.get("vpcId")),
             uses=(*regional_footing(item), *iam_footing(item)),
             tenant=True,
@@ -86,6 +85,11 @@ def log_groups_of(cluster: str) -> tuple[str, ...]:
     """The control plane's, then those of Container Insights."""
     insights = (f"/aws/containerinsights/{cluster}/{suffix}" for suffix in _INSIGHTS_LOGS)
     return (f"/aws/eks/{cluster}/cluster", *insights)
+
+
+def protection_of(item: Item) -> str:
+    """AWS does not enforce it in every status, so the flag itself is what counts."""
+    return "deletion protection" if item.get("deletionProtection") else ""
 
 
 def issuer_of(item: Item) -> str:

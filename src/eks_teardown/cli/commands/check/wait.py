@@ -3,16 +3,18 @@
 from dataclasses import replace
 from datetime import timedelta
 
+from eks_teardown.cli.commands.check.read import look_at_names
+from eks_teardown.cli.commands.check.report import report_of_names
 from eks_teardown.cli.deployed_stack import find_deployment
 from eks_teardown.cli.output import Output
 from eks_teardown.cli.progress import REMINDER_EVERY
 from eks_teardown.errors import BadInput
+from eks_teardown.policy.collisions import Names
 from eks_teardown.report import Report
 from eks_teardown.request import Request, Source
 from eks_teardown.resources.reader import Reader
 from eks_teardown.stages.admit import new_record
 from eks_teardown.stages.context import Context
-from eks_teardown.terraform.preflight import Names, look_at_names, report_of_names
 from eks_teardown.times import format_duration, format_time
 
 _GAP = 30.0

@@ -9,7 +9,7 @@ from eks_teardown.cli.local import execution_name
 from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.model import CLUSTER, Outcome, Power
 from eks_teardown.names import ClusterName
-from eks_teardown.policy.decide import Plan
+from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.terraform_state import is_same_cluster
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command
 from eks_teardown.report import Action, Report

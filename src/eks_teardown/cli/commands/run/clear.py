@@ -12,7 +12,7 @@ from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.cli.progress import Progress
 from eks_teardown.errors import BadInput
 from eks_teardown.model import DataClass, Outcome, Power
-from eks_teardown.policy.decide import Plan
+from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.gate import refusal_by_name
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command
 from eks_teardown.report import Action, Report, Row

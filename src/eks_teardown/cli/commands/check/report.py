@@ -1,0 +1,93 @@
+"""What `check` reports."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from eks_teardown.model import BlindSpot, Outcome, Resource, split_ref
+from eks_teardown.policy.collisions import Holder, Names
+from eks_teardown.policy.next_command import next_command
+from eks_teardown.policy.verdict import Verdict
+from eks_teardown.report import Action, Report, Row
+from eks_teardown.reporting.build import report_without_look
+from eks_teardown.times import format_duration, format_time
+
+_NOT_CHECKED = "Some of the state's resources were not looked for, and may hold a name: {}."
+
+
+def report_of_names(names: Names) -> Report:
+    case, spots = names.case, names.case.survey.blind_spots
+    twins = "IAM is global, and it seems to belong to a cluster of this name in another region"
+    state = case.record.request.state
+    unchecked = [split_ref(named) for named in state.unchecked] if state else []
+    unasked = "the state lists it, but we do not look for it"
+    rows = [
+        *(_row(h.thing, f"{h.why}{_whose(h)}{_since(h.thing, case.now)}", True) for h in names.holders),
+        *(_row(thing, twins, False) for thing in names.of_a_twin),
+        *(Row(kind=s.kind, id="*", action=Action.UNKNOWN, reason=s.error, blocks_clean=True) for s in spots),
+        *(Row(kind=kind, id=name, action=Action.KEPT, reason=unasked) for kind, name in unchecked),
+    ]
+    report = report_without_look(case.record, _verdict(names, spots), case.now)
+    live = case.live
+    return replace(
+        report,
+        cluster=replace(report.cluster, created=live.created, run=case.run_of(live))
+        if live
+        else report.cluster,
+        resources=rows,
+        warnings=[_NOT_CHECKED.format(", ".join(sorted(dict(unchecked))))] if unchecked else [],
+        next_run_can_start=False if names.holders else (None if spots else True),
+    )
+
+
+def _verdict(names: Names, spots: tuple[BlindSpot, ...]) -> Verdict:
+    case, count = names.case, len(names.holders)
+    if names.are_free:
+        return Verdict(Outcome.NOT_FOUND, f"The names of {case.name} are free in {case.record.place}.")
+    if not count:
+        return Verdict(Outcome.BLOCKED, f"Could not look at {spots[0].kind}: {spots[0].error.rstrip('.')}.")
+    first = next((h for h in names.holders if h.run and not case.live), names.holders[0])
+    taken = f"{count} of the run's names {'is' if count == 1 else 'are'} taken."
+    who = f"The {first.thing} exists{_whose(first)}{_since(first.thing, case.now)}."
+    if hold := case.hold_on(first.thing):
+        standing = f"It is {hold}: lift that first."
+    elif names.expiry:
+        standing = f"That run is over: {names.expiry}."
+    else:
+        standing = "Nothing shows that its run is over: make sure before you clear it."
+    return Verdict(Outcome.BLOCKED, f"{taken} {who} {standing}", _command(names))
+
+
+def _command(names: Names) -> str:
+    request, place = names.case.record.request, names.case.record.place
+    runs = {holder.run for holder in names.holders if holder.run}
+    if len(runs) == 1:
+        return next_command(
+            "run", request, place, run=runs.pop()
+        )  # so that pasting it tomorrow costs nothing
+    is_fresh = request.state and not names.case.state.staleness
+    return next_command(
+        "run", request, place, state=request.state.source if request.state and is_fresh else ""
+    )
+
+
+def _whose(holder: Holder) -> str:
+    return f", made by run {holder.run}" if holder.run else ""
+
+
+def _since(thing: Resource, now: datetime) -> str:
+    if thing.created is None:
+        return ""
+    return f", since {format_time(thing.created)} ({format_duration(now - thing.created)} ago)"
+
+
+def _row(thing: Resource, reason: str, blocks: bool) -> Row:
+    return Row(
+        kind=thing.kind,
+        id=thing.id,
+        action=Action.UNKNOWN if thing.unreadable else Action.KEPT,
+        reason=f"{reason}; {thing.unreadable}" if thing.unreadable else reason,
+        label=thing.label,
+        arn=thing.arn,
+        created=thing.created,
+        blocks_clean=blocks,
+    )

@@ -1,0 +1,92 @@
+"""Why a thing stays although its run is over."""
+
+from collections.abc import Collection
+
+from eks_teardown.model import Ref, Resource
+from eks_teardown.policy.case import Case
+from eks_teardown.policy.cloudformation import namesake_in
+from eks_teardown.policy.in_use import InUse, Stay
+from eks_teardown.policy.is_over import Coverage
+from eks_teardown.policy.order import behind_cluster
+from eks_teardown.policy.select import Selected
+
+
+def keep_what_must_stay(case: Case, proofs: Collection[Ref], coverage: Coverage, selected: Selected) -> InUse:
+    things = case.survey.resources
+    in_use = InUse(things, selected.reasons, proofs, selected.still_wanted)
+    for reference in selected.reasons:
+        if stay := own_reason_to_stay(things[reference], case, coverage):
+            in_use.keep(reference, stay)
+    for thing in things.values():
+        if hold := case.hold_on(thing):
+            _keep_what_would_take(thing, hold, case, in_use)
+    in_use.spread()
+    if case.live and case.cluster_ref not in in_use.going:
+        for reference in behind_cluster(case, coverage, in_use.going):
+            in_use.keep(reference, Stay(f"{case.name} still stands", held_by=case.cluster_ref))
+        in_use.spread()
+    return in_use
+
+
+def own_reason_to_stay(thing: Resource, case: Case, coverage: Coverage) -> Stay | None:
+    """The first rule that speaks gives the reason."""
+    if hold := case.hold_on(thing):
+        return Stay(hold, firm=True)
+    if thing.part_of in case.survey.resources and not thing.in_stack:
+        return None  # its whole answers for it
+    return (
+        _given_up_on(thing, case)
+        or _kept_by_its_kind(thing)
+        or namesake_in(thing, case, coverage)
+        or _may_be_a_twins(thing, case, coverage)
+        or _may_have_an_unseen_user(thing, case)
+    )
+
+
+def _given_up_on(thing: Resource, case: Case) -> Stay | None:
+    entry = case.entry_of(thing)
+    return Stay(entry.failure + _what_holds_its_parts(thing, case)) if entry and entry.failure else None
+
+
+def _kept_by_its_kind(thing: Resource) -> Stay | None:
+    if thing.unreadable:
+        return Stay(thing.unreadable)
+    if thing.protected:
+        return Stay(f"it has {thing.protected}")
+    if thing.spared:
+        return Stay(thing.spared, spoils=not thing.spared_by_choice)
+    return None
+
+
+def _may_be_a_twins(thing: Resource, case: Case, coverage: Coverage) -> Stay | None:
+    if not (thing.is_global and case.twin) or thing.part_of in case.survey.resources:
+        return None
+    if thing.ref in coverage.referred or case.state.proves(thing):
+        return None
+    return Stay(f"IAM is global, and it may belong to the {case.twin}", spoils=False, held_by=case.twin.ref)
+
+
+def _may_have_an_unseen_user(thing: Resource, case: Case) -> Stay | None:
+    spot = next((spot for spot in case.survey.blind_spots if thing.kind in spot.shields), None)
+    return Stay(f"could not check that nothing uses it: {spot.error}") if spot and not thing.leaving else None
+
+
+def _keep_what_would_take(held: Resource, hold: str, case: Case, in_use: InUse) -> None:
+    """AWS lets a VPC go from under a target group or a flow log, and a cluster takes its own group."""
+    stay = Stay(f"its {held} is {hold}", held_by=held.ref)
+    if held.ref == held.vpc:
+        in_use.keep_network(held.ref, Stay(f"its VPC is {hold}", held_by=held.ref))
+    else:
+        in_use.keep(held.vpc, stay)
+    if case.live and held.id == case.live.facts.get("security_group"):
+        in_use.keep(case.cluster_ref, stay)
+
+
+def _what_holds_its_parts(whole: Resource, case: Case) -> str:
+    """AWS says that a part has "a dependent object", but not which."""
+    for other in case.survey.resources.values():
+        held = not other.part_of and set(whole.parts).intersection(other.uses)
+        if held and other.ref not in whole.parts:
+            whose = f" ({other.note})" if other.note else ""
+            return f"; its {case.survey.resources.get(min(held), min(held))} is held by {other}{whose}"
+    return ""
