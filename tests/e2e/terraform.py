@@ -39,6 +39,8 @@ class Terraform:
             "HOME": str(folder),
             "TF_CLI_CONFIG_FILE": str(settings),
             "TF_INPUT": "0",
+            # The provider puts the account's id before S3 Control's host name, which then names no host.
+            "HTTP_PROXY": endpoint,
         }
         self.succeed("init")
 

@@ -40,6 +40,13 @@ def serving(gateway: Gateway, port: int) -> Iterator[str]:
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
         disable_nagle_algorithm = True
+        # One write for headers and body: sent apart, Go's SDK can drop the body and repeat the call.
+        wbufsize = 1 << 16
+
+        def handle_expect_100(self) -> bool:
+            super().handle_expect_100()
+            self.wfile.flush()
+            return True
 
         def answer(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))

@@ -91,7 +91,8 @@ def delete_capability(aws: Region, params: Json) -> Json:
 @eks
 def create_pod_identity_association(aws: Region, params: Json) -> Json:
     id = f"a-{aws.cloud.hex(17)}"
-    data = {"associationId": id, **pick(params, "namespace", "serviceAccount", "roleArn")}
+    data = {"associationId": id, "disableSessionTags": False}
+    data |= pick(params, "namespace", "serviceAccount", "roleArn", "disableSessionTags")
     return {"association": show(add_child(aws, POD_IDENTITY, id, "associationArn", params, data))}
 
 

@@ -46,7 +46,7 @@ def create_cluster(aws: Region, params: Json) -> Json:
         "health": {"issues": []},
         "deletionProtection": False,
         **pick(params, "name", "version", "roleArn", "logging", "encryptionConfig", "computeConfig"),
-        **pick(params, "deletionProtection", "upgradePolicy", "storageConfig"),
+        **pick(params, "deletionProtection", "upgradePolicy", "storageConfig", "controlPlaneScalingConfig"),
         "resourcesVpcConfig": {**endpoints, **network, "vpcId": vpc_id, "clusterSecurityGroupId": group.id},
     }
     cluster = aws.add(CLUSTER, name, data["arn"], data, params.get("tags", {}))
