@@ -9,7 +9,7 @@ from eks_teardown.simulator.api_models import operation_names, paginators, servi
 from eks_teardown.simulator.errors import AwsError
 from eks_teardown.simulator.services import HANDLERS
 from tests.every_kind import add_all_that_stays, all_that_goes, iam_action
-from tests.harness import Product
+from tests.harness import RUN, Product
 
 # EC2 models no errors at all, and these two are common to the query APIs.
 UNMODELLED_ERRORS = ("ValidationError", "InvalidParameterValue")
@@ -30,6 +30,7 @@ def exchanges():
         ec2.authorize_security_group_egress(GroupId=run.control_plane_group_id, IpPermissions=[rule])
         run.client("iam").create_policy_version(PolicyArn=run.policy_arn, PolicyDocument="{}")
         neighbour = worlds.nightly(sim, "aws-test-data", nodegroups=False)
+        worlds.nightly(sim, "pasted", tags=neighbour.tags | {RUN: "7"}, nodegroups=False)
         add_all_that_stays(neighbour)
         sim.durations.shorten(5)
         seen, answer = [], sim.gateway.call

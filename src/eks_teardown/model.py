@@ -10,6 +10,7 @@ from typing import Any
 Ref = str
 
 CLUSTER = "eks:cluster"
+OTHER_CLUSTERS = "eks:other-clusters"
 NODEGROUP = "eks:nodegroup"
 STACK = "cloudformation:stack"
 

@@ -28,6 +28,7 @@ class Entry:
     # What the cluster's going would make us forget.
     tied: bool = False  # to the pinned cluster
     referred: bool = False  # by the cluster itself, or through what it refers to
+    anchored: bool = False  # surely ours, though a living neighbour shares the mark
     leaders: tuple[Ref, ...] = ()
     outside: bool = False  # it names the cluster from another VPC
 

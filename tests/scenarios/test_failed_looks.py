@@ -62,8 +62,11 @@ def test_each_read_of_every_kind_denied_in_turn_is_named_and_never_frees_a_thing
 
     denied = [*reads, *ASKED_OF_ITS_SERVICE.values(), *(("iam", name) for name in BEFORE_A_WRITE)]
     declared = {action for kind in kinds().values() for action in kind.reads}
-    # IAM asks for ListStacks when DescribeStacks names no stack.
-    assert declared - {iam_action(*read[:2]) for read in denied} == {"cloudformation:ListStacks"}
+    # IAM asks for ListStacks when DescribeStacks names no stack. test_a_shared_mark denies the other.
+    assert declared - {iam_action(*read[:2]) for read in denied} == {
+        "cloudformation:ListStacks",
+        "eks:ListAccessEntries",
+    }
 
 
 def test_a_marked_thing_whose_service_will_not_answer_is_unknown(sim, product):

@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.finding import Standing
 from eks_teardown.policy.in_use import InUse, Stay
-from eks_teardown.policy.is_over import Coverage, Standing
+from eks_teardown.policy.is_over import Coverage
 from eks_teardown.policy.select import Selected
 
 

@@ -153,6 +153,8 @@ def note_plan(plan: Plan) -> None:
         entry = _entry_for(things[reference], case)
         entry.tied, entry.referred = True, reference in plan.coverage.referred
     case.record.tied_unseen |= plan.coverage.tied - things.keys() - {case.cluster_ref}
+    for reference in plan.coverage.shared_mark.anchored & plan.proofs.keys():
+        _entry_for(things[reference], case).anchored = True
     for reference in plan.coverage.outside:
         _entry_for(things[reference], case).outside = True
     if case.dry:

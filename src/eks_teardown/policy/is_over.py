@@ -1,14 +1,14 @@
 """For each thing with a proof: is its run over?"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
-from enum import Enum, auto
 
 from eks_teardown import claims
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.expiry import expiry_counts, expiry_of
+from eks_teardown.policy.finding import Finding, Standing
+from eks_teardown.policy.neighbours import SharedMark
 from eks_teardown.policy.ownership import conflict_on, is_declared
 from eks_teardown.policy.same_run import of_another_run, referred_to, tied_in
 from eks_teardown.policy.triggers import (
@@ -20,20 +20,6 @@ from eks_teardown.policy.triggers import (
     ready_at,
 )
 from eks_teardown.request import Source, Trigger
-
-
-class Standing(Enum):
-    OVER = auto()
-    LIVE = auto()  # its run is not known to be over
-    OTHERS = auto()  # another run's, or someone else's
-    UNSURE = auto()  # it may be the run's, so it stays and nothing is called clean
-
-
-@dataclass(frozen=True)
-class Finding:
-    standing: Standing
-    reason: str = ""
-
 
 _OVER = Finding(Standing.OVER)
 
@@ -48,6 +34,7 @@ class Coverage:
         self._proved = [case.survey.resources[reference] for reference in proofs]
         self.referred = referred_to(case, proofs)
         self.tied = tied_in(case, proofs, self.referred)
+        self.shared_mark = SharedMark(case, proofs, self.referred)
         triggers, self.overtaken = finishing_triggers(case, (t for t in self._proved if is_declared(t, case)))
         self.ready = [trigger for trigger in triggers if ready_at(trigger, case) <= case.now]
         self._waiting = [trigger for trigger in triggers if trigger not in self.ready]
@@ -60,7 +47,9 @@ class Coverage:
         self._vpcs = {t.vpc for t in self._proved if t.vpc and _shows_where_it_ran(t, case)}
         self._anything_over = self.cluster_over
         for thing in sorted(self._proved, key=lambda thing: not is_declared(thing, case)):
-            self.findings[thing.ref] = finding = self._judge(thing)
+            if (finding := self._judge(thing)) == _OVER:
+                finding = self.shared_mark.doubt_about(thing) or finding
+            self.findings[thing.ref] = finding
             self._anything_over |= finding == _OVER and not thing.spent
 
     @property

@@ -24,7 +24,7 @@ def referred_to(case: Case, proofs: Collection[Ref]) -> set[Ref]:
         for thing in case.survey.resources.values()
         if thing.phase is Phase.ATTACHED or ((entry := case.entry_of(thing)) and entry.referred)
     ]
-    return _reach([case.live or case.pinned, *seeds], case, proofs)
+    return reach([case.live or case.pinned, *seeds], case, proofs)
 
 
 def tied_in(case: Case, proofs: Collection[Ref], referred: Collection[Ref]) -> set[Ref]:
@@ -39,7 +39,7 @@ def tied_in(case: Case, proofs: Collection[Ref], referred: Collection[Ref]) -> s
         for thing in proved
         if not of_another_run(thing, case) and _is_tied(thing, pinned, case, proofs, overlap)
     ]
-    return {*referred, *_reach(seeds, case, proofs)}
+    return {*referred, *reach(seeds, case, proofs)}
 
 
 def _is_newcomer(thing: Resource, case: Case) -> bool:
@@ -80,7 +80,7 @@ def _coexisted(thing: Resource, case: Case) -> bool:
     return bool(thing.created and record.cluster_seen and thing.created < record.cluster_seen)
 
 
-def _reach(seeds: Iterable[Resource], case: Case, proofs: Collection[Ref]) -> set[Ref]:
+def reach(seeds: Iterable[Resource], case: Case, proofs: Collection[Ref]) -> set[Ref]:
     """Follow references, but only through what is ours: a shared role's policies are not."""
     things = case.survey.resources
     needs = _declared_by_the_needed(things)
@@ -101,6 +101,18 @@ def _reach(seeds: Iterable[Resource], case: Case, proofs: Collection[Ref]) -> se
             if reference in proofs or other.part_of == thing.ref:
                 queue.append(other)
     return reached
+
+
+def needed_by(users: Iterable[Resource], things: Mapping[Ref, Resource]) -> set[Ref]:
+    """These, and all that they stand on, whoever's it is."""
+    needs, queue = _declared_by_the_needed(things), list(users)
+    found = {thing.ref for thing in queue}
+    while queue:
+        thing = queue.pop()
+        new = {*thing.uses, *thing.relies_on, *needs.get(thing.ref, ())} - found
+        found |= new
+        queue += filter(None, map(things.get, new))
+    return found
 
 
 def _declared_by_the_needed(things: Mapping[Ref, Resource]) -> Mapping[Ref, list[Ref]]:

@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping
 
 from eks_teardown.model import Phase, Ref, Resource
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.is_over import Coverage, Standing
+from eks_teardown.policy.finding import Standing
+from eks_teardown.policy.is_over import Coverage
 from eks_teardown.policy.ownership import conflict_on
 from eks_teardown.policy.same_run import of_another_run
 from eks_teardown.policy.triggers import created_after

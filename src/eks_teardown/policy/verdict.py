@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from eks_teardown.model import CLUSTER, NODEGROUP, BlindSpot, Outcome, Power, Ref, Resource, split_ref
 from eks_teardown.policy.decision import Plan
+from eks_teardown.policy.finding import Standing
 from eks_teardown.policy.in_use import Stay
-from eks_teardown.policy.is_over import Standing
 from eks_teardown.policy.next_command import next_command
 
 

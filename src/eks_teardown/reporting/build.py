@@ -117,6 +117,10 @@ def _warnings(plan: Plan, taken: list[Ref]) -> list[str]:
     going = {step.thing.ref for step in plan.steps}
     quiet = [r for r in taken if r not in going and not (r in plan.stays and plan.stays[r].spoils)]
     warnings = [f"The {things[r]} stays, so a run that creates that name will collide." for r in quiet[:5]]
+    shared = plan.coverage.shared_mark
+    warnings += (
+        f"Only what is surely this cluster's goes, beside {shared.in_words(c)}." for c in shared.clusters
+    )
     unproved = [r for r in plan.stays if r not in plan.proofs and things[r].holds_name and r not in taken]
     if unproved and not case.deployed and not any(case.marks.borne_by(t.tags) for t in things.values()):
         warnings.append(

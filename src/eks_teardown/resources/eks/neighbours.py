@@ -1,13 +1,13 @@
 """Every other cluster, for what it stands on. EKS has no bulk read, so each costs a few calls."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import code_of, is_denied, message_of, unless_gone
-from eks_teardown.model import CLUSTER, Ref, Resource, split_ref
+from eks_teardown.aws import code_of, is_denied, is_gone, message_of, unless_gone
+from eks_teardown.model import CLUSTER, OTHER_CLUSTERS, Phase, Ref, Resource, split_ref
 from eks_teardown.resources import names
 from eks_teardown.resources.eks.capability import Capability, roles_of_capabilities
 from eks_teardown.resources.eks.cluster import iam_footing, issuer_of, regional_footing
@@ -19,6 +19,7 @@ from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds, kinds_in
 
 T = TypeVar("T")
+_WORKLOADS = (names.INSTANCE, names.LOAD_BALANCER, names.CLASSIC_LOAD_BALANCER)
 _READS = (
     "eks:ListClusters",
     "eks:DescribeCluster",
@@ -32,16 +33,20 @@ _READS = (
 
 
 class Neighbours(Kind):
-    name = "eks:other-clusters"
+    name = OTHER_CLUSTERS
     label = "other clusters"
     proof = "never deleted"
     may_use = (names.NETWORK, names.IAM, names.KEY, names.LAUNCH_TEMPLATE, names.LOG_GROUP)
-    reads = _READS
+    reads = (*_READS, "eks:ListAccessEntries")
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        if not _anything_to_protect(reader, kinds_in(*self.may_use)):
+        # Whatever we delete by the mark may be a neighbour's that shares it.
+        deleted = (kind.name for kind in reader.every_kind if kind.grants and Phase.LEFTOVER in kind.phases)
+        if not _anything_to_protect(reader, deleted):
             return ()
         region, roles = reader.aws.place.region, _our_roles(reader)
+        for kind in (*_WORKLOADS, names.ALIAS):
+            reader.of(kind)  # now, as the reader is not for several threads
         others = [name for name in _clusters_in(reader, region) if name != reader.cluster]
         return filter(None, _side_by_side(lambda name: _neighbour(reader, region, name, roles), others))
 
@@ -111,17 +116,49 @@ def _neighbour(reader: Reader, region: str, name: str, our_roles: list[Resource]
     footing += (role.ref for role in our_roles if issuer_of(item) in role.facts["issuers"])
     footing += roles_of_pods(reader, region, name, our_roles)
     footing += roles_of_capabilities(reader.aws.in_region(region), name, our_roles)
+    tags = (item.get("tags") or {}) if here else {}
+    vpc = ref_if(names.VPC, item.get("resourcesVpcConfig", {}).get("vpcId")) if here else ""
+    if reader.marks.borne_by(tags):
+        footing += _footing_under_our_mark(reader, name, vpc, footing, our_roles)
     return Resource(
         kind=CLUSTER,
         id=name if here else f"{name} in {region}",
         label="cluster",
         arn=item["arn"],
         relies_on=tuple(used for used in footing if here or kinds()[split_ref(used)[0]].is_global),
-        vpc=ref_if(names.VPC, item.get("resourcesVpcConfig", {}).get("vpcId")) if here else "",
+        tags=tags,
+        vpc=vpc,
         tenant=here,
         facts={"twin": name == reader.cluster},
         remedy=f"aws eks describe-cluster --name {name} --region {region}",
     )
+
+
+def _footing_under_our_mark(
+    reader: Reader, cluster: str, vpc: Ref, footing: Collection[Ref], our_roles: list[Resource]
+) -> list[Ref]:
+    """What else a cluster uses, where the mark does not tell its things from ours."""
+    workloads = (thing for kind in _WORKLOADS for thing in reader.of(kind))
+    return [
+        *(thing.ref for thing in workloads if thing.vpc == vpc and not thing.claim),
+        *(alias.ref for alias in reader.of(names.ALIAS) if any(key in footing for key in alias.follows)),
+        *_roles_with_access(reader, cluster, our_roles),
+    ]
+
+
+def _roles_with_access(reader: Reader, cluster: str, our_roles: list[Resource]) -> Iterable[Ref]:
+    try:
+        if our_roles:
+            principals = reader.aws.items("eks", "list_access_entries", "accessEntries", clusterName=cluster)
+            return [role.ref for role in our_roles if role.arn in principals]
+    except ClientError as error:
+        if is_denied(error):
+            # A role that was made for an earlier release lacks this right. Then only a state tells.
+            return [role.ref for role in our_roles if role.ref not in reader.record.request.managed]
+        # A cluster that admits by aws-auth alone has no entries, and says so with this code.
+        if not (is_gone(error) or code_of(error) == "InvalidRequestException"):
+            raise
+    return ()
 
 
 def _footing_of_compute(reader: Reader, region: str, cluster: str) -> list[Ref]:
