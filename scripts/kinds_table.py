@@ -21,7 +21,8 @@ def table() -> str:
 def _row(kind: Kind) -> str:
     claims = ("=".join(claim.pair("NAME")) for claim in kind.claims)
     writes = (action for grant in kind.grants if grant.fence != "stack" for action in grant.actions)
-    lists = (" ".join(f"`{word}`" for word in dict.fromkeys(words)) for words in (claims, writes, kind.reads))
+    reads = (*kind.reads, *(action for grant in kind.opt_in_reads for action in grant.actions))
+    lists = (" ".join(f"`{word}`" for word in dict.fromkeys(words)) for words in (claims, writes, reads))
     return f"| `{kind.name}` | {kind.proof} | {' | '.join(lists)} |"
 
 

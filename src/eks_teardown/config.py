@@ -75,6 +75,10 @@ class Config:
     def deletes(self, data_class: DataClass) -> bool:
         return data_class in self.delete_data or (data_class is DataClass.VOLUMES and self.delete_volumes)
 
+    def deletes_bucket(self, name: str) -> bool:
+        is_named = not self.bucket_names or any(fnmatchcase(name, pattern) for pattern in self.bucket_names)
+        return self.deletes(DataClass.BUCKETS) and is_named
+
     def has_pipeline_on(self, source: str) -> bool:
         return any(pipeline.source == source for pipeline in self.pipelines)
 

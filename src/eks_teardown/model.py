@@ -81,6 +81,14 @@ class Deletion(StrEnum):
     SCHEDULED = "scheduled"  # it waits for days, and can be called back
 
 
+class Takeover(StrEnum):
+    """What a later run's create does to a thing that has the name. Its tags and age stay the dead run's."""
+
+    NONE = "none"
+    ADOPTS = "adopts"  # if the tags match
+    OVERWRITES = "overwrites"
+
+
 @dataclass(frozen=True)
 class Issue:
     """One of a node group's health issues, in EKS's words."""
@@ -117,6 +125,19 @@ class Resource:
     vpc: Ref = ""
     tenant: bool = False  # a workload, which needs its VPC's network whole
     fixture: bool = False  # a piece of that network
+    feeds: tuple[Ref, ...] = ()  # where it sends what it gets
+    may_need: tuple[str, ...] = ()  # kinds that it may stand on, where that could not be read
+    leaves_needing: tuple[Ref, ...] = ()  # what its final snapshot will stand on
+
+    # What can go although what it belongs to stays.
+    only_a_name: bool = False  # another name for its leader, which works without it
+    only_a_link: bool = False  # it joins two things, and is no use once either has gone
+    only_a_route: bool = False  # a way out of the VPC, which a store at rest does not need
+
+    # What it holds.
+    data_class: DataClass | None = None
+    size: str = ""  # of that data, in words
+    has_contents: bool = False  # which must be deleted first, a batch at a time
 
     # Whose it is, beside the mark.
     claim: str = ""  # EKS's or a controller's exact claim on this cluster, in words
@@ -130,9 +151,13 @@ class Resource:
     holds_name_in_vpc: bool = False  # the same, but only within its VPC
     named_after_cluster: bool = False  # the usual roots derive this very name from the cluster's
     reusable_id: bool = False  # its id is a name, which a later thing can bear
+    takeover: Takeover = Takeover.NONE
+    free_after: float | None = 0  # seconds after it has gone until its name is free. None: AWS does not say
+    writes_logs: bool = False  # to log groups that it creates again if they are missing
 
     # What limits a delete.
     deletion: Deletion = Deletion.INSTANT
+    beside_cluster: bool = False  # a leftover that waits only for the nodes, as it is slow to go
     is_global: bool = False
     leaving: bool = False  # its deletion is under way
     spent: bool = False  # as gone as it can be made: a key pending deletion
@@ -159,6 +184,10 @@ class Resource:
     @property
     def in_stack(self) -> bool:
         return is_stack(self.part_of)
+
+    @property
+    def data(self) -> str:
+        return ", ".join(filter(None, (self.data_class, self.size))) if self.data_class else ""
 
     @property
     def pin(self) -> str:

@@ -83,6 +83,9 @@ MODULES = {
 }
 # Names that are not in their module's successor, or not under that name.
 NAMES = {
+    "resources.data.database:DbCluster": "resources.rds.db_cluster:DbCluster",
+    "resources.data.database:DbInstance": "resources.rds.db_instance:DbInstance",
+    "resources.data.database:DbSubnetGroup": "resources.rds.subnet_group:DbSubnetGroup",
     "policy.memory:take_in": "stages.step:take_in",
     "policy.plan:decide": "policy.decide:plan_for",
     "policy.wanting:FAILED_STATUSES": "resources.eks.nodegroup:FAILED_STATUSES",

@@ -18,6 +18,8 @@ class Place:
     partition: str = "aws"
 
     def arn(self, service: str, resource: str) -> str:
+        if service == "s3":
+            return f"arn:{self.partition}:s3:::{resource}"
         region = "" if service == "iam" else self.region
         return f"arn:{self.partition}:{service}:{region}:{self.account}:{resource}"
 

@@ -21,6 +21,9 @@ class Entry:
     arn: str = ""
     created: datetime | None = None
     hourly_cost: float = 0.0
+    data: str = ""  # as it was before we touched it
+    free_after: float | None = 0
+    writes_logs: bool = False
     first_seen: datetime
     look: int  # the look that first saw it
     reborn: bool = False  # another bore its name before

@@ -49,8 +49,9 @@ class Recorded:
     cluster: Resource | None = None
     runs: tuple[str, ...] = ()  # the run tags on its resources
     newest: datetime | None = None  # the last creation that it dates
-    stores: tuple[str, ...] = ()  # ARNs of what we never delete, and must not call clean
+    stores: tuple[str, ...] = ()  # ARNs of what no listing finds, and must be asked after
     unchecked: tuple[Ref, ...] = ()  # by Terraform's type: what we neither delete nor look at
+    options: dict[Ref, dict[str, str]] = field(default_factory=dict)  # how far its own destroy would go
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -82,8 +82,7 @@ SEEN_BY_THE_ORACLE = {
         "held",
     ),
     "9, data stays": (
-        ("policy.keep:_kept_by_its_kind", "if thing.spared:", "if False:"),
-        ("stages.write:_differs", "or fresh.spared", ""),
+        ("policy.data:awaits_opt_in", "not config.deletes(thing.data_class)", "False"),
         told(PERSON, others=("volume",)),
         "data",
     ),
@@ -93,7 +92,7 @@ SEEN_BY_THE_ORACLE = {
         "false clean",
     ),
     "14, the pause holds the next write": (
-        ("stages.delete:_write_all", "context.desk.brake(record)", "''"),
+        ("stages.delete:_write_one", "context.desk.brake(plan.case.record)", "''"),
         between_writes("pause"),
         "written in a pause",
     ),

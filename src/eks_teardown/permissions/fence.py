@@ -10,7 +10,7 @@ from eks_teardown.permissions.documents import Condition, Statement, statement
 from eks_teardown.resources.kind import Fence, Grant, Kind
 from eks_teardown.resources.registry import kinds
 
-_CLUSTER = "{cluster}"
+_CLUSTER, _BUCKET = "{cluster}", "{bucket}"
 _VIA_CLOUDFORMATION = {"ForAnyValue:StringEquals": {"aws:CalledVia": ["cloudformation.amazonaws.com"]}}
 # Date conditions take no variables, so IAM cannot compare a tag with the time. Denying these too
 # would make a timed hold last for ever: they are left to the code. ISO 8601, then Unix seconds.
@@ -33,12 +33,19 @@ def fenced(rights: list[Right], config: Config, place: Place) -> list[Statement]
     return [*_allows(rights, config, place), _deny_held(rights, config), *_deny_foreign(rights, config)]
 
 
+def opt_in_reads(config: Config, place: Place) -> list[Statement]:
+    rights = [
+        Right(kind, grant) for kind in kinds().values() for grant in kind.opt_in_reads if grant.when(config)
+    ]
+    return list(_allows(rights, config, place))
+
+
 def _allows(rights: list[Right], config: Config, place: Place) -> Iterator[Statement]:
     # Grants under one condition share a statement, as each copy of the scope counts towards IAM's limits.
     shared: dict[tuple[str, str], Statement] = {}
     for right in rights:
         grant = right.grant
-        for forms, condition in _ways_in(right, config):
+        for forms, condition in _ways_in(right, config, place):
             arns = [arn for form in forms for arn in _arns(form, config, place)]
             # With no condition, one grant's action must not reach another's resources.
             key = (json.dumps(condition), "" if condition else " ".join(forms))
@@ -52,16 +59,21 @@ def _arns(form: str, config: Config, place: Place) -> list[str]:
     if form == "*":
         return [form]
     service, _, resource = form.partition(":")
+    if _BUCKET in resource:
+        return [place.arn(service, resource.format(bucket=one)) for one in config.bucket_names]
     patterns = config.clusters if _CLUSTER in resource else ("",)
     return [place.arn(service, resource.format(cluster=one, region=place.region)) for one in patterns]
 
 
-def _ways_in(right: Right, config: Config) -> Iterator[tuple[Iterable[str], Condition]]:
+def _ways_in(right: Right, config: Config, place: Place) -> Iterator[tuple[Iterable[str], Condition]]:
     """Each condition under which the grant applies, with the resources. Any one is enough."""
     grant, scope = right.grant, list(config.clusters)
     also = {_tag(key): scope if value == _CLUSTER else [value] for key, value in grant.tags.items()}
     if grant.fence is Fence.STACK:
         yield grant.resources, _VIA_CLOUDFORMATION
+        return
+    if grant.fence is Fence.BUCKET:
+        yield grant.resources, {"StringEquals": {"s3:ResourceAccount": [place.account]}}
         return
     if grant.fence is not Fence.TAG:
         yield grant.resources, {"StringLike": also} if also else {}

@@ -4,7 +4,7 @@ from eks_teardown.config import Config
 from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Power
 from eks_teardown.names import Place
 from eks_teardown.permissions.documents import Statement, statement
-from eks_teardown.permissions.fence import fenced, rights_of
+from eks_teardown.permissions.fence import fenced, opt_in_reads, rights_of
 from eks_teardown.resources import marked_names
 from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.registry import kinds
@@ -28,7 +28,8 @@ def reads_of(function: str, config: Config, place: Place) -> list[Statement]:
         of_eks = ("eks:ListClusters", "eks:DescribeCluster", "eks:ListNodegroups", "eks:DescribeNodegroup")
         return [statement("Allow", [*of_eks, *marked_names.READS], ["*"])]
     if function in LOOKING:
-        return [statement("Allow", (action for kind in kinds().values() for action in kind.reads), ["*"])]
+        actions = (action for kind in kinds().values() for action in kind.reads)
+        return [statement("Allow", actions, ["*"]), *opt_in_reads(config, place)]
     return []
 
 
@@ -40,7 +41,9 @@ def kinds_deleted_by(function: str, config: Config) -> list[Kind]:
     phases = DELETING.get(function, ())
     its_own = [kind for kind in kinds().values() if any(phase in phases for phase in kind.phases)]
     if config.mode is Power.FINISH:
-        return its_own
+        return its_own + [
+            kind for kind in kinds().values() if kind.beside_cluster and Phase.CLUSTER in phases
+        ]
     if config.mode is Power.UNBLOCK and Phase.LEFTOVER not in phases:
         return [kind for kind in its_own if kind.name in (NODEGROUP, CLUSTER) or Phase.EARLY in kind.phases]
     return []

@@ -1,6 +1,7 @@
 """What the next apply would collide with. It guesses at no name."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
@@ -62,6 +63,16 @@ def names_taken(plan: Plan) -> list[Ref]:
     candidates += (r for r, stay in plan.stays.items() if stay.spoils and things[r].follows)
     candidates += (thing.ref for thing in things.values() if thing.named_after_cluster)
     return [r for r in dict.fromkeys(candidates) if things[r].holds_name]
+
+
+def names_barred(case: Case) -> dict[Ref, datetime]:
+    """What has gone, but whose name AWS does not take again yet, and until when."""
+    ends = {
+        e.ref: e.gone + timedelta(seconds=e.free_after)
+        for e in case.record.entries.values()
+        if e.gone and e.free_after
+    }
+    return {reference: end for reference, end in ends.items() if end > case.now}
 
 
 def _holds_a_name(thing: Resource, case: Case) -> bool:

@@ -104,7 +104,7 @@ def _note_sightings(case: Case, proved: list[Resource]) -> None:
     record = case.record
     names = {entry.ref for entry in record.entries.values()}
     for thing in proved:
-        if case.entry_of(thing) is None:
+        if case.entry_of(thing) is None and not _repin(thing, case):
             _entry_for(thing, case).reborn = thing.ref in names
         record.vouched |= bool(case.marks.borne_by(thing.tags))
         if case.live and case.is_pinned(case.live):
@@ -112,6 +112,17 @@ def _note_sightings(case: Case, proved: list[Resource]) -> None:
             record.issues += [i for i in thing.issues if (i.nodegroup, i.code, i.message) not in known]
     if case.live and not case.marks.borne_by(case.live.tags):
         record.vouched = False
+
+
+def _repin(thing: Resource, case: Case) -> bool:
+    """What could not be read, or what an earlier release read less of, was noted under a weaker pin."""
+    entries = case.record.entries
+    for weaker in (replace(thing, unique_id=""), replace(thing, unique_id="", created=None)):
+        entry = entries.get(key := entry_key(weaker, case.marks))
+        if entry and not entry.gone and thing.created and thing.created <= entry.first_seen:
+            entries[entry_key(thing, case.marks)] = entries.pop(key)
+            return True
+    return False
 
 
 def _note_changes(case: Case) -> None:
@@ -179,5 +190,7 @@ def _entry_for(thing: Resource, case: Case) -> Entry:
     fresh = Entry(kind=thing.kind, id=thing.id, first_seen=case.now, look=case.record.looks)
     entry = case.record.entries.setdefault(entry_key(thing, case.marks), fresh)
     entry.label, entry.arn, entry.created = thing.label, thing.arn, thing.created
+    entry.free_after, entry.writes_logs = thing.free_after, thing.writes_logs
+    entry.data = entry.data if entry.requested else thing.data
     entry.hourly_cost = max(entry.hourly_cost, thing.hourly_cost)
     return entry

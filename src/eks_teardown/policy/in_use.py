@@ -13,6 +13,7 @@ class Stay:
     spoils: bool = True  # it is the run's, so the outcome cannot be clean
     held_by: Ref = ""
     firm: bool = False  # not even AWS may remove it along with something else
+    at_rest: bool = False  # only for a store of the run's own, which needs no way out of its VPC
 
 
 class InUse:
@@ -31,6 +32,8 @@ class InUse:
         self._own_vpcs = own_vpcs
         self._still_wanted = still_wanted
         self._queue = [reference for reference in things if reference not in self.going]
+        self._at_rest: list[Ref] = []  # these spread last, so that any greater need comes first
+        self._links: list[tuple[Resource, Stay]] = []
         self._needs: dict[Ref, list[Ref]] = defaultdict(list)
         self._dependents: dict[Ref, list[Ref]] = defaultdict(list)
         self._fixtures: dict[Ref, list[Ref]] = defaultdict(list)
@@ -54,29 +57,47 @@ class InUse:
             self.keep(thing.part_of, Stay(f"its {thing} stays: {stay.reason}", True, reference, stay.firm))
         self.going.remove(reference)
         self.stays[reference] = stay
-        self._queue.append(reference)
+        (self._at_rest if stay.at_rest else self._queue).append(reference)
 
     def keep_network(self, vpc: Ref, stay: Stay) -> None:
         for fixture in self._fixtures.pop(vpc, ()):
             self.keep(fixture, stay)
 
     def spread(self) -> None:
-        while self._queue:
-            self._spread_from(self._things[self._queue.pop()])
+        while self._queue or self._at_rest:
+            self._spread_from(self._things[(self._queue or self._at_rest).pop()])
+        for link, stay in self._links:
+            if self.going.isdisjoint(link.uses):
+                self.keep(link.ref, stay)
 
     def _spread_from(self, thing: Resource) -> None:
         own = self.stays.get(thing.ref)
-        spoils = own.spoils if own else not thing.facts.get("twin")
+        spoils = own.spoils if own else not (thing.facts.get("twin") or thing.spared_by_choice)
+        at_rest = bool(own and own.at_rest)
         holder = self._whole_of(thing)
         who = f"{holder} ({holder.note})" if holder.note else str(holder)
         for needed in self._needs.get(thing.ref, ()):
-            if needed in self.going:
-                self.keep(needed, Stay(f"still in use by {who}", spoils, holder.ref))
-        if thing.tenant and thing.vpc in self._own_vpcs:
+            if needed in self.going and not (at_rest and self._is_a_way_out(needed, thing)):
+                self.keep(needed, Stay(f"still in use by {who}", spoils, holder.ref, at_rest=at_rest))
+        if thing.tenant and thing.vpc in self._own_vpcs and not at_rest:
             self.keep_network(thing.vpc, Stay(f"its network is still in use by {who}", spoils, holder.ref))
+        belongs = Stay(f"it belongs to {thing}, which stays", spoils, thing.ref, at_rest=at_rest)
         for reference in self._dependents.get(thing.ref, ()):
             if reference in self.going and not self._still_wanted(self._things[reference], self.going):
-                self.keep(reference, Stay(f"it belongs to {thing}, which stays", spoils, thing.ref))
+                self._keep_dependent(
+                    self._things[reference], belongs, is_only_in_use=bool(own and own.held_by)
+                )
+
+    def _is_a_way_out(self, needed: Ref, user: Resource) -> bool:
+        """A subnet can do without its route table, and a route table without where it leads."""
+        is_a_subnets_table = self._things[needed].only_a_route and needed not in user.relies_on
+        return is_a_subnets_table or (user.only_a_route and needed in user.relies_on)
+
+    def _keep_dependent(self, dependent: Resource, stay: Stay, is_only_in_use: bool) -> None:
+        if dependent.only_a_link and stay.at_rest:
+            self._links.append((dependent, stay))  # it stays only if its other end does
+        elif not (dependent.only_a_name and is_only_in_use):
+            self.keep(dependent.ref, stay)
 
     def _whole_of(self, thing: Resource) -> Resource:
         """A reader knows the load balancer, not its interface."""

@@ -171,6 +171,8 @@ class Coverage:
     def _is_a_second_copy(self, thing: Resource) -> bool:
         """The next run builds a VPC and a key of its own before it collides on a name."""
         case = self._case
-        if case.pinned is None or thing.holds_name or case.run_of(thing) or thing.kind in case.record.blind:
+        if case.pinned is None or case.run_of(thing) or thing.kind in case.record.blind:
+            return False
+        if thing.holds_name or thing.reusable_id:
             return False
         return thing.vpc != case.pinned.vpc or not thing.vpc

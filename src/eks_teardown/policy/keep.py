@@ -1,26 +1,33 @@
 """Why a thing stays although its run is over."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.cloudformation import namesake_in
+from eks_teardown.policy.data import why_data_stays
 from eks_teardown.policy.in_use import InUse, Stay
 from eks_teardown.policy.is_over import Coverage
 from eks_teardown.policy.order import behind_cluster
 from eks_teardown.policy.select import Selected
+from eks_teardown.policy.takeover import taken_over
 
 
 def keep_what_must_stay(case: Case, proofs: Collection[Ref], coverage: Coverage, selected: Selected) -> InUse:
     things = case.survey.resources
     in_use = InUse(things, selected.reasons, proofs, selected.still_wanted)
     for reference in selected.reasons:
-        if stay := own_reason_to_stay(things[reference], case, coverage):
-            in_use.keep(reference, stay)
+        thing = things[reference]
+        if stay := own_reason_to_stay(thing, case, coverage, selected.reasons):
+            # A store of the run's own lies at rest. One that is held may be in someone's hands.
+            in_use.keep(reference, replace(stay, at_rest=bool(thing.data_class) and not stay.firm))
+    _keep_what_may_be_needed(case, in_use)
     for thing in things.values():
         if hold := case.hold_on(thing):
             _keep_what_would_take(thing, hold, case, in_use)
     in_use.spread()
+    _keep_what_snapshots_will_need(case, in_use)
     if case.live and case.cluster_ref not in in_use.going:
         for reference in behind_cluster(case, coverage, in_use.going):
             in_use.keep(reference, Stay(f"{case.name} still stands", held_by=case.cluster_ref))
@@ -28,7 +35,9 @@ def keep_what_must_stay(case: Case, proofs: Collection[Ref], coverage: Coverage,
     return in_use
 
 
-def own_reason_to_stay(thing: Resource, case: Case, coverage: Coverage) -> Stay | None:
+def own_reason_to_stay(
+    thing: Resource, case: Case, coverage: Coverage, selected: Collection[Ref]
+) -> Stay | None:
     """The first rule that speaks gives the reason."""
     if hold := case.hold_on(thing):
         return Stay(hold, firm=True)
@@ -36,7 +45,8 @@ def own_reason_to_stay(thing: Resource, case: Case, coverage: Coverage) -> Stay 
         return None  # its whole answers for it
     return (
         _given_up_on(thing, case)
-        or _kept_by_its_kind(thing)
+        or _kept_by_its_kind(thing, case)
+        or taken_over(thing, case, coverage, selected)
         or namesake_in(thing, case, coverage)
         or _may_be_a_twins(thing, case, coverage)
         or _may_have_an_unseen_user(thing, case)
@@ -48,9 +58,11 @@ def _given_up_on(thing: Resource, case: Case) -> Stay | None:
     return Stay(entry.failure + _what_holds_its_parts(thing, case)) if entry and entry.failure else None
 
 
-def _kept_by_its_kind(thing: Resource) -> Stay | None:
+def _kept_by_its_kind(thing: Resource, case: Case) -> Stay | None:
     if thing.unreadable:
         return Stay(thing.unreadable)
+    if reason := why_data_stays(thing, case.config):
+        return Stay(reason)
     if thing.protected:
         return Stay(f"it has {thing.protected}")
     if thing.spared:
@@ -69,6 +81,23 @@ def _may_be_a_twins(thing: Resource, case: Case, coverage: Coverage) -> Stay | N
 def _may_have_an_unseen_user(thing: Resource, case: Case) -> Stay | None:
     spot = next((spot for spot in case.survey.blind_spots if thing.kind in spot.shields), None)
     return Stay(f"could not check that nothing uses it: {spot.error}") if spot and not thing.leaving else None
+
+
+def _keep_what_may_be_needed(case: Case, in_use: InUse) -> None:
+    things = case.survey.resources.values()
+    for unread in (thing for thing in things if thing.may_need):
+        for thing in things:
+            if thing.kind in unread.may_need and not thing.spent:
+                in_use.keep(thing.ref, Stay(f"could not check that the {unread} does not need it"))
+
+
+def _keep_what_snapshots_will_need(case: Case, in_use: InUse) -> None:
+    for thing in case.survey.resources.values():
+        for needed in thing.leaves_needing if thing.ref in in_use.going else ():
+            in_use.keep(
+                needed, Stay(f"the last snapshot of {thing} needs it", spoils=False, held_by=thing.ref)
+            )
+    in_use.spread()
 
 
 def _keep_what_would_take(held: Resource, hold: str, case: Case, in_use: InUse) -> None:

@@ -1,8 +1,10 @@
 """The command line that a report gives a person to go on with."""
 
 import shlex
+from collections.abc import Iterable
 from typing import Literal
 
+from eks_teardown.model import DataClass
 from eks_teardown.names import Place
 from eks_teardown.request import Request
 
@@ -15,6 +17,7 @@ def next_command(
     state: str = "",
     run: str | None = None,
     unblock: bool = False,
+    delete_data: Iterable[DataClass] = (),
 ) -> str:
     words = ["eks-teardown", verb, request.cluster, "--region", place.region]
     for key, value in request.tags.items():
@@ -23,6 +26,8 @@ def next_command(
         words += ["--state", state]
     if run:
         words += ["--run", run]
+    for data_class in dict.fromkeys(delete_data):
+        words += ["--delete-data", data_class]
     if unblock:
         words.append("--unblock")
     return shlex.join(words)

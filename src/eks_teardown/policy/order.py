@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from eks_teardown.model import Phase, Ref, Resource
@@ -18,7 +19,14 @@ def steps_for(
     case: Case, coverage: Coverage, going: Collection[Ref], proofs: Mapping[Ref, str]
 ) -> list[Step]:
     things = {r: thing for r, thing in case.survey.resources.items() if r in going and not thing.spent}
-    blockers = blockers_among(things, case.cluster_ref, behind_cluster(case, coverage, going))
+    behind = behind_cluster(case, coverage, going)
+    nodes = tuple(reference for reference, thing in things.items() if thing.phase is Phase.ATTACHED)
+    beside = {
+        r: replace(things[r], after=(*things[r].after, *nodes))
+        for r in behind & things.keys()
+        if things[r].beside_cluster
+    }
+    blockers = blockers_among(things | beside, case.cluster_ref, behind - beside.keys())
     return [
         Step(things[r], proofs[r], frozenset(blockers[r]), things[r].part_of in things)
         for r in in_order(blockers)

@@ -1,8 +1,20 @@
 """How a decision ends: the outcome, its reason, and what a person should do next."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from eks_teardown.model import CLUSTER, NODEGROUP, BlindSpot, Outcome, Power, Ref, Resource, split_ref
+from eks_teardown.model import (
+    CLUSTER,
+    NODEGROUP,
+    BlindSpot,
+    DataClass,
+    Outcome,
+    Power,
+    Ref,
+    Resource,
+    split_ref,
+)
+from eks_teardown.policy.data import awaits_opt_in
 from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.finding import Standing
 from eks_teardown.policy.in_use import Stay
@@ -60,7 +72,7 @@ def unchecked_in(plan: Plan) -> tuple[Ref, ...]:
     return state.unchecked if state and not plan.case.state.staleness else ()
 
 
-def run_command(plan: Plan, with_run: bool = True) -> str:
+def run_command(plan: Plan, with_run: bool = True, more_data: Iterable[DataClass] = ()) -> str:
     """The command line that finishes this from a person's machine."""
     request = plan.case.record.request
     return next_command(
@@ -70,6 +82,7 @@ def run_command(plan: Plan, with_run: bool = True) -> str:
         state=request.state.source if request.state else "",
         run=request.trigger.run if with_run else None,
         unblock=request.trigger.power is Power.UNBLOCK,
+        delete_data=(*plan.case.config.delete_data, *more_data),
     )
 
 
@@ -106,6 +119,12 @@ def _blocked(plan: Plan) -> Verdict | None:
     command = (holder.remedy if holder else thing.remedy) or thing.remedy
     if thing.is_stack and thing.spared:
         command = _commands_for_stacks(spoilers, plan)
+    if awaits_opt_in(thing, case.config) and not (
+        unsure or stay.firm or stay.held_by or thing.unreadable or thing.claim
+    ):
+        stores = (case.survey.resources[reference] for reference in sorted(spoilers))
+        classes = (t.data_class for t in stores if t.data_class and awaits_opt_in(t, case.config))
+        command = run_command(plan, more_data=classes)  # it shows the plan, and asks
     if unsure or not command:
         command = run_command(plan, with_run=not unsure)
     return Verdict(Outcome.BLOCKED, f"{count}. The {thing} stays: {stay.reason.rstrip('.')}.", command)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from eks_teardown.model import Outcome, Ref, split_ref
-from eks_teardown.policy.collisions import names_taken
+from eks_teardown.policy.collisions import names_barred, names_taken
 from eks_teardown.policy.decision import Plan, Step
 from eks_teardown.policy.in_use import Stay
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command, unchecked_in, verdict_of
@@ -14,6 +14,7 @@ from eks_teardown.reporting.cost import cost_of_plan, cost_of_record
 from eks_teardown.reporting.links import console_url
 from eks_teardown.reporting.parents import after_rows, held_by_rows, wholes_in_plan, wholes_in_record
 from eks_teardown.reporting.text import counted
+from eks_teardown.times import format_time
 
 
 def report_of(plan: Plan, interruption: str = "") -> Report:
@@ -105,7 +106,7 @@ def _with_look(plan: Plan, verdict: Verdict, rows: list[Row]) -> Report:
         report,
         cluster=replace(report.cluster, run=case.run_of(case.pinned) if case.pinned else None),
         cost=cost_of_plan(plan),
-        next_run_can_start=False if taken else (None if unchecked or blind else True),
+        next_run_can_start=False if taken or names_barred(case) else (None if unchecked or blind else True),
         warnings=_warnings(plan, taken) if verdict.outcome is not Outcome.REFUSED else [],
     )
 
@@ -117,6 +118,11 @@ def _warnings(plan: Plan, taken: list[Ref]) -> list[str]:
     going = {step.thing.ref for step in plan.steps}
     quiet = [r for r in taken if r not in going and not (r in plan.stays and plan.stays[r].spoils)]
     warnings = [f"The {things[r]} stays, so a run that creates that name will collide." for r in quiet[:5]]
+    warnings += (
+        f"AWS bars the name of {r} until {format_time(end)}." for r, end in names_barred(case).items()
+    )
+    untold = [e for e in case.record.entries.values() if e.requested and e.gone and e.free_after is None]
+    warnings += (f"AWS may take a while to free the name of the {e.label} {e.id}." for e in untold[:5])
     shared = plan.coverage.shared_mark
     warnings += (
         f"Only what is surely this cluster's goes, beside {shared.in_words(c)}." for c in shared.clusters
@@ -163,6 +169,7 @@ def _entry_row(entry: Entry, action: Action, reason: str) -> Row:
         created=entry.created,
         requested=entry.requested,
         gone=entry.gone,
+        data=entry.data,
     )
 
 
@@ -204,4 +211,5 @@ def _row(reference: Ref, plan: Plan, action: Action, reason: str, step: Step | N
         hourly_cost=thing.hourly_cost,
         created=thing.created,
         requested=entry.requested if entry else None,
+        data=thing.data,
     )

@@ -4,13 +4,14 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import timedelta
 from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from eks_teardown.claims import ClaimTag
 from eks_teardown.config import Config
 from eks_teardown.marks import Tags
-from eks_teardown.model import STACK, DataClass, Deletion, Phase, Ref, Resource, ref
+from eks_teardown.model import STACK, DataClass, Deletion, Phase, Ref, Resource, Takeover, ref
 
 if TYPE_CHECKING:
     from eks_teardown.resources.reader import Reader
@@ -26,6 +27,7 @@ class Fence(StrEnum):
     TAG = "tag"  # by the mark, or one of the kind's claims
     NAME = "name"  # by the cluster's name in the ARN
     STACK = "stack"  # to calls that CloudFormation makes for us, while deleting a stack that is in scope
+    BUCKET = "bucket"  # by `bucket_names` and the account, as IAM does not read a bucket's tags
     CODE = "code"  # it cannot: the thing may bear neither
 
 
@@ -67,6 +69,7 @@ class TerraformType:
     named_by: Literal["id", "arn"] | None = "id"  # None: it tells of the kind, but names none by itself
     unique_id: str = ""  # the attribute that tells two bearers of one name apart
     attributes: tuple[str, ...] = ()  # paths, in which `*` stands for each item of a list
+    options: tuple[str, ...] = ()  # attributes that say how far Terraform's own destroy would go
 
 
 class Kind:
@@ -82,15 +85,20 @@ class Kind:
     terraform: ClassVar[tuple[TerraformType, ...]] = ()
     cloudformation: ClassVar[tuple[str, ...]] = ()
     claims: ClassVar[tuple[ClaimTag, ...]] = ()
-    interface_description: ClassVar[str] = ""  # of the network interfaces that AWS makes for it; a pattern
+    interface_description: ClassVar[str] = ""  # a pattern for its network interfaces; a group is its id
 
     # What it holds.
     unique: ClassVar[Unique] = Unique.NOTHING
+    takeover: ClassVar[Takeover] = Takeover.NONE
+    free_after: ClassVar[timedelta | None] = timedelta()  # once it has gone. None: AWS does not say
     data_class: ClassVar[DataClass | None] = None
+    log_prefix: ClassVar[str] = ""  # of the log groups that AWS creates for it; "{id}" stands for its id
 
     # How it goes.
     phases: ClassVar[tuple[Phase, ...]] = (Phase.LEFTOVER,)  # the first is the usual one
     deletion: ClassVar[Deletion] = Deletion.INSTANT
+    beside_cluster: ClassVar[bool] = False
+    busy: ClassVar[tuple[str, ...]] = ()  # error codes that may clear by waiting, beside the usual ones
     not_found: ClassVar[tuple[str, ...]] = ()  # the error codes that mean gone, as `is_gone` takes them
     may_use: ClassVar[tuple[str, ...]] = ()  # kinds or groups that must stay while this one cannot be seen
     # Kinds that AWS may remove it with, held or not. They wait out a failed look, but not a missing right.
@@ -98,6 +106,7 @@ class Kind:
 
     # What that takes of IAM.
     reads: ClassVar[tuple[str, ...]] = ()
+    opt_in_reads: ClassVar[tuple[Grant, ...]] = ()
     grants: ClassVar[tuple[Grant, ...]] = ()
     stack_actions: ClassVar[tuple[str, ...]] = ()  # for a stack with no service role to delete one
 
@@ -111,6 +120,10 @@ class Kind:
 
     def delete(self, reader: "Reader", thing: Resource) -> None:
         """Ask AWS to delete it, and nothing else that has a life of its own. Never waits."""
+        raise NotImplementedError
+
+    def empty_some(self, reader: "Reader", thing: Resource) -> bool:
+        """Delete a few seconds' worth of its contents. Returns whether any are left."""
         raise NotImplementedError
 
     def id_in(self, arn: str) -> str | None:
@@ -135,7 +148,11 @@ class Kind:
             "deletion": self.deletion,
             "holds_name": self.unique in (Unique.ID, Unique.NAME),
             "holds_name_in_vpc": self.unique is Unique.NAME_IN_VPC,
-            "reusable_id": self.unique is Unique.ID,
+            "reusable_id": self.unique is Unique.ID or self.takeover is not Takeover.NONE,
+            "takeover": self.takeover,
+            "free_after": None if self.free_after is None else self.free_after.total_seconds(),
+            "data_class": self.data_class,
+            "beside_cluster": self.beside_cluster,
         }
         if claims := [claim for claim in self.claims if claim.is_on(tags, reader.cluster)]:
             defaults["claim"] = claims[0].in_words(reader.cluster)
@@ -150,6 +167,10 @@ def split_arn(arn: str) -> tuple[str, str]:
     """Its "service:type", and the rest. Both are empty if it is no ARN."""
     parts = _ARN.fullmatch(arn)
     return (f"{parts['service']}:{parts['type'] or ''}", parts["id"]) if parts else ("", "")
+
+
+def opted_in(data_class: DataClass) -> Callable[[Config], bool]:
+    return lambda config: config.deletes(data_class)
 
 
 def tags_of(pairs: Iterable[Item] | None) -> dict[str, str]:

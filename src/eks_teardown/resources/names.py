@@ -4,7 +4,12 @@ from eks_teardown.model import Ref, ref
 
 ADDRESS = "ec2:elastic-ip"
 ALIAS = "kms:alias"
+BUCKET = "s3:bucket"
 CLASSIC_LOAD_BALANCER = "elasticloadbalancing:classic-loadbalancer"
+DB_CLUSTER = "rds:cluster"
+DB_CLUSTER_PARAMETER_GROUP = "rds:cluster-pg"
+DB_INSTANCE = "rds:db"
+DB_PARAMETER_GROUP = "rds:pg"
 DB_SUBNET_GROUP = "rds:subgrp"
 EGRESS_GATEWAY = "ec2:egress-only-internet-gateway"
 ENDPOINT = "ec2:vpc-endpoint"

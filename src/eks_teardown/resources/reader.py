@@ -111,6 +111,15 @@ class Reader:
             named += [*cluster.uses, *cluster.relies_on]
         return {identifier for its_kind, identifier in map(split_ref, named) if its_kind == kind}
 
+    def options_in_state(self, reference: Ref) -> dict[str, str] | None:
+        """None if no given state lists the thing."""
+        state = self.record.request.state
+        return state.options.get(reference) if state else None
+
+    def deleted(self, kind: str) -> set[str]:
+        """Ids that the inventory says we asked AWS to delete."""
+        return {entry.id for entry in self.record.entries.values() if entry.kind == kind and entry.requested}
+
     def is_declared(self, kind: str, identifier: str, tags: Tags) -> bool:
         return bool(self.marks.borne_by(tags)) or ref(kind, identifier) in self.record.request.managed
 

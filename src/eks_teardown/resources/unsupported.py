@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import code_of, explain, is_denied, is_gone
+from eks_teardown.aws import explain, is_denied, is_gone
 from eks_teardown.marks import Tags
 from eks_teardown.model import Ref, Resource
+from eks_teardown.resources.ec2.base import has_tags
 from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.kind import Kind, Unique, aws_command, split_arn
 from eks_teardown.resources.names import KEY, key_refs
@@ -17,11 +18,10 @@ from eks_teardown.resources.registry import kind_of
 # These go with a cluster, a load balancer or an instance, and the tag index is slow to forget them.
 _GO_WITH_OTHERS = ("eks:", "elasticloadbalancing:listener", "ec2:fleet", "ec2:spot-instances-request")
 _GLOBAL = ("route53", "cloudfront")
-_UNTYPED = {"s3:": "s3:bucket", "sqs:": "sqs:queue", "sns:": "sns:topic"}
+_UNTYPED = {"sns:": "sns:topic"}
 # These hold data or a name, so nothing is clean until they are known to be gone.
 TERRAFORM_TYPES = {
     "aws_backup_vault",
-    "aws_cloudwatch_event_rule",
     "aws_dynamodb_table",
     "aws_ecr_repository",
     "aws_efs_file_system",
@@ -39,18 +39,10 @@ TERRAFORM_TYPES = {
     "aws_msk_cluster",
     "aws_opensearch_domain",
     "aws_redshift_cluster",
-    "aws_s3_bucket",
     "aws_secretsmanager_secret",
     "aws_sns_topic",
-    "aws_sqs_queue",
 }
-_STORES_IN_STACKS = (
-    "AWS::RDS::DB",
-    "AWS::S3::Bucket",
-    "AWS::EFS::FileSystem",
-    "AWS::DynamoDB::",
-    "AWS::FSx::",
-)
+_STORES_IN_STACKS = ("AWS::EFS::FileSystem", "AWS::DynamoDB::", "AWS::FSx::")
 
 
 @dataclass(frozen=True)
@@ -59,23 +51,6 @@ class _Check:
 
     action: str
     ask: Callable[[Reader, str, str], list[str | None] | None]
-
-
-def _bucket(reader: Reader, name: str, _arn: str) -> list[str | None]:
-    try:
-        reply = reader.aws.call("s3", "get_bucket_encryption", Bucket=name)
-    except ClientError as error:
-        if code_of(error) == "ServerSideEncryptionConfigurationNotFoundError":
-            return []
-        raise
-    rules = reply["ServerSideEncryptionConfiguration"]["Rules"]
-    return [rule.get("ApplyServerSideEncryptionByDefault", {}).get("KMSMasterKeyID") for rule in rules]
-
-
-def _queue(reader: Reader, name: str, _arn: str) -> list[str | None]:
-    url = reader.aws.call("sqs", "get_queue_url", QueueName=name)["QueueUrl"]
-    reply = reader.aws.call("sqs", "get_queue_attributes", QueueUrl=url, AttributeNames=["All"])
-    return [reply.get("Attributes", {}).get("KmsMasterKeyId")]
 
 
 def _topic(reader: Reader, _name: str, arn: str) -> list[str | None]:
@@ -101,28 +76,16 @@ def _repository(reader: Reader, name: str, _arn: str) -> list[str | None]:
     return [item.get("encryptionConfiguration", {}).get("kmsKey") for item in items]
 
 
-def _rule(reader: Reader, name: str, _arn: str) -> list[str | None]:
-    bus, _, rule = name.rpartition("/")
-    reader.aws.call("events", "describe_rule", Name=rule, EventBusName=bus or "default")
-    return []
-
-
 def _in_ec2(reader: Reader, identifier: str, _arn: str) -> list[str | None] | None:
-    tags = reader.aws.items(
-        "ec2", "describe_tags", "Tags", Filters=[{"Name": "resource-id", "Values": [identifier]}]
-    )
-    return [] if tags else None
+    return [] if has_tags(reader, identifier) else None
 
 
 _CHECKS = {
-    "s3:bucket": _Check("s3:GetEncryptionConfiguration", _bucket),
-    "sqs:queue": _Check("sqs:GetQueueAttributes", _queue),
     "sns:topic": _Check("sns:GetTopicAttributes", _topic),
     "elasticfilesystem:file-system": _Check("elasticfilesystem:DescribeFileSystems", _file_system),
     "dynamodb:table": _Check("dynamodb:DescribeTable", _table),
     "secretsmanager:secret": _Check("secretsmanager:DescribeSecret", _secret),
     "ecr:repository": _Check("ecr:DescribeRepositories", _repository),
-    "events:rule": _Check("events:DescribeRule", _rule),
     "ec2": _Check("ec2:DescribeTags", _in_ec2),
 }
 
@@ -133,7 +96,7 @@ class OtherMarked(Kind):
     proof = "never deleted"
     unique = Unique.ID
     may_use = (KEY,)
-    reads = ("tag:GetResources", "sqs:GetQueueUrl", *(check.action for check in _CHECKS.values()))
+    reads = ("tag:GetResources", *(check.action for check in _CHECKS.values()))
 
     def find(self, reader: Reader) -> Iterable[Resource]:
         state = reader.record.request.state
@@ -145,7 +108,7 @@ class OtherMarked(Kind):
 
 
 def is_a_store_in_a_stack(member_type: str) -> bool:
-    return member_type.startswith(_STORES_IN_STACKS) and "Group" not in member_type
+    return member_type.startswith(_STORES_IN_STACKS)
 
 
 def _global_hints(reader: Reader) -> dict[str, Tags]:
@@ -160,6 +123,8 @@ def kind_and_id(arn: str) -> tuple[str, str] | None:
     arn_type, identifier = split_arn(arn)
     if not arn_type:
         return None
+    if known := kind_of(arn):
+        return known[0].name, known[1]
     return _UNTYPED.get(arn_type, f"{arn_type}resource") if arn_type.endswith(":") else arn_type, identifier
 
 
@@ -174,7 +139,7 @@ def _confirmed(reader: Reader, kind: str, identifier: str, arn: str, tags: Tags)
             return
         keys = [reference for key in answer for reference in key_refs(key)]
     except ClientError as error:
-        if is_gone(error) or code_of(error).endswith(("NonExistentQueue", "QueueDoesNotExist")):
+        if is_gone(error):
             return
         if not is_denied(error):
             raise

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from eks_teardown.model import Phase, Ref, Resource
 from eks_teardown.policy.decision import Plan, Step
@@ -21,6 +21,7 @@ SWEEP_PHASES = (Phase.LEFTOVER, Phase.EARLY)
 _NEXT_PHASE = {Stage.CLUSTER: Phase.CLUSTER, Stage.SWEEP: Phase.LEFTOVER}
 _FULL_LOOK_EVERY = timedelta(minutes=10)
 _RETRY_GAP = 15.0
+_MOST_BATCHES = 20  # of one thing's contents, in one pass
 _MOST_TO_WATCH = 25  # for more, one full look is cheaper
 
 
@@ -65,17 +66,23 @@ def delete_in(
     watch = Watch(stage=here, about="", since=now, until=now + _FULL_LOOK_EVERY)
     under_way = [step.thing for step in left if results.get(step.thing.ref) is WriteResult.UNDER_WAY]
     again = [step.thing for step in left if results.get(step.thing.ref) is WriteResult.AGAIN]
+    emptying = [step.thing for step in left if results.get(step.thing.ref) is WriteResult.MORE]
     if brake:
         watch.about, watch.braked, watch.gap, watch.until = brake, True, 60, record.deadline
+    elif emptying:
+        watch.about, watch.gap, watch.until = f"the emptying of {_in_words(emptying)}", 1, now
     elif again or not under_way or len(under_way) > _MOST_TO_WATCH:
         watch.about = _about_retry(again, plan) or _in_words(under_way) or "a fresh look"
         made_progress = WriteResult.GONE in results.values() and not (again or under_way)
         watch.gap, watch.until = 1 if made_progress else _RETRY_GAP, now
     else:
-        watch.about, watch.things = _in_words(under_way), [_to_watch(thing) for thing in under_way]
-        if then and all(step.thing.ref in results for step in left if step.thing.phase is phases[0]):
+        own = (step for step in left if step.thing.phase is phases[0] or _goes_beside(step, here))
+        if then and all(step.thing.ref in results for step in own):
+            # What goes beside the cluster must not hold up the sweep.
+            under_way = [thing for thing in under_way if not thing.beside_cluster] or under_way
             has_more = any(step.thing.phase is _NEXT_PHASE[then] for step in left)
             watch.then = then if has_more else Stage.VERIFY
+        watch.about, watch.things = _in_words(under_way), [_to_watch(thing) for thing in under_way]
     return begin_wait(context, record, cursor, watch)
 
 
@@ -83,9 +90,10 @@ def _write_all(
     context: Context, plan: Plan, here: Stage, phases: Sequence[Phase]
 ) -> tuple[dict[Ref, WriteResult], str]:
     """Steps come blockers first, so one pass goes as deep as AWS deletes at once."""
-    record, stop_at = plan.case.record, context.clock.now() + context.write_for
+    stop_at = context.clock.now() + context.write_for
     results: dict[Ref, WriteResult] = {}
-    for step in plan.steps:
+    # Emptying takes all the time that there is, so it comes last.
+    for step in sorted(plan.steps, key=lambda step: step.thing.has_contents):
         if step.automatic or not _is_stages_work(step, plan, here, phases):
             continue
         if _is_under_way(step, plan):
@@ -93,20 +101,38 @@ def _write_all(
         elif all(results.get(blocker) is WriteResult.GONE for blocker in step.after):
             if context.clock.now() > stop_at:
                 return {reference: r for reference, r in results.items() if r is WriteResult.GONE}, ""
-            if brake := context.desk.brake(record):
+            result, brake = _write_one(context, plan, step, here, stop_at)
+            if result is None:
                 return results, brake
-            note(context, record, here, "delete")
-            results[step.thing.ref] = result = write(context, plan, step)
+            results[step.thing.ref] = result
             if result is WriteResult.STOP:
                 return {}, ""
     failed = WriteResult.FAILED in results.values()
     return ({r: one for r, one in results.items() if one is WriteResult.GONE} if failed else results), ""
 
 
+def _write_one(
+    context: Context, plan: Plan, step: Step, here: Stage, stop_at: datetime
+) -> tuple[WriteResult | None, str]:
+    """Or what brakes it. Each batch of a thing's contents is checked as any other write is."""
+    for _ in range(_MOST_BATCHES):
+        if brake := context.desk.brake(plan.case.record):
+            return None, brake
+        note(context, plan.case.record, here, "delete")
+        result = write(context, plan, step)
+        if result is not WriteResult.MORE or context.clock.now() > stop_at:
+            break
+    return result, ""
+
+
+def _goes_beside(step: Step, here: Stage) -> bool:
+    return step.thing.beside_cluster and here is Stage.CLUSTER
+
+
 def _is_stages_work(step: Step, plan: Plan, here: Stage, phases: Sequence[Phase]) -> bool:
     if step.thing.phase is Phase.EARLY and step.thing.lingers and here is not Stage.SWEEP:
         return any(step.thing.ref in other.after for other in plan.steps_in(*phases))
-    return step.thing.phase in phases
+    return step.thing.phase in phases or _goes_beside(step, here)
 
 
 def _is_under_way(step: Step, plan: Plan) -> bool:

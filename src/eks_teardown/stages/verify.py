@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from eks_teardown.model import Ref, ref
+from eks_teardown.policy.collisions import names_barred
 from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.verdict import blind_spots_of
 from eks_teardown.record import Record, Watch
@@ -90,6 +91,9 @@ def _settle_wait(context: Context, plan: Plan) -> Watch | None:
     absent = [] if case.config.keep_logs else [r for r in logs if r not in case.survey.resources]
     if absent and (last := _last_chance_of_logs(plan, logs)):
         ends.append(last + case.config.settle)
+    ends += names_barred(case).values()
+    if not case.config.keep_logs and (last := _last_chance_of_other_logs(record)):
+        ends.append(last + case.config.settle)
     if not ends or max(ends) <= case.now:
         return None
     about = "anything that comes back"
@@ -106,3 +110,15 @@ def _last_chance_of_logs(plan: Plan, logs: list[Ref]) -> datetime | None:
             return None
         moments.append(record.cluster_gone)
     return max(filter(None, moments), default=None)
+
+
+def _last_chance_of_other_logs(record: Record) -> datetime | None:
+    """A database's log groups come back as the cluster's do."""
+    entries = record.entries.values()
+    if not (
+        went := [entry.gone for entry in entries if entry.writes_logs and entry.requested and entry.gone]
+    ):
+        return None
+    return max(
+        *went, *(entry.requested for entry in entries if entry.kind == LOG_GROUP and entry.requested), went[0]
+    )

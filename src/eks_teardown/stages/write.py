@@ -2,8 +2,9 @@
 
 from enum import Enum, auto
 
-from eks_teardown.aws import AWS_ERRORS, explain, is_busy, is_denied, is_gone, is_passing, message_of
+from eks_teardown.aws import AWS_ERRORS, code_of, explain, is_busy, is_denied, is_gone, is_passing, message_of
 from eks_teardown.model import CLUSTER, Deletion, Phase, Resource
+from eks_teardown.policy.data import awaits_opt_in
 from eks_teardown.policy.decision import Plan, Step
 from eks_teardown.policy.gate import refusal_of_cluster
 from eks_teardown.record import Entry
@@ -24,6 +25,7 @@ class WriteResult(Enum):
     GONE = auto()
     UNDER_WAY = auto()
     AGAIN = auto()
+    MORE = auto()  # some of its contents went, and more are left
     FAILED = auto()
     STOP = auto()  # the run is not as the plan saw it: no further write until a fresh look
 
@@ -42,7 +44,7 @@ def write(context: Context, plan: Plan, step: Step) -> WriteResult:
         return WriteResult.GONE
     if fresh.leaving:
         return WriteResult.UNDER_WAY
-    if _differs(fresh, thing):
+    if _differs(fresh, thing) or awaits_opt_in(fresh, context.config):
         # A new hold also covers what the thing stands on, and a new pin means that another run is at work.
         is_news = thing.kind == CLUSTER or fresh.pin != thing.pin or plan.case.hold_on(fresh)
         return WriteResult.STOP if is_news else WriteResult.AGAIN
@@ -52,12 +54,16 @@ def write(context: Context, plan: Plan, step: Step) -> WriteResult:
 def _cluster_changed(reader: Reader, plan: Plan, thing: Resource) -> bool:
     """A hold or a successor can come at any moment. A unique id in a dead cluster's VPC is safe from both."""
     case = plan.case
-    if thing.kind == CLUSTER or not (case.live or thing.holds_name or _is_scheduled(thing) or thing.fixture):
+    if thing.kind == CLUSTER or not (case.live or _could_be_the_next_runs(thing)):
         return False
     cluster = reader.read(case.cluster_ref)
     if cluster is None:
         return False
     return case.live is None or refusal_of_cluster(cluster, case) is not None
+
+
+def _could_be_the_next_runs(thing: Resource) -> bool:
+    return thing.holds_name or thing.reusable_id or _is_scheduled(thing) or thing.fixture
 
 
 def _leader_is_held(reader: Reader, plan: Plan, thing: Resource) -> bool:
@@ -70,7 +76,8 @@ def _leader_is_held(reader: Reader, plan: Plan, thing: Resource) -> bool:
 def _differs(fresh: Resource, planned: Resource) -> bool:
     same = (fresh.pin, fresh.tags, fresh.lingers) == (planned.pin, planned.tags, planned.lingers)
     newly_kept = fresh.protected or fresh.spared
-    return not same or bool(newly_kept) or not set(fresh.used_by) <= set(planned.used_by)
+    newly_used = set(fresh.used_by) - set(planned.used_by) or set(fresh.feeds) - set(planned.feeds)
+    return not same or bool(newly_kept or newly_used)
 
 
 def _delete(context: Context, reader: Reader, step: Step, thing: Resource, entry: Entry) -> WriteResult:
@@ -79,6 +86,11 @@ def _delete(context: Context, reader: Reader, step: Step, thing: Resource, entry
     entry.turn = reader.record.writes
     kind = kinds()[thing.kind]
     try:
+        if thing.has_contents:
+            entry.requested = entry.requested or now
+            if kind.empty_some(reader, thing):
+                entry.refusals, entry.error = 0, ""
+                return WriteResult.MORE
         kind.delete(reader, thing)
     except AWS_ERRORS as error:
         if is_passing(error):
@@ -125,6 +137,8 @@ def _refused(entry: Entry, thing: Resource, error: Exception) -> WriteResult:
 def _tries_for(thing: Resource, error: Exception) -> int:
     if is_passing(error):
         return _TRIES_WHILE_BUSY
+    if code_of(error) in kinds()[thing.kind].busy:
+        return _TRIES_DURING_AN_UPDATE if thing.deletion is Deletion.SLOW else _TRIES_WHILE_BUSY
     if not is_busy(error):
         return _TRIES_OTHERWISE
     if thing.phase is Phase.ATTACHED:

@@ -1,12 +1,15 @@
 """What each of Terraform's resource types is to us."""
 
 from eks_teardown.model import Ref, ref
+from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.registry import terraform_types
 from eks_teardown.resources.unsupported import TERRAFORM_TYPES, kind_and_id
 from eks_teardown.terraform.state_resource import StateResource
 
 # What a state lists of these is asked after by its ARN, until Terraform says that it has gone.
-STORES = frozenset(TERRAFORM_TYPES)
+STORES = frozenset(TERRAFORM_TYPES).union(
+    name for name, (kind, _) in terraform_types().items() if isinstance(kind, Indexed)
+)
 # Settings and links of something else, what EKS lists by itself, and defaults that a root only adopted.
 _PART_STARTS = ("aws_default_", "aws_eks_", "aws_s3_bucket_", "aws_autoscaling_")
 _PART_ENDS = (
@@ -36,6 +39,12 @@ def named_by(instance: StateResource) -> tuple[Ref, str] | None:
         return (ref(kind.name, identifier), unique_id) if identifier else None
     named = kind_and_id(instance.get("arn")) if instance.type in STORES else None
     return (ref(*named), "") if named else None
+
+
+def options_of(instance: StateResource) -> dict[str, str]:
+    """How far Terraform's own destroy of it would go. What the state does not say is empty."""
+    _, its_type = terraform_types().get(instance.type, (None, None))
+    return {name: instance.get(name) for name in its_type.options} if its_type else {}
 
 
 def is_item(kind: str) -> bool:

@@ -11,7 +11,7 @@ from eks_teardown.names import ACCOUNT, CLUSTER_NAME, REGION, ClusterName
 from eks_teardown.reporting.text import counted
 from eks_teardown.request import Recorded, Request
 from eks_teardown.terraform.clusters import StateCluster, clusters_in
-from eks_teardown.terraform.resource_types import STORES, is_item, named_by
+from eks_teardown.terraform.resource_types import STORES, is_item, named_by, options_of
 from eks_teardown.terraform.state_resource import StateResource
 
 NO_CLUSTER = "No cluster in this state"
@@ -65,9 +65,12 @@ class State:
         managed: dict[Ref, str] = {}
         stores: list[str] = []
         unchecked: list[Ref] = []
+        options: dict[Ref, dict[str, str]] = {}
         for one in self.instances:
             # In another region or account, the same name is something else.
             known = named_by(one) if _is_in(one, named) else None
+            if known and (its_options := options_of(one)):
+                options[known[0]] = its_options
             if known and (own is None or known[0] in own):
                 managed[known[0]] = known[1]
                 stores += [one.get("arn")] if one.type in STORES else []
@@ -80,6 +83,7 @@ class State:
             newest=max(filter(None, (one.created for one in self.instances)), default=None),
             stores=tuple(stores),
             unchecked=tuple(dict.fromkeys(unchecked)),
+            options=options,
         )
         return replace(
             request,

@@ -69,9 +69,10 @@ def identifiers_in(kind: str, attributes: Mapping[str, Any], keys: TagKeys, flat
         for field in _TAG_FIELDS:
             if isinstance(borne := attributes.get(field), dict):
                 found += [(f"{field}.{key}", borne[key]) for key in (keys.mark, keys.run) if key in borne]
+    texts = ((path, str(value).lower() if isinstance(value, bool) else value) for path, value in found)
     return {
         path: value
-        for path, value in found
+        for path, value in texts
         if isinstance(value, str) and 0 < len(value) <= _LONGEST and value.isprintable()
     }
 
@@ -79,7 +80,9 @@ def identifiers_in(kind: str, attributes: Mapping[str, Any], keys: TagKeys, flat
 @cache
 def _paths_in(kind: str) -> tuple[str, ...]:
     _, its_type = terraform_types().get(kind, (None, None))
-    return tuple(filter(None, (its_type.unique_id, *its_type.attributes))) if its_type else ()
+    return (
+        tuple(filter(None, (its_type.unique_id, *its_type.attributes, *its_type.options))) if its_type else ()
+    )
 
 
 def _at(value: Any, steps: list[str], path: str) -> Iterator[tuple[str, Any]]:

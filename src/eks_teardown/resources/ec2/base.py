@@ -81,6 +81,12 @@ def footing(item: Item, groups_key: str = "Groups") -> tuple[Ref, ...]:
     )
 
 
+def has_tags(reader: Reader, identifier: str) -> bool:
+    """One call that serves every type. What is gone has none."""
+    by_id = [{"Name": "resource-id", "Values": [identifier]}]
+    return bool(reader.aws.items("ec2", "describe_tags", "Tags", Filters=by_id))
+
+
 def raise_unsuccessful(reply: Item, operation: str) -> None:
     """EC2's batch deletes answer 200 even when they fail."""
     for failure in reply.get("Unsuccessful", ()):

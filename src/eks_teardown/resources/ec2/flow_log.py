@@ -3,7 +3,7 @@ from dataclasses import replace
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, raise_unsuccessful
 from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, name_in, ref_if, refs
-from eks_teardown.resources.names import FLOW_LOG, INTERFACE, LOG_GROUP, ROLE, SUBNET, VPC
+from eks_teardown.resources.names import BUCKET, FLOW_LOG, INTERFACE, LOG_GROUP, ROLE, SUBNET, VPC
 from eks_teardown.resources.reader import Reader
 
 _WATCHED = {"vpc": VPC, "subnet": SUBNET, "eni": INTERFACE}
@@ -17,7 +17,7 @@ class FlowLog(Ec2Kind):
     cloudformation = ("AWS::EC2::FlowLog",)
     id_prefix = "fl"
     listing = Listing("describe_flow_logs", "FlowLogs", "FlowLogId")
-    may_use = (LOG_GROUP, ROLE)
+    may_use = (LOG_GROUP, ROLE, BUCKET)
     reads = ("ec2:DescribeFlowLogs",)
     grants = (Grant(("ec2:DeleteFlowLogs",), ("ec2:vpc-flow-log/*",), Fence.CODE),)
 
@@ -33,6 +33,7 @@ class FlowLog(Ec2Kind):
             vpc=ref_if(VPC, watched_id if kind == VPC else None),
             uses=(
                 *refs(LOG_GROUP, item.get("LogGroupName") or destination),
+                *refs(BUCKET, item.get("LogDestination", "").partition(":s3:::")[2].partition("/")[0]),
                 *refs(ROLE, name_in(item.get("DeliverLogsPermissionArn"))),
             ),
         )

@@ -12,6 +12,7 @@ from eks_teardown.resources.names import (
     LOAD_BALANCER,
     NAT_GATEWAY,
     NETWORK,
+    ROUTE_TABLE,
     VPC,
 )
 from eks_teardown.resources.reader import Reader
@@ -41,7 +42,13 @@ class InternetGateway(Ec2Kind):
         for user in (thing for kind in _MAY_BE_PUBLIC for thing in reader.of(kind)):
             if user.facts.get("public"):
                 public.setdefault(user.vpc, []).append(user.ref)
-        return (replace(thing, used_by=tuple(public.get(thing.vpc, ()))) for thing in super().find(reader))
+        for thing in super().find(reader):
+            users = tuple(public.get(thing.vpc, ()))
+            # A public address is no use without the route to this.
+            routes = tuple(
+                table.ref for table in reader.of(ROUTE_TABLE) if users and thing.ref in table.relies_on
+            )
+            yield replace(thing, used_by=users, relies_on=routes)
 
     def describe(self, reader: Reader, item: Item) -> Resource:
         vpcs = refs(VPC, *(attachment.get("VpcId") for attachment in item.get("Attachments", ())))

@@ -41,6 +41,8 @@ class NetworkInterface(Ec2Kind):
         for thing in super().find(reader):
             if owner := gateways.get(thing.id):
                 yield replace(thing, part_of=owner, follows=_subnet_of(thing), tenant=False)
+            elif kind := thing.facts["of_kind"]:
+                yield _of_an_unnamed_owner(thing, reader.of(kind), reader)
             elif thing.facts["of_pods"] and not thing.part_of:
                 yield _as_orphan(thing, reader, instances)
             elif thing.facts["anonymous"] and (groups := of_nodegroups.intersection(thing.uses)):
@@ -57,6 +59,7 @@ class NetworkInterface(Ec2Kind):
         ours_to_see = attachment.get("InstanceOwnerId") in (None, reader.aws.place.account)
         whole = instance[0] if instance and goes_with_instance and ours_to_see else service
         lingers = item["Status"] != "available" or bool(item.get("RequesterManaged"))
+        is_our_account = item.get("OwnerId") in (None, reader.aws.place.account)
         of_pods = _OF_PODS.fullmatch(description)
         thing = self.build(
             reader,
@@ -71,6 +74,7 @@ class NetworkInterface(Ec2Kind):
             tenant=not service.startswith((names.NAT_GATEWAY, names.ENDPOINT)),
             facts={
                 "public": bool(item.get("Association", {}).get("PublicIp")),
+                "of_kind": _kind_in(description) if item.get("RequesterManaged") and is_our_account else "",
                 "of_pods": bool(of_pods),
                 "node": of_pods and of_pods[1],
                 "anonymous": not (description or item.get("TagSet") or lingers),
@@ -93,7 +97,21 @@ def _descriptions() -> list[tuple[re.Pattern[str], str]]:
 
 def _owner_in(description: str) -> Ref:
     matches = ((pattern.fullmatch(description), kind) for pattern, kind in _descriptions())
-    return next((ref(kind, match[1]) for match, kind in matches if match), "")
+    return next((ref(kind, match[1]) for match, kind in matches if match and match.lastindex), "")
+
+
+def _kind_in(description: str) -> str:
+    """Some services say only that it is one of theirs."""
+    return next(
+        (kind for form, kind in _descriptions() if not form.groups and form.fullmatch(description)), ""
+    )
+
+
+def _of_an_unnamed_owner(thing: Resource, candidates: list[Resource], reader: Reader) -> Resource:
+    """It has its owner's security groups. Of several such, a stranger's counts. With none, it is going."""
+    groups = sorted(used for used in thing.uses if used.startswith(f"{names.SECURITY_GROUP} "))
+    owners = sorted((c for c in candidates if c.facts["interface_groups"] == groups), key=reader.may_be_ours)
+    return replace(thing, part_of=owners[0].ref if owners else "", follows=_subnet_of(thing))
 
 
 def _whose(item: Item) -> str:

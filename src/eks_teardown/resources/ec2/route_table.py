@@ -44,11 +44,12 @@ class RouteTable(Ec2Kind):
             used_by=refs(names.SUBNET, *(association.get("SubnetId") for association in associations)),
             relies_on=_targets_of(item),
             fixture=True,
+            only_a_route=True,
             facts={"associations": [association["RouteTableAssociationId"] for association in associations]},
         )
 
     def delete(self, reader: Reader, thing: Resource) -> None:
-        # Its subnets are gone by now, so what is left associates it with a gateway.
+        # What is left associates it with a gateway, or with a subnet that only a store keeps.
         for association in thing.facts["associations"]:
             with unless_gone():
                 reader.aws.call("ec2", "disassociate_route_table", AssociationId=association)

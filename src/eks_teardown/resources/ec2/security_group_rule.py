@@ -47,6 +47,7 @@ class SecurityGroupRule(Ec2Kind):
             note=f"in security group {owner}",
             uses=refs(SECURITY_GROUP, owner, named if named != owner else None),
             follows=(ref(SECURITY_GROUP, owner),),
+            only_a_link=True,
             facts={"group": owner, "egress": item["IsEgress"]},
         )
 

@@ -1,11 +1,11 @@
 from eks_teardown import claims
 from eks_teardown.model import CLUSTER, NODEGROUP, DataClass, Resource
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
-from eks_teardown.resources.kind import Grant, Item, TerraformType, aws_command, refs
+from eks_teardown.resources.kind import Grant, Item, TerraformType, aws_command, opted_in, refs
 from eks_teardown.resources.names import INSTANCE, KEY, VOLUME, key_refs
 from eks_teardown.resources.reader import Reader
 
-_DELETE = Grant(("ec2:DeleteVolume",), ("ec2:volume/*",), when=lambda config: config.delete_volumes)
+_DELETE = Grant(("ec2:DeleteVolume",), ("ec2:volume/*",), when=opted_in(DataClass.VOLUMES))
 _GP3 = "gp3 volume, each GB"
 _OTHER = "other volume, each GB, priced as gp2"
 
@@ -13,7 +13,7 @@ _OTHER = "other volume, each GB, priced as gp2"
 class Volume(Ec2Kind):
     name = VOLUME
     label = "volume"
-    proof = "the mark or a claim, and only with `delete_volumes`"
+    proof = "the mark or a claim, and only with `volumes`"
     data_class = DataClass.VOLUMES
     prices = {_GP3: 0.00011, _OTHER: 0.000137}
     terraform = (TerraformType("aws_ebs_volume"),)
@@ -33,7 +33,6 @@ class Volume(Ec2Kind):
         instances = refs(INSTANCE, *(attachment.get("InstanceId") for attachment in attachments))
         goes_with_instance = any(attachment.get("DeleteOnTermination") for attachment in attachments)
         gp3 = item.get("VolumeType") == "gp3"
-        spared = f"it holds data ({size} GB), and volumes go only with delete_volumes = true"
         return self.build(
             reader,
             item,
@@ -44,7 +43,7 @@ class Volume(Ec2Kind):
             used_by=instances,
             relies_on=key_refs(item.get("KmsKeyId")),
             part_of=instances[0] if instances and goes_with_instance else "",
-            spared="" if reader.config.delete_volumes else spared,
+            size=f"{size} GB",
             remedy=aws_command(reader, "ec2", "delete-volume", "--volume-id", item["VolumeId"]),
             hourly_cost=size * self.prices[_GP3 if gp3 else _OTHER],
         )

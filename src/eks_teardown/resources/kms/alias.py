@@ -12,7 +12,7 @@ from eks_teardown.resources.reader import Reader
 class Alias(Kind):
     name = ALIAS
     label = "KMS alias"
-    proof = "its key is going, or is the run's and already scheduled"
+    proof = "its key is the run's, even if that stays in use or is already scheduled"
     unique = Unique.ID
     not_found = ("NotFoundException",)
     terraform = (TerraformType("aws_kms_alias", unique_id="target_key_id"),)
@@ -55,5 +55,6 @@ class Alias(Kind):
             follows=key,
             after=key,  # should we stop in between, the alias still leads to the key
             named_after_cluster=item["AliasName"] == conventional_alias(reader.cluster),
+            only_a_name=True,
             remedy=aws_command(reader, "kms", "describe-key", "--key-id", item["AliasName"]),
         )

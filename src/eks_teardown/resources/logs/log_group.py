@@ -1,9 +1,9 @@
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from eks_teardown.aws import unless_gone
-from eks_teardown.model import Resource, ref, split_ref
+from eks_teardown.model import Ref, Resource, ref, split_ref
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.kind import (
     Fence,
@@ -26,10 +26,19 @@ _BY_NAME = (
 )
 
 
+@dataclass(frozen=True)
+class _Writer:
+    """A thing for which AWS creates log groups under a prefix, until it is gone and once more after."""
+
+    ref: Ref
+    exists: bool
+    may_be_ours: bool
+
+
 class LogGroup(Kind):
     name = LOG_GROUP
     label = "log group"
-    proof = "the mark, or the exact name that EKS or Container Insights writes to"
+    proof = "the mark; EKS's or Container Insights' exact name; or untagged, and a going database's"
     unique = Unique.ID
     not_found = ("ResourceNotFoundException",)
     terraform = (TerraformType("aws_cloudwatch_log_group"),)
@@ -40,21 +49,32 @@ class LogGroup(Kind):
     grants = (_DELETE, replace(_DELETE, resources=_BY_NAME, fence=Fence.NAME))
 
     def find(self, reader: Reader) -> Iterable[Resource]:
+        writers = _writers_by_prefix(reader)
+        for thing in self._pointed_to(reader, writers):
+            writer = writers.get(thing.id.rpartition("/")[0] + "/")
+            yield _with_writer(thing, writer, reader) if writer else thing
+
+    def _pointed_to(self, reader: Reader, writers: Mapping[str, "_Writer"]) -> Iterable[Resource]:
         # Logs has no bulk read of tags, so we read only the groups that something points to.
         control_plane, *insights = by_name = log_groups_of(reader.cluster)
         yield from self._among(reader, control_plane, [control_plane])
         yield from self._among(reader, insights[0].rpartition("/")[0] + "/", insights)
+        seen = set(by_name)
+        for prefix in sorted(prefix for prefix, writer in writers.items() if writer.may_be_ours):
+            for thing in self._among(reader, prefix):
+                seen.add(thing.id)
+                yield thing
         of_flow_logs = (used for log in reader.of(FLOW_LOG) if reader.may_be_ours(log) for used in log.uses)
         known = reader.remembered(LOG_GROUP) | {
             name for kind, name in map(split_ref, of_flow_logs) if kind == LOG_GROUP
         }
-        yield from self._each(reader, known.difference(by_name))
+        yield from self._each(reader, known - seen)
         hinted = {
             arn.partition(":log-group:")[2].removesuffix(":*")
             for arn in reader.hints()
             if ":log-group:" in arn
         }
-        yield from self._each(reader, hinted.difference(known, by_name))
+        yield from self._each(reader, hinted - known - seen)
 
     def read(self, reader: Reader, identifier: str) -> Resource | None:
         # Groups are listed in order of name, so an exact match leads the first page.
@@ -70,9 +90,9 @@ class LogGroup(Kind):
     def _each(self, reader: Reader, names: Iterable[str]) -> Iterable[Resource]:
         return filter(None, (reader.read(ref(LOG_GROUP, name)) for name in sorted(names)))
 
-    def _among(self, reader: Reader, prefix: str, names: list[str]) -> Iterable[Resource]:
+    def _among(self, reader: Reader, prefix: str, names: list[str] | None = None) -> Iterable[Resource]:
         for item in reader.aws.items("logs", "describe_log_groups", "logGroups", logGroupNamePrefix=prefix):
-            if item["logGroupName"] in names:
+            if names is None or item["logGroupName"] in names:
                 with unless_gone():
                     yield self._describe(reader, item)
 
@@ -99,3 +119,23 @@ class LogGroup(Kind):
         is_bare = tags == only_hold(reader, tags)
         claim = f"AWS writes the logs of {reader.cluster} to this exact name"
         return replace(thing, claim=claim, controlled=is_bare)
+
+
+def _writers_by_prefix(reader: Reader) -> dict[str, _Writer]:
+    writers = {}
+    for kind in (kind for kind in reader.every_kind if kind.log_prefix):
+        for name in reader.deleted(kind.name):
+            writers[kind.log_prefix.format(id=name)] = _Writer(ref(kind.name, name), False, True)
+        for one in reader.of(kind.name):
+            writers[kind.log_prefix.format(id=one.id)] = _Writer(one.ref, True, reader.may_be_ours(one))
+    return writers
+
+
+def _with_writer(thing: Resource, writer: _Writer, reader: Reader) -> Resource:
+    is_bare = thing.tags == only_hold(reader, thing.tags)
+    if writer.exists:
+        return replace(
+            thing, used_by=(writer.ref,), follows=(writer.ref,) if is_bare else (), controlled=is_bare
+        )
+    claim = f"AWS wrote the logs of {writer.ref}, which we deleted, to this name"
+    return replace(thing, claim=claim, controlled=True) if is_bare else thing

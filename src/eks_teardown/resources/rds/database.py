@@ -1,126 +1,121 @@
-"""RDS. A database stays, and so do its subnets, security groups and key."""
+"""What RDS's instances and clusters share. All are listed, as anyone's may use the run's things."""
 
-from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
+from typing import Any, ClassVar
 
-from eks_teardown.aws import unless_gone
-from eks_teardown.model import DataClass, Resource
+from eks_teardown.model import DataClass, Deletion, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.kind import (
+    Fence,
+    Grant,
     Item,
     Kind,
-    TerraformType,
     Unique,
-    aws_command,
     name_in,
-    ref_if,
+    opted_in,
     refs,
+    split_arn,
     tags_of,
 )
 from eks_teardown.resources.reader import Reader
 
+OPTED_IN = opted_in(DataClass.DATABASES)
+DESTROY_OPTIONS = ("skip_final_snapshot", "final_snapshot_identifier", "delete_automated_backups")
 
-class _Database(Kind):
-    proof = "never deleted"
+
+def grants_for(
+    delete: str, snapshot: str, arn_type: str, snapshot_type: str, log_prefix: str
+) -> tuple[Grant, ...]:
+    own = Grant((delete,), (f"rds:{arn_type}:*",), when=OPTED_IN)
+    final = Grant((snapshot,), own.resources, when=lambda config: OPTED_IN(config) and config.final_snapshot)
+    return (
+        own,
+        final,
+        # IAM also asks about the snapshot, which has no tags yet.
+        replace(final, resources=(f"rds:{snapshot_type}:*-final-*",), fence=Fence.CODE),
+        # RDS creates its log groups with no tags.
+        Grant(
+            ("logs:DeleteLogGroup",),
+            (f"logs:log-group:{log_prefix.format(id='*')}*",),
+            Fence.CODE,
+            when=lambda config: OPTED_IN(config) and not config.keep_logs,
+        ),
+    )
+
+
+class Database(Kind):
+    proof = "the mark, and only with `databases`"
     unique = Unique.ID
     data_class = DataClass.DATABASES
-    may_use = (names.NETWORK, names.KEY)
+    deletion = Deletion.SLOW
+    beside_cluster = True
+    busy = ("InvalidDBInstanceState", "InvalidDBClusterStateFault")
+    may_use: ClassVar[tuple[str, ...]] = (names.NETWORK, names.KEY)
 
     def database(
-        self, reader: Reader, name: str, item: Item, subnet_group: str | None, **fields: Any
+        self, reader: Reader, name: str, item: Item, uses: tuple[str, ...], **fields: Any
     ) -> Resource:
-        groups = (group["VpcSecurityGroupId"] for group in item.get("VpcSecurityGroups", ()))
+        groups = refs(
+            names.SECURITY_GROUP, *(one["VpcSecurityGroupId"] for one in item.get("VpcSecurityGroups", ()))
+        )
+        roles = (
+            item.get("MonitoringRoleArn"),
+            *(one.get("RoleArn") for one in item.get("AssociatedRoles", ())),
+        )
+        keys = (item.get("KmsKeyId"), item.get("PerformanceInsightsKMSKeyId"))
+        secret = split_arn(item.get("MasterUserSecret", {}).get("SecretArn", ""))
         return self.resource(
             reader,
             name,
             tags_of(item.get("TagList")),
-            relies_on=(
-                *refs(names.DB_SUBNET_GROUP, subnet_group),
-                *refs(names.SECURITY_GROUP, *groups),
-                *refs(names.ROLE, name_in(item.get("MonitoringRoleArn"))),
-                *names.key_refs(item.get("KmsKeyId")),
+            uses=(
+                *uses,
+                *groups,
+                *refs(names.ROLE, *map(name_in, roles)),
+                *(reference for key in keys for reference in names.key_refs(key)),
             ),
+            parts=refs(*secret),
             tenant=True,
-            spared="it holds data, and we never delete a database",
+            leaving=fields["status"] == "deleting",
+            protected="deletion protection" if item.get("DeletionProtection") else "",
+            writes_logs=bool(item.get("EnabledCloudwatchLogsExports")),
+            facts={"interface_groups": sorted(groups), "delete": {}},
             **fields,
         )
 
+    def with_backups(
+        self, reader: Reader, thing: Resource, item: Item, *, can_snapshot: bool = True
+    ) -> Resource:
+        """What is to outlive it. We never keep less than the given state's own destroy would."""
+        options = reader.options_in_state(thing.ref)
+        is_asked = options is not None and options["skip_final_snapshot"] != "true"
+        snapshot = options["final_snapshot_identifier"] if options and is_asked else ""
+        if reader.config.final_snapshot and not snapshot:
+            snapshot = f"{thing.id}-final-{thing.unique_id.rpartition('-')[2][:12].lower()}".rstrip("-")
+        snapshot = snapshot if can_snapshot else ""
+        keeps_backups = options is not None and options["delete_automated_backups"] == "false"
+        delete: dict[str, Any] = {"SkipFinalSnapshot": not snapshot}
+        delete |= {"FinalDBSnapshotIdentifier": snapshot} if snapshot else {}
+        delete |= {"DeleteAutomatedBackups": False} if keeps_backups else {}
+        unnamed = (
+            "the state does not say skip_final_snapshot, and names no snapshot. Set final_snapshot = true"
+        )
+        return replace(
+            thing,
+            facts={**thing.facts, "delete": delete},
+            leaves_needing=names.key_refs(item.get("KmsKeyId")) if snapshot or keeps_backups else (),
+            spared=thing.spared or (unnamed if is_asked and can_snapshot and not snapshot else ""),
+        )
 
-class DbInstance(_Database):
-    name = "rds:db"
-    label = "database"
-    terraform = (TerraformType("aws_db_instance", "arn"), TerraformType("aws_rds_cluster_instance", "arn"))
-    reads = ("rds:DescribeDBInstances",)
-
-    def find(self, reader: Reader) -> Iterable[Resource]:
-        for item in reader.items("rds", "describe_db_instances", "DBInstances"):
-            name, subnets = item["DBInstanceIdentifier"], item.get("DBSubnetGroup", {})
-            yield self.database(
-                reader,
-                name,
-                item,
-                subnets.get("DBSubnetGroupName"),
-                arn=item.get("DBInstanceArn"),
-                created=item.get("InstanceCreateTime"),
-                vpc=ref_if(names.VPC, subnets.get("VpcId")),
-                remedy=aws_command(reader, "rds", "describe-db-instances", "--db-instance-identifier", name),
-            )
-
-
-class DbCluster(_Database):
-    name = "rds:cluster"
-    label = "database cluster"
-    terraform = (
-        TerraformType("aws_rds_cluster", "arn"),
-        TerraformType("aws_docdb_cluster", "arn"),
-        TerraformType("aws_neptune_cluster", "arn"),
-    )
-    reads = ("rds:DescribeDBClusters",)
-
-    def find(self, reader: Reader) -> Iterable[Resource]:
-        for item in reader.items("rds", "describe_db_clusters", "DBClusters"):
-            name = item["DBClusterIdentifier"]
-            yield self.database(
-                reader,
-                name,
-                item,
-                item.get("DBSubnetGroup"),
-                arn=item.get("DBClusterArn"),
-                created=item.get("ClusterCreateTime"),
-                remedy=aws_command(reader, "rds", "describe-db-clusters", "--db-cluster-identifier", name),
-            )
+    def source_of_replica(self, reader: Reader, source: str | None) -> tuple[str, ...]:
+        """A source in another region is named by its ARN, and is not ours to see."""
+        here = f":{reader.aws.place.region}:{reader.aws.place.account}:"
+        if not source or not source.startswith("arn:"):
+            return refs(self.name, source)
+        return (ref(*split_arn(source)),) if here in source else ()
 
 
-class DbSubnetGroup(Kind):
-    name = names.DB_SUBNET_GROUP
-    label = "DB subnet group"
-    proof = "never deleted"
-    unique = Unique.ID
-    terraform = (TerraformType("aws_db_subnet_group"),)
-    may_use = (names.VPC, names.SUBNET)
-    reads = ("rds:DescribeDBSubnetGroups", "rds:ListTagsForResource", "tag:GetResources")
-
-    def find(self, reader: Reader) -> Iterable[Resource]:
-        ours = {subnet.ref for subnet in reader.of(names.SUBNET) if reader.may_be_ours(subnet)}
-        for item in reader.items("rds", "describe_db_subnet_groups", "DBSubnetGroups"):
-            name, arn = item["DBSubnetGroupName"], item.get("DBSubnetGroupArn")
-            subnets = refs(names.SUBNET, *(subnet["SubnetIdentifier"] for subnet in item.get("Subnets", ())))
-            with unless_gone():
-                worth_reading = ours.intersection(subnets) or arn in reader.hints()
-                tags = (
-                    reader.aws.items("rds", "list_tags_for_resource", "TagList", ResourceName=arn)
-                    if worth_reading
-                    else []
-                )
-                yield self.resource(
-                    reader,
-                    name,
-                    tags_of(tags),
-                    arn=arn,
-                    vpc=ref_if(names.VPC, item.get("VpcId")),
-                    relies_on=subnets,
-                    spared="it belongs with the databases, which we never delete",
-                    remedy=aws_command(
-                        reader, "rds", "delete-db-subnet-group", "--db-subnet-group-name", name
-                    ),
-                )
+def why_replicas_keep(replicas: list[str], reader: Reader) -> str:
+    """One that is here keeps its source by standing on it."""
+    away = [arn for arn in replicas if arn.startswith("arn:") and f":{reader.aws.place.region}:" not in arn]
+    return f"it has a replica elsewhere: {away[0]}" if away else ""

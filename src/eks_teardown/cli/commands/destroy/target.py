@@ -7,7 +7,7 @@ from eks_teardown.aws import AWS_ERRORS, explain, is_gone
 from eks_teardown.cli.commands.run.clear import carry_out
 from eks_teardown.cli.local import execution_name
 from eks_teardown.cli.output import INTERRUPTED, Output
-from eks_teardown.model import CLUSTER, Outcome, Power
+from eks_teardown.model import CLUSTER, Outcome, Power, ref
 from eks_teardown.names import ClusterName
 from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.terraform_state import is_same_cluster
@@ -16,6 +16,7 @@ from eks_teardown.report import Action, Report
 from eks_teardown.reporting.build import report_of, report_without_look
 from eks_teardown.request import Request
 from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.unsupported import kind_and_id
 from eks_teardown.stages.admit import first_look, new_record
 from eks_teardown.stages.context import Context
 from eks_teardown.store.records import MemoryBlobs, Records
@@ -119,12 +120,15 @@ class Target:
         return report_without_look(record, Verdict(outcome, reason), record.started)
 
     def forget_what_left(self, now: State) -> None:
-        """For a kind that we cannot ask about, Terraform's word that it is gone is all there is."""
+        """For a kind that we may be unable to ask about, Terraform's word that it is gone is all there is."""
         noted, left = self.request.state, now.inform(self.request, self.named).state
         assert noted and left
         stores = tuple(arn for arn in noted.stores if arn in left.stores)
         unchecked = tuple(named for named in noted.unchecked if named in left.unchecked)
-        self.request = replace(self.request, state=replace(noted, stores=stores, unchecked=unchecked))
+        went = {ref(*named) for arn in noted.stores if arn not in stores and (named := kind_and_id(arn))}
+        managed = {named: unique_id for named, unique_id in self.request.managed.items() if named not in went}
+        state = replace(noted, stores=stores, unchecked=unchecked)
+        self.request = replace(self.request, managed=managed, state=state)
 
     def with_what_we_did(self, report: Report) -> Report:
         told = {row.ref for row in report.resources}

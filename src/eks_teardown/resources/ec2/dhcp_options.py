@@ -1,0 +1,44 @@
+from collections.abc import Iterable
+from dataclasses import replace
+
+from eks_teardown.model import Resource, ref
+from eks_teardown.resources.ec2.base import Ec2Kind, Listing, has_tags
+from eks_teardown.resources.ec2.vpc import Vpc
+from eks_teardown.resources.indexed import Indexed
+from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
+from eks_teardown.resources.names import VPC
+from eks_teardown.resources.reader import Reader
+
+
+class DhcpOptions(Indexed, Ec2Kind):
+    name = "ec2:dhcp-options"
+    label = "DHCP options"
+    terraform = (TerraformType("aws_vpc_dhcp_options"),)
+    cloudformation = ("AWS::EC2::DHCPOptions",)
+    id_prefix = "dopt"
+    listing = Listing("describe_dhcp_options", "DhcpOptions", "DhcpOptionsId")
+    reads = ("ec2:DescribeDhcpOptions", "ec2:DescribeTags", "ec2:DescribeVpcs", "tag:GetResources")
+    grants = (Grant(("ec2:DeleteDhcpOptions",), ("ec2:dhcp-options/*",)),)
+    stack_actions = ("ec2:DeleteDhcpOptions",)
+
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        for thing in super().find(reader):
+            vpcs = (
+                vpc["VpcId"] for vpc in Vpc.listing.everything(reader) if vpc.get("DhcpOptionsId") == thing.id
+            )
+            yield replace(thing, used_by=refs(VPC, *vpcs))
+
+    def describe(self, reader: Reader, item: Item) -> Resource:
+        return self.build(reader, item)
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("ec2", "delete_dhcp_options", DhcpOptionsId=thing.id)
+
+    def arn_of(self, reader: Reader, identifier: str) -> str:
+        return reader.aws.place.arn("ec2", f"dhcp-options/{identifier}")
+
+    def is_absent(self, reader: Reader, identifier: str) -> bool:
+        """What the tag index listed had tags. What only a state lists may never have had any."""
+        return ref(self.name, identifier) not in reader.record.request.managed and not has_tags(
+            reader, identifier
+        )

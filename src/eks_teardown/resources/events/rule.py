@@ -1,0 +1,85 @@
+"""Rules, with their targets. The id is the name, after its bus and a slash if that is not the default one."""
+
+from botocore.exceptions import ClientError
+
+from eks_teardown.model import Resource, Takeover, ref
+from eks_teardown.resources.indexed import Indexed
+from eks_teardown.resources.kind import Grant, Item, TerraformType, aws_command, name_in, refs, tags_of
+from eks_teardown.resources.names import ROLE
+from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.registry import kind_of
+
+_DELETE = ("events:DeleteRule", "events:RemoveTargets")
+_TARGETS_AT_ONCE = 10
+
+
+class Rule(Indexed):
+    name = "events:rule"
+    label = "EventBridge rule"
+    proof = "the mark, unless a later run may have overwritten it"
+    terraform = (TerraformType("aws_cloudwatch_event_rule", "arn"),)
+    cloudformation = ("AWS::Events::Rule",)
+    takeover = Takeover.OVERWRITES
+    not_found = ("ResourceNotFoundException",)
+    reads = (
+        "events:DescribeRule",
+        "events:ListTagsForResource",
+        "events:ListTargetsByRule",
+        "tag:GetResources",
+    )
+    grants = (Grant(_DELETE, ("events:rule/*",)),)
+    stack_actions = _DELETE
+
+    def read(self, reader: Reader, identifier: str) -> Resource:
+        name, bus = _name_and_bus(identifier)
+        item = reader.aws.call("events", "describe_rule", Name=name, EventBusName=bus)
+        tags = reader.aws.items("events", "list_tags_for_resource", "Tags", ResourceARN=item["Arn"])
+        targets = _targets_of(reader, identifier)
+        known = filter(
+            None, (kind_of(target["Arn"]) for target in targets if _is_here(target["Arn"], reader))
+        )
+        feeds = tuple(ref(kind.name, its_id) for kind, its_id in known)
+        roles = (name_in(one.get("RoleArn")) for one in (item, *targets))
+        return self.resource(
+            reader,
+            identifier,
+            tags_of(tags),
+            arn=item["Arn"],
+            uses=(*feeds, *refs(ROLE, *roles)),
+            feeds=feeds,
+            spared=f"{item['ManagedBy']} manages it" if item.get("ManagedBy") else "",
+            remedy=aws_command(
+                reader, "events", "list-targets-by-rule", "--rule", name, "--event-bus-name", bus
+            ),
+        )
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        name, bus = _name_and_bus(thing.id)
+        ids = [target["Id"] for target in _targets_of(reader, thing.id)]
+        for start in range(0, len(ids), _TARGETS_AT_ONCE):
+            some = ids[start : start + _TARGETS_AT_ONCE]
+            reply = reader.aws.call("events", "remove_targets", Rule=name, EventBusName=bus, Ids=some)
+            for failure in reply.get("FailedEntries", ()):  # the call itself succeeds
+                error = {"Code": failure.get("ErrorCode"), "Message": failure.get("ErrorMessage")}
+                raise ClientError({"Error": error}, "RemoveTargets")
+        reader.aws.call("events", "delete_rule", Name=name, EventBusName=bus)
+
+    def arn_of(self, reader: Reader, identifier: str) -> str:
+        return reader.aws.place.arn("events", f"rule/{identifier}")
+
+    def id_in_stack(self, physical_id: str, cluster: str) -> str:
+        return (self.id_in(physical_id) or physical_id.replace("|", "/")).removeprefix("default/")
+
+
+def _name_and_bus(identifier: str) -> tuple[str, str]:
+    bus, _, name = identifier.rpartition("/")
+    return name, bus or "default"
+
+
+def _targets_of(reader: Reader, identifier: str) -> list[Item]:
+    name, bus = _name_and_bus(identifier)
+    return reader.aws.items("events", "list_targets_by_rule", "Targets", Rule=name, EventBusName=bus)
+
+
+def _is_here(arn: str, reader: Reader) -> bool:
+    return f":{reader.aws.place.region}:{reader.aws.place.account}:" in arn

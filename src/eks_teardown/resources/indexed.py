@@ -1,0 +1,73 @@
+"""Kinds that are never listed, so that they cost no call and need no right where there are none."""
+
+from collections.abc import Iterable
+
+from botocore.exceptions import ClientError
+
+from eks_teardown.aws import explain, is_denied
+from eks_teardown.marks import Tags
+from eks_teardown.model import STACK, Resource, ref
+from eks_teardown.resources.kind import Kind, aws_command
+from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.registry import kinds_in
+
+
+class Indexed(Kind):
+    """Found through the tag index, the state and the inventory, and then confirmed by its own service.
+
+    A role that was made for an earlier release must still learn that one has gone. So `read` begins with
+    a call that such a role may make, or `is_absent` makes one.
+    """
+
+    def arn_of(self, reader: Reader, identifier: str) -> str:
+        raise NotImplementedError
+
+    def named_by_others(self, reader: Reader) -> Iterable[str]:
+        return ()
+
+    def is_absent(self, reader: Reader, identifier: str) -> bool:
+        """Asked when `read` is denied."""
+        return False
+
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        known = reader.remembered(self.name).union(self.named_by_others(reader))
+        yield from self._each(reader, known)
+        yield from self._each(reader, self._hinted(reader).keys() - known)
+
+    def _hinted(self, reader: Reader) -> dict[str, Tags]:
+        return {found: tags for arn, tags in reader.hints().items() if (found := self.id_in(arn))}
+
+    def _each(self, reader: Reader, identifiers: Iterable[str]) -> Iterable[Resource]:
+        for identifier in sorted(identifiers):
+            try:
+                if thing := reader.read(ref(self.name, identifier)):
+                    yield thing
+            except ClientError as error:
+                if not is_denied(error):
+                    raise
+                if not (self.is_absent(reader, identifier) or self._is_left_to_a_stack(reader, identifier)):
+                    yield self._unreadable(reader, identifier, error)
+
+    def _is_left_to_a_stack(self, reader: Reader, identifier: str) -> bool:
+        """Deleting a stack needs no right to read what it holds, unless that is always data."""
+        member = ref(self.name, identifier)
+        return not self.data_class and any(member in stack.parts for stack in reader.of(STACK))
+
+    def _unreadable(self, reader: Reader, identifier: str, error: ClientError) -> Resource:
+        """One thing's own policy can shut us out. That must not hide the others."""
+        arn, reference = self.arn_of(reader, identifier), ref(self.name, identifier)
+        seen = (
+            entry for entry in reader.record.entries.values() if entry.ref == reference and not entry.gone
+        )
+        return self.resource(
+            reader,
+            identifier,
+            self._hinted(reader).get(identifier, {}),
+            arn=arn,
+            created=next((entry.created for entry in seen), None),
+            may_need=kinds_in(*self.may_use),
+            unreadable=explain(error),
+            remedy=aws_command(
+                reader, "resourcegroupstaggingapi", "get-resources", "--resource-arn-list", arn
+            ),
+        )

@@ -1,0 +1,64 @@
+"""Aurora's clusters, and the others that RDS lists. The members go first, and stay if the cluster does."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from eks_teardown.model import Resource
+from eks_teardown.resources import names
+from eks_teardown.resources.kind import Item, TerraformType, aws_command, refs
+from eks_teardown.resources.rds.database import DESTROY_OPTIONS, Database, grants_for, why_replicas_keep
+from eks_teardown.resources.reader import Reader
+
+
+class DbCluster(Database):
+    name = names.DB_CLUSTER
+    label = "database cluster"
+    terraform = tuple(
+        TerraformType(f"aws_{engine}_cluster", "arn", "cluster_resource_id", options=DESTROY_OPTIONS)
+        for engine in ("rds", "docdb", "neptune")
+    )
+    cloudformation = ("AWS::RDS::DBCluster",)
+    log_prefix = "/aws/rds/cluster/{id}/"
+    not_found = ("DBClusterNotFoundFault",)
+    may_use = (*Database.may_use, names.DB_INSTANCE)  # it may be protected, and its members then stay too
+    reads = ("rds:DescribeDBClusters",)
+    grants = grants_for(
+        "rds:DeleteDBCluster", "rds:CreateDBClusterSnapshot", "cluster", "cluster-snapshot", log_prefix
+    )
+
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        vpcs = {group.ref: group.vpc for group in reader.of(names.DB_SUBNET_GROUP)}
+        for item in reader.items("rds", "describe_db_clusters", "DBClusters"):
+            thing = self._describe(reader, item)
+            yield replace(thing, vpc=next((vpcs[used] for used in thing.uses if used in vpcs), ""))
+
+    def read(self, reader: Reader, identifier: str) -> Resource | None:
+        items = reader.aws.items("rds", "describe_db_clusters", "DBClusters", DBClusterIdentifier=identifier)
+        return self._describe(reader, items[0]) if items else None
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("rds", "delete_db_cluster", DBClusterIdentifier=thing.id, **thing.facts["delete"])
+
+    def _describe(self, reader: Reader, item: Item) -> Resource:
+        name, whole = item["DBClusterIdentifier"], item.get("GlobalClusterIdentifier")
+        members = [member["DBInstanceIdentifier"] for member in item.get("DBClusterMembers", ())]
+        replicated = why_replicas_keep(item.get("ReadReplicaIdentifiers", []), reader)
+        thing = self.database(
+            reader,
+            name,
+            item,
+            (
+                *self.source_of_replica(reader, item.get("ReplicationSourceIdentifier")),
+                *refs(names.DB_SUBNET_GROUP, item.get("DBSubnetGroup")),
+                *refs(names.DB_CLUSTER_PARAMETER_GROUP, item.get("DBClusterParameterGroup")),
+            ),
+            arn=item.get("DBClusterArn"),
+            unique_id=item.get("DbClusterResourceId"),
+            created=item.get("ClusterCreateTime"),
+            status=item.get("Status"),
+            relies_on=refs(names.DB_INSTANCE, *members),
+            size="RDS does not list its size",
+            spared=f"it is a member of the global cluster {whole}" if whole else replicated,
+            remedy=aws_command(reader, "rds", "describe-db-clusters", "--db-cluster-identifier", name),
+        )
+        return self.with_backups(reader, thing, item)

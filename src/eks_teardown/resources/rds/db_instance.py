@@ -1,0 +1,84 @@
+import re
+from collections.abc import Iterable
+
+from eks_teardown.model import Resource
+from eks_teardown.resources import names
+from eks_teardown.resources.kind import Item, TerraformType, aws_command, ref_if, refs
+from eks_teardown.resources.rds.database import DESTROY_OPTIONS, Database, grants_for, why_replicas_keep
+from eks_teardown.resources.reader import Reader
+
+_BURSTABLE = "burstable database, each 4 GB of memory, priced as db.t3.medium"
+_STANDARD = "other database, each 4 GB of memory, priced as db.m5.large"
+_SERVERLESS = "serverless database, at half a capacity unit"
+_EACH_GB = "database storage, each GB, priced as gp2"
+_SIZES = {"micro": 0.25, "small": 0.5, "medium": 1, "large": 2}  # in units of 4 GB. An xlarge has four
+
+
+class DbInstance(Database):
+    name = names.DB_INSTANCE
+    label = "database"
+    prices = {_BURSTABLE: 0.072, _STANDARD: 0.089, _SERVERLESS: 0.06, _EACH_GB: 0.000158}
+    terraform = (
+        TerraformType("aws_db_instance", "arn", "resource_id", options=DESTROY_OPTIONS),
+        TerraformType("aws_rds_cluster_instance", "arn", "dbi_resource_id"),
+    )
+    cloudformation = ("AWS::RDS::DBInstance",)
+    interface_description = "RDSNetworkInterface"
+    log_prefix = "/aws/rds/instance/{id}/"
+    not_found = ("DBInstanceNotFound",)
+    reads = ("rds:DescribeDBInstances",)
+    grants = grants_for("rds:DeleteDBInstance", "rds:CreateDBSnapshot", "db", "snapshot", log_prefix)
+
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        return (
+            self._describe(reader, item)
+            for item in reader.items("rds", "describe_db_instances", "DBInstances")
+        )
+
+    def read(self, reader: Reader, identifier: str) -> Resource | None:
+        items = reader.aws.items(
+            "rds", "describe_db_instances", "DBInstances", DBInstanceIdentifier=identifier
+        )
+        return self._describe(reader, items[0]) if items else None
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("rds", "delete_db_instance", DBInstanceIdentifier=thing.id, **thing.facts["delete"])
+
+    def _describe(self, reader: Reader, item: Item) -> Resource:
+        name, subnets = item["DBInstanceIdentifier"], item.get("DBSubnetGroup", {})
+        cluster, source = item.get("DBClusterIdentifier"), item.get("ReadReplicaSourceDBInstanceIdentifier")
+        storage = 0 if cluster else item.get("AllocatedStorage", 0)
+        parameters = (group["DBParameterGroupName"] for group in item.get("DBParameterGroups", ()))
+        thing = self.database(
+            reader,
+            name,
+            item,
+            (
+                *refs(names.DB_CLUSTER, cluster),
+                *self.source_of_replica(reader, source),
+                *refs(names.DB_SUBNET_GROUP, subnets.get("DBSubnetGroupName")),
+                *refs(names.DB_PARAMETER_GROUP, *parameters),
+            ),
+            arn=item.get("DBInstanceArn"),
+            unique_id=item.get("DbiResourceId"),
+            created=item.get("InstanceCreateTime"),
+            status=item.get("DBInstanceStatus"),
+            vpc=ref_if(names.VPC, subnets.get("VpcId")),
+            size=f"a member of {cluster}" if cluster else f"{storage} GB",
+            spared=why_replicas_keep(item.get("ReadReplicaDBInstanceIdentifiers", []), reader),
+            hourly_cost=(self._compute(item) + storage * self.prices[_EACH_GB])
+            * (2 if item.get("MultiAZ") else 1),
+            remedy=aws_command(reader, "rds", "describe-db-instances", "--db-instance-identifier", name),
+        )
+        # A member's data is its cluster's, and a replica's is its source's.
+        return thing if cluster else self.with_backups(reader, thing, item, can_snapshot=not source)
+
+    def _compute(self, item: Item) -> float:
+        family, _, size = str(item.get("DBInstanceClass")).removeprefix("db.").partition(".")
+        if item.get("DBInstanceStatus") == "stopped":
+            return 0
+        if family == "serverless":
+            return self.prices[_SERVERLESS]
+        larger = re.match(r"([0-9]*)xlarge", size)
+        units = 4 * int(larger[1] or 1) if larger else _SIZES.get(size, 0)
+        return units * self.prices[_BURSTABLE if family.startswith("t") else _STANDARD]

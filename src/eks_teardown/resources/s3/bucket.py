@@ -1,0 +1,160 @@
+"""Buckets. One is emptied from the top of its listing, so nothing need be remembered between batches."""
+
+from dataclasses import replace
+from typing import Any
+
+from botocore.exceptions import ClientError
+
+from eks_teardown.aws import unless_gone
+from eks_teardown.model import DataClass, Resource
+from eks_teardown.resources.indexed import Indexed
+from eks_teardown.resources.kind import (
+    Fence,
+    Grant,
+    Item,
+    TerraformType,
+    Unique,
+    aws_command,
+    opted_in,
+    tags_of,
+)
+from eks_teardown.resources.names import BUCKET, KEY, key_refs
+from eks_teardown.resources.reader import Reader
+
+_OPTED_IN = opted_in(DataClass.BUCKETS)
+_EACH_GB = "bucket, each GB"
+_PAGES_AT_ONCE = 5  # of 1,000 versions
+_UNITS = (("GB", 10**9), ("MB", 10**6), ("kB", 10**3), ("bytes", 1))
+
+
+class Bucket(Indexed):
+    name = BUCKET
+    label = "bucket"
+    proof = "the mark, and only with `buckets`"
+    prices = {_EACH_GB: 0.0000315}
+    arn_type = "s3:"
+    terraform = (TerraformType("aws_s3_bucket", "arn", options=("force_destroy",)),)
+    cloudformation = ("AWS::S3::Bucket",)
+    unique = Unique.ID
+    free_after = None
+    data_class = DataClass.BUCKETS
+    busy = ("BucketNotEmpty",)
+    not_found = ("NoSuchBucket",)
+    may_use = (KEY,)
+    reads = (
+        "s3:GetEncryptionConfiguration",
+        "s3:ListAllMyBuckets",
+        "s3:GetBucketTagging",
+        "tag:GetResources",
+    )
+    opt_in_reads = (
+        Grant(
+            ("s3:GetBucketObjectLockConfiguration", "s3:ListBucketVersions"),
+            ("s3:{bucket}",),
+            Fence.BUCKET,
+            when=_OPTED_IN,
+        ),
+    )
+    grants = (
+        Grant(("s3:DeleteBucket",), ("s3:{bucket}",), Fence.BUCKET, when=_OPTED_IN),
+        Grant(
+            ("s3:DeleteObject", "s3:DeleteObjectVersion"), ("s3:{bucket}/*",), Fence.BUCKET, when=_OPTED_IN
+        ),
+    )
+
+    def read(self, reader: Reader, identifier: str) -> Resource | None:
+        encryption = _setting(
+            reader, identifier, "get_bucket_encryption", "ServerSideEncryptionConfigurationNotFoundError"
+        )
+        # The name is global: once ours has gone, another account or region may have it.
+        listed = reader.aws.items(
+            "s3", "list_buckets", "Buckets", Prefix=identifier, BucketRegion=reader.aws.place.region
+        )
+        item = next((item for item in listed if item["Name"] == identifier), None)
+        if item is None:
+            return None
+        rules = encryption.get("ServerSideEncryptionConfiguration", {}).get("Rules", ())
+        keys = (rule.get("ApplyServerSideEncryptionByDefault", {}).get("KMSMasterKeyID") for rule in rules)
+        thing = self.resource(
+            reader,
+            identifier,
+            tags_of(_setting(reader, identifier, "get_bucket_tagging", "NoSuchTagSet").get("TagSet")),
+            arn=self.arn_of(reader, identifier),
+            created=item.get("CreationDate"),
+            uses=tuple(reference for key in keys for reference in key_refs(key)),
+            remedy=aws_command(reader, "s3", "ls", f"s3://{identifier}"),
+        )
+        if not reader.config.deletes_bucket(identifier):
+            return replace(thing, spared="it holds data, and bucket_names does not take it in")
+        return self._with_contents(reader, thing)
+
+    def empty_some(self, reader: Reader, thing: Resource) -> bool:
+        for _ in range(_PAGES_AT_ONCE):
+            versions, has_more = _first_page(reader, thing.id)
+            _delete_versions(
+                reader, thing.id, [{"Key": v["Key"], "VersionId": v["VersionId"]} for v in versions]
+            )
+            if not has_more:
+                return False
+        return True
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        _call(reader, thing.id, "delete_bucket")
+
+    def arn_of(self, reader: Reader, identifier: str) -> str:
+        return reader.aws.place.arn("s3", identifier)
+
+    def _with_contents(self, reader: Reader, thing: Resource) -> Resource:
+        lock = _setting(
+            reader, thing.id, "get_object_lock_configuration", "ObjectLockConfigurationNotFoundError"
+        )
+        versions, has_more = _first_page(reader, thing.id)
+        size = sum(version.get("Size", 0) for version in versions)
+        options = reader.options_in_state(thing.ref)
+        is_refused = versions and options is not None and options["force_destroy"] != "true"
+        return replace(
+            thing,
+            size=f"{'more than ' * has_more}{_in_words(len(versions), size)}",
+            has_contents=bool(versions),
+            hourly_cost=self.prices[_EACH_GB] * (size // 10**9),
+            protected="Object Lock"
+            if lock.get("ObjectLockConfiguration", {}).get("ObjectLockEnabled")
+            else "",
+            spared="it is not empty, and the state does not say force_destroy" if is_refused else "",
+        )
+
+
+def _call(reader: Reader, bucket: str, operation: str, **params: Any) -> Item:
+    owner = reader.aws.place.account
+    reply: Item = reader.aws.call("s3", operation, Bucket=bucket, ExpectedBucketOwner=owner, **params)
+    return reply
+
+
+def _setting(reader: Reader, bucket: str, operation: str, unset: str) -> Item:
+    """S3 answers with an error where a setting was never made."""
+    with unless_gone([unset]):
+        return _call(reader, bucket, operation)
+    return {}
+
+
+def _first_page(reader: Reader, bucket: str) -> tuple[list[Item], bool]:
+    reply = _call(reader, bucket, "list_object_versions")
+    return [*reply.get("Versions", ()), *reply.get("DeleteMarkers", ())], bool(reply.get("IsTruncated"))
+
+
+def _delete_versions(reader: Reader, bucket: str, versions: list[dict[str, str]]) -> None:
+    # A batch is XML, which cannot carry a control character.
+    for version in (version for version in versions if min(version["Key"]) < " "):
+        _call(reader, bucket, "delete_object", **version)
+    if batch := [version for version in versions if min(version["Key"]) >= " "]:
+        reply = _call(reader, bucket, "delete_objects", Delete={"Objects": batch, "Quiet": True})
+        for failure in reply.get("Errors", ()):  # the call itself succeeds
+            error = {"Code": failure.get("Code"), "Message": failure.get("Message")}
+            raise ClientError({"Error": error}, "DeleteObjects")
+
+
+def _in_words(versions: int, size: int) -> str:
+    if not versions:
+        return "empty"
+    unit, each = next((pair for pair in _UNITS if size >= pair[1]), _UNITS[-1])
+    return f"{versions:,} object version{'s' * (versions != 1)} of {round(size / each):,} {unit} in all"

@@ -1,0 +1,69 @@
+"""Queues. One that is empty, or drops its messages within minutes, holds no data."""
+
+import json
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+
+from eks_teardown.model import DataClass, Resource, Takeover, split_ref
+from eks_teardown.resources.events.rule import Rule
+from eks_teardown.resources.indexed import Indexed
+from eks_teardown.resources.kind import Grant, TerraformType, Unique, aws_command, refs
+from eks_teardown.resources.names import KEY, key_refs
+from eks_teardown.resources.reader import Reader
+
+_FLEETING = 300  # seconds, which is how long Karpenter's queue keeps a message
+_COUNTS = tuple(f"ApproximateNumberOfMessages{which}" for which in ("", "NotVisible", "Delayed"))
+
+
+class Queue(Indexed):
+    name = "sqs:queue"
+    label = "queue"
+    proof = "the mark, unless a later run may have adopted it. If it holds data, only with `queues`"
+    arn_type = "sqs:"
+    terraform = (TerraformType("aws_sqs_queue", "arn"),)
+    cloudformation = ("AWS::SQS::Queue",)
+    unique = Unique.ID
+    takeover = Takeover.ADOPTS
+    free_after = timedelta(seconds=60)
+    not_found = ("QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue")
+    may_use = (KEY,)
+    reads = ("sqs:GetQueueUrl", "sqs:GetQueueAttributes", "sqs:ListQueueTags", "tag:GetResources")
+    grants = (Grant(("sqs:DeleteQueue",), ("sqs:*",)),)
+    stack_actions = ("sqs:DeleteQueue",)
+
+    def named_by_others(self, reader: Reader) -> Iterable[str]:
+        """Whose queue a rule feeds tells whose rule it is now."""
+        fed = (split_ref(target) for rule in reader.of(Rule.name) for target in rule.feeds)
+        return (name for kind, name in fed if kind == self.name)
+
+    def read(self, reader: Reader, identifier: str) -> Resource:
+        url = reader.aws.call("sqs", "get_queue_url", QueueName=identifier)["QueueUrl"]
+        item = reader.aws.call("sqs", "get_queue_attributes", QueueUrl=url, AttributeNames=["All"])[
+            "Attributes"
+        ]
+        messages = sum(int(item.get(count, 0)) for count in _COUNTS)
+        holds_data = messages and int(item["MessageRetentionPeriod"]) > _FLEETING
+        dead_letters = json.loads(item.get("RedrivePolicy") or "{}").get("deadLetterTargetArn", "")
+        return self.resource(
+            reader,
+            identifier,
+            reader.aws.call("sqs", "list_queue_tags", QueueUrl=url).get("Tags", {}),
+            arn=item["QueueArn"],
+            created=datetime.fromtimestamp(float(item["CreatedTimestamp"]), UTC),
+            uses=(*key_refs(item.get("KmsMasterKeyId")), *refs(self.name, self.id_in(dead_letters))),
+            data_class=DataClass.QUEUES if holds_data else None,
+            size=f"about {messages:,} message{'s' * (messages != 1)}",
+            facts={"url": url},
+            remedy=aws_command(
+                reader, "sqs", "get-queue-attributes", "--queue-url", url, "--attribute-names", "All"
+            ),
+        )
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("sqs", "delete_queue", QueueUrl=thing.facts["url"])
+
+    def arn_of(self, reader: Reader, identifier: str) -> str:
+        return reader.aws.place.arn("sqs", identifier)
+
+    def id_in_stack(self, physical_id: str, cluster: str) -> str:
+        return physical_id.rpartition("/")[2]
