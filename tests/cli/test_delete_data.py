@@ -12,6 +12,7 @@ from eks_teardown.config import Config, check_config
 from eks_teardown.demo.rehearsal import Rehearsal
 from eks_teardown.errors import BadInput
 from eks_teardown.model import DataClass
+from eks_teardown.simulator import worlds
 from tests.cdk.synthesis import run_app
 from tests.harness import NAME
 from tests.terraform.conftest import terraform  # noqa: F401
@@ -31,6 +32,68 @@ BUCKETS_WITHOUT_NAMES = 'regions = ["us-east-1"]\nclusters = ["aws-test-*"]\ndel
 def assert_refused(result, *parts):
     assert (result.code, result.out, len(result.err.splitlines())) == (2, "", 1)
     assert [part for part in parts if part not in result.err] == []
+
+
+@pytest.fixture
+def stores(leak):
+    return worlds.database(leak, protected=False), worlds.bucket(leak, objects=5)
+
+
+def standing(sim):
+    databases = sim.client("rds").describe_db_instances()["DBInstances"]
+    buckets = sim.client("s3").list_buckets()["Buckets"]
+    return [*(one["DBInstanceIdentifier"] for one in databases), *(one["Name"] for one in buckets)]
+
+
+def test_the_question_names_the_data_and_a_no_keeps_it(cli, sim, stores):
+    result = cli("run", NAME, "--delete-data", "all", answer="n\n")
+
+    asked = result.err.partition("Data would be deleted. This cannot be undone.")[2].partition("[y/N]")[0]
+    database, bucket = stores
+    assert re.search(rf"{database} \(databases.* GB", asked) and re.search(rf"{bucket} \(buckets.*5", asked)
+    assert "(2 with data)" in asked
+    assert sim.writes() == []
+
+
+def test_the_question_counts_the_data_that_it_has_no_room_for(cli, leak):
+    for _ in range(12):
+        worlds.csi_volume(leak)
+
+    asked = cli("run", NAME, "--delete-data", "volumes", answer="n\n").err.partition("Data would be")[2]
+
+    assert asked.count("(volumes") == 10 and "and 2 more" in asked and "(12 with data)" in asked
+
+
+def test_the_question_says_that_what_could_not_be_seen_may_hold_data(cli, sim, leak):
+    sim.faults.add("ec2", "DescribeVolumes", "deny")
+
+    assert (
+        "could not be seen, data included," in cli("run", NAME, "--delete-data", "volumes", answer="n\n").err
+    )
+    assert "data included" not in cli("run", NAME, answer="n\n").err
+
+
+def test_run_deletes_only_the_class_that_it_is_given(cli, sim, stores):
+    database, bucket = stores
+
+    result = cli("run", NAME, "--yes", "--delete-data", "buckets")
+
+    assert (result.code, standing(sim)) == (1, [database])
+    assert re.search(rf"Deleted data \(1\)\n.*cannot be undone.\n.*{bucket} \(buckets", result.out)
+
+
+@pytest.mark.parametrize("finish", [[], ["--finish"]])
+def test_destroy_deletes_the_files_classes_and_the_flags_only_to_finish(
+    cli, sim, terraform, leak, stores, finish
+):
+    Path("teardown.toml").write_text('delete_data = ["databases"]')
+    terraform.runs.append(leak)
+    terraform.without = ("aws_rds_db", "aws_rds_subgrp", "aws_s3_bucket")  # the mark is their proof
+    terraform.on_destroy = lambda: (1, "", "")
+
+    result = cli("destroy", *finish, "--attempts", "1", "--delete-data", "buckets", "--", "-auto-approve")
+
+    assert (result.code, standing(sim)) == ((0, []) if finish else (1, list(stores)))
 
 
 def test_the_flag_adds_to_the_files_classes():
@@ -82,7 +145,8 @@ def test_the_ci_policy_takes_buckets_only_with_their_names(cli, word):
     assert_refused(cli(*words), "bucket_names: it is missing")
 
     Path("teardown.toml").write_text('bucket_names = ["aws-test-*"]')
-    assert cli(*words).code == 0
+    assert "arn:aws:s3:::aws-test-*" in cli(*words).out
+    assert "s3:DeleteBucket" in cli(*words).out and "s3:DeleteBucket" not in cli(*COMMANDS["ci-policy"]).out
 
 
 def test_the_app_refuses_buckets_without_their_names(tmp_path):

@@ -24,18 +24,11 @@ INTERRUPTED = 130
 class Output:
     """As a context manager, it turns bad input and an early Ctrl-C into a report and an exit code."""
 
-    def __init__(
-        self,
-        as_json: bool,
-        profile: str | None = None,
-        config: str | None = None,
-        delete_data: list[str] | None = None,
-    ) -> None:
+    def __init__(self, as_json: bool, profile: str | None = None, config: str | None = None) -> None:
         self.as_json = as_json
         self.stdout, self.stderr = console_on(sys.stdout), console_on(sys.stderr)
         self._profile = ["--profile", profile] if profile else []
         self._config = ["--config", config] if config else []
-        self._data_flags = [f"--delete-data {shlex.quote(word)}" for word in dict.fromkeys(delete_data or [])]
         self._subject = Subject("", "", "")
         self._files = ReportFiles()
         self.writes_have_begun = False
@@ -124,8 +117,6 @@ class Output:
         return replace(report, next_command=self.flagged(report.next_command), resources=rows)
 
     def flagged(self, command: str) -> str:
-        if command.startswith("eks-teardown run "):  # or it would do less than the plan has shown
-            command = " ".join([command, *(flag for flag in self._data_flags if flag not in command)])
         if command.startswith("eks-teardown "):
             return " ".join([command, *map(shlex.quote, [*self._profile, *self._config])])
         if self._profile:

@@ -58,7 +58,7 @@ def destroy(
     """
     from eks_teardown.cli.output import Output
 
-    with Output(as_json, profile, config, delete_data) as output:
+    with Output(as_json, profile, config) as output:
         output.also_write(html, markdown)
         import os
 

@@ -37,7 +37,7 @@ def plan(
     """
     from eks_teardown.cli.output import Output
 
-    with Output(as_json, profile, config, delete_data) as output:
+    with Output(as_json, profile, config) as output:
         output.also_write(html, markdown)
         if event is not None:
             from eks_teardown.cli.commands.plan.event import plan_event, refuse_beside_event

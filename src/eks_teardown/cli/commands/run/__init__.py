@@ -41,7 +41,7 @@ def run(
     """
     from eks_teardown.cli.output import Output
 
-    with Output(as_json, profile, config, delete_data) as output:
+    with Output(as_json, profile, config) as output:
         output.also_write(html, markdown)
         from eks_teardown.cli.commands.run.clear import clear
         from eks_teardown.cli.connection import connect
