@@ -82,12 +82,12 @@ def test_a_policy_that_bounds_a_foreign_role_stays(sim, product, leak):
     assert "in use by role theirs" in rows(product.plan(), "kept")[arn].reason
 
 
-def test_a_key_that_another_cluster_uses_stays_with_its_alias(sim, product, stack):
+def test_a_key_that_another_cluster_uses_stays_and_its_alias_is_freed(sim, product, stack):
     encryption = [{"resources": ["secrets"], "provider": {"keyArn": stack.key_arn}}]
     nightly(sim, "other", cluster={"encryptionConfig": encryption})
 
     assert product.run().outcome == "blocked"
-    assert ids_left(stack) == {stack.key_id, stack.alias}
+    assert ids_left(stack) == {stack.key_id}
 
 
 def test_a_network_with_another_cluster_in_it_stays_whole(sim, product, stack):

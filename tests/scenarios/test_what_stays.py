@@ -19,7 +19,7 @@ def test_a_database_keeps_its_subnets_and_key_while_the_cluster_goes(sim, produc
     assert not {"eks:cluster", "eks:nodegroup", "ec2:instance", "iam:role"} & kinds_left(stack)
 
 
-@pytest.mark.parametrize("add", [worlds.db_subnet_group, worlds.bucket, worlds.queue, worlds.file_system])
+@pytest.mark.parametrize("add", [worlds.bucket, worlds.file_system])
 def test_a_marked_thing_of_a_kind_that_we_do_not_delete_is_named(sim, product, stack, add):
     name = add(stack)
 

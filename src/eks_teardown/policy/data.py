@@ -13,5 +13,5 @@ def why_data_stays(thing: Resource, config: Config) -> str:
         return ""
     size = f" ({thing.size})" if thing.size else ""
     is_a_volume = thing.data_class is DataClass.VOLUMES
-    setting = "delete_volumes = true" if is_a_volume else "delete_data or --delete-data"
+    setting = "delete_volumes = true or --delete-data" if is_a_volume else "delete_data or --delete-data"
     return f"it holds data{size}, and {thing.data_class} go only with {setting}"

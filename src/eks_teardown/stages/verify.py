@@ -38,7 +38,7 @@ def verify(context: Context, record: Record, cursor: Cursor) -> Cursor:
             return begin_wait(context, record, cursor, watch)
 
     note(context, record, Stage.VERIFY, "verify")
-    unfinished = plan.steps or plan.coverage.grace_ends
+    unfinished = plan.steps or plan.coverage.grace_ends or names_barred(plan.case)
     waiting = f", while waiting for {record.watch.about}" if record.watch else ""
     report = report_of(plan, f"{stop}{waiting}." if stop and unfinished else "")
     if stop and not plan.refusal and _settle_wait(context, plan):

@@ -20,6 +20,7 @@ from eks_teardown.resources.kind import (
 from eks_teardown.resources.reader import Reader
 
 OPTED_IN = opted_in(DataClass.DATABASES)
+_GROUPS = (names.DB_SUBNET_GROUP, names.DB_PARAMETER_GROUP, names.DB_CLUSTER_PARAMETER_GROUP)
 DESTROY_OPTIONS = ("skip_final_snapshot", "final_snapshot_identifier", "delete_automated_backups")
 
 
@@ -50,7 +51,7 @@ class Database(Kind):
     deletion = Deletion.SLOW
     beside_cluster = True
     busy = ("InvalidDBInstanceState", "InvalidDBClusterStateFault")
-    may_use: ClassVar[tuple[str, ...]] = (names.NETWORK, names.KEY)
+    may_use: ClassVar[tuple[str, ...]] = (names.NETWORK, names.KEY, *_GROUPS)
 
     def database(
         self, reader: Reader, name: str, item: Item, uses: tuple[str, ...], **fields: Any

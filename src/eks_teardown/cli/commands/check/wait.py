@@ -22,12 +22,15 @@ _GAP = 30.0
 
 def check_names(context: Context, request: Request, output: Output, patience: timedelta) -> Report:
     record, clock = new_record(context, request, "", patience), context.clock
-    asked, next_word = "", record.started
+    asked, next_word, barred_for = "", record.started, 0.0
     while True:
         names = look_at_names(Reader(context.aws, context.config, record), clock.now())
         report, left = report_of_names(names), record.deadline - clock.now()
+        if names.are_free and barred_for:  # it has only just gone, and AWS does not take its name yet
+            clock.sleep(barred_for)
         if names.are_free or not patience:
             return report
+        barred_for = max([barred_for, *(holder.thing.free_after or 0 for holder in names.holders)])
         if left <= timedelta():
             reason = f"{report.reason} Waited {format_duration(patience)}."
             return replace(report, reason=reason, warnings=[*report.warnings, *filter(None, [asked])])
