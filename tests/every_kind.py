@@ -1,9 +1,18 @@
-"""An account in which a look at one run makes every read that the simulator's own services answer."""
+"""An account with one of every kind, for the tests that take in all kinds. A new kind adds one line."""
 
+from eks_teardown.model import DataClass
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.services.registry import tag_list
+from eks_teardown.simulator.worlds import stores
 from tests.harness import HOLD, NAME
 
+# Every setting that lets more go. `final_snapshot` is not one: it leaves a snapshot and its key.
+OPT_INS = {
+    "delete_data": [data_class.value for data_class in DataClass],
+    "bucket_names": ["aws-test-*"],
+    "delete_stacks": True,
+    "lift_termination_protection": True,
+}
 LAPSED = {HOLD: "2020-01-01T00:00:00Z"}
 IAM_PREFIXES = {
     "efs": "elasticfilesystem",
@@ -12,7 +21,13 @@ IAM_PREFIXES = {
     "resourcegroupstaggingapi": "tag",
     "stepfunctions": "states",
 }
-_IRREGULAR_ACTIONS = {"s3:GetBucketEncryption": "s3:GetEncryptionConfiguration"}
+_IRREGULAR_ACTIONS = {
+    "s3:DeleteObjects": "s3:DeleteObjectVersion",
+    "s3:GetBucketEncryption": "s3:GetEncryptionConfiguration",
+    "s3:GetObjectLockConfiguration": "s3:GetBucketObjectLockConfiguration",
+    "s3:ListBuckets": "s3:ListAllMyBuckets",
+    "s3:ListObjectVersions": "s3:ListBucketVersions",
+}
 
 
 def iam_action(service, operation):
@@ -20,15 +35,49 @@ def iam_action(service, operation):
     return _IRREGULAR_ACTIONS.get(action, action)
 
 
-def all_that_goes(sim, name=NAME, **options):
-    """`worlds.everything`, with the kinds that are rare or go only on opt-in."""
-    run = worlds.everything(sim, name, **options)
-    worlds.csi_volume(run)
+def _egress_gateway(run):
     run.create_ec2("create_egress_only_internet_gateway", "egress-only-internet-gateway", VpcId=run.vpc_id)
+
+
+def _edge_route_table(run):
     edge = run.create_ec2("create_route_table", "route-table", VpcId=run.vpc_id)
     run.client("ec2").associate_route_table(RouteTableId=edge, GatewayId=run.internet_gateway_id)
+
+
+def _stack(run):
     with run.owning():
-        run.client("cloudformation").create_stack(StackName=f"{name}-extra", Tags=tag_list(run.tags))
+        run.client("cloudformation").create_stack(StackName=f"{run.name}-extra", Tags=tag_list(run.tags))
+
+
+# Each adds to a run what `worlds.everything` lacks.
+GOES = (
+    _egress_gateway,
+    _edge_route_table,
+    _stack,
+    worlds.csi_volume,
+    worlds.dhcp_options,
+    stores.interruption_queue,
+    lambda run: worlds.queue(run, f"{run.prefix}-jobs", messages=2, encrypted=True),
+    lambda run: worlds.bucket(run, objects=3, versioned=True, encrypted=True),
+    lambda run: worlds.database(run, protected=False, parameter_group=True, logs=["upgrade"], backups=True),
+    lambda run: worlds.aurora(run, logs=["postgresql"]),
+)
+STAYS = (
+    worlds.file_system,
+    worlds.peering,
+    worlds.transit_attachment,
+    lambda run: worlds.database(run, f"{run.prefix}-protected"),
+    lambda run: run.create_ec2("create_transit_gateway", "transit-gateway"),
+    lambda run: run.create_ec2("create_vpn_gateway", "vpn-gateway", Type="ipsec.1"),
+    lambda run: run.client("iam").create_user(UserName=f"{run.name}-uploader", Tags=tag_list(run.tags)),
+)
+
+
+def all_that_goes(sim, name=NAME, **options):
+    """A run that `OPT_INS` clear entirely."""
+    run = worlds.everything(sim, name, **options)
+    for add in GOES:
+        add(run)
     # A hold that has lapsed keeps nothing, and still makes us read more about the thing.
     run.thing("ec2:launch-template", run.launch_template_id).tags.update(LAPSED)
     run.thing("eks:addon", f"{name}/vpc-cni").tags.update(LAPSED)
@@ -37,8 +86,5 @@ def all_that_goes(sim, name=NAME, **options):
 
 
 def add_all_that_stays(run):
-    for add in (worlds.database, worlds.file_system, worlds.peering, worlds.transit_attachment):
+    for add in STAYS:
         add(run)
-    run.create_ec2("create_transit_gateway", "transit-gateway")
-    run.create_ec2("create_vpn_gateway", "vpn-gateway", Type="ipsec.1")
-    run.client("iam").create_user(UserName=f"{run.name}-uploader", Tags=tag_list(run.tags))

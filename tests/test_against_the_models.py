@@ -8,15 +8,29 @@ from eks_teardown.simulator import Simulator, worlds
 from eks_teardown.simulator.api_models import operation_names, paginators, service_model
 from eks_teardown.simulator.errors import AwsError
 from eks_teardown.simulator.services import HANDLERS
-from tests.every_kind import add_all_that_stays, all_that_goes, iam_action
+from eks_teardown.simulator.services.registry import AMENDMENTS
+from tests.every_kind import OPT_INS, add_all_that_stays, all_that_goes, iam_action
 from tests.harness import RUN, Product
 
 # EC2 models no errors at all, and these two are common to the query APIs.
 UNMODELLED_ERRORS = ("ValidationError", "InvalidParameterValue")
+# S3 models almost none either, and SQS still sends the codes of its query API.
+UNMODELLED_ERRORS += (
+    "NoSuchBucket",
+    "ObjectLockConfigurationNotFoundError",
+    "AWS.SimpleQueueService.NonExistentQueue",
+)
 # EC2's answers stray from these enumerations, so the simulator's do too. The product reads none but
 # the first, an endpoint's state, and that without regard to case.
 LOOSE_ENUMS = ("State", "NetworkInterfaceType", "AttachmentStatus")
 PAGE_TOKENS = {"NextToken", "nextToken", "Marker", "NextMarker", "PaginationToken"}
+# IAM asks for the first when DescribeStacks names no stack, and for the others with a final snapshot.
+NEVER_CALLED = {
+    "cloudformation:ListStacks",
+    "rds:CreateDBSnapshot",
+    "rds:CreateDBClusterSnapshot",
+    "rds:AddTagsToResource",
+}
 ALWAYS_PRESENT = ("Roles",)
 
 
@@ -32,6 +46,9 @@ def exchanges():
         neighbour = worlds.nightly(sim, "aws-test-data", nodegroups=False)
         worlds.nightly(sim, "pasted", tags=neighbour.tags | {RUN: "7"}, nodegroups=False)
         add_all_that_stays(neighbour)
+        snapshotted = worlds.nightly(sim, "aws-test-snapshots", nodegroups=False)
+        worlds.database(snapshotted, protected=False)
+        worlds.aurora(snapshotted)
         sim.durations.shorten(5)
         seen, answer = [], sim.gateway.call
 
@@ -43,20 +60,30 @@ def exchanges():
                 raise
             finally:
                 if caller == "product":
-                    seen.append((service_model(service).operation_model(operation), params, reply))
+                    seen.append((service_model(service).operation_model(operation), params, parsed(reply)))
             return without_empties(reply) if caller == "product" else reply
 
         sim.gateway.call = listen
-        product = Product(
-            sim, settle="20s", delete_volumes=True, delete_stacks=True, lift_termination_protection=True
-        )
+        product = Product(sim, settle="20s", **OPT_INS)
         del product.config["regions"]
         sim.cloud.enabled_regions.clear()
-        outcomes = [product.run(one.name).outcome for one in (run, stacks, neighbour)]
-    assert outcomes == ["clean", "clean", "blocked"]
+        outcomes = [product.run(one.name).outcome for one in (run, stacks)]
+        product.config["final_snapshot"] = True
+        outcomes += [product.run(one.name).outcome for one in (snapshotted, neighbour)]
+    assert outcomes == ["clean", "clean", "clean", "blocked"]
     return list(
         {(model, str(params), str(reply)): (model, params, reply) for model, params, reply in seen}.values()
     )
+
+
+def parsed(reply):
+    """What moto answers comes with its HTTP response."""
+    if not isinstance(reply, tuple):
+        return reply
+    response, body = reply
+    if response.status_code >= 300:
+        return AwsError(body["Error"]["Code"], body["Error"]["Message"])
+    return {key: value for key, value in body.items() if key != "ResponseMetadata"}
 
 
 def without_empties(value):
@@ -91,14 +118,13 @@ def faults_in(value, shape, path):
 
 
 def test_the_exchanges_take_in_every_read_and_write_of_every_kind(exchanges):
-    simulated = {iam_action(s, operation_names(s)[method]) for s in HANDLERS for method in HANDLERS[s]}
+    answered = (*HANDLERS.items(), *AMENDMENTS.items())
+    simulated = {iam_action(s, operation_names(s)[method]) for s, methods in answered for method in methods}
     declared = {action for kind in kinds().values() for action in kind.reads}
-    declared |= {
-        action for kind in kinds().values() for g in kind.grants if g.fence != "stack" for action in g.actions
-    }
+    grants = (grant for kind in kinds().values() for grant in (*kind.grants, *kind.opt_in_reads))
+    declared |= {action for grant in grants if grant.fence != "stack" for action in grant.actions}
     made = {iam_action(model.service_model.service_name, model.name) for model, _, _ in exchanges}
-    # The first is only IAM's name for a DescribeStacks of all.
-    assert (declared & simulated) - made == {"cloudformation:ListStacks"}
+    assert (declared & simulated) - made == NEVER_CALLED & simulated
 
 
 def test_every_call_that_can_answer_in_pages_has_a_paginator(exchanges):

@@ -5,16 +5,16 @@ import { runSimulation } from "@cloud-copilot/iam-simulate";
 for await (const line of createInterface({ input: process.stdin })) {
   const { account, roles, requests } = JSON.parse(line);
   const verdicts = [];
-  for (const { role, action, arn, context } of requests) {
+  for (const { role, action, arn, owner, context } of requests) {
     const principal = `arn:aws:iam::${account}:role/${role}`;
     const result = await runSimulation(
       {
         identityPolicies: roles[role].map((policy, index) => ({ name: `${role}-${index}`, policy })),
         serviceControlPolicies: [],
         resourceControlPolicies: [],
-        // A key's default policy leaves the decision to IAM.
-        resourcePolicy: arn.includes(":kms:") ? trusting(account) : undefined,
-        request: { principal, action, resource: { resource: arn, accountId: account }, contextVariables: context },
+        // A key's default policy leaves the decision to IAM, and so does a bucket that another account opens to ours.
+        resourcePolicy: arn.includes(":kms:") || owner !== account ? trusting(account) : undefined,
+        request: { principal, action, resource: { resource: arn, accountId: owner }, contextVariables: context },
       },
       {},
     );
@@ -25,5 +25,5 @@ for await (const line of createInterface({ input: process.stdin })) {
 
 function trusting(account) {
   const Principal = { AWS: `arn:aws:iam::${account}:root` };
-  return { Version: "2012-10-17", Statement: [{ Effect: "Allow", Principal, Action: "kms:*", Resource: "*" }] };
+  return { Version: "2012-10-17", Statement: [{ Effect: "Allow", Principal, Action: "*", Resource: "*" }] };
 }

@@ -21,12 +21,20 @@ class Ask:
     tags: tuple = ()
     via: str = ""
     key: str = ""  # of an item in a table
+    owner: str = PLACE.account  # which a bucket's ARN does not say
 
     def as_request(self):
         context = {f"aws:ResourceTag/{key}": value for key, value in self.tags}
         context |= {"aws:CalledVia": [self.via]} if self.via else {}
         context |= {"dynamodb:LeadingKeys": [self.key]} if self.key else {}
-        return {"role": self.role, "action": self.action, "arn": self.arn, "context": context}
+        context |= {"s3:ResourceAccount": self.owner} if self.action.startswith("s3:") else {}
+        return {
+            "role": self.role,
+            "action": self.action,
+            "arn": self.arn,
+            "owner": self.owner,
+            "context": context,
+        }
 
 
 _known = {}  # by a role's policies and the ask

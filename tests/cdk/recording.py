@@ -5,6 +5,11 @@ from eks_teardown.simulator import GLOBAL
 from tests.cdk.evaluator import Ask
 from tests.every_kind import IAM_PREFIXES, iam_action
 
+_SNAPSHOTS = {
+    "DeleteDBInstance": ("db", "snapshot", "rds:CreateDBSnapshot"),
+    "DeleteDBCluster": ("cluster", "cluster-snapshot", "rds:CreateDBClusterSnapshot"),
+}
+
 
 def record(sim, deployed):
     """A set that grows by one tuple for each call: an ask for each thing that the call names."""
@@ -17,10 +22,13 @@ def record(sim, deployed):
             if arn := _own_arn(call, own, sim):
                 key = call.params["Item"]["id"]["S"] if call.operation == "PutItem" else ""
                 calls.add((Ask(call.caller, action, arn, key=key),))
+            elif "Bucket" in call.params:
+                calls.update((Ask(call.caller, action, arn),) for arn in _in_bucket(call))
             elif not call.is_write:
                 calls.add((Ask(call.caller, action, "*"),))
             elif things := _named_in(call, sim):  # what is already gone has no tags to judge by
                 calls.add(tuple(Ask(call.caller, action, t.arn, tuple(t.tags.items())) for t in things))
+                calls.update(_for_a_final_snapshot(call, things))
 
     sim.before_call(hook)
     return calls
@@ -39,6 +47,24 @@ def _own_arn(call, own, sim):
     return arns.get(call.operation)
 
 
+def _in_bucket(call):
+    bucket = f"arn:aws:s3:::{call.params['Bucket']}"
+    objects = call.params.get("Delete", {}).get("Objects", [call.params] if "Key" in call.params else [])
+    return [f"{bucket}/{one['Key']}" for one in objects] or [bucket]
+
+
+def _for_a_final_snapshot(call, things):
+    """RDS takes it, and copies the database's tags to it, with the caller's rights."""
+    if name := call.params.get("FinalDBSnapshotIdentifier"):
+        its_type, snapshot_type, create = _SNAPSHOTS[call.operation]
+        (database,) = (thing for thing in things if thing.kind == f"rds:{its_type}")
+        snapshot = database.arn.replace(f":{its_type}:{database.id}", f":{snapshot_type}:{name}")
+        yield (Ask(call.caller, create, database.arn, tuple(database.tags.items())),)
+        yield from ((Ask(call.caller, action, snapshot),) for action in (create, "rds:AddTagsToResource"))
+        if call.operation == "DeleteDBCluster":
+            yield (Ask(call.caller, "rds:DeleteDBCluster", snapshot),)
+
+
 def _named_in(call, sim):
     things = sim.cloud.region(GLOBAL if call.service == "iam" else call.region).everything()
     values = [
@@ -47,6 +73,7 @@ def _named_in(call, sim):
     names = {str(value) for value in values} | {
         f"{call.params.get('clusterName')}/{value}" for value in values
     }
+    names.add(call.params.get("QueueUrl", "").rpartition("/")[2] or None)
     names |= {thing.data.get("TargetKeyId") for thing in things if thing.id in names}
     service = f":{IAM_PREFIXES.get(call.service, call.service)}:"
     return [thing for thing in things if service in thing.arn and names & _names_of(thing)]

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from eks_teardown.names import Place
+from tests.every_kind import OPT_INS
 
 ROOT = Path(__file__).resolve().parents[2]
 PLACE = Place("123456789012", "us-east-1")
@@ -23,16 +24,16 @@ OFFLINE = {
     "CDK_DISABLE_VERSION_CHECK": "1",
     "JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION": "20",
 }
-EVERYTHING_ON = """
+_OPT_INS = "\n".join(f"{key} = {json.dumps(value)}" for key, value in OPT_INS.items())
+EVERYTHING_ON = f"""
 mode = "finish"
 regions = ["us-east-1", "cn-north-1"]
 clusters = ["aws-test-*"]
-delete_volumes = true
-delete_stacks = true
-lift_termination_protection = true
+{_OPT_INS}
+final_snapshot = true
 run_over_webhook = true
 create_trail = true
-notify = { emails = ["a@example.com", "b@example.com"], amazon_q = true, slack = true }
+notify = {{ emails = ["a@example.com", "b@example.com"], amazon_q = true, slack = true }}
 
 [[pipelines]]
 source = "buildkite"
@@ -73,7 +74,7 @@ def run_app(config, folder, app=ROOT / "app.py"):
     """`config` is the text of a teardown.toml. The assembly goes to `folder`/cdk.out."""
     file = folder / "teardown.toml"
     file.write_text(config)
-    kept = {key: os.environ[key] for key in ("PATH", "HOME", "TMPDIR") if key in os.environ}
+    kept = {key: os.environ[key] for key in ("PATH", "HOME", "TMPDIR", "PYTHONPATH") if key in os.environ}
     paths = {"EKS_TEARDOWN_CONFIG": str(file), "CDK_OUTDIR": str(folder / "cdk.out")}
     # CDK's own validator takes most of a synthesis, and only warns. cdk-nag still runs.
     environment = kept | OFFLINE | paths | {"CDK_VALIDATION": "false"}

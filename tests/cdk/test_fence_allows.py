@@ -7,7 +7,8 @@ import pytest
 
 from eks_teardown.config import parse_config
 from eks_teardown.demo.simulated_stack import SimulatedDeployment
-from eks_teardown.permissions.documents import document
+from eks_teardown.permissions.ci import ci_statements
+from eks_teardown.permissions.documents import document, managed_policies
 from eks_teardown.permissions.functions import INTAKE, WORKFLOW, writes_of
 from eks_teardown.resources.registry import kinds
 from eks_teardown.simulator import Simulator, worlds
@@ -50,18 +51,27 @@ def only_matched(sim):
     return run
 
 
-def with_data(sim):
+def with_what_stays(sim):
     run = worlds.nightly(sim)
-    for add in (add_all_that_stays, worlds.bucket, worlds.queue):
-        add(run)
+    add_all_that_stays(run)
+    worlds.bucket(run, "not-in-bucket-names", objects=1)
     return run
 
 
+def with_databases(sim):
+    run = worlds.nightly(sim)
+    worlds.database(run, protected=False, backups=True)
+    worlds.aurora(run)
+    return run
+
+
+CONFIG = replace(parse_config(EVERYTHING_ON), final_snapshot=False)
 SCENARIOS = {
-    "a cluster that a pipeline names": (all_that_goes, "clean"),
-    "a cluster that only a pattern matches": (only_matched, "clean"),
-    "eksctl": (worlds.eksctl, "clean"),
-    "data that stays": (with_data, "blocked"),
+    "a cluster that a pipeline names": (all_that_goes, {}, "clean"),
+    "a cluster that only a pattern matches": (only_matched, {}, "clean"),
+    "eksctl": (worlds.eksctl, {}, "clean"),
+    "data that stays": (with_what_stays, {}, "blocked"),
+    "final snapshots": (with_databases, {"final_snapshot": True}, "clean"),
 }
 
 
@@ -86,14 +96,16 @@ def refusals(calls, policies_of):
 
 @pytest.fixture(scope="module")
 def teardowns(deployed):
-    config = parse_config(EVERYTHING_ON)
-    return {name: calls_of_teardown(build, config, deployed) for name, (build, _) in SCENARIOS.items()}
+    return {
+        name: calls_of_teardown(build, replace(CONFIG, **settings), deployed)
+        for name, (build, settings, _) in SCENARIOS.items()
+    }
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_every_call_is_allowed(scenario, teardowns, deployed):
     report, calls = teardowns[scenario]
-    assert report.outcome == SCENARIOS[scenario][1], report.reason
+    assert report.outcome == SCENARIOS[scenario][2], report.reason
     assert refusals(calls, deployed.policies_of) == {}
 
 
@@ -104,6 +116,33 @@ def test_the_scenarios_delete_every_kind_that_can_be_deleted(teardowns):
     deletable = [kind for kind in kinds().values() if kind.grants]
     assert [k.name for k in deletable if k.name not in gone or made.isdisjoint(k.grants[0].actions)] == []
     assert {call[0].role for _, calls in teardowns.values() for call in calls} == {INTAKE, *WORKFLOW}
+
+
+def test_databases_go_beside_the_cluster_and_their_untagged_logs_after_them(teardowns):
+    _, calls = teardowns["a cluster that a pipeline names"]
+    writes = [call for call in calls if ":Delete" in call[0].action]
+    assert {("cluster", "rds:DeleteDBInstance"), ("sweep", "s3:DeleteObjectVersion")} <= {
+        (call[0].role, call[0].action) for call in writes
+    }
+    of_rds = [call for call in writes if "rds" in call[0].arn]
+    untagged = {call[0].arn.partition(":log-group:")[2].split("/")[3] for call in of_rds if not call[0].tags}
+    assert untagged == {"instance", "cluster"}
+    assert refusals(of_rds, lambda role: [document(writes_of(role, CONFIG, PLACE))]) == {}
+
+
+def test_a_ci_role_that_may_finish_can_make_every_write_and_look_in_the_bucket(teardowns):
+    _, calls = teardowns["a cluster that a pipeline names"]
+    grants = [grant for kind in kinds().values() for grant in (*kind.grants, *kind.opt_in_reads)]
+    fenced = [call for call in calls if any(call[0].action in grant.actions for grant in grants)]
+    scope = replace(CONFIG, clusters=(NAMED,), pipelines=())
+    policies = managed_policies(ci_statements(scope, PLACE, "eks-teardown.ci", True, None))
+    assert {"s3:ListBucketVersions", "rds:DeleteDBCluster"} <= {call[0].action for call in fenced}
+    assert refusals(fenced, lambda _role: policies) == {}
+
+
+def test_final_snapshots_are_among_the_calls(teardowns):
+    _, calls = teardowns["final snapshots"]
+    assert {"rds:CreateDBSnapshot", "rds:CreateDBClusterSnapshot"} <= {call[0].action for call in calls}
 
 
 def test_unblocking_needs_no_more_than_unblock_grants(deployed):

@@ -6,23 +6,27 @@ from dataclasses import replace
 import pytest
 
 from eks_teardown.config import config_from, parse_config
-from eks_teardown.permissions.documents import document
+from eks_teardown.permissions.documents import document, statement
 from eks_teardown.permissions.functions import (
     DELETING,
     INTAKE,
+    SCHEDULE,
     WEBHOOK,
     WORKFLOW,
     kinds_deleted_by,
+    reads_of,
     writes_of,
 )
 from eks_teardown.resources.kind import Fence
 from eks_teardown.resources.registry import kinds
 from tests.cdk.evaluator import ALLOWED, DENIED, Ask, verdicts
 from tests.cdk.synthesis import EVERYTHING_ON, PLACE, ROOT
+from tests.every_kind import OPT_INS
 from tests.harness import HOLD, MARK, NAME
 
 pytestmark = pytest.mark.xdist_group("cdk")
 CONFIG = parse_config(EVERYTHING_ON)
+EVERY_ROLE = (INTAKE, WEBHOOK, SCHEDULE, *WORKFLOW)
 VIA = "cloudformation.amazonaws.com"
 
 
@@ -33,7 +37,7 @@ def writes(cluster, tags):
         for role in DELETING
         for kind in kinds_deleted_by(role, CONFIG)
         for grant in kind.grants
-        if grant.fence is not Fence.STACK
+        if grant.fence not in (Fence.STACK, Fence.BUCKET)
         for form in grant.resources
         for action in grant.actions
     ]
@@ -56,6 +60,10 @@ def allowed_among(policies_of, asks):
     answers = verdicts(policies_of, asks)
     assert {ask: one for ask, one in answers.items() if one not in (ALLOWED, *DENIED)} == {}
     return {ask for ask, one in answers.items() if one == ALLOWED}
+
+
+def policies_for(config):
+    return lambda role: [document([*reads_of(role, config, PLACE), *writes_of(role, config, PLACE)])]
 
 
 def but_aliases(asks):
@@ -105,6 +113,77 @@ def test_a_cluster_in_scope_needs_the_mark_too(deployed):
     assert allowed_among(deployed.policies_of, [ask]) == set()
 
 
+@pytest.mark.parametrize(
+    ("action", "resource"),
+    [
+        ("rds:DeleteDBInstance", "db:prod"),
+        ("rds:DeleteDBCluster", "cluster:prod"),
+        ("rds:CreateDBSnapshot", "db:prod"),
+        ("rds:CreateDBClusterSnapshot", "cluster:prod"),
+        ("rds:AddTagsToResource", "db:prod-final-1"),
+        ("rds:AddTagsToResource", "snapshot:prod-weekly"),
+        ("rds:DeleteDBSnapshot", "snapshot:prod-final-1"),
+    ],
+)
+def test_the_rights_to_a_final_snapshot_reach_no_unmarked_database(deployed, action, resource):
+    asks = [Ask(role, action, PLACE.arn("rds", resource)) for role in DELETING]
+    assert allowed_among(deployed.policies_of, asks) == set()
+
+
+def on_bucket(name, roles=("sweep",), **more):
+    bucket = PLACE.arn("s3", name)
+    pairs = (("s3:DeleteBucket", bucket), ("s3:ListBucketVersions", bucket))
+    pairs += (("s3:DeleteObject", f"{bucket}/a/b"), ("s3:DeleteObjectVersion", f"{bucket}/a/b"))
+    return {Ask(role, action, arn, **more) for role in roles for action, arn in pairs}
+
+
+def test_a_bucket_goes_by_its_name_and_only_in_the_sweep(deployed):
+    allowed = allowed_among(deployed.policies_of, on_bucket("aws-test-data", EVERY_ROLE))
+    assert (
+        {ask for ask in allowed if ask.action != "s3:ListBucketVersions"}
+        < on_bucket("aws-test-data")
+        <= allowed
+    )
+
+
+@pytest.mark.parametrize("name", ["prod", "my-aws-test-data", "aws-test"])
+def test_a_bucket_of_another_name_may_not_be_listed_or_deleted_even_with_the_mark(deployed, name):
+    assert allowed_among(deployed.policies_of, on_bucket(name, EVERY_ROLE, tags=((MARK, NAME),))) == set()
+
+
+def test_nor_may_a_bucket_that_another_account_opens_to_ours(deployed):
+    asks = on_bucket("aws-test-data", EVERY_ROLE, owner="210987654321")
+    assert allowed_among(deployed.policies_of, asks) == set()
+    careless = [document([statement("Allow", ["s3:*"], [PLACE.arn("s3", "aws-test-*")])])]
+    assert allowed_among(lambda _role: careless, asks) == asks
+
+
+def test_no_role_may_read_what_it_may_delete(deployed):
+    reads = [
+        (action, PLACE.arn("s3", "aws-test-data/a")) for action in ("s3:GetObject", "s3:GetObjectVersion")
+    ]
+    reads.append(("sqs:ReceiveMessage", PLACE.arn("sqs", "aws-test-jobs")))
+    asks = [Ask(role, action, arn, ((MARK, NAME),)) for role in EVERY_ROLE for action, arn in reads]
+    assert allowed_among(deployed.policies_of, asks) == set()
+
+
+@pytest.mark.parametrize("via", ["", VIA])
+@pytest.mark.parametrize("left_out", ["databases", "buckets"])
+def test_without_its_opt_in_no_role_may_delete_a_store(left_out, via):
+    ours = {"tags": ((MARK, NAME),), "via": via}
+    of_databases = (
+        ("rds:DeleteDBInstance", PLACE.arn("rds", "db:x")),
+        ("rds:DeleteDBCluster", PLACE.arn("rds", "cluster:x")),
+    )
+    asks = {
+        "buckets": on_bucket("aws-test-data", EVERY_ROLE, **ours),
+        "databases": {Ask(role, action, arn, **ours) for role in EVERY_ROLE for action, arn in of_databases},
+    }[left_out]
+    others = replace(CONFIG, delete_data=tuple(one for one in CONFIG.delete_data if one != left_out))
+    assert allowed_among(policies_for(others), asks) == set()
+    assert {ask.action for ask in allowed_among(policies_for(CONFIG), asks)} == {ask.action for ask in asks}
+
+
 def test_a_claim_counts_only_if_it_names_a_cluster_in_scope(deployed):
     def claimed(cluster):
         return [
@@ -126,14 +205,16 @@ def test_a_claim_counts_only_if_it_names_a_cluster_in_scope(deployed):
 
 def test_the_manual_lists_just_what_is_allowed_on_an_unmarked_twin(deployed):
     asks = writes("prod", lambda _kind, grant: companions(grant, "prod"))
-    always, with_a_pattern = (
-        documented("Where only the code protects"),
-        documented("With a `*` in `clusters`"),
-    )
+    headings = ("Where only the code protects", "With `databases`", "With a `*` in `clusters`")
+    always, with_databases, with_a_pattern = map(documented, headings)
 
-    exact = config_from({"mode": "finish", "clusters": [NAME], "delete_volumes": True, "delete_stacks": True})
-    open_ = allowed_among(lambda role: [document(writes_of(role, exact, PLACE))], asks)
-    assert {ask.action for ask in open_} == always
+    def open_with(**settings):
+        exact = config_from({"mode": "finish", "clusters": [NAME], **settings})
+        return {ask.action for ask in allowed_among(policies_for(exact), asks)}
+
+    assert open_with(delete_volumes=True, delete_stacks=True) == always
+    always |= with_databases
+    assert open_with(final_snapshot=True, **OPT_INS) == always
     assert {ask.action for ask in allowed_among(deployed.policies_of, asks)} <= always | with_a_pattern
 
     loose = (grant for kind in kinds().values() for grant in kind.grants if grant.fence is Fence.CODE)
@@ -155,5 +236,6 @@ def test_members_of_a_stack_may_go_only_through_cloudformation(deployed):
 def test_every_declared_action_exists(deployed):
     declared = {action for kind in kinds().values() for grant in kind.grants for action in grant.actions}
     declared |= {action for kind in kinds().values() for action in kind.reads}
+    declared |= {action for kind in kinds().values() for one in kind.opt_in_reads for action in one.actions}
     answers = verdicts(deployed.policies_of, [Ask("report", action, "*") for action in declared])
     assert {ask.action: one for ask, one in answers.items() if one not in DENIED} == {}

@@ -5,11 +5,13 @@ import pytest
 from eks_teardown.config import config_from
 from eks_teardown.errors import BadInput
 from eks_teardown.names import Place
+from eks_teardown.permissions.ci import ci_statements
 from eks_teardown.permissions.documents import document, managed_policies, size_of
 from eks_teardown.permissions.functions import DELETING, INTAKE, WORKFLOW, reads_of, writes_of
+from tests.every_kind import OPT_INS
 
 LONGEST = Place("${AWS::AccountId}", "${AWS::Region}", "${AWS::Partition}")
-OPT_INS = {"delete_volumes": True, "delete_stacks": True, "lift_termination_protection": True}
+EVERY_OPTION = OPT_INS | {"final_snapshot": True}
 REPAIRS = {
     "autoscaling:ResumeProcesses",
     "ec2:DeleteNetworkInterface",
@@ -32,11 +34,11 @@ def granted(**settings):
 
 
 def test_observe_grants_no_write():
-    assert granted(mode="observe", **OPT_INS) == {}
+    assert granted(mode="observe", **EVERY_OPTION) == {}
 
 
 def test_unblock_grants_only_what_unblocking_needs():
-    assert granted(mode="unblock", **OPT_INS) == {
+    assert granted(mode="unblock", **EVERY_OPTION) == {
         "nodegroups": {"eks:DeleteNodegroup", *REPAIRS},
         "cluster": {"eks:DeleteCluster", *REPAIRS},
     }
@@ -61,6 +63,8 @@ def test_each_deleting_function_keeps_to_its_own_phases():
         ("cloudformation:DeleteStack", {}, {"delete_stacks": True}),
         ("cloudformation:UpdateTerminationProtection", {"delete_stacks": True}, OPT_INS),
         ("logs:DeleteLogGroup", {"keep_logs": True, **OPT_INS}, {}),
+        ("rds:AddTagsToResource", OPT_INS, EVERY_OPTION),
+        ("rds:AddTagsToResource", {"final_snapshot": True}, EVERY_OPTION),
     ],
 )
 def test_a_right_follows_its_option(action, off, on):
@@ -68,7 +72,7 @@ def test_a_right_follows_its_option(action, off, on):
     assert action in granted(**on)["sweep"]
 
 
-def test_nothing_may_tag_create_or_grant():
+def test_nothing_may_tag_or_grant_and_only_a_final_snapshot_may_be_created():
     verbs = ("Delete", "Describe", "Detach", "Disassociate", "Release", "Remove", "Revoke", "Terminate")
     actions = set().union(*granted(**OPT_INS).values())
     assert {
@@ -78,6 +82,8 @@ def test_nothing_may_tag_create_or_grant():
         "autoscaling:UpdateAutoScalingGroup",
         "cloudformation:UpdateTerminationProtection",
         "kms:ScheduleKeyDeletion",
+        "rds:CreateDBClusterSnapshot",
+        "rds:CreateDBSnapshot",
     }
 
 
@@ -96,13 +102,29 @@ def test_our_tags_keys_are_the_configured_ones():
 @pytest.mark.parametrize("patterns", [0, 1, 20])
 def test_twenty_names_or_patterns_fit_within_iams_limits(patterns):
     names = [f"team-{n:02}-".ljust(39, "x") + ("*" if n < patterns else "x") for n in range(20)]
-    scope = config(clusters=names, **OPT_INS)
+    scope = config(clusters=names, **EVERY_OPTION | {"bucket_names": names})
     for name in (INTAKE, *WORKFLOW):
         statements = writes_of(name, scope, LONGEST)
         policies = managed_policies(statements)
         assert len(policies) <= 10 and all(size_of(policy) <= 6144 for policy in policies)
         assert pairs_in(one for policy in policies for one in policy["Statement"]) == pairs_in(statements)
         assert size_of(document(reads_of(name, scope, LONGEST))) < 8000  # leaves 2 KB for the stack's own
+
+
+def for_ci(finish, **settings):
+    place = Place("123456789012", "ap-southeast-2")
+    machine = place.arn("states", "stateMachine:eks-teardown")
+    return ci_statements(config(clusters=["x" * 40], **settings), place, "eks-teardown.ci", finish, machine)
+
+
+def test_the_ci_policy_is_one_document_by_default():
+    assert len(managed_policies(for_ci(False))) == 1
+
+
+def test_a_ci_role_may_delete_a_store_only_with_both_finish_and_the_opt_in():
+    stores = {"rds:DeleteDBInstance", "rds:DeleteDBCluster", "s3:DeleteBucket", "s3:DeleteObjectVersion"}
+    assert stores.isdisjoint(actions_in([*for_ci(True), *for_ci(False, **OPT_INS)]))
+    assert stores <= actions_in(for_ci(True, **OPT_INS))
 
 
 def pairs_in(statements):

@@ -5,7 +5,7 @@ import pytest
 from eks_teardown.resources.registry import kinds
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.services.registry import tag_list
-from tests.every_kind import add_all_that_stays, all_that_goes, iam_action
+from tests.every_kind import OPT_INS, add_all_that_stays, all_that_goes, iam_action
 from tests.harness import HOLD, NAME, ids_left, kinds_left, rows, tags
 
 pytestmark = pytest.mark.usefixtures("brisk")
@@ -38,7 +38,7 @@ def read_in(call):
 
 
 def test_each_read_of_every_kind_denied_in_turn_is_named_and_never_frees_a_thing(sim, product):
-    product.config |= {"delete_volumes": True, "delete_stacks": True}
+    product.config |= OPT_INS
     del product.config["regions"]
     sim.cloud.enabled_regions[:] = ["us-east-1", "eu-west-1"]
     add_all_that_stays(all_that_goes(sim))
@@ -62,6 +62,7 @@ def test_each_read_of_every_kind_denied_in_turn_is_named_and_never_frees_a_thing
 
     denied = [*reads, *ASKED_OF_ITS_SERVICE.values(), *(("iam", name) for name in BEFORE_A_WRITE)]
     declared = {action for kind in kinds().values() for action in kind.reads}
+    declared |= {action for kind in kinds().values() for one in kind.opt_in_reads for action in one.actions}
     # IAM asks for ListStacks when DescribeStacks names no stack. test_a_shared_mark denies the other.
     assert declared - {iam_action(*read[:2]) for read in denied} == {
         "cloudformation:ListStacks",

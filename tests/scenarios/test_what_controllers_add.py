@@ -5,7 +5,7 @@ import pytest
 from eks_teardown.resources.registry import kinds
 from eks_teardown.simulator import Simulator, Switches, worlds
 from eks_teardown.simulator.services.ec2 import interfaces
-from tests.every_kind import all_that_goes
+from tests.every_kind import OPT_INS, all_that_goes
 from tests.harness import HOLD, NAME, Product, ids_left, kinds_left, operations, rows, state_of, tag_ec2
 
 pytestmark = pytest.mark.usefixtures("brisk")
@@ -39,7 +39,7 @@ def test_it_goes_and_its_look_alike_in_the_same_vpc_survives(sim, product, addit
 
 
 def test_every_kind_that_we_delete_goes_while_a_look_alike_of_it_survives(sim, product):
-    product.config |= {"delete_volumes": True, "delete_stacks": True}
+    product.config |= OPT_INS
     run, neighbour = (all_that_goes(sim, name, prefix=name) for name in (NAME, f"{NAME}0"))
     before = state_of(sim, neighbour)
 

@@ -43,14 +43,19 @@ def attach_afterwards(scope: Construct, name: str, roles: list[iam.IRole], needs
 
 
 def _template_of(policy: Document) -> Document:
-    statements = (
-        one | {"Resource": [_substituted(arn) for arn in one["Resource"]]} for one in policy["Statement"]
-    )
-    return document(statements)
+    return document(map(_substituted, policy["Statement"]))
 
 
-def _substituted(arn: str) -> Any:
-    return {"Fn::Sub": arn} if "${AWS::" in arn else arn
+def _substituted(value: Any) -> Any:
+    """A condition may name the account, as an ARN does."""
+    match value:
+        case dict():
+            return {key: _substituted(item) for key, item in value.items()}
+        case list():
+            return [_substituted(item) for item in value]
+        case str() if "${AWS::" in value:
+            return {"Fn::Sub": value}
+    return value
 
 
 def _accept_wildcards(scope: Construct, statements: list[Statement], reason: str) -> None:

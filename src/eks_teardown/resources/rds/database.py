@@ -25,15 +25,24 @@ DESTROY_OPTIONS = ("skip_final_snapshot", "final_snapshot_identifier", "delete_a
 
 
 def grants_for(
-    delete: str, snapshot: str, arn_type: str, snapshot_type: str, log_prefix: str
+    delete: str,
+    snapshot: str,
+    arn_type: str,
+    snapshot_type: str,
+    log_prefix: str,
+    also_on_snapshot: tuple[str, ...] = (),
 ) -> tuple[Grant, ...]:
-    own = Grant((delete,), (f"rds:{arn_type}:*",), when=OPTED_IN)
-    final = Grant((snapshot,), own.resources, when=lambda config: OPTED_IN(config) and config.final_snapshot)
     return (
-        own,
-        final,
-        # IAM also asks about the snapshot, which has no tags yet.
-        replace(final, resources=(f"rds:{snapshot_type}:*-final-*",), fence=Fence.CODE),
+        # RDS takes a final snapshot with the caller's rights, and a given state can ask for one by any name.
+        Grant((delete, snapshot), (f"rds:{arn_type}:*",), when=OPTED_IN),
+        # IAM also asks about the snapshot, which has no tags until RDS copies the database's to it.
+        Grant((snapshot, *also_on_snapshot), (f"rds:{snapshot_type}:*",), Fence.CODE, when=OPTED_IN),
+        Grant(
+            ("rds:AddTagsToResource",),
+            (f"rds:{snapshot_type}:*final*",),
+            Fence.CODE,
+            when=lambda config: OPTED_IN(config) and config.final_snapshot,
+        ),
         # RDS creates its log groups with no tags.
         Grant(
             ("logs:DeleteLogGroup",),

@@ -23,7 +23,12 @@ class DbCluster(Database):
     may_use = (*Database.may_use, names.DB_INSTANCE)  # it may be protected, and its members then stay too
     reads = ("rds:DescribeDBClusters",)
     grants = grants_for(
-        "rds:DeleteDBCluster", "rds:CreateDBClusterSnapshot", "cluster", "cluster-snapshot", log_prefix
+        "rds:DeleteDBCluster",
+        "rds:CreateDBClusterSnapshot",
+        "cluster",
+        "cluster-snapshot",
+        log_prefix,
+        also_on_snapshot=("rds:DeleteDBCluster",),
     )
 
     def find(self, reader: Reader) -> Iterable[Resource]:

@@ -1,0 +1,154 @@
+"""A CI role that was made from the first release's `ci-policy` keeps passing where it did."""
+
+# Fixtures of other folders are imported by name.
+# ruff: noqa: F401, F811
+
+import json
+from pathlib import Path
+
+import pytest
+
+from eks_teardown.simulator import Simulator, Switches, worlds
+from eks_teardown.simulator.worlds import stores
+from tests.cli.conftest import cli, state_home
+from tests.every_kind import iam_action
+from tests.harness import NAME, operations, state_of
+from tests.terraform.conftest import terraform
+from tests.terraform.states import TYPES, saved
+
+ARN = f"arn:aws:eks:us-east-1:123456789012:cluster/{NAME}"
+PLAIN, FINISH = "ci-policy-1.json", "ci-policy-finish-1.json"
+TYPES_OF_STORES = {
+    "ec2:dhcp-options": "aws_vpc_dhcp_options",
+    "events:rule": "aws_cloudwatch_event_rule",
+    "rds:cluster": "aws_rds_cluster",
+    "rds:cluster-pg": "aws_rds_cluster_parameter_group",
+    "rds:db": "aws_db_instance",
+    "rds:pg": "aws_db_parameter_group",
+    "rds:subgrp": "aws_db_subnet_group",
+}
+ROOTS = {
+    "marked": ({}, 0),
+    "marked, and the tag index lags": ({}, 10**6),
+    "unmarked": ({"tags": {"Stack": "aws-test-dev"}}, 0),
+}
+
+
+@pytest.fixture(autouse=True)
+def types_of_stores(monkeypatch):
+    for kind, its_type in TYPES_OF_STORES.items():
+        monkeypatch.setitem(TYPES, kind, its_type)
+
+
+@pytest.fixture(params=ROOTS)
+def run(request, sim, terraform):
+    options, sim.durations.stale_tag_hints = ROOTS[request.param]
+    terraform.runs.append(with_stores(sim, **options))
+    return terraform.runs[0]
+
+
+@pytest.fixture
+def sim():
+    with Simulator(Switches(log_group_returns="never")) as simulator:
+        simulator.durations.shorten(5)
+        yield simulator
+
+
+def take_role(sim, file):
+    """Every action that the stored policy does not allow is denied."""
+    stored = json.loads(Path(__file__).with_name(file).read_text())
+    policies = stored if isinstance(stored, list) else [stored]
+    allows = (one for policy in policies for one in policy["Statement"] if one["Effect"] == "Allow")
+    allowed = {"sts:GetCallerIdentity"}.union(*(one["Action"] for one in allows))
+    sim.faults.add(
+        kind="deny",
+        caller="product",
+        when=lambda call: iam_action(call.service, call.operation) not in allowed,
+    )
+
+
+def with_stores(sim, name=NAME, **options):
+    run = stores.with_data(worlds.nightly(sim, name, **options))
+    worlds.aurora(run)
+    worlds.queue(run, f"{run.prefix}-jobs", messages=2)
+    return run
+
+
+def ending(result):
+    return result.code, [row for row in result.report["resources"] if row["blocks_clean"]]
+
+
+def check(cli, *flags):
+    return ending(cli("check", ARN, "--json", *flags))
+
+
+def destroy(cli, *flags):
+    return ending(cli("destroy", "--json", *flags, "--", "-auto-approve"))
+
+
+@pytest.fixture(params=["alone", "beside a neighbour's stores"])
+def neighbour(request, sim):
+    """It loses nothing, and its things cost no denied call."""
+    owners = [] if request.param == "alone" else [with_stores(sim, "aws-test-other", prefix="aws-test-other")]
+    sim.clock.sleep(60)
+    before = state_of(sim, *owners)
+    yield
+    assert state_of(sim, *owners) == before
+    assert [
+        call
+        for call in sim.calls
+        if call.error_code and "aws-test-other" in str(call.params) and call.caller == "product"
+    ] == []
+
+
+def test_check_passes_with_no_run_and_nothing_is_denied(sim, cli, neighbour):
+    take_role(sim, PLAIN)
+
+    assert check(cli) == (0, [])
+    assert sum(fault.fired for fault in sim.faults.active) == 0
+
+
+def test_check_still_fails_while_the_run_holds_its_names(sim, cli):
+    with_stores(sim)
+    take_role(sim, PLAIN)
+
+    code, blocking = check(cli)
+
+    assert code == 1
+    assert {"eks:cluster", "rds:db", "s3:bucket", "sqs:queue"} <= {row["kind"] for row in blocking}
+
+
+@pytest.mark.parametrize(("file", "flags"), [(PLAIN, ()), (FINISH, ("--finish",))])
+def test_a_good_destroy_passes_and_so_does_the_next_check(sim, cli, terraform, run, neighbour, file, flags):
+    state = saved(run)
+    take_role(sim, file)
+
+    assert destroy(cli, *flags) == (0, [])
+    assert check(cli) == check(cli, "--state", state) == (0, [])
+    assert sim.writes() == []
+
+
+def test_a_failed_destroy_is_unblocked(sim, cli, terraform, run, neighbour):
+    run.fail_nodegroup()
+    take_role(sim, PLAIN)
+
+    assert destroy(cli) == check(cli) == (0, [])
+    assert (set(operations(sim)), len(terraform.destroys)) == ({"DeleteNodegroup"}, 2)
+
+
+def test_a_destroy_that_fails_at_once_is_unblocked_while_the_stores_still_stand(sim, cli, terraform, run):
+    stray = run.nodegroup(run.fail_nodegroup())
+    terraform.on_destroy = lambda: terraform.destroy() if stray.gone else (1, "", "Error\n")
+    take_role(sim, PLAIN)
+
+    assert destroy(cli) == (0, [])
+
+
+def test_finish_clears_the_plain_nightly(sim, cli, terraform, neighbour):
+    terraform.runs.append(run := worlds.nightly(sim))
+    run.fail_nodegroup()
+    terraform.on_destroy = lambda: (1, "", "Error\n")
+    take_role(sim, FINISH)
+
+    assert destroy(cli, "--finish", "--attempts", "1") == check(cli) == (0, [])
+    assert run.left() == set()
