@@ -2,10 +2,7 @@
 
 from dataclasses import replace
 
-from eks_teardown.model import (
-    STACK,
-    DataClass,
-)
+from eks_teardown.model import STACK, DataClass
 from tests.policy.scenes import (
     AFTER_CLUSTER,
     BEFORE_CLUSTER,

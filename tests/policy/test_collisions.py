@@ -3,17 +3,7 @@
 from dataclasses import replace
 
 from eks_teardown.policy.collisions import names_barred, names_in, names_taken
-from tests.policy.scenes import (
-    ago,
-    blind_to,
-    cluster,
-    given,
-    held,
-    on,
-    table,
-    thing,
-    vpc,
-)
+from tests.policy.scenes import ago, blind_to, cluster, given, held, on, table, thing, vpc
 
 IT = thing("it", holds_name=True)
 KEY = thing("key")

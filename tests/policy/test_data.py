@@ -2,21 +2,8 @@
 
 from dataclasses import replace
 
-from eks_teardown.model import (
-    DataClass,
-)
-from tests.policy.scenes import (
-    BLOCKS,
-    GOES,
-    IGNORED,
-    KEPT,
-    cluster,
-    given,
-    held,
-    on,
-    table,
-    thing,
-)
+from eks_teardown.model import DataClass
+from tests.policy.scenes import BLOCKS, GOES, IGNORED, KEPT, cluster, given, held, on, table, thing
 
 IT = thing("it", data_class=DataClass.DATABASES, size="20 GB")
 VOLUME = thing("it", data_class=DataClass.VOLUMES)

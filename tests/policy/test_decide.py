@@ -2,9 +2,7 @@
 
 from copy import deepcopy
 
-from eks_teardown.model import (
-    Issue,
-)
+from eks_teardown.model import Issue
 from eks_teardown.policy.decide import decide
 from eks_teardown.request import Recorded
 from tests.policy.scenes import (

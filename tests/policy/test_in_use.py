@@ -2,19 +2,8 @@
 
 from dataclasses import replace
 
-from eks_teardown.model import (
-    DataClass,
-)
-from tests.policy.scenes import (
-    BLOCKS,
-    GOES,
-    KEPT,
-    given,
-    held,
-    table,
-    thing,
-    vpc,
-)
+from eks_teardown.model import DataClass
+from tests.policy.scenes import BLOCKS, GOES, KEPT, given, held, table, thing, vpc
 
 IT = thing("it")
 VPC = vpc()
@@ -83,3 +72,13 @@ def test_a_store_of_the_runs_own_needs_no_way_out(store, going):
 
 def test_a_held_key_keeps_its_alias():
     assert given(held(KEY), ALIAS).plan().steps == []
+
+
+@table(
+    "nodes, fate",
+    {"its other end goes": (thing("nodes"), GOES), "its other end stays": (held(thing("nodes")), BLOCKS)},
+)
+def test_a_stores_link_to_another_thing_stays_only_if_that_does(nodes, fate):
+    group = thing("group")
+    rule = thing("rule", follows=(group.ref,), uses=(nodes.ref,), only_a_link=True)
+    assert given(replace(STORE, uses=(group.ref,)), group, rule, nodes).fate_of(rule) == fate

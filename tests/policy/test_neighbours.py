@@ -2,10 +2,7 @@
 
 from dataclasses import replace
 
-from eks_teardown.model import (
-    OTHER_CLUSTERS,
-    DataClass,
-)
+from eks_teardown.model import OTHER_CLUSTERS, DataClass
 from tests.policy.scenes import (
     BLOCKS,
     GOES,

@@ -1,16 +1,7 @@
 """The order of deletion."""
 
 from eks_teardown.model import STACK, Phase, ref
-from tests.policy.scenes import (
-    NAME,
-    claimed,
-    cluster,
-    given,
-    marked,
-    nodegroup,
-    table,
-    thing,
-)
+from tests.policy.scenes import NAME, claimed, cluster, given, marked, nodegroup, table, thing
 
 IT = thing("it")
 OTHER = thing("other")

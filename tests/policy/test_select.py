@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 
-from eks_teardown.model import (
-    Power,
-)
+from eks_teardown.model import Power
 from tests.policy.scenes import (
     BLOCKS,
     GOES,

@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 
-from eks_teardown.model import (
-    Takeover,
-)
+from eks_teardown.model import Takeover
 from tests.policy.scenes import (
     AFTER_CLUSTER,
     AFTER_TRIGGER,
