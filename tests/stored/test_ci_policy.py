@@ -152,3 +152,17 @@ def test_finish_clears_the_plain_nightly(sim, cli, terraform, neighbour):
 
     assert destroy(cli, "--finish", "--attempts", "1") == check(cli) == (0, [])
     assert run.left() == set()
+
+
+@pytest.mark.parametrize("root", ROOTS)
+def test_finish_clears_the_rest_once_terraform_has_removed_the_stores(sim, cli, terraform, root):
+    options, sim.durations.stale_tag_hints = ROOTS[root]
+    terraform.runs.append(run := worlds.nightly(sim, **options))
+    worlds.database(run, protected=False, parameter_group=True)
+    worlds.bucket(run, objects=1)
+    stores.interruption_queue(run)
+    run.fail_nodegroup()
+    take_role(sim, FINISH)
+
+    assert destroy(cli, "--finish", "--attempts", "1") == check(cli) == (0, [])
+    assert run.left() == set()
