@@ -81,6 +81,12 @@ def test_data_may_go_only_with_its_opt_in_and_never_if_protected(store, kind, wi
             assert Bench(sim, store, delete_data=delete_data).delete(kind) == expected
 
 
+def test_a_hold_on_an_automated_snapshot_covers_the_database_that_would_take_it(sim):
+    bench = Bench(sim, "replicated database", delete_data=ALL)
+    bench.things("rds:snapshot")[0].tags[HOLD] = "yes"
+    assert "held" in bench.delete("rds:db")
+
+
 def test_one_class_does_not_opt_in_another(sim):
     assert Bench(sim, "bucket", delete_data=("databases",)).delete("s3:bucket") == {"data"}
 

@@ -4,7 +4,13 @@ import pytest
 from hypothesis import note
 
 from tests.proof.drawing import for_each_drawn
-from tests.proof.stories import deployed_stories, stories, stories_with_a_state, stories_with_stacks
+from tests.proof.stories import (
+    deployed_stories,
+    stories,
+    stories_with_a_state,
+    stories_with_data,
+    stories_with_stacks,
+)
 from tests.proof.telling import violations_in
 
 FIRST_SEED = int(os.environ.get("SEED", "1"))
@@ -14,6 +20,7 @@ SORTS = {
     "with-a-state": (stories_with_a_state, 2, 4, 100),
     "with-stacks": (stories_with_stacks, 1, 2, 100),
     "deployed": (deployed_stories, 2, 8, 50),
+    "with-data": (stories_with_data, 4, 20, 25),
 }
 SOAK = [
     pytest.param(sort, number, id=f"seed-{number}-{sort}")

@@ -174,7 +174,7 @@ def with_its_parts(thing):
     """A thing, and what AWS removes together with it."""
     memory = thing.memory
     parts = [memory["scaling"]] if "scaling" in memory else []
-    parts += [part for key in ("instances", "volumes") for part in memory.get(key, ())]
+    parts += [part for key in ("instances", "volumes", "backups") for part in memory.get(key, ())]
     return [thing, *(one for part in parts if exists(part) for one in with_its_parts(part))]
 
 

@@ -52,6 +52,7 @@ def start_backups(aws: Region, source: Thing) -> None:
     name = f"rds:{source.id}-{aws.now():%Y-%m-%d-%H-%M}"
     if source.data["BackupRetentionPeriod"] and not _OF[source.kind].find(aws, name):
         backup = _take(aws, source, name, "automated", {})
+        source.memory["backups"] = [backup]
         source.when_gone.append(lambda: None if source.memory.get("keeps_backups") else aws.remove(backup))
 
 
