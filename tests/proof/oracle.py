@@ -59,6 +59,7 @@ class Oracle:
         self._heard_of, self._unblock, self._refused = set(), set(), set()
         self._set_aside = set()  # unmarked runs that a state has shown to be in another network
         self._refusals = []  # when an execution ended `refused`
+        self._names = {}  # by write: what it named when it was made
         self._deletes = {}  # by thing: our calls to delete it
         self._wrongs, self._risks = [], []
         sim.before_call(self._judge)
@@ -157,7 +158,7 @@ class Oracle:
 
     def judge_plan(self, listed, before):
         """The ids that a plan would delete, against what the run then did to the things of `before`."""
-        written = [truth.names_in(call) for call in self.writes if not call.error_code]
+        written = [self._names[call] for call in self.writes if not call.error_code]
         for words in written:
             if not any(word.endswith(name) for word in words for name in listed):
                 self.wrong(f"unplanned write: {sorted(words)}")
@@ -239,6 +240,7 @@ class Oracle:
             self.wrong(f"a plan wrote: {call.operation}")
         if self.paused and side == DEPLOYED:
             self.wrong(f"written in a pause: {call.operation}")
+        self._names[call] = truth.names_in(self.sim, call)
         for thing in truth.targets_of(self.sim, call):
             if call.operation.startswith("Delete"):
                 self._deletes.setdefault(thing, []).append(call)

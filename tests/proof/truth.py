@@ -165,9 +165,11 @@ def is_in_a_stack(sim, thing):
     return any(thing in _members_of(sim, stack) for stack in stacks)
 
 
-def names_in(call):
-    """The words of a call. It names a stack by an id that holds the stack's name."""
-    return words_in(call.params) | set(call.params.get("StackName", "").split("/")[1:2])
+def names_in(sim, call):
+    """The words of a call. It names a stack by an id that holds its name, and a table by an association."""
+    tables = targets_of(sim, call) if call.operation == "DisassociateRouteTable" else ()
+    stack = call.params.get("StackName", "").split("/")[1:2]
+    return words_in(call.params) | {*stack, *(table.id for table in tables)}
 
 
 def with_its_parts(thing):
