@@ -9,7 +9,7 @@ import pytest
 from hypothesis import strategies as st
 
 from tests.proof.drawing import drawn
-from tests.proof.stories import deployed_stories, stories, stories_with_a_state
+from tests.proof.stories import deployed_stories, stories, stories_with_a_state, stories_with_data
 
 CALLS_OF_SOME_WORLDS = """
 from tests.proof import drawing, stories, telling, trial
@@ -26,7 +26,8 @@ for sort in (stories.stories, stories.stories_with_a_state, stories.deployed_sto
 
 def test_a_seed_draws_the_same_worlds_whatever_is_imported(tmp_path, monkeypatch):
     def draw():
-        worlds = [drawn(sort, 42, 8) for sort in (stories, stories_with_a_state, deployed_stories)]
+        sorts = (stories, stories_with_a_state, deployed_stories, stories_with_data)
+        worlds = [drawn(sort, 42, 8) for sort in sorts]
         return worlds, drawn(st.lists(st.integers(0, 10**4), min_size=30), 42, 8)
 
     worlds, numbers = draw()
