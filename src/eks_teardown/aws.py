@@ -97,6 +97,10 @@ def is_denied(error: Exception) -> bool:
     return code_of(error).startswith(_DENIED)
 
 
+def is_denied_by_scp(error: Exception) -> bool:
+    return is_denied(error) and "explicit deny in a service control policy" in message_of(error)
+
+
 def is_busy(error: Exception) -> bool:
     """Something still holds it, which may be only for a while."""
     return any(word in code_of(error) for word in _BUSY) or "currently in use" in message_of(error)

@@ -29,6 +29,12 @@ class ClaimTag:
         key, value = self.pair(cluster)
         return tags.get(key) == value
 
+    def cluster_in(self, key: str, value: str) -> str | None:
+        """The cluster that one tag claims a thing for, if it is this sort of tag."""
+        return next(
+            (name for name in (value, key.rpartition("/")[2]) if self.pair(name) == (key, value)), None
+        )
+
     def in_words(self, cluster: str) -> str:
         return f"claimed by {self.by} with the tag {'='.join(self.pair(cluster))}"
 
@@ -46,3 +52,5 @@ EBS_CSI = ClaimTag("the EBS CSI driver", "ebs.csi.aws.com/cluster-name")
 EKSCTL = ClaimTag("eksctl", "alpha.eksctl.io/cluster-name", only_controllers_write_it=False)
 OWNED = ClaimTag("Kubernetes", "kubernetes.io/cluster/{cluster}", "owned", only_controllers_write_it=False)
 LEGACY = ClaimTag("Kubernetes", "KubernetesCluster", only_controllers_write_it=False)
+
+ALL = (EKS, NODEGROUP_OF, COMPUTE, KARPENTER, CNI, LOAD_BALANCING, EBS_CSI, EKSCTL, OWNED, LEGACY)

@@ -11,6 +11,7 @@ Ref = str
 
 CLUSTER = "eks:cluster"
 OTHER_CLUSTERS = "eks:other-clusters"
+OTHER_REGIONS = "eks:clusters-in-other-regions"
 NODEGROUP = "eks:nodegroup"
 STACK = "cloudformation:stack"
 
@@ -115,7 +116,7 @@ class Resource:
     phase: Phase = Phase.LEFTOVER
     facts: Mapping[str, Any] = field(default_factory=dict)  # what its own kind needs to know again
     issues: tuple[Issue, ...] = ()
-    failed: bool = False  # broken in a way that makes EKS refuse to delete the cluster
+    failed: bool = False  # EKS says that it is broken
 
     # How it stands on others. Staying spreads along the first three; order along all but `relies_on`.
     uses: tuple[Ref, ...] = ()
@@ -125,6 +126,8 @@ class Resource:
     vpc: Ref = ""
     tenant: bool = False  # a workload, which needs its VPC's network whole
     fixture: bool = False  # a piece of that network
+    serves: tuple[Ref, ...] = ()  # its targets. If one is someone else's, so may it be
+    serves_unread: str = ""  # why those could not be read
     feeds: tuple[Ref, ...] = ()  # where it sends what it gets
     may_need: tuple[str, ...] = ()  # kinds that it may stand on, where that could not be read
     leaves_needing: tuple[Ref, ...] = ()  # what its final snapshot will stand on
@@ -141,6 +144,8 @@ class Resource:
 
     # Whose it is, beside the mark.
     claim: str = ""  # EKS's or a controller's exact claim on this cluster, in words
+    claimed_by_name: bool = False  # AWS itself gives the cluster's things this name, so age does not matter
+    neighbour_in: str = ""  # the region of another cluster, or of a sign that one is being built
     controlled: bool = False  # made by the cluster itself, so it can appear at any time
     part_of: Ref = ""  # AWS removes it together with that
     parts: tuple[Ref, ...] = ()  # the same, said by the whole
@@ -162,6 +167,7 @@ class Resource:
     leaving: bool = False  # its deletion is under way
     spent: bool = False  # as gone as it can be made: a key pending deletion
     lingers: bool = False  # only AWS may remove it: wait
+    lingers_for: float = 0  # seconds for which AWS may keep it after its unseen owner has gone
     protected: str = ""  # AWS's own deletion protection, in words
     spared: str = ""  # why we do not delete it, whatever the proof
     spared_by_choice: bool = False  # the user asked for that, so it is no leftover

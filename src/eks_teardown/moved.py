@@ -63,6 +63,7 @@ MODULES = {
     "resources.data.other_marked": "resources.unsupported",
     "resources.ec2.scaling_group": "resources.autoscaling.scaling_group",
     "resources.ec2.suspended_terminate": "resources.autoscaling.suspended_terminate",
+    "resources.eks.neighbours": "resources.eks.other_clusters",
     "resources.kind_names": "resources.names",
     "resources.kms_alias": "resources.kms.alias",
     "resources.kms_key": "resources.kms.key",
@@ -83,6 +84,7 @@ MODULES = {
 }
 # Names that are not in their module's successor, or not under that name.
 NAMES = {
+    "resources.eks.neighbours:ClustersElsewhere": "resources.eks.other_regions:ClustersElsewhere",
     "resources.data.database:DbCluster": "resources.rds.db_cluster:DbCluster",
     "resources.data.database:DbInstance": "resources.rds.db_instance:DbInstance",
     "resources.data.database:DbSubnetGroup": "resources.rds.subnet_group:DbSubnetGroup",

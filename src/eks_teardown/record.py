@@ -33,6 +33,8 @@ class Entry:
     referred: bool = False  # by the cluster itself, or through what it refers to
     anchored: bool = False  # surely ours, though a living neighbour shares the mark
     leaders: tuple[Ref, ...] = ()
+    under_our_own: bool = False  # something in the run's own VPC stood on it
+    stack: Ref = ""  # that it is a member of
     outside: bool = False  # it names the cluster from another VPC
 
     # Our dealings with it.
@@ -72,6 +74,30 @@ class Watch:
     polls: int = 0
 
 
+@dataclass
+class Life:
+    """Signs that a run lives. Each is by its run tag, or by "" for a cluster that has none."""
+
+    active: dict[str, datetime] = field(default_factory=dict)  # when it last started, or made something
+    # When its tag was first seen in place of another's. That may be long after the change.
+    retagged: dict[str, datetime] = field(default_factory=dict)
+
+    def merged(self, other: "Life") -> "Life":
+        return Life(_latest(self.active, other.active), _latest(self.retagged, other.retagged))
+
+    def since(self, moment: datetime) -> "Life":
+        return Life(
+            *({run: at for run, at in one.items() if at > moment} for one in (self.active, self.retagged))
+        )
+
+    def last_sign_of(self, run: str | None) -> datetime | None:
+        return max(filter(None, (self.active.get(run or ""), self.retagged.get(run or ""))), default=None)
+
+
+def _latest(first: dict[str, datetime], second: dict[str, datetime]) -> dict[str, datetime]:
+    return {run: max(at, first.get(run, at)) for run, at in (first | second).items()}
+
+
 @dataclass(kw_only=True)
 class Record:
     format: int = FORMAT
@@ -91,6 +117,11 @@ class Record:
     vouched: bool = False  # the mark was read live, in this execution or an earlier one
     finishing: bool = False  # the finish of the pinned cluster has begun
     spoiled: bool = False  # at the last decision, something of the run's had to stay or was unseen
+
+    life: Life = field(default_factory=Life)
+    notice: Report | None = None  # that is still to be sent
+    notice_error: str = ""  # why the last one was not delivered
+    notice_due: datetime | None = None  # the time that a delivered notice gave
 
     looks: int = 0
     first_look: int = 1  # of this execution

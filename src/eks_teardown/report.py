@@ -103,6 +103,8 @@ class Report:
     cluster: Subject
     would_end: Outcome | None = None  # of a plan
     warnings: list[str] = field(default_factory=list)
+    reminders: list[str] = field(default_factory=list)  # holds and unreadable times on an overdue run
+    due: datetime | None = None  # of a notice: when deleting starts
     resources: list[Row] = field(default_factory=list)
     cost: Cost | None = None  # None: nothing that has a price leaked
     triggers: list[Cause] = field(default_factory=list)

@@ -51,6 +51,7 @@ class Recorded:
     newest: datetime | None = None  # the last creation that it dates
     stores: tuple[str, ...] = ()  # ARNs of what no listing finds, and must be asked after
     unchecked: tuple[Ref, ...] = ()  # by Terraform's type: what we neither delete nor look at
+    skipped: tuple[Ref, ...] = ()  # what has skip_destroy
     options: dict[Ref, dict[str, str]] = field(default_factory=dict)  # how far its own destroy would go
 
 

@@ -9,6 +9,7 @@ from eks_teardown.errors import BadInput, quoted
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _PART = r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([dhms]) ?"
+ROUNDING = timedelta(seconds=1)  # CloudTrail and IAM give whole seconds
 _LONGEST = timedelta(days=365)
 
 

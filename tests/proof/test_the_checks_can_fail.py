@@ -36,8 +36,8 @@ SEEN_BY_THE_ORACLE = {
     ),
     "2, whole values are compared": (
         ("marks:Marks.borne_by", "tags.get(key) == value", "tags.get(key, '').startswith(value)"),
-        ("policy.ownership:conflict_on", "if names_another:", "if False:"),
-        ("resources.eks.neighbours:Neighbours.find", "name != reader.cluster", "False"),
+        ("policy.ownership:conflict_on", "_names_another(key, value, thing, case)", "False"),
+        ("resources.eks.other_clusters:Neighbours.find", "name != reader.cluster", "False"),
         told(PERSON, others=("longer name",)),
         "foreign",
     ),
@@ -47,7 +47,7 @@ SEEN_BY_THE_ORACLE = {
         "in use",
     ),
     "4, a newer cluster is the next run's": (
-        ("policy.triggers:created_after", "thing.created > trigger.at + _ROUNDING", "False"),
+        ("policy.triggers:created_after", "thing.created > trigger.at + ROUNDING", "False"),
         told(DELIVER, (7200, "nightly"), DELIVER),
         "a live run's",
     ),
@@ -57,7 +57,11 @@ SEEN_BY_THE_ORACLE = {
         "a live run's",
     ),
     "5, IAM is global": (
-        ("resources.eks.neighbours:ClustersElsewhere.find", "_other_regions(reader)", "[]"),
+        (
+            "resources.eks.other_regions:ClustersElsewhere.find",
+            "sorted(regions - {reader.aws.place.region})",
+            "[]",
+        ),
         told(PERSON, others=("twin",)),
         "foreign",
     ),

@@ -5,7 +5,7 @@ from eks_teardown.deployed.leases import name_of
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import Json, emit, logger
 from eks_teardown.errors import BadInput
-from eks_teardown.marks import Marks
+from eks_teardown.marks import marks_for
 from eks_teardown.policy.gate import refusal_by_name, why_unmarked
 from eks_teardown.request import parse_input
 from eks_teardown.triggers.notice import Ignored, Notice
@@ -57,7 +57,8 @@ def _why_not_ours(runtime: Runtime, notice: Notice) -> str:
         if not is_gone(error):
             logger.warning("Could not read the cluster", error=explain(error))
         return ""
-    return why_unmarked(Marks(notice.cluster, config.tags), cluster.get("tags") or {})
+    tags = cluster.get("tags") or {}
+    return why_unmarked(marks_for(notice.cluster, config, tags), tags)
 
 
 def _answer(runtime: Runtime, result: str, reason: str) -> Json:

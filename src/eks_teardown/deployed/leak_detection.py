@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from eks_teardown.aws import unless_gone
-from eks_teardown.marks import Marks, Tags
+from eks_teardown.marks import Marks, Tags, marks_for
 from eks_teardown.policy.expiry import why_expired
 from eks_teardown.policy.gate import why_kept, why_unmarked
 from eks_teardown.resources.eks.cluster import protection_of
@@ -37,9 +37,10 @@ def sign_of(context: Context, name: str, marked: Mapping[str, Tags]) -> Sign | N
         return _of_leftovers(context, name, marked, "marked resources have no cluster")
 
     tags = cluster.get("tags") or {}
-    if why_unmarked(marks, tags) or why_kept(marks, tags, protection_of(cluster), now):
+    born, marks = cluster["createdAt"], marks_for(name, context.config, tags)
+    if why_unmarked(marks, tags) or why_kept(name, marks.hold_on(tags, now, born), protection_of(cluster)):
         return None
-    if why_expired(name, tags, cluster["createdAt"], context.config, now):
+    if why_expired(marks, tags, born, born, context.config, now):
         return _sign("the cluster has expired", [str(cluster["createdAt"])], is_leak=True)
     if failed := _failed_nodegroups(context, name):
         return _sign("a node group has failed", failed, is_leak=True)
@@ -70,7 +71,11 @@ def _of_leftovers(context: Context, name: str, things: Mapping[str, Tags], words
     if not things:
         return None
     config, now = context.config, context.clock.now()
-    expired = [f"expired {arn}" for arn, tags in things.items() if why_expired(name, tags, None, config, now)]
+    expired = [
+        f"expired {arn}"
+        for arn, tags in things.items()
+        if why_expired(Marks(name, config.tags), tags, None, None, config, now)
+    ]
     return _sign(words, [*things, *expired], is_leak=bool(expired))
 
 

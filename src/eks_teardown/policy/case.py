@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cached_property
 
 from eks_teardown.config import Config
-from eks_teardown.marks import Marks
+from eks_teardown.marks import Marks, marks_for
 from eks_teardown.model import CLUSTER, Power, Ref, Resource, Survey, ref
 from eks_teardown.policy.terraform_state import StateProof
 from eks_teardown.record import Entry, Record
@@ -21,7 +21,8 @@ class Case:
 
     @cached_property
     def marks(self) -> Marks:
-        return self.record.request.marks(self.config.tags)
+        cluster = self.pinned or self.live
+        return marks_for(self.name, self.config, cluster.tags if cluster else {}, self.record.request.tags)
 
     @cached_property
     def state(self) -> StateProof:
@@ -41,9 +42,14 @@ class Case:
         return self.survey.resources.get(self.cluster_ref)
 
     @cached_property
+    def neighbours(self) -> list[Resource]:
+        """Other clusters, here and in other regions, and signs that one is being built there."""
+        return [thing for thing in self.survey.resources.values() if thing.neighbour_in]
+
+    @cached_property
     def twin(self) -> Resource | None:
         """A cluster of the same name in another region."""
-        return next((thing for thing in self.survey.resources.values() if thing.facts.get("twin")), None)
+        return next((thing for thing in self.neighbours if thing.facts.get("twin")), None)
 
     @property
     def pinned(self) -> Resource | None:
@@ -62,18 +68,41 @@ class Case:
         return self.marks.run_of(thing.tags)
 
     def hold_on(self, thing: Resource) -> str:
-        return self.marks.hold_on(thing.tags, self.now)
+        """By a tag. `wishes.left_on_purpose` has the other ways."""
+        return (
+            self.marks.hold_on(thing.tags, self.now, self.born(thing))
+            if self.marks.holds_in(thing.tags)
+            else ""
+        )
+
+    @cached_property
+    def cluster_hold(self) -> str:
+        return self.hold_on(self.live) if self.live else ""
+
+    def born(self, thing: Resource) -> datetime | None:
+        """No time in its tags can be meant to be before this. A controller copies its run's tags for ever."""
+        is_its_own_age = thing.created and not (thing.controlled or thing.part_of)
+        return thing.created if is_its_own_age else self._beginnings.get(self.run_of(thing), thing.created)
+
+    @cached_property
+    def _beginnings(self) -> dict[str | None, datetime]:
+        """Of each run, by the first of its things that AWS dates."""
+        things = (*self.survey.resources.values(), *filter(None, [self.pinned]))
+        ours = (t for t in things if not t.neighbour_in and (t.is_of_cluster or self.marks.borne_by(t.tags)))
+        dated = sorted(((t.created, self.run_of(t) or "") for t in ours if t.created), reverse=True)
+        return {run or None: created for created, run in dated}
 
     def entry_of(self, thing: Resource) -> Entry | None:
         return self.record.entries.get(entry_key(thing, self.marks))
 
     def is_pinned(self, cluster: Resource) -> bool:
         """The same incarnation, in the same run, with the same expiry."""
-        pinned, keys = self.pinned, self.config.tags
+        pinned, marks = self.pinned, self.marks
         return (
             pinned is not None
             and pinned.pin == cluster.pin
-            and all(pinned.tags.get(key) == cluster.tags.get(key) for key in (keys.run, keys.expires))
+            and self.run_of(pinned) == self.run_of(cluster)
+            and marks.expiries_in(pinned.tags) == marks.expiries_in(cluster.tags)
         )
 
 

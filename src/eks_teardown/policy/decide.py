@@ -29,7 +29,8 @@ def decide(seen: Case) -> tuple[Plan, Record]:
 
 def plan_for(case: Case, proofs: Mapping[Ref, str]) -> Plan:
     coverage = Coverage(case, proofs)  # rules 5 and 6: whose run is it, and is that run over?
-    refusal = refusal_in(case, any(not case.survey.resources[r].spent for r in proofs))  # rules 1, 8 and 11
+    found_anything = any(not case.survey.resources[reference].spent for reference in proofs)
+    refusal = refusal_in(case, found_anything, coverage.ends_beside_a_hold)  # rules 1, 8 and 11
     if why := why_nothing_may_go(case, refusal):
         return Plan(case, proofs, coverage, refusal, stays=all_kept(case, proofs, why))
     selected = Selected(case, proofs, coverage)  # the two powers

@@ -3,10 +3,10 @@
 from datetime import datetime
 
 from eks_teardown.config import Config
-from eks_teardown.marks import Tags
+from eks_teardown.marks import Marks, Tags, end_in
 from eks_teardown.model import Power, Resource
 from eks_teardown.policy.case import Case
-from eks_teardown.times import format_duration, parse_time
+from eks_teardown.times import format_duration
 
 
 def expiry_counts(case: Case) -> bool:
@@ -15,16 +15,31 @@ def expiry_counts(case: Case) -> bool:
 
 
 def expiry_of(thing: Resource, case: Case) -> str:
-    """With no creation time, its age counts from our first sight of it."""
+    return why_expired(
+        case.marks, thing.tags, case.born(thing), _active_at(thing, case), case.config, case.now
+    )
+
+
+def why_expired(
+    marks: Marks, tags: Tags, born: datetime | None, active: datetime | None, config: Config, now: datetime
+) -> str:
+    """Nothing if it has not. An expiry that cannot be read never comes, and of several the last counts."""
+    if stated := marks.expiries_in(tags):
+        ends = [end_in(value, born, now) for value in stated.values()]
+        return f"it expired at {max(stated.values())}" if all(end and end <= now for end in ends) else ""
+    limit = config.max_runtime_of(marks.cluster)
+    return (
+        f"it is older than max_runtime ({format_duration(limit)})" if active and now - active > limit else ""
+    )
+
+
+def is_overdue(thing: Resource, case: Case) -> bool:
+    """It would have expired, had it no tag that says otherwise."""
+    return bool(why_expired(case.marks, {}, None, _active_at(thing, case), case.config, case.now))
+
+
+def _active_at(thing: Resource, case: Case) -> datetime | None:
+    """With no creation time, it counts from our first sight of it. A sign of its run's life restarts it."""
     entry = case.entry_of(thing)
     born = thing.created or (entry.first_seen if entry else None)
-    return why_expired(case.name, thing.tags, born, case.config, case.now)
-
-
-def why_expired(cluster: str, tags: Tags, born: datetime | None, config: Config, now: datetime) -> str:
-    """Nothing if it has not. An expiry that cannot be read never comes."""
-    if (stated := tags.get(config.tags.expires)) is not None:
-        moment = parse_time(stated)
-        return f"it expired at {stated}" if moment and moment <= now else ""
-    limit = config.max_runtime_of(cluster)
-    return f"it is older than max_runtime ({format_duration(limit)})" if born and now - born > limit else ""
+    return born and max(born, case.record.life.last_sign_of(case.run_of(thing)) or born)

@@ -1,7 +1,6 @@
 """The one gate that every trigger passes, at every stage. An event is never permission."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 from eks_teardown.config import Config
 from eks_teardown.marks import Marks, Tags
@@ -29,18 +28,19 @@ def refusal_by_name(request: Request, place: Place, config: Config, deployed: bo
     return None
 
 
-def refusal_in(case: Case, found_anything: bool) -> Refusal | None:
+def refusal_in(case: Case, found_anything: bool, another_run_ends: bool = False) -> Refusal | None:
     record = case.record
     if refusal := refusal_by_name(record.request, record.place, case.config, case.deployed):
         return refusal
     if case.live:
-        return refusal_of_cluster(case.live, case)
+        return refusal_of_cluster(case.live, case, another_run_ends)
     if case.deployed and found_anything and not record.vouched and not case.survey.blind_spots:
         return Refusal(f"Nothing that is left of {case.name} bears the mark {_mark(case.marks)}.")
     return None
 
 
-def refusal_of_cluster(cluster: Resource, case: Case) -> Refusal | None:
+def refusal_of_cluster(cluster: Resource, case: Case, another_run_ends: bool = False) -> Refusal | None:
+    """A hold on it covers its own run, and not the leftovers of another that has ended."""
     late = all(created_after(cluster, trigger) for trigger in case.record.triggers)
     if late or not case.is_pinned(cluster):
         if not late and case.pinned and case.pinned.pin == cluster.pin:
@@ -51,10 +51,9 @@ def refusal_of_cluster(cluster: Resource, case: Case) -> Refusal | None:
     # A run that is named, and is not this cluster's, leaves the cluster alone anyway and goes by its tag.
     if case.state.staleness and case.record.request.trigger.run in (None, case.run_of(cluster)):
         return Refusal(case.state.staleness)
-    marks, tags = case.marks, cluster.tags
-    reason = (case.deployed and why_unmarked(marks, tags)) or why_kept(
-        marks, tags, cluster.protected, case.now
-    )
+    unmarked = why_unmarked(case.marks, cluster.tags) if case.deployed else ""
+    hold = "" if another_run_ends else case.hold_on(cluster)
+    reason = unmarked or why_kept(case.name, hold, cluster.protected)
     return Refusal(reason) if reason else None
 
 
@@ -63,11 +62,10 @@ def why_unmarked(marks: Marks, tags: Tags) -> str:
     return "" if marks.borne_by(tags) else f"{marks.cluster} does not bear the mark {_mark(marks)}."
 
 
-def why_kept(marks: Marks, tags: Tags, protection: str, now: datetime) -> str:
-    """Of a cluster. Nothing overrules these."""
-    if hold := marks.hold_on(tags, now):
-        return f"{marks.cluster} is {hold}, and its whole run with it."
-    return f"{marks.cluster} has {protection}." if protection else ""
+def why_kept(cluster: str, hold: str, protection: str) -> str:
+    if hold:
+        return f"{cluster} is {hold}, and its whole run with it."
+    return f"{cluster} has {protection}." if protection else ""
 
 
 def why_nothing_may_go(case: Case, refusal: Refusal | None) -> str:

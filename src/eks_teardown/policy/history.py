@@ -9,20 +9,25 @@ from eks_teardown.model import CLUSTER, Outcome, Ref, Resource, is_stack
 from eks_teardown.policy.case import Case, entry_key
 from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.expiry import expiry_counts, expiry_of
+from eks_teardown.policy.life import life_in
+from eks_teardown.policy.notice import NOTICE_LASTS
+from eks_teardown.policy.ownership import is_declared
 from eks_teardown.policy.terraform_state import is_same_cluster
-from eks_teardown.record import Entry, Record
+from eks_teardown.policy.verdict import blind_spots_of
+from eks_teardown.record import Entry, Life, Record
 from eks_teardown.request import Source, Trigger
 from eks_teardown.times import format_duration
 
 MAX_ACCEPTED_DELETES = 3
 LINGERING_LIMIT = timedelta(minutes=20)
+_LIFE_KEPT = timedelta(days=365)  # the longest max_runtime
 _SETTLED = (Outcome.CLEAN, Outcome.NOT_FOUND)
 
 
 def inherit(record: Record, earlier: Record) -> None:
     """Go on from an earlier execution's pins and sightings, with its patience renewed."""
     record.looks, record.first_look = earlier.looks, earlier.looks + 1
-    record.vouched = earlier.vouched
+    record.vouched, record.life = earlier.vouched, earlier.life.since(record.started - _LIFE_KEPT)
     record.entries = {
         key: replace(entry, accepted=0, refusals=0, error="", failure="", doubts=0, lingering_since=None)
         for key, entry in earlier.entries.items()
@@ -40,16 +45,24 @@ def inherit(record: Record, earlier: Record) -> None:
     earned = [t for t in earlier.triggers if unfinished and t.source is not Source.SCHEDULE]
     record.owed = list(dict.fromkeys([*earlier.owed, *earned]))
     record.finishing = earlier.finishing and unfinished
+    if earlier.notice_due and record.started < earlier.notice_due + NOTICE_LASTS:
+        record.notice_due = earlier.notice_due
 
 
 def forget_cluster(record: Record) -> None:
     """Drop what was known of one incarnation. Sightings stay, as ages count from them."""
-    record.cluster = record.cluster_seen = record.cluster_gone = None
+    record.cluster = record.cluster_seen = record.cluster_gone = record.notice_due = None
     record.earlier_marks, record.tied_unseen = {}, set()
     record.issues, record.owed, record.blind, record.finishing = [], [], {}, False
     record.entries = {
         key: Entry(
-            kind=e.kind, id=e.id, created=e.created, first_seen=e.first_seen, look=e.look, outside=e.outside
+            kind=e.kind,
+            id=e.id,
+            created=e.created,
+            first_seen=e.first_seen,
+            look=e.look,
+            outside=e.outside,
+            stack=e.stack,
         )
         for key, e in record.entries.items()
         if not e.gone
@@ -74,7 +87,9 @@ def note_survey(case: Case, proofs: Collection[Ref]) -> None:
     record.blind |= {spot.kind: record.looks for spot in case.survey.blind_spots}
     _pin_from_state(case, proofs)
     _note_cluster(case)
-    _note_sightings(case, [case.survey.resources[reference] for reference in proofs])
+    proved = [case.survey.resources[reference] for reference in proofs]
+    _note_life(case, proved)
+    _note_sightings(case, proved)
     _note_changes(case)
 
 
@@ -98,6 +113,17 @@ def _note_cluster(case: Case) -> None:
     elif record.cluster and not case.survey.is_blind_to(CLUSTER):
         has_gone = cluster is None or cluster.pin != record.cluster.pin
         record.cluster_gone = (record.cluster_gone or case.now) if has_gone else None
+
+
+def _note_life(case: Case, proved: list[Resource]) -> None:
+    record, cluster = case.record, case.live
+    record.life = record.life.merged(life_in(case, (thing for thing in proved if is_declared(thing, case))))
+    if (
+        cluster
+        and not case.entry_of(cluster)
+        and any(key.startswith(f"{cluster.ref}#{cluster.pin}#") for key in record.entries)
+    ):
+        record.life = record.life.merged(Life(retagged={case.run_of(cluster) or "": case.now}))
 
 
 def _note_sightings(case: Case, proved: list[Resource]) -> None:
@@ -138,6 +164,9 @@ def _note_changes(case: Case) -> None:
             entry.gone = entry.gone or case.now  # another bears its name now
     if case.pinned and expiry_counts(case) and (why := expiry_of(case.pinned, case)):
         record.add_trigger(Trigger(Source.EXPIRY, detail=why, look=record.looks))
+    elif case.live and any(trigger.source is Source.EXPIRY for trigger in record.triggers):
+        record.triggers = [trigger for trigger in record.triggers if trigger.source is not Source.EXPIRY]
+        _withdraw_notice(record)
 
 
 def _note_progress(entry: Entry, thing: Resource, case: Case) -> None:
@@ -158,6 +187,8 @@ def _note_progress(entry: Entry, thing: Resource, case: Case) -> None:
 
 def note_plan(plan: Plan) -> None:
     case, things = plan.case, plan.case.survey.resources
+    if case.live and (case.cluster_hold or (plan.coverage.void and not plan.coverage.covers_cluster)):
+        _withdraw_notice(case.record)
     if plan.refusal:
         return
     for reference in plan.coverage.tied & things.keys():
@@ -166,12 +197,14 @@ def note_plan(plan: Plan) -> None:
     case.record.tied_unseen |= plan.coverage.tied - things.keys() - {case.cluster_ref}
     for reference in plan.coverage.shared_mark.anchored & plan.proofs.keys():
         _entry_for(things[reference], case).anchored = True
-    for reference in plan.coverage.outside:
+    for reference in plan.coverage.claimed.under_our_own & plan.proofs.keys():
+        _entry_for(things[reference], case).under_our_own = True
+    for reference in plan.coverage.claimed.outside:
         _entry_for(things[reference], case).outside = True
     if case.dry:
         return
     case.record.finishing |= plan.coverage.cluster_over and case.may_finish
-    case.record.spoiled = bool(case.survey.blind_spots) or any(stay.spoils for stay in plan.stays.values())
+    case.record.spoiled = bool(blind_spots_of(plan)) or any(stay.spoils for stay in plan.stays.values())
     for step in plan.steps:
         thing, entry = step.thing, _entry_for(step.thing, case)
         if not entry.proof or entry.automatic:
@@ -186,10 +219,16 @@ def note_plan(plan: Plan) -> None:
             entry.lingering_since = entry.lingering_since or case.now
 
 
+def _withdraw_notice(record: Record) -> None:
+    """Whatever ends the run next is announced afresh."""
+    record.notice_due, record.finishing = None, False
+
+
 def _entry_for(thing: Resource, case: Case) -> Entry:
     fresh = Entry(kind=thing.kind, id=thing.id, first_seen=case.now, look=case.record.looks)
     entry = case.record.entries.setdefault(entry_key(thing, case.marks), fresh)
     entry.label, entry.arn, entry.created = thing.label, thing.arn, thing.created
+    entry.stack = thing.part_of if thing.in_stack else entry.stack
     entry.free_after, entry.writes_logs = thing.free_after, thing.writes_logs
     entry.data = entry.data if entry.requested else thing.data
     entry.hourly_cost = max(entry.hourly_cost, thing.hourly_cost)

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from eks_teardown import claims
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.claimed import Claimed
 from eks_teardown.policy.expiry import expiry_counts, expiry_of
 from eks_teardown.policy.finding import Finding, Standing
+from eks_teardown.policy.life import has_lapsed
 from eks_teardown.policy.neighbours import SharedMark
+from eks_teardown.policy.notice import needs_notice
 from eks_teardown.policy.ownership import conflict_on, is_declared
 from eks_teardown.policy.same_run import of_another_run, referred_to, tied_in
 from eks_teardown.policy.triggers import (
@@ -24,10 +26,6 @@ from eks_teardown.request import Source, Trigger
 _OVER = Finding(Standing.OVER)
 
 
-def _shows_where_it_ran(thing: Resource, case: Case) -> bool:
-    return is_declared(thing, case) or claims.EKS.is_on(thing.tags, case.name)
-
-
 class Coverage:
     def __init__(self, case: Case, proofs: Mapping[Ref, str]) -> None:
         self._case = case
@@ -35,21 +33,29 @@ class Coverage:
         self.referred = referred_to(case, proofs)
         self.tied = tied_in(case, proofs, self.referred)
         self.shared_mark = SharedMark(case, proofs, self.referred)
-        triggers, self.overtaken = finishing_triggers(case, (t for t in self._proved if is_declared(t, case)))
+        self.claimed = Claimed(case, proofs)
+        declared = [thing for thing in self._proved if is_declared(thing, case)]
+        triggers, self.overtaken = finishing_triggers(case, declared)
+        of_cluster = [trigger for trigger in triggers if case.pinned and covers(trigger, case.pinned, case)]
+        self.void = [*self.overtaken, *(trigger for trigger in of_cluster if has_lapsed(trigger, case))]
+        triggers = [trigger for trigger in triggers if trigger not in self.void]
+        of_cluster = [] if case.cluster_hold else of_cluster
         self.ready = [trigger for trigger in triggers if ready_at(trigger, case) <= case.now]
         self._waiting = [trigger for trigger in triggers if trigger not in self.ready]
-        self._ending_cluster = [t for t in self.ready if case.pinned and covers(t, case.pinned, case)]
+        self.covers_cluster = any(trigger in of_cluster for trigger in triggers)
+        self._ending_cluster = [t for t in self.ready if t in of_cluster]
+        self.unannounced = [
+            t
+            for t in self._waiting
+            if t in of_cluster and needs_notice(t, case) and not case.record.notice_due
+        ]
         self._latecomers: dict[Trigger, list[tuple[str | None, datetime]]] = {}
 
         # What the cluster itself made is judged by its surroundings, so those come first.
         self.findings: dict[Ref, Finding] = {}
-        self.outside: set[Ref] = set()
-        self._vpcs = {t.vpc for t in self._proved if t.vpc and _shows_where_it_ran(t, case)}
         self._anything_over = self.cluster_over
         for thing in sorted(self._proved, key=lambda thing: not is_declared(thing, case)):
-            if (finding := self._judge(thing)) == _OVER:
-                finding = self.shared_mark.doubt_about(thing) or finding
-            self.findings[thing.ref] = finding
+            self.findings[thing.ref] = finding = self._judge(thing)
             self._anything_over |= finding == _OVER and not thing.spent
 
     @property
@@ -62,16 +68,36 @@ class Coverage:
         return self._anything_over or bool(self.ready)
 
     @property
+    def ends_beside_a_hold(self) -> bool:
+        """The cluster is held, but something of another run's is to go, now or after grace."""
+        things = self._case.survey.resources
+        is_due = any(finding == _OVER and not things[r].spent for r, finding in self.findings.items())
+        return bool(self._case.cluster_hold and (is_due or self.grace_ends))
+
+    @property
     def grace_ends(self) -> datetime | None:
         """When the next trigger that has something to finish may do so."""
         case = self._case
         left = [t for t in self._proved if not t.spent and self.findings[t.ref] != _OVER]
-        if case.pinned and not self.cluster_over:
+        if case.cluster_hold:
+            left = [thing for thing in left if of_another_run(thing, case)]
+        elif case.pinned and not self.cluster_over:
             left.append(case.pinned)
         useful = (t for t in self._waiting if any(covers(t, thing, case) for thing in left))
         return min((ready_at(trigger, case) for trigger in useful), default=None)
 
     def _judge(self, thing: Resource) -> Finding:
+        """Whose it is, then whether that run is over. A doubt matters only once it is."""
+        is_only_claimed = not (thing.is_of_cluster or is_declared(thing, self._case))
+        doubt = self.claimed.doubt_about(thing, self.findings) if is_only_claimed else None
+        if finding := self._given_away(thing) or (
+            doubt if doubt and doubt.standing is Standing.OTHERS else None
+        ):
+            return finding
+        finding = self._by_its_run(thing)
+        return (doubt or self.shared_mark.doubt_about(thing) or finding) if finding == _OVER else finding
+
+    def _given_away(self, thing: Resource) -> Finding | None:
         case = self._case
         if conflict := conflict_on(thing, case):
             return Finding(Standing.OTHERS, conflict)
@@ -79,7 +105,12 @@ class Coverage:
             return Finding(Standing.OTHERS, anothers)
         if case.state.cannot_vouch_for(thing):
             return Finding(Standing.UNSURE, "could not check that no later run has reused the state's names")
-        is_its_own = thing.is_of_cluster
+        return None
+
+    def _by_its_run(self, thing: Resource) -> Finding:
+        case, is_its_own = self._case, thing.is_of_cluster
+        if case.cluster_hold and not (of_another_run(thing, case) or self.findings.get(thing.vpc) == _OVER):
+            return Finding(Standing.LIVE, f"{case.name} is {case.cluster_hold}, and its whole run with it")
         if case.live and not self.cluster_over and (is_its_own or thing.ref in self.tied):
             return Finding(Standing.LIVE, f"the run of {case.name} is not known to be over")
         if is_its_own or self._ends_with_cluster(thing):
@@ -114,7 +145,7 @@ class Coverage:
 
     def _reaches(self, trigger: Trigger, thing: Resource) -> bool:
         case = self._case
-        has_own_expiry = case.config.tags.expires in thing.tags
+        has_own_expiry = case.marks.expiries_in(thing.tags)
         if trigger.source is Source.EXPIRY and has_own_expiry and not expiry_of(thing, case):
             return False
         return thing.controlled or age_of(thing, trigger, case) is not Age.NEWER
@@ -124,9 +155,6 @@ class Coverage:
         case = self._case
         if self.findings.get(thing.vpc) == _OVER:
             return _OVER
-        if self._is_outside(thing):
-            self.outside.add(thing.ref)
-            return Finding(Standing.OTHERS, "it names the cluster, but is outside the cluster's VPC")
         if any(covers(trigger, thing, case) for trigger in self.ready):
             return _OVER
         # A log group that came back holds the name of a run that is over, whatever else is still in grace.
@@ -137,19 +165,6 @@ class Coverage:
         if thing.vpc in self.findings and case.run_of(case.survey.resources[thing.vpc]):
             return self.findings[thing.vpc]
         return _OVER if is_orphan and self.in_force else self._uncovered(thing)
-
-    def _is_outside(self, thing: Resource) -> bool:
-        """Once found outside, it stays so: the VPC that showed it is among what we delete."""
-        pinned, record, entry = self._case.pinned, self._case.record, self._case.entry_of(thing)
-        if not thing.vpc or (pinned and thing.vpc == pinned.vpc):
-            return False
-        if entry and entry.outside:
-            return True
-        # Since an earlier execution saw the pinned cluster go, another may have come and gone elsewhere.
-        is_later = entry and record.cluster_seen and record.cluster_look < record.first_look <= entry.look
-        if pinned and not is_later:
-            return True
-        return bool(self._vpcs) and thing.vpc not in self._vpcs
 
     def _uncovered(self, thing: Resource) -> Finding:
         case, run = self._case, self._case.run_of(thing)
@@ -162,7 +177,7 @@ class Coverage:
             return Finding(Standing.OTHERS, f"it is run {run}'s, which is not known to be over")
         if not self.ready or self._waiting or (case.live and not self.cluster_over):
             return Finding(Standing.LIVE, "its run is not known to be over")
-        if case.config.tags.expires in thing.tags and all(t.source is Source.EXPIRY for t in self.ready):
+        if case.marks.expiries_in(thing.tags) and all(t.source is Source.EXPIRY for t in self.ready):
             return Finding(Standing.LIVE, "its own expiry has not passed, or cannot be read")
         if self._is_a_second_copy(thing):
             return Finding(Standing.OTHERS, "nothing ties it to this cluster, so it is another run's")

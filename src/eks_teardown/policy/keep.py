@@ -12,6 +12,7 @@ from eks_teardown.policy.is_over import Coverage
 from eks_teardown.policy.order import behind_cluster
 from eks_teardown.policy.select import Selected
 from eks_teardown.policy.takeover import taken_over
+from eks_teardown.policy.wishes import left_on_purpose
 
 
 def keep_what_must_stay(case: Case, proofs: Collection[Ref], coverage: Coverage, selected: Selected) -> InUse:
@@ -22,7 +23,7 @@ def keep_what_must_stay(case: Case, proofs: Collection[Ref], coverage: Coverage,
         if stay := own_reason_to_stay(thing, case, coverage, selected.reasons):
             # A store of the run's own lies at rest. One that is held may be in someone's hands.
             in_use.keep(reference, replace(stay, at_rest=bool(thing.data_class) and not stay.firm))
-    _keep_what_may_be_needed(case, in_use)
+    _keep_what_may_be_needed(case, proofs, in_use)
     for thing in things.values():
         if hold := case.hold_on(thing):
             _keep_what_would_take(thing, hold, case, in_use)
@@ -41,6 +42,8 @@ def own_reason_to_stay(
     """The first rule that speaks gives the reason."""
     if hold := case.hold_on(thing):
         return Stay(hold, firm=True)
+    if why := left_on_purpose(thing, case):
+        return Stay(why, spoils=thing.holds_name, firm=True)
     if thing.part_of in case.survey.resources and not thing.in_stack:
         return None  # its whole answers for it
     return (
@@ -48,7 +51,6 @@ def own_reason_to_stay(
         or _kept_by_its_kind(thing, case)
         or taken_over(thing, case, coverage, selected)
         or namesake_in(thing, case, coverage)
-        or _may_be_a_twins(thing, case, coverage)
         or _may_have_an_unseen_user(thing, case)
     )
 
@@ -70,25 +72,19 @@ def _kept_by_its_kind(thing: Resource, case: Case) -> Stay | None:
     return None
 
 
-def _may_be_a_twins(thing: Resource, case: Case, coverage: Coverage) -> Stay | None:
-    if not (thing.is_global and case.twin) or thing.part_of in case.survey.resources:
-        return None
-    if thing.ref in coverage.referred or case.state.proves(thing):
-        return None
-    return Stay(f"IAM is global, and it may belong to the {case.twin}", spoils=False, held_by=case.twin.ref)
-
-
 def _may_have_an_unseen_user(thing: Resource, case: Case) -> Stay | None:
     spot = next((spot for spot in case.survey.blind_spots if thing.kind in spot.shields), None)
     return Stay(f"could not check that nothing uses it: {spot.error}") if spot and not thing.leaving else None
 
 
-def _keep_what_may_be_needed(case: Case, in_use: InUse) -> None:
+def _keep_what_may_be_needed(case: Case, proofs: Collection[Ref], in_use: InUse) -> None:
+    """By what is the run's or stands on its things, and whose needs cannot be read."""
     things = case.survey.resources.values()
-    for unread in (thing for thing in things if thing.may_need):
+    for unread in (t for t in things if t.may_need and any(r in proofs for r in (t.ref, *t.uses))):
+        stay = Stay(f"the {unread} may need it", spoils=not unread.spared_by_choice, held_by=unread.ref)
         for thing in things:
             if thing.kind in unread.may_need and not thing.spent:
-                in_use.keep(thing.ref, Stay(f"could not check that the {unread} does not need it"))
+                in_use.keep(thing.ref, stay)
 
 
 def _keep_what_snapshots_will_need(case: Case, in_use: InUse) -> None:

@@ -2,47 +2,80 @@
 
 from collections.abc import Collection
 
-from eks_teardown.model import CLUSTER, OTHER_CLUSTERS, Ref, Resource
+from eks_teardown.model import CLUSTER, OTHER_CLUSTERS, OTHER_REGIONS, Ref, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.finding import Finding, Standing
 from eks_teardown.policy.same_run import needed_by, reach
 
+_UNCHECKED = "could not check that no other cluster shares its mark"
+
 
 class SharedMark:
-    """What is surely our cluster's, while another cluster here bears its mark, or unseen ones may."""
+    """What is surely our cluster's, while another cluster bears its mark, or unseen ones may."""
 
     def __init__(self, case: Case, proofs: Collection[Ref], referred: Collection[Ref]) -> None:
         self._case = case
-        self.clusters = [
-            thing
-            for thing in case.survey.resources.values()
-            if thing.kind == CLUSTER and thing.ref != case.cluster_ref and case.marks.borne_by(thing.tags)
+        sharing = [
+            other for other in case.neighbours if case.marks.borne_by(other.tags) or other is case.twin
         ]
-        self._unseen = next((s.error for s in case.survey.blind_spots if s.kind == OTHER_CLUSTERS), "")
-        self.anchored = self._anchored(proofs, referred) if self.clusters or self._unseen else set()
+        self.clusters = [other for other in sharing if other.neighbour_in == case.record.place.region]
+        self._elsewhere = [other for other in sharing if other not in self.clusters]
+        errors = {spot.kind: spot.error for spot in case.survey.blind_spots}
+        self._unseen, self._unseen_elsewhere = errors.get(OTHER_CLUSTERS, ""), errors.get(OTHER_REGIONS, "")
+        is_needed = sharing or self._unseen or self._unseen_elsewhere
+        self.anchored = self._anchored(proofs, referred) if is_needed else set()
         self._needs = {cluster.ref: self._needed_by(cluster) for cluster in self.clusters}
+        self.awaits_a_region = False  # something stays because another region could not be read
+
+    @property
+    def of_the_same_run(self) -> list[Resource]:
+        """Clusters that our cluster's own root may have made."""
+        case, pinned, mark = self._case, self._case.pinned, self._case.config.tags.mark
+        marked = (other for other in self.clusters if (mark, other.tags.get(mark)) in case.marks.pairs)
+        return [other for other in marked if pinned and case.run_of(other) == case.run_of(pinned)]
 
     def doubt_about(self, thing: Resource) -> Finding | None:
         """Why the mark is not proof enough for this thing. Age and a shared run tag tell nothing here."""
         case = self._case
-        if thing.is_of_cluster or not case.marks.borne_by(thing.tags):
+        if thing.is_of_cluster or thing.ref in self.anchored or case.state.proves(thing):
             return None
-        if thing.ref in self.anchored or case.state.proves(thing):
-            return None
+        if not case.marks.borne_by(thing.tags):
+            # A claim names a cluster but no region.
+            return self._doubt_from([case.twin], thing) if thing.is_global and case.twin else None
+        return self._doubt_here(thing) or self._doubt_from_elsewhere(thing)
+
+    def in_words(self, other: Resource) -> str:
+        shared = self._case.marks.borne_by(other.tags)
+        return f"the living {other}, which " + (f"also bears {shared}" if shared else "has the same name")
+
+    def _doubt_here(self, thing: Resource) -> Finding | None:
         rivals = [cluster for cluster in self.clusters if self._could_be_its(thing, cluster)]
         for cluster in rivals:
             if thing.ref in self._needs[cluster.ref] or self._bears_only_its_run(thing, cluster):
                 return Finding(Standing.OTHERS, f"it belongs to {self.in_words(cluster)}")
         if rivals:
             return Finding(Standing.UNSURE, f"it may belong to {self.in_words(rivals[0])}")
-        if self._unseen:
-            return Finding(
-                Standing.UNSURE, f"could not check that no other cluster shares its mark: {self._unseen}"
-            )
-        return None
+        return Finding(Standing.UNSURE, f"{_UNCHECKED}: {self._unseen}") if self._unseen else None
 
-    def in_words(self, cluster: Resource) -> str:
-        return f"the living {cluster}, which also bears {self._case.marks.borne_by(cluster.tags)}"
+    def _doubt_from_elsewhere(self, thing: Resource) -> Finding | None:
+        """A root can also reach into a second region, so with no cluster of ours here all is in doubt."""
+        if not thing.is_global:
+            clusters = [other for other in self._elsewhere if other.kind == CLUSTER and not self._case.pinned]
+            return self._doubt_from([one for one in clusters if self._case.marks.borne_by(one.tags)], thing)
+        if (doubt := self._doubt_from(self._elsewhere, thing)) or not self._unseen_elsewhere:
+            return doubt
+        self.awaits_a_region = True
+        return Finding(Standing.UNSURE, f"{_UNCHECKED}: {self._unseen_elsewhere}")
+
+    def _doubt_from(self, others: list[Resource], thing: Resource) -> Finding | None:
+        """One root in two regions is a good night, so what both may own in IAM spoils neither's outcome."""
+        rival = next((other for other in others if self._could_be_its(thing, other)), None)
+        if rival is None:
+            return None
+        standing = Standing.OTHERS if thing.is_global else Standing.UNSURE
+        return Finding(
+            standing, f"{'IAM is global, and ' * thing.is_global}it may belong to {self.in_words(rival)}"
+        )
 
     def _anchored(self, proofs: Collection[Ref], referred: Collection[Ref]) -> set[Ref]:
         """What our cluster refers to, made or holds in a VPC of its own, and what those stand on."""
@@ -53,14 +86,18 @@ class SharedMark:
             thing
             for thing in map(case.survey.resources.__getitem__, proofs)
             if (is_its_own and thing.vpc == vpc)
-            or (thing.claim and thing.controlled)
+            or (thing.claim and thing.controlled and not (thing.is_global and case.twin))
             or ((entry := case.entry_of(thing)) and entry.anchored)
         ]
         return {*referred, *reach(seeds, case, proofs)}
 
     def _could_be_its(self, thing: Resource, cluster: Resource) -> bool:
         case, mark = self._case, self._case.config.tags.mark
-        if thing.tags.get(mark) == case.name and cluster.tags.get(mark) != case.name:
+        if (
+            thing.tags.get(mark) == case.name
+            and cluster.tags.get(mark) != case.name
+            and cluster is not case.twin
+        ):
             return False  # they share only a --tag, and this thing says more
         return case.run_of(thing) in (None, case.run_of(cluster))
 

@@ -31,3 +31,7 @@ def next_command(
     if unblock:
         words.append("--unblock")
     return shlex.join(words)
+
+
+def hold_command(cluster: str, place: Place) -> str:
+    return shlex.join(["eks-teardown", "hold", cluster, "--region", place.region])

@@ -1,17 +1,10 @@
 """Proof that a thing belongs to some run of this cluster. Use, a prefix and age prove nothing."""
 
-from eks_teardown.model import CLUSTER, Phase, Ref, Resource
-from eks_teardown.policy.case import Case
+from functools import lru_cache
 
-_KUBERNETES = "kubernetes.io/cluster/"
-_NAMING_TAGS = (
-    "aws:eks:cluster-name",
-    "eks:cluster-name",
-    "eks:eks-cluster-name",
-    "elbv2.k8s.aws/cluster",
-    "cluster.k8s.amazonaws.com/name",
-    "alpha.eksctl.io/cluster-name",
-)
+from eks_teardown import claims
+from eks_teardown.model import CLUSTER, OTHER_CLUSTERS, Phase, Ref, Resource, ref
+from eks_teardown.policy.case import Case
 
 
 def proofs_in(case: Case) -> dict[Ref, str]:
@@ -21,7 +14,7 @@ def proofs_in(case: Case) -> dict[Ref, str]:
 
 
 def _proof_of(thing: Resource, case: Case) -> str:
-    if thing.kind == CLUSTER and thing.ref != case.cluster_ref:
+    if thing.neighbour_in:
         return ""
     if thing.phase is Phase.ATTACHED:
         return f"EKS lists it under {case.name}"
@@ -29,7 +22,7 @@ def _proof_of(thing: Resource, case: Case) -> str:
         return f"bears the mark {mark}"
     if in_state(thing, case):
         return "a managed resource in the Terraform state"
-    if thing.kind == CLUSTER:
+    if thing.ref == case.cluster_ref:
         return "named by the operator"
     return thing.claim
 
@@ -48,12 +41,34 @@ def conflict_on(thing: Resource, case: Case) -> str:
     if thing.is_of_cluster:
         return ""
     for key, value in thing.tags.items():
-        names_another = key in (case.config.tags.mark, *_NAMING_TAGS) and value != case.name
-        if key == _KUBERNETES + case.name:
-            # Roots often tag their own subnets `shared`, so that outweighs only a claim.
-            names_another = value == "shared" and not is_declared(thing, case)
-        elif key.startswith(_KUBERNETES):
-            names_another = value == "owned"
-        if names_another:
+        if _names_another(key, value, thing, case):
             return f"its tags conflict: {key}={value} says that it is not this cluster's alone"
     return ""
+
+
+def _names_another(key: str, value: str, thing: Resource, case: Case) -> bool:
+    if key == case.config.tags.mark:
+        return (key, value) not in case.marks.pairs
+    if (key, value) == (claims.OWNED.pair(case.name)[0], "shared"):
+        return not is_declared(thing, case)  # roots often tag their own subnets so
+    other = _claimant(key, value)
+    return other not in (None, case.name) and not _was_of_the_same_root(str(other), thing, case)
+
+
+@lru_cache(maxsize=4096)
+def _claimant(key: str, value: str) -> str | None:
+    return next(filter(None, (claim.cluster_in(key, value) for claim in claims.ALL)), None)
+
+
+def _was_of_the_same_root(other: str, thing: Resource, case: Case) -> bool:
+    """A root's second cluster leaves its tags on marked things in the VPC that both had."""
+    vpc = case.survey.resources.get(thing.vpc)
+    if not (
+        vpc
+        and case.pinned
+        and vpc.ref == case.pinned.vpc
+        and is_declared(vpc, case)
+        and is_declared(thing, case)
+    ):
+        return False
+    return case.survey.confirms_absent(ref(CLUSTER, other)) and not case.survey.is_blind_to(OTHER_CLUSTERS)

@@ -47,7 +47,7 @@ def _is_newcomer(thing: Resource, case: Case) -> bool:
         return False
     # A run with no expiry of its own lasts at most max_runtime, so what came later is another's.
     pinned = case.pinned
-    born = pinned.created if pinned and case.config.tags.expires not in pinned.tags else None
+    born = pinned.created if pinned and not case.marks.expiries_in(pinned.tags) else None
     if born and thing.created and thing.created - born > case.config.max_runtime_of(case.name):
         return True
     # A later trigger that says nothing about its run, as the schedule, does not make a newcomer old.

@@ -17,7 +17,7 @@ class Selected:
     def __init__(self, case: Case, proofs: Mapping[Ref, str], coverage: Coverage) -> None:
         self._case = case
         self._things = case.survey.resources
-        self._proofs = proofs
+        self._proofs, self._void = proofs, coverage.void
         self._finishing = case.may_finish and coverage.in_force
         self._went = {entry.ref for entry in case.record.entries.values() if entry.proof and entry.gone}
         self.own: dict[Ref, str] = {}  # wanted on its own proof
@@ -32,12 +32,18 @@ class Selected:
 
     def _to_unblock(self) -> dict[Ref, str]:
         case, cluster = self._case, self._case.live
-        if cluster is None or all(self._is_about_another_run(t, cluster) for t in case.record.triggers):
+        if (
+            cluster is None
+            or case.cluster_hold
+            or all(self._is_about_another_run(t, cluster) for t in case.record.triggers)
+        ):
             return {}
         attached = [thing for thing in self._things.values() if thing.phase is Phase.ATTACHED]
         wanted = {thing.ref: why for thing in attached if (why := self._why_unblock(thing))}
         refused = any(
-            trigger.source is Source.REFUSED_DELETE and not created_after(cluster, trigger)
+            trigger.source is Source.REFUSED_DELETE
+            and not created_after(cluster, trigger)
+            and trigger not in self._void
             for trigger in case.record.triggers
         )
         if refused and all(thing.ref in wanted or thing.leaving for thing in attached):

@@ -1,15 +1,15 @@
 """Which triggers prove that a run is over, from when, and for what."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import Enum, auto
 
 from eks_teardown.model import Power, Resource
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.life import lived_after, shows_life
+from eks_teardown.policy.notice import end_of_notice, needs_notice
 from eks_teardown.request import Source, Trigger
-
-# CloudTrail and IAM give whole seconds.
-_ROUNDING = timedelta(seconds=1)
+from eks_teardown.times import ROUNDING
 
 
 class Age(Enum):
@@ -21,7 +21,7 @@ class Age(Enum):
 
 
 def created_after(thing: Resource, trigger: Trigger) -> bool:
-    return bool(thing.created and trigger.at and thing.created > trigger.at + _ROUNDING)
+    return bool(thing.created and trigger.at and thing.created > trigger.at + ROUNDING)
 
 
 def age_of(thing: Resource, trigger: Trigger, case: Case) -> Age:
@@ -33,28 +33,47 @@ def age_of(thing: Resource, trigger: Trigger, case: Case) -> Age:
     if entry.reborn:
         return Age.NEWER
     moment = trigger.at or case.record.started
-    if thing.created and thing.created + _ROUNDING < moment:
+    if thing.created and thing.created + ROUNDING < moment:
         return Age.OLDER  # the tag index is slow to list what is new
-    if thing.created and thing.created > moment + _ROUNDING:
+    if thing.created and thing.created > moment + ROUNDING:
         return Age.NEWER
     return Age.UNSURE if case.record.blind.get(thing.kind, 0) >= trigger.look else Age.NEWER
 
 
 def finishing_triggers(case: Case, declared: Iterable[Resource]) -> tuple[list[Trigger], list[Trigger]]:
-    """The triggers that can earn a finish, and those that a re-run under the same id has overtaken."""
-    things = [thing for thing in declared if not thing.controlled]
+    """The triggers that can earn a finish, and those that their run has overtaken by living on."""
+    things = list(filter(shows_life, declared))
     standing: list[Trigger] = []
     overtaken: list[Trigger] = []
     for trigger in case.record.triggers:
         if trigger.power is Power.FINISH and trigger.source is not Source.SCHEDULE:
-            its_own = (thing for thing in things if trigger.run and case.run_of(thing) == trigger.run)
-            running_again = any(age_of(thing, trigger, case) is Age.NEWER for thing in its_own)
-            (overtaken if running_again else standing).append(trigger)
+            (overtaken if is_overtaken(trigger, things, case) else standing).append(trigger)
     return standing, overtaken
+
+
+def is_overtaken(trigger: Trigger, things: Iterable[Resource], case: Case) -> bool:
+    """An expiry allows for life by itself, and a request that names no run is judged for each run."""
+    if trigger.source is Source.REFUSED_DELETE and case.pinned:
+        run = case.run_of(case.pinned)
+    elif (run := trigger.run) is None:
+        return False
+    its_own = (thing for thing in things if run and case.run_of(thing) == run)
+    return lived_after(trigger, run, case) or any(
+        age_of(thing, trigger, case) is Age.NEWER for thing in its_own
+    )
 
 
 def ready_at(trigger: Trigger, case: Case) -> datetime:
     """When its finish may start. A plan shows what happens once grace has passed."""
+    is_announced = case.pinned and needs_notice(trigger, case) and covers(trigger, case.pinned, case)
+    return (
+        max(_end_of_grace(trigger, case), end_of_notice(case))
+        if is_announced
+        else _end_of_grace(trigger, case)
+    )
+
+
+def _end_of_grace(trigger: Trigger, case: Case) -> datetime:
     record, grace = case.record, case.config.grace
     if case.dry or trigger.at is None:
         return case.now
@@ -75,4 +94,5 @@ def covers(trigger: Trigger, thing: Resource, case: Case) -> bool:
         return thing.ref == case.cluster_ref
     if trigger.run:
         return case.run_of(thing) == trigger.run
-    return trigger.by_a_person
+    run = case.run_of(thing)
+    return trigger.by_a_person and not ((run or thing.is_of_cluster) and lived_after(trigger, run, case))

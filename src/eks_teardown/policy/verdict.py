@@ -1,11 +1,12 @@
 """How a decision ends: the outcome, its reason, and what a person should do next."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from eks_teardown.model import (
     CLUSTER,
     NODEGROUP,
+    OTHER_REGIONS,
     BlindSpot,
     DataClass,
     Outcome,
@@ -62,7 +63,12 @@ def verdict_of(plan: Plan, interruption: str = "") -> Verdict:
 def blind_spots_of(plan: Plan) -> list[BlindSpot]:
     """The failed looks that matter. While a run lives, only those that hold up an unblock do."""
     only_unblocking = plan.case.live and not plan.coverage.in_force
-    spots = plan.case.survey.blind_spots
+    # Another region matters only to what is not tied to the cluster.
+    spots = [
+        s
+        for s in plan.case.survey.blind_spots
+        if s.kind != OTHER_REGIONS or plan.coverage.shared_mark.awaits_a_region
+    ]
     return [s for s in spots if not only_unblocking or {s.kind, *s.shields} & {CLUSTER, NODEGROUP}]
 
 
@@ -107,7 +113,7 @@ def _blocked(plan: Plan) -> Verdict | None:
         reason = f"Could not look at {spots[0].kind}: {spots[0].error.rstrip('.')}.{more}"
         return Verdict(Outcome.BLOCKED, reason, run_command(plan))
     if not spoilers:
-        return None
+        return _other_clusters_of_the_root(plan)
     count = f"{len(spoilers)} of the run's resources remain" + ("s" if len(spoilers) == 1 else "")
     if not case.may_finish and plan.coverage.in_force:
         reason = f'The run is over and {count}, but mode is "unblock". Set mode = "finish" to clear them.'
@@ -128,6 +134,16 @@ def _blocked(plan: Plan) -> Verdict | None:
     if unsure or not command:
         command = run_command(plan, with_run=not unsure)
     return Verdict(Outcome.BLOCKED, f"{count}. The {thing} stays: {stay.reason.rstrip('.')}.", command)
+
+
+def _other_clusters_of_the_root(plan: Plan) -> Verdict | None:
+    """Each is over only on its own proof, and until then the run has not all gone."""
+    others = plan.coverage.shared_mark.of_the_same_run
+    if not (others and plan.coverage.cluster_over):
+        return None
+    request = replace(plan.case.record.request, cluster=others[0].id)
+    reason = f"The {others[0]} bears the same mark and still stands. It goes only on a proof of its own."
+    return Verdict(Outcome.BLOCKED, reason, next_command("plan", request, plan.case.record.place))
 
 
 def _commands_for_stacks(spoilers: dict[Ref, Stay], plan: Plan) -> str:
@@ -152,9 +168,13 @@ def _root_cause(spoilers: dict[Ref, Stay], plan: Plan) -> tuple[Resource, Stay]:
 
 def _met_another_run(plan: Plan) -> Verdict | None:
     case, coverage = plan.case, plan.coverage
-    if coverage.overtaken and not coverage.in_force:
-        run = coverage.overtaken[0].run
-        return Verdict(Outcome.REFUSED, f"Run {run} has made new resources since the trigger: it runs again.")
+    runs = [t.run or (case.pinned and case.run_of(case.pinned)) for t in coverage.overtaken]
+    if runs and not coverage.in_force:
+        who = f"Run {runs[0]}" if runs[0] else f"The run of {case.name}"
+        return Verdict(
+            Outcome.REFUSED,
+            f"{who} has started again or made new resources since the trigger: it runs again.",
+        )
     if case.live and not coverage.cluster_over:
         theirs = case.run_of(case.live)
         for trigger in case.record.triggers:

@@ -3,11 +3,12 @@
 from dataclasses import replace
 from datetime import datetime
 
-from eks_teardown.model import Outcome, Ref, split_ref
+from eks_teardown.model import OTHER_REGIONS, Outcome, Ref, split_ref
 from eks_teardown.policy.collisions import names_barred, names_taken
 from eks_teardown.policy.decision import Plan, Step
 from eks_teardown.policy.in_use import Stay
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command, unchecked_in, verdict_of
+from eks_teardown.policy.wishes import remarks_in, reminders_in
 from eks_teardown.record import Entry, Record
 from eks_teardown.report import Action, Cause, Report, Row, Subject
 from eks_teardown.reporting.cost import cost_of_plan, cost_of_record
@@ -107,7 +108,11 @@ def _with_look(plan: Plan, verdict: Verdict, rows: list[Row]) -> Report:
         cluster=replace(report.cluster, run=case.run_of(case.pinned) if case.pinned else None),
         cost=cost_of_plan(plan),
         next_run_can_start=False if taken or names_barred(case) else (None if unchecked or blind else True),
-        warnings=_warnings(plan, taken) if verdict.outcome is not Outcome.REFUSED else [],
+        warnings=[
+            *remarks_in(case, plan.proofs),
+            *(_warnings(plan, taken) if verdict.outcome is not Outcome.REFUSED else []),
+        ],
+        reminders=reminders_in(case, plan.proofs),
     )
 
 
@@ -123,6 +128,12 @@ def _warnings(plan: Plan, taken: list[Ref]) -> list[str]:
     )
     untold = [e for e in case.record.entries.values() if e.requested and e.gone and e.free_after is None]
     warnings += (f"AWS may take a while to free the name of the {e.label} {e.id}." for e in untold[:5])
+    unread = (
+        spot
+        for spot in case.survey.blind_spots
+        if spot not in blind_spots_of(plan) and spot.kind == OTHER_REGIONS
+    )
+    warnings += (f"Another region could not be read, which kept nothing: {spot.error}" for spot in unread)
     shared = plan.coverage.shared_mark
     warnings += (
         f"Only what is surely this cluster's goes, beside {shared.in_words(c)}." for c in shared.clusters

@@ -78,6 +78,7 @@ class Kind:
     proof: ClassVar[str] = "the mark"  # for the table in the docs
     group: ClassVar[str] = ""  # another name by which `may_use` can take it in
     is_global: ClassVar[bool] = False
+    in_tag_index: ClassVar[bool] = True
     prices: ClassVar[Mapping[str, float]] = {}  # US dollars an hour, by what is billed
 
     # How others name it.
@@ -101,7 +102,7 @@ class Kind:
     busy: ClassVar[tuple[str, ...]] = ()  # error codes that may clear by waiting, beside the usual ones
     not_found: ClassVar[tuple[str, ...]] = ()  # the error codes that mean gone, as `is_gone` takes them
     may_use: ClassVar[tuple[str, ...]] = ()  # kinds or groups that must stay while this one cannot be seen
-    # Kinds that AWS may remove it with, held or not. They wait out a failed look, but not a missing right.
+    # Kinds that AWS may remove it with, held or not. They stay while a hold could be hidden.
     taken_by: ClassVar[tuple[str, ...]] = ()
 
     # What that takes of IAM.
@@ -178,8 +179,8 @@ def tags_of(pairs: Iterable[Item] | None) -> dict[str, str]:
 
 
 def only_hold(reader: "Reader", tags: Tags) -> dict[str, str]:
-    """The hold tag among these, in whatever case. Lapsed or not: the policy alone knows the time."""
-    return {key: value for key, value in tags.items() if key.lower() == reader.config.tags.hold.lower()}
+    """The hold tags among these. Lapsed or not: the policy alone knows the time."""
+    return reader.marks.holds_in(tags)
 
 
 def refs(kind: str, *identifiers: str | None) -> tuple[Ref, ...]:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 from eks_teardown.aws import AWS_ERRORS, Aws, explain, is_passing, unless_gone
 from eks_teardown.config import Config
-from eks_teardown.marks import Tags
+from eks_teardown.marks import Marks, Tags, marks_for
 from eks_teardown.model import CLUSTER, STACK, BlindSpot, Ref, Resource, Survey, ref, split_ref
 from eks_teardown.record import Record
 from eks_teardown.resources.kind import Kind
@@ -17,15 +17,25 @@ T = TypeVar("T")
 
 
 class Reader:
-    def __init__(self, aws: Aws, config: Config, record: Record) -> None:
+    def __init__(self, aws: Aws, config: Config, record: Record, marks: Marks | None = None) -> None:
         self.aws = aws
         self.config = config
         self.record = record
         self.cluster = record.request.cluster
-        self.marks = record.request.marks(config.tags)
+        self._marks = marks
         self._found: dict[str, list[Resource]] = {}
         self._blind_spots: list[BlindSpot] = []
         self._answers: dict[str, Any] = {}
+
+    @property
+    def marks(self) -> Marks:
+        """The cluster's own tags say which mark is its root's, so before it is pinned this reads it."""
+        if self._marks is None:
+            cluster = self.record.cluster or next(iter(self.of(CLUSTER)), None)
+            self._marks = marks_for(
+                self.cluster, self.config, cluster.tags if cluster else {}, self.record.request.tags
+            )
+        return self._marks
 
     def survey(self) -> Survey:
         # The cluster goes first, so that nothing read before its going is judged after it.
@@ -55,9 +65,25 @@ class Reader:
                 for thing in kind.find(self):
                     found.append(thing)
             except AWS_ERRORS as error:
-                shields = kinds_in(*kind.may_use, *(kind.taken_by if is_passing(error) else ()))
+                shields = kinds_in(
+                    *kind.may_use, *(kind.taken_by if self._may_hide_a_hold(kind, error) else ())
+                )
                 self._blind_spots.append(BlindSpot(name, explain(error), shields))
         return self._found[name]
+
+    def _may_hide_a_hold(self, kind: Kind, error: Exception) -> bool:
+        """Where a listing is denied, the tag index is a second witness."""
+        if not kind.taken_by or is_passing(error) or not kind.in_tag_index:
+            return True
+        try:
+            return any(kind.id_in(arn) for arn in self.held(kind.name.partition(":")[0]))
+        except AWS_ERRORS:
+            return True
+
+    def held(self, service: str) -> dict[str, Tags]:
+        """What the tag index lists of a service with a hold, however that is spelled."""
+        listed = self.once(f"tagged in {service}", lambda: tagged(self.aws, None, service=service))
+        return {arn: tags for arn, tags in listed.items() if self.marks.holds_in(tags)}
 
     @property
     def found(self) -> list[Resource]:

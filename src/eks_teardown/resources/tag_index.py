@@ -8,16 +8,17 @@ from eks_teardown.resources.kind import tags_of
 
 
 def tagged(
-    aws: Aws, key: str, *values: str, region: str | None = None, service: str | None = None
+    aws: Aws, key: str | None, *values: str, region: str | None = None, service: str | None = None
 ) -> dict[str, Tags]:
-    """Each ARN that bears this key, with one of the values if any are given, and all its tags."""
+    """Each ARN that bears this key, or any, with one of the values if any are given, and all its tags."""
     narrowed: dict[str, Any] = {"ResourceTypeFilters": [service]} if service else {}
+    if key is not None:
+        narrowed["TagFilters"] = [{"Key": key, "Values": list(values)} if values else {"Key": key}]
     items = aws.items(
         "resourcegroupstaggingapi",
         "get_resources",
         "ResourceTagMappingList",
         region=region,
-        TagFilters=[{"Key": key, "Values": list(values)} if values else {"Key": key}],
         ResourcesPerPage=100,
         **narrowed,
     )

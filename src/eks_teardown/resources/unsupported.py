@@ -17,6 +17,7 @@ from eks_teardown.resources.registry import kind_of
 
 # These go with a cluster, a load balancer or an instance, and the tag index is slow to forget them.
 _GO_WITH_OTHERS = ("eks:", "elasticloadbalancing:listener", "ec2:fleet", "ec2:spot-instances-request")
+_KEY_UNREAD = ("ec2:snapshot", "ec2:image")  # we ask only whether they are still there
 _GLOBAL = ("route53", "cloudfront")
 _UNTYPED = {"sns:": "sns:topic"}
 # These hold data or a name, so nothing is clean until they are known to be gone.
@@ -42,7 +43,6 @@ TERRAFORM_TYPES = {
     "aws_secretsmanager_secret",
     "aws_sns_topic",
 }
-_STORES_IN_STACKS = ("AWS::EFS::FileSystem", "AWS::DynamoDB::", "AWS::FSx::")
 
 
 @dataclass(frozen=True)
@@ -107,10 +107,6 @@ class OtherMarked(Kind):
                 yield from _confirmed(reader, *named, arn, tags)
 
 
-def is_a_store_in_a_stack(member_type: str) -> bool:
-    return member_type.startswith(_STORES_IN_STACKS)
-
-
 def _global_hints(reader: Reader) -> dict[str, Tags]:
     """What has no region, such as a hosted zone, is listed in one region only. That may be closed to us."""
     home, regions = HOME_REGIONS.get(reader.aws.place.partition), reader.config.regions
@@ -150,6 +146,7 @@ def _confirmed(reader: Reader, kind: str, identifier: str, arn: str, tags: Tags)
         arn=arn,
         tags=tags,
         relies_on=tuple(keys),
+        may_need=(KEY,) if unreadable or kind in _KEY_UNREAD else (),
         holds_name=True,
         reusable_id=not kind.startswith("ec2:"),
         spared="we do not delete this kind",

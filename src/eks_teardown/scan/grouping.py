@@ -41,7 +41,4 @@ def costly_by_claim(things: Iterable[Resource]) -> dict[str, list[Resource]]:
 
 def _claimed_for(thing: Resource) -> Iterator[str]:
     for claim in kinds()[thing.kind].claims:
-        for key, value in thing.tags.items():
-            for name in (value, key.rpartition("/")[2]):
-                if claim.pair(name) == (key, value):
-                    yield name
+        yield from filter(None, (claim.cluster_in(key, value) for key, value in thing.tags.items()))

@@ -41,7 +41,9 @@ def judge(
         run=runs.pop() if len(runs) == 1 else None,
         created=created,
         age_seconds=max(int((terms.now - created).total_seconds()), 0) if created else None,
-        failed_nodegroups=[_failure(thing) for thing in own.things if thing.failed],
+        failed_nodegroups=[
+            _failure(thing) for thing in own.things if thing.failed and thing is not case.live
+        ],
         hourly_cost=round(sum(priced.values()), 4),
         leftovers=[{"kind": thing.kind, "id": thing.id} for thing in left] if has_gone else [],
         next_command=_plan_command(case) if would in (Would.FINISH, Would.UNBLOCK, Would.BLOCKED) else "",

@@ -8,7 +8,7 @@ from threading import Event
 
 from eks_teardown.aws import AWS_ERRORS, Aws
 from eks_teardown.config import Config
-from eks_teardown.marks import Tags
+from eks_teardown.marks import Marks, Tags
 from eks_teardown.model import CLUSTER, NODEGROUP, BlindSpot, Resource, Survey
 from eks_teardown.record import Record
 from eks_teardown.request import Request, Source, Trigger
@@ -79,7 +79,9 @@ class _SharedLook(Reader):
     """Lists each kind once. Where AWS has no bulk read, it reads only what a gone cluster left."""
 
     def __init__(self, aws: Aws, terms: Terms, clusters: Collection[str]) -> None:
-        super().__init__(aws, terms.config, terms.record_for(_NOBODY, aws))
+        super().__init__(
+            aws, terms.config, terms.record_for(_NOBODY, aws), Marks(_NOBODY, terms.config.tags, terms.tags)
+        )
         self._abandoned = terms.abandoned
         self._clusters = frozenset(clusters)
         self._wanted: frozenset[str] = frozenset()

@@ -6,8 +6,8 @@ from datetime import timedelta
 
 from eks_teardown.aws import Aws
 from eks_teardown.config import Config
-from eks_teardown.record import Record
-from eks_teardown.report import Row
+from eks_teardown.record import Life, Record
+from eks_teardown.report import Report, Row
 from eks_teardown.request import Trigger
 from eks_teardown.store.records import Records
 from eks_teardown.times import Clock, SystemClock
@@ -32,6 +32,10 @@ class Desk:
         """Why nothing may be written just now, or nothing. Asked before each write."""
         return ""
 
+    def life(self, record: Record) -> Life:
+        """Signs of life that CI or the schedule gave. While there is a new one, `brake` says so."""
+        return Life()
+
     def triggers(self, record: Record) -> list[Trigger]:
         """Those that arrived for this cluster while the execution was running."""
         return []
@@ -48,4 +52,5 @@ class Context:
     poll: float | None = None  # one fixed gap for every wait, in seconds
     write_for: timedelta = timedelta(seconds=60)  # then look afresh, well within a Lambda's time
     max_steps: int | None = None  # an execution's history is limited
+    announce: Callable[[Report], str] = lambda _notice: ""  # returns why it was not delivered
     on_write: Callable[[Row], None] = lambda _row: None

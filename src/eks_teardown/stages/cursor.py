@@ -10,6 +10,7 @@ class Stage(StrEnum):
     CLUSTER = "cluster"
     SWEEP = "sweep"
     VERIFY = "verify"
+    NOTICE = "notice"
     WAIT = "wait"  # wait, then look again
     REPORT = "report"
 
@@ -20,7 +21,8 @@ ROUTES = {
     Stage.NODEGROUPS: (Stage.WAIT, Stage.CLUSTER, Stage.SWEEP, Stage.VERIFY),
     Stage.CLUSTER: (Stage.WAIT, Stage.NODEGROUPS, Stage.SWEEP, Stage.VERIFY),
     Stage.SWEEP: (Stage.WAIT, Stage.VERIFY),
-    Stage.VERIFY: (Stage.WAIT, Stage.NODEGROUPS, Stage.SWEEP, Stage.REPORT),
+    Stage.VERIFY: (Stage.WAIT, Stage.NODEGROUPS, Stage.SWEEP, Stage.NOTICE, Stage.REPORT),
+    Stage.NOTICE: (Stage.VERIFY,),
 }
 # Where the look that follows each stage's wait may lead.
 ROUTES_AFTER_WAIT = {

@@ -6,6 +6,7 @@ from eks_teardown.report import Report
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.stages.delete import delete_cluster, delete_nodegroups, sweep
+from eks_teardown.stages.notice import send_notice
 from eks_teardown.stages.verify import verify
 from eks_teardown.stages.wait import look_again
 
@@ -14,6 +15,7 @@ STAGES = {
     Stage.CLUSTER: delete_cluster,
     Stage.SWEEP: sweep,
     Stage.VERIFY: verify,
+    Stage.NOTICE: send_notice,
     Stage.WAIT: look_again,
 }
 

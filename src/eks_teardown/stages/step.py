@@ -35,7 +35,8 @@ def stage(body: Callable[[Context, Record, Cursor], Cursor]) -> Callable[[Contex
 
 def take_triggers(context: Context, record: Record) -> bool:
     """Returns whether any was news."""
-    return any([record.add_trigger(trigger) for trigger in context.desk.triggers(record)])  # noqa: C419
+    known, record.life = record.life, record.life.merged(context.desk.life(record))
+    return any([known != record.life, *(record.add_trigger(one) for one in context.desk.triggers(record))])
 
 
 def case_now(context: Context, record: Record) -> Case:

@@ -9,6 +9,7 @@ from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.verdict import blind_spots_of
 from eks_teardown.record import Record, Watch
 from eks_teardown.reporting.build import report_of
+from eks_teardown.reporting.notice import notice_of
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.names import LOG_GROUP, SECURITY_GROUP
 from eks_teardown.stages.context import Context
@@ -19,6 +20,7 @@ from eks_teardown.stages.wait import begin_wait
 _MAX_ROUNDS = 30
 _MAX_BLIND_TRIES = 3
 _GAP = 10.0
+_NOTICE_RETRY = timedelta(minutes=2)
 _INTERFACE_LAG = timedelta(minutes=10)
 
 
@@ -33,7 +35,17 @@ def verify(context: Context, record: Record, cursor: Cursor) -> Cursor:
             record.rounds += 1
             is_sweep = stage_for(plan) is Stage.SWEEP
             return replace(cursor, next=Stage.SWEEP if is_sweep else Stage.NODEGROUPS)
-        watch = _blind_wait(plan) or _grace_wait(plan) or _straggler_wait(plan) or _settle_wait(context, plan)
+        if plan.coverage.unannounced and not record.notice_error:
+            record.notice = notice_of(plan)
+            return replace(cursor, next=Stage.NOTICE)
+        watch = (
+            _blind_wait(plan)
+            or _notice_wait(plan)
+            or _grace_wait(plan)
+            or _straggler_wait(plan)
+            or _release_wait(plan)
+            or _settle_wait(context, plan)
+        )
         if watch:
             return begin_wait(context, record, cursor, watch)
 
@@ -54,6 +66,15 @@ def _blind_wait(plan: Plan) -> Watch | None:
     if not 0 < record.blind_tries < _MAX_BLIND_TRIES:
         return None
     return Watch(stage=Stage.VERIFY, about=f"another look at {spots[0].kind}", since=now, until=now, gap=_GAP)
+
+
+def _notice_wait(plan: Plan) -> Watch | None:
+    record, now = plan.case.record, plan.case.now
+    error, record.notice_error = record.notice_error, ""
+    if not plan.coverage.unannounced:
+        return None
+    about = f"the notice to be delivered ({error})"
+    return Watch(stage=Stage.VERIFY, about=about, since=now, until=now + _NOTICE_RETRY, gap=60)
 
 
 def _grace_wait(plan: Plan) -> Watch | None:
@@ -77,6 +98,21 @@ def _straggler_wait(plan: Plan) -> Watch | None:
     return (
         Watch(stage=Stage.VERIFY, about=about, since=case.now, until=until, things=things) if things else None
     )
+
+
+def _release_wait(plan: Plan) -> Watch | None:
+    """A service lets go of its interfaces some time after their owner has gone, as Lambda does."""
+    case = plan.case
+    holders = (
+        case.survey.resources.get(held_by) for held_by in {s.held_by for s in plan.stays.values() if s.spoils}
+    )
+    since = case.record.cluster_gone or case.record.started
+    ends = {t.ref: since + timedelta(seconds=t.lingers_for) for t in holders if t and t.lingers_for}
+    things = [case.survey.resources[reference] for reference, end in sorted(ends.items()) if end > case.now]
+    if not things or case.live:
+        return None
+    about, until = "interfaces that AWS manages", max(ends.values())
+    return Watch(stage=Stage.VERIFY, about=about, since=case.now, until=until, things=things)
 
 
 def _settle_wait(context: Context, plan: Plan) -> Watch | None:

@@ -59,7 +59,7 @@ def _cluster_changed(reader: Reader, plan: Plan, thing: Resource) -> bool:
     cluster = reader.read(case.cluster_ref)
     if cluster is None:
         return False
-    return case.live is None or refusal_of_cluster(cluster, case) is not None
+    return case.live is None or refusal_of_cluster(cluster, case, bool(case.cluster_hold)) is not None
 
 
 def _could_be_the_next_runs(thing: Resource) -> bool:

@@ -39,7 +39,6 @@ def _read(body: bytes, keys: TagKeys) -> list[StateResource]:
     return [
         StateResource(kind, address, identifiers_in(kind, attributes, keys, flat))
         for kind, address, attributes, flat in _instances_of(data)
-        if attributes.get("skip_destroy") not in (True, "true")  # its root wants it to outlive a destroy
     ]
 
 

@@ -48,7 +48,7 @@ class State:
         return ClusterName(chosen.name, self._region(region), self._account(asked))
 
     def without_cluster(self) -> str:
-        count = sum(is_item(one.type) for one in self.instances)
+        count = sum(is_item(one.type) and not one.is_skipped for one in self.instances)
         marks = {one.tag(self.keys.mark) for one in self.instances}
         marked = _listed(filter(CLUSTER_NAME.fullmatch, marks))
         holds = counted(count, "other AWS resource") if count else "no AWS resource"
@@ -65,13 +65,16 @@ class State:
         managed: dict[Ref, str] = {}
         stores: list[str] = []
         unchecked: list[Ref] = []
+        skipped: list[Ref] = []
         options: dict[Ref, dict[str, str]] = {}
         for one in self.instances:
             # In another region or account, the same name is something else.
             known = named_by(one) if _is_in(one, named) else None
             if known and (its_options := options_of(one)):
                 options[known[0]] = its_options
-            if known and (own is None or known[0] in own):
+            if one.is_skipped:
+                skipped += [known[0]] if known else []
+            elif known and (own is None or known[0] in own):
                 managed[known[0]] = known[1]
                 stores += [one.get("arn")] if one.type in STORES else []
             elif own is None and is_item(one.type) and one.get("id"):
@@ -83,6 +86,7 @@ class State:
             newest=max(filter(None, (one.created for one in self.instances)), default=None),
             stores=tuple(stores),
             unchecked=tuple(dict.fromkeys(unchecked)),
+            skipped=tuple(skipped),
             options=options,
         )
         return replace(

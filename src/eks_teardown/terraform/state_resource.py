@@ -11,7 +11,7 @@ from eks_teardown.config import TagKeys
 from eks_teardown.resources.registry import terraform_types
 from eks_teardown.times import parse_time
 
-_OF_ALL = ("id", "arn", "region")
+_OF_ALL = ("id", "arn", "region", "skip_destroy")
 # The id of one is the key itself, and of the other, data.
 _SECRET_IDS = ("aws_appsync_api_key", "aws_dynamodb_table_item")
 _TAG_FIELDS = ("tags_all", "tags")
@@ -39,6 +39,11 @@ class StateResource:
         # Older providers wrote Go's own form: 2021-03-25 14:22:12.345 +0000 UTC.
         text = self.get("created_at") or self.get("create_date")
         return parse_time(text.replace(" +", "+")) if text else None
+
+    @property
+    def is_skipped(self) -> bool:
+        """Its root wants it to outlive a destroy."""
+        return self.get("skip_destroy") == "true"
 
     @property
     def account(self) -> str:

@@ -34,6 +34,7 @@ class ScalingGroup(Kind):
     name = names.SCALING_GROUP
     label = "scaling group"
     proof = "the mark, or a claim in the cluster's VPC"
+    in_tag_index = False
     unique = Unique.ID
     not_found = ("ValidationError: not found",)
     terraform = (TerraformType("aws_autoscaling_group"),)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from eks_teardown import claims
 from eks_teardown.model import STACK, Deletion, Ref, Resource, ref
 from eks_teardown.resources import names
+from eks_teardown.resources.cloudformation.member_types import why_member_keeps_stack
 from eks_teardown.resources.kind import (
     Fence,
     Grant,
@@ -19,7 +20,6 @@ from eks_teardown.resources.kind import (
 )
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
-from eks_teardown.resources.unsupported import is_a_store_in_a_stack
 
 _ARNS = ("cloudformation:stack/*/*",)
 
@@ -121,8 +121,12 @@ def _with_members(stack: Resource, reader: Reader) -> Resource:
         "cloudformation", "list_stack_resources", "StackResourceSummaries", StackName=stack.arn
     )
     members = [m for m in listed if m.get("PhysicalResourceId") and m["ResourceStatus"] != "DELETE_COMPLETE"]
-    data = next((m for m in members if _holds_data(m["ResourceType"])), None)
-    spared = f"it holds data: {data['ResourceType']} {data['PhysicalResourceId']}" if data else ""
+    # A member of one of our kinds says for itself whether it may go.
+    others = (member for member in members if not _kind_of(member["ResourceType"]))
+    reasons = (
+        why_member_keeps_stack(m["ResourceType"], m["PhysicalResourceId"], reader.config) for m in others
+    )
+    spared = next(filter(None, reasons), "")
     touched = {part: m["LastUpdatedTimestamp"] for m in members if (part := _member_ref(m, reader.cluster))}
     # eksctl's other stacks import from the cluster's, which CloudFormation therefore deletes last.
     main = f"eksctl-{reader.cluster}-cluster"
@@ -133,11 +137,6 @@ def _with_members(stack: Resource, reader: Reader) -> Resource:
 
 def _kind_of(member_type: str) -> Kind | None:
     return next((kind for kind in kinds().values() if member_type in kind.cloudformation), None)
-
-
-def _holds_data(member_type: str) -> bool:
-    """A member of one of our kinds says so itself."""
-    return not _kind_of(member_type) and is_a_store_in_a_stack(member_type)
 
 
 def _member_ref(member: Item, cluster: str) -> Ref:

@@ -18,6 +18,7 @@ class FlowLog(Ec2Kind):
     id_prefix = "fl"
     listing = Listing("describe_flow_logs", "FlowLogs", "FlowLogId")
     may_use = (LOG_GROUP, ROLE, BUCKET)
+    taken_by = (VPC,)
     reads = ("ec2:DescribeFlowLogs",)
     grants = (Grant(("ec2:DeleteFlowLogs",), ("ec2:vpc-flow-log/*",), Fence.CODE),)
 

@@ -14,6 +14,7 @@ from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, refs
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
 
+_LAMBDA_LETS_GO, _OTHERS_LET_GO = 45 * 60, 20 * 60  # seconds, by public reports
 _OF_PODS = re.compile(r"aws-K8S-(i-\w+)|aws-k8s-(?:trunk|branch)-eni")
 
 
@@ -60,6 +61,8 @@ class NetworkInterface(Ec2Kind):
         whole = instance[0] if instance and goes_with_instance and ours_to_see else service
         lingers = item["Status"] != "available" or bool(item.get("RequesterManaged"))
         is_our_account = item.get("OwnerId") in (None, reader.aws.place.account)
+        is_lambdas = item.get("InterfaceType") == "lambda" or description.startswith("AWS Lambda VPC ENI")
+        is_let_go = item.get("RequesterManaged") and item["Status"] == "available"
         of_pods = _OF_PODS.fullmatch(description)
         thing = self.build(
             reader,
@@ -70,10 +73,15 @@ class NetworkInterface(Ec2Kind):
             used_by=instance,
             part_of=whole,
             follows=refs(names.SUBNET, item.get("SubnetId")) if whole else (),
-            lingers=lingers,
+            lingers=lingers or is_lambdas,
+            lingers_for=_LAMBDA_LETS_GO if is_lambdas else _OTHERS_LET_GO if is_let_go else 0,
+            may_need=(names.ROLE,) if is_lambdas else (),  # Lambda removes it with the function's role
             tenant=not service.startswith((names.NAT_GATEWAY, names.ENDPOINT)),
             facts={
                 "public": bool(item.get("Association", {}).get("PublicIp")),
+                "addresses": [
+                    one.get("PrivateIpAddress") for one in (item, *item.get("PrivateIpAddresses", ()))
+                ],
                 "of_kind": _kind_in(description) if item.get("RequesterManaged") and is_our_account else "",
                 "of_pods": bool(of_pods),
                 "node": of_pods and of_pods[1],

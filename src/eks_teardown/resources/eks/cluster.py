@@ -62,6 +62,7 @@ class Cluster(Kind):
             arn=item.get("arn"),
             created=item.get("createdAt"),
             status=item["status"],
+            failed=item["status"] == "FAILED",
             leaving=item["status"] == "DELETING",
             protected=protection_of(item),
             vpc=ref_if(names.VPC, network.get("vpcId")),

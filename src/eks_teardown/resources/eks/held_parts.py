@@ -8,7 +8,6 @@ from eks_teardown.marks import Tags
 from eks_teardown.model import CLUSTER, Resource, ref
 from eks_teardown.resources.kind import Kind, aws_command
 from eks_teardown.resources.reader import Reader
-from eks_teardown.resources.tag_index import tagged
 
 _LABELS = {
     "addon": "add-on",
@@ -33,18 +32,21 @@ class HeldPart(Kind):
         # EKS would take three listings and a call for each part, at every look. The tag index takes one.
         if not reader.of(CLUSTER):
             return
-        for arn, tags in tagged(reader.aws, reader.config.tags.hold).items():
+        errors = []
+        for arn, tags in reader.held("eks").items():
             _, _, service, _, _, tail = arn.split(":", 5)
             parts = _ID.fullmatch(tail) if service == "eks" else None
             if not (parts and parts["cluster"] == reader.cluster):
                 continue
             try:
                 thing = reader.read(ref(self.name, tail))
-            except AWS_ERRORS:
-                yield self._describe(reader, tail, tags)  # the index's word stands until EKS denies it
-                raise
+            except AWS_ERRORS as error:
+                thing = self._describe(reader, tail, tags)  # the index's word stands until EKS denies it
+                errors.append(error)
             if thing:
                 yield thing
+        if errors:
+            raise errors[0]
 
     def read(self, reader: Reader, identifier: str) -> Resource:
         arn = reader.aws.place.arn("eks", identifier)

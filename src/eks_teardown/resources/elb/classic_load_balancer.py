@@ -4,7 +4,7 @@ from typing import Any
 from eks_teardown.model import Resource
 from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
 from eks_teardown.resources.kind import TerraformType, Unique, aws_command, ref_if, refs
-from eks_teardown.resources.names import CLASSIC_LOAD_BALANCER, NETWORK, SECURITY_GROUP, SUBNET, VPC
+from eks_teardown.resources.names import CLASSIC_LOAD_BALANCER, INSTANCE, NETWORK, SECURITY_GROUP, SUBNET, VPC
 from eks_teardown.resources.reader import Reader
 
 _BALANCER = "classic load balancer"
@@ -47,6 +47,7 @@ class ClassicLoadBalancer(ElbKind):
                     *refs(SECURITY_GROUP, *item.get("SecurityGroups", ())),
                 ),
                 facts={"public": item.get("Scheme") == "internet-facing"},
+                serves=refs(INSTANCE, *(one.get("InstanceId") for one in item.get("Instances", ()))),
                 tenant=True,
                 hourly_cost=self.prices[_BALANCER],
                 remedy=aws_command(reader, "elb", "describe-tags", "--load-balancer-names", name),

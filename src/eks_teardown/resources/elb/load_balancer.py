@@ -1,5 +1,6 @@
 """Application, network and gateway load balancers. The id is the ARN's tail, as interfaces name it."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -31,7 +32,14 @@ class LoadBalancer(ElbKind):
     grants = grants_to("DeleteLoadBalancer", "loadbalancer")
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        return self._listed(reader)
+        groups = defaultdict(list)
+        for group in reader.of(names.TARGET_GROUP):
+            for balancer in group.used_by:
+                groups[balancer].append(group.ref)
+        unread = next((spot.error for spot in reader.blind_spots if spot.kind == names.TARGET_GROUP), "")
+        return (
+            replace(one, serves=tuple(groups[one.ref]), serves_unread=unread) for one in self._listed(reader)
+        )
 
     def read(self, reader: Reader, identifier: str) -> Resource | None:
         arn = reader.aws.place.arn("elasticloadbalancing", f"loadbalancer/{identifier}")

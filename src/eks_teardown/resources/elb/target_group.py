@@ -1,11 +1,15 @@
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
+from botocore.exceptions import ClientError
+
+from eks_teardown.aws import explain, is_denied, unless_gone
 from eks_teardown.model import Resource
 from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
 from eks_teardown.resources.elb.load_balancer import id_in
 from eks_teardown.resources.kind import TerraformType, Unique, aws_command, ref_if, refs
-from eks_teardown.resources.names import LOAD_BALANCER, TARGET_GROUP, VPC
+from eks_teardown.resources.names import INSTANCE, INTERFACE, LOAD_BALANCER, TARGET_GROUP, VPC
 from eks_teardown.resources.reader import Reader
 
 
@@ -15,11 +19,19 @@ class TargetGroup(ElbKind):
     unique = Unique.ID
     not_found = ("TargetGroupNotFound",)
     terraform = (TerraformType("aws_lb_target_group"), TerraformType("aws_alb_target_group"))
-    reads = ("elasticloadbalancing:DescribeTargetGroups", "elasticloadbalancing:DescribeTags")
+    taken_by = (VPC,)
+    reads = (
+        "elasticloadbalancing:DescribeTargetGroups",
+        "elasticloadbalancing:DescribeTargetHealth",
+        "elasticloadbalancing:DescribeTags",
+    )
     grants = grants_to("DeleteTargetGroup", "targetgroup")
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        return self._listed(reader)
+        for thing in self._listed(reader):
+            is_only_claimed = thing.claim and not reader.is_declared(self.name, thing.id, thing.tags)
+            with unless_gone():
+                yield _with_targets(thing, reader) if is_only_claimed else thing
 
     def read(self, reader: Reader, identifier: str) -> Resource | None:
         return next(iter(self._listed(reader, TargetGroupArns=[identifier])), None)
@@ -40,3 +52,23 @@ class TargetGroup(ElbKind):
                 used_by=refs(LOAD_BALANCER, *map(id_in, item.get("LoadBalancerArns", ()))),
                 remedy=aws_command(reader, "elbv2", "describe-target-groups", "--target-group-arns", arn),
             )
+
+
+def _with_targets(thing: Resource, reader: Reader) -> Resource:
+    try:
+        reply = reader.aws.call("elbv2", "describe_target_health", TargetGroupArn=thing.id)
+    except ClientError as error:
+        if not is_denied(error):
+            raise
+        return replace(thing, serves_unread=explain(error))  # a role made for an earlier release lacks it
+    ids = {one["Target"]["Id"] for one in reply.get("TargetHealthDescriptions", ())}
+    # A pod's address is on an interface of its node.
+    cards = (
+        card
+        for card in reader.of(INTERFACE)
+        if card.vpc == thing.vpc and not ids.isdisjoint(card.facts["addresses"])
+    )
+    nodes = (node for card in cards for node in card.used_by)
+    return replace(
+        thing, serves=(*refs(INSTANCE, *sorted(one for one in ids if one.startswith("i-"))), *nodes)
+    )

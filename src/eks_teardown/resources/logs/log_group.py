@@ -38,7 +38,7 @@ class _Writer:
 class LogGroup(Kind):
     name = LOG_GROUP
     label = "log group"
-    proof = "the mark; EKS's or Container Insights' exact name; or untagged, and a going database's"
+    proof = "the mark; or untagged, with the name of EKS's, Container Insights' or a going database's"
     unique = Unique.ID
     not_found = ("ResourceNotFoundException",)
     terraform = (TerraformType("aws_cloudwatch_log_group"),)
@@ -112,13 +112,11 @@ class LogGroup(Kind):
             named_after_cluster=name == log_groups_of(reader.cluster)[0],
             remedy=aws_command(reader, "logs", "describe-log-groups", "--log-group-name-prefix", name),
         )
-        if name not in log_groups_of(reader.cluster):
+        # One with tags is someone's choice. One without is AWS's own doing, also when a person adds a hold.
+        if name not in log_groups_of(reader.cluster) or tags != only_hold(reader, tags):
             return thing
-        # One with tags was made by a root, perhaps the next run's. One without is AWS's own doing,
-        # and stays so when a person adds a hold.
-        is_bare = tags == only_hold(reader, tags)
         claim = f"AWS writes the logs of {reader.cluster} to this exact name"
-        return replace(thing, claim=claim, controlled=is_bare)
+        return replace(thing, claim=claim, claimed_by_name=True, controlled=True)
 
 
 def _writers_by_prefix(reader: Reader) -> dict[str, _Writer]:
@@ -138,4 +136,4 @@ def _with_writer(thing: Resource, writer: _Writer, reader: Reader) -> Resource:
             thing, used_by=(writer.ref,), follows=(writer.ref,) if is_bare else (), controlled=is_bare
         )
     claim = f"AWS wrote the logs of {writer.ref}, which we deleted, to this name"
-    return replace(thing, claim=claim, controlled=True) if is_bare else thing
+    return replace(thing, claim=claim, claimed_by_name=True, controlled=True) if is_bare else thing

@@ -5,7 +5,7 @@ from datetime import datetime
 from eks_teardown.model import CLUSTER, Survey
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.collisions import Names, names_in
-from eks_teardown.resources.eks.neighbours import ClustersElsewhere
+from eks_teardown.resources.eks.other_regions import ClustersElsewhere
 from eks_teardown.resources.kind import Unique
 from eks_teardown.resources.names import VPC
 from eks_teardown.resources.reader import Reader

@@ -124,7 +124,9 @@ class Destroy:
         """What Terraform failed to destroy and we cannot answer for: another kind, or what clusters share."""
         settled = {row.ref for row in report.resources if row.action in _GONE}
         settled.update(*(target.request.managed for target in self.targets))
-        items = (one for one in self.state.instances if is_item(one.type) and one.get("id"))
+        items = (
+            one for one in self.state.instances if is_item(one.type) and one.get("id") and not one.is_skipped
+        )
         return [one for one in items if not ((known := named_by(one)) and known[0] in settled)]
 
     def _pull_again(self) -> None:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import code_of, is_denied, is_gone, message_of, unless_gone
+from eks_teardown.aws import code_of, is_denied, is_gone, unless_gone
 from eks_teardown.model import CLUSTER, OTHER_CLUSTERS, Phase, Ref, Resource, split_ref
 from eks_teardown.resources import names
 from eks_teardown.resources.eks.capability import Capability, roles_of_capabilities
@@ -16,13 +16,14 @@ from eks_teardown.resources.eks.nodegroup import nodegroup_footing
 from eks_teardown.resources.eks.pod_identity import POD_IDENTITY_READS, roles_of_pods
 from eks_teardown.resources.kind import Kind, ref_if
 from eks_teardown.resources.reader import Reader
-from eks_teardown.resources.registry import kinds, kinds_in
+from eks_teardown.resources.registry import kinds
 
 T = TypeVar("T")
 _WORKLOADS = (names.INSTANCE, names.LOAD_BALANCER, names.CLASSIC_LOAD_BALANCER)
-_READS = (
+READS = (
     "eks:ListClusters",
     "eks:DescribeCluster",
+    "eks:ListAccessEntries",
     "eks:ListNodegroups",
     "eks:DescribeNodegroup",
     "eks:ListFargateProfiles",
@@ -37,89 +38,60 @@ class Neighbours(Kind):
     label = "other clusters"
     proof = "never deleted"
     may_use = (names.NETWORK, names.IAM, names.KEY, names.LAUNCH_TEMPLATE, names.LOG_GROUP)
-    reads = (*_READS, "eks:ListAccessEntries")
+    reads = READS
 
     def find(self, reader: Reader) -> Iterable[Resource]:
         # Whatever we delete by the mark may be a neighbour's that shares it.
-        deleted = (kind.name for kind in reader.every_kind if kind.grants and Phase.LEFTOVER in kind.phases)
-        if not _anything_to_protect(reader, deleted):
+        if not anything_to_protect(reader, leftover_kinds()):
             return ()
-        region, roles = reader.aws.place.region, _our_roles(reader)
+        region, roles = reader.aws.place.region, roles_of_ours(reader)
         for kind in (*_WORKLOADS, names.ALIAS):
             reader.of(kind)  # now, as the reader is not for several threads
-        others = [name for name in _clusters_in(reader, region) if name != reader.cluster]
-        return filter(None, _side_by_side(lambda name: _neighbour(reader, region, name, roles), others))
-
-
-class ClustersElsewhere(Kind):
-    """IAM is global, so a cluster in any region may be using a role, or own one with the same mark."""
-
-    name = "eks:clusters-in-other-regions"
-    label = "clusters in other regions"
-    proof = "never deleted"
-    may_use = (names.IAM,)
-    reads = (*_READS, "ec2:DescribeRegions")
-
-    def find(self, reader: Reader) -> Iterable[Resource]:
-        if not _anything_to_protect(reader, kinds_in(*self.may_use)):
-            return ()
-        regions, roles = _other_regions(reader), _our_roles(reader)
-        listings = _side_by_side(lambda region: _clusters_in(reader, region), regions)
-        clusters = [
-            (region, name) for region, listed in zip(regions, listings, strict=True) for name in listed
+        others = [
+            name for name in reader.aws.items("eks", "list_clusters", "clusters") if name != reader.cluster
         ]
-        return filter(None, _side_by_side(lambda pair: _neighbour(reader, pair[0], pair[1], roles), clusters))
+        return filter(None, side_by_side(lambda name: neighbour(reader, region, name, roles), others))
 
 
-def _anything_to_protect(reader: Reader, shared: Iterable[str]) -> bool:
+def leftover_kinds() -> list[str]:
+    return [kind.name for kind in kinds().values() if kind.grants and Phase.LEFTOVER in kind.phases]
+
+
+def anything_to_protect(reader: Reader, shared: Iterable[str]) -> bool:
     known = {entry.ref for entry in reader.record.entries.values() if entry.proof}
     things = (thing for kind in shared for thing in reader.of(kind) if not thing.spent)
     return any(reader.may_be_ours(thing) or thing.ref in known for thing in things)
 
 
-def _side_by_side(read: Callable[..., T], items: Iterable[object]) -> list[T]:
+def side_by_side(read: Callable[..., T], items: Iterable[object]) -> list[T]:
     with ThreadPoolExecutor(max_workers=8) as pool:
         return list(pool.map(read, items))
 
 
-def _our_roles(reader: Reader) -> list[Resource]:
+def roles_of_ours(reader: Reader) -> list[Resource]:
     return [role for role in reader.of(names.ROLE) if reader.may_be_ours(role)]
 
 
-def _other_regions(reader: Reader) -> list[str]:
-    regions = list(reader.config.regions) or [
-        item["RegionName"] for item in reader.aws.items("ec2", "describe_regions", "Regions")
-    ]
-    return [region for region in regions if region != reader.aws.place.region]
-
-
-def _clusters_in(reader: Reader, region: str) -> list[str]:
-    try:
-        return reader.aws.items("eks", "list_clusters", "clusters", region=region)
-    except ClientError as error:
-        if region == reader.aws.place.region or reader.config.regions or not is_denied(error):
-            raise
-        # An organization's policy often shuts regions that are enabled.
-        advice = f"in {region}; `regions` in teardown.toml limits where we look"
-        denial = {"Code": code_of(error), "Message": f"{message_of(error)[:400]} ({advice})"}
-        raise ClientError({"Error": denial}, error.operation_name) from error
-
-
-def _neighbour(reader: Reader, region: str, name: str, our_roles: list[Resource]) -> Resource | None:
+def neighbour(
+    reader: Reader, region: str, name: str, our_roles: list[Resource], *, only_if_marked: bool = False
+) -> Resource | None:
     item = None
     with unless_gone():
         item = reader.aws.call("eks", "describe_cluster", region=region, name=name)["cluster"]
     if item is None:
+        return None
+    tags = item.get("tags") or {}
+    if only_if_marked and not (name == reader.cluster or reader.marks.borne_by(tags)):
         return None
     here = region == reader.aws.place.region
     footing = [*iam_footing(item), *regional_footing(item), *_footing_of_compute(reader, region, name)]
     footing += (role.ref for role in our_roles if issuer_of(item) in role.facts["issuers"])
     footing += roles_of_pods(reader, region, name, our_roles)
     footing += roles_of_capabilities(reader.aws.in_region(region), name, our_roles)
-    tags = (item.get("tags") or {}) if here else {}
     vpc = ref_if(names.VPC, item.get("resourcesVpcConfig", {}).get("vpcId")) if here else ""
     if reader.marks.borne_by(tags):
-        footing += _footing_under_our_mark(reader, name, vpc, footing, our_roles)
+        footing += _footing_under_our_mark(reader, vpc, footing) if here else ()
+        footing += _roles_with_access(reader, region, name, our_roles)
     return Resource(
         kind=CLUSTER,
         id=name if here else f"{name} in {region}",
@@ -129,27 +101,27 @@ def _neighbour(reader: Reader, region: str, name: str, our_roles: list[Resource]
         tags=tags,
         vpc=vpc,
         tenant=here,
+        neighbour_in=region,
         facts={"twin": name == reader.cluster},
         remedy=f"aws eks describe-cluster --name {name} --region {region}",
     )
 
 
-def _footing_under_our_mark(
-    reader: Reader, cluster: str, vpc: Ref, footing: Collection[Ref], our_roles: list[Resource]
-) -> list[Ref]:
+def _footing_under_our_mark(reader: Reader, vpc: Ref, footing: Collection[Ref]) -> list[Ref]:
     """What else a cluster uses, where the mark does not tell its things from ours."""
     workloads = (thing for kind in _WORKLOADS for thing in reader.of(kind))
     return [
         *(thing.ref for thing in workloads if thing.vpc == vpc and not thing.claim),
         *(alias.ref for alias in reader.of(names.ALIAS) if any(key in footing for key in alias.follows)),
-        *_roles_with_access(reader, cluster, our_roles),
     ]
 
 
-def _roles_with_access(reader: Reader, cluster: str, our_roles: list[Resource]) -> Iterable[Ref]:
+def _roles_with_access(reader: Reader, region: str, cluster: str, our_roles: list[Resource]) -> Iterable[Ref]:
     try:
         if our_roles:
-            principals = reader.aws.items("eks", "list_access_entries", "accessEntries", clusterName=cluster)
+            principals = reader.aws.items(
+                "eks", "list_access_entries", "accessEntries", region=region, clusterName=cluster
+            )
             return [role.ref for role in our_roles if role.arn in principals]
     except ClientError as error:
         if is_denied(error):

@@ -1,0 +1,99 @@
+"""A claim proves only what the cluster could have made. People type controllers' tags too."""
+
+from collections.abc import Collection, Mapping
+
+from eks_teardown import claims
+from eks_teardown.model import Ref, Resource
+from eks_teardown.policy.case import Case
+from eks_teardown.policy.finding import Finding, Standing
+from eks_teardown.policy.ownership import conflict_on, is_declared
+from eks_teardown.policy.same_run import needed_by
+from eks_teardown.times import ROUNDING
+
+_OUTSIDE = Finding(Standing.OTHERS, "it names the cluster, but is outside the cluster's VPC")
+_TYPED = "its tag names the cluster, but nothing shows that a controller made it"
+
+
+class Claimed:
+    """Judges things whose only proof is a claim."""
+
+    def __init__(self, case: Case, proofs: Collection[Ref]) -> None:
+        self._case, self._proofs, self._things = case, proofs, case.survey.resources
+        proved = [self._things[reference] for reference in proofs]
+        self._where_it_ran = {
+            t.vpc for t in proved if t.vpc and (is_declared(t, case) or claims.EKS.is_on(t.tags, case.name))
+        }
+        self._with_neighbours = {cluster.vpc for cluster in case.neighbours}
+        # What things in the run's own VPC stand on, such as a group's launch template.
+        self.under_our_own = needed_by((t for t in proved if self._is_own(t.vpc)), self._things)
+        self.outside: set[Ref] = set()
+
+    def doubt_about(self, thing: Resource, findings: Mapping[Ref, Finding]) -> Finding | None:
+        """`findings` has those of the declared things."""
+        if doubt := self._serves_another(thing):
+            return doubt
+        vpc = findings.get(thing.vpc)
+        is_over = vpc is not None and vpc.standing is Standing.OVER
+        if self._is_own(thing.vpc) and (is_over or not self._is_outside(thing)):
+            return None
+        if thing.claimed_by_name or thing.is_stack:  # eksctl's stack is older than the cluster that it makes
+            return None
+        return self._doubt_about_place(thing) or self._doubt_about_maker(thing)
+
+    def _is_own(self, vpc: Ref) -> bool:
+        return vpc in self._proofs and vpc not in self._with_neighbours
+
+    def _serves_another(self, thing: Resource) -> Finding | None:
+        for served in filter(None, map(self._things.get, thing.serves)):
+            if not self._could_be_ours(served):
+                return Finding(
+                    Standing.OTHERS, f"it names the cluster, but serves the {served}, which is not the run's"
+                )
+            if doubt := self._serves_another(served):
+                return doubt
+        if thing.serves_unread and any(
+            t.tenant and t.vpc == thing.vpc and not self._could_be_ours(t) for t in self._things.values()
+        ):
+            return Finding(Standing.UNSURE, f"could not check whom it serves: {thing.serves_unread}")
+        return None
+
+    def _could_be_ours(self, thing: Resource) -> bool:
+        whole = self._things.get(thing.part_of)
+        is_proved = thing.ref in self._proofs and not conflict_on(thing, self._case)
+        return is_proved or (whole is not None and self._could_be_ours(whole))
+
+    def _doubt_about_place(self, thing: Resource) -> Finding | None:
+        pinned = self._case.pinned
+        if self._is_outside(thing):
+            self.outside.add(thing.ref)
+            return _OUTSIDE
+        if not thing.vpc or thing.vpc in self._where_it_ran or (pinned and thing.vpc == pinned.vpc):
+            return None
+        if thing.vpc in self._with_neighbours:
+            return Finding(Standing.OTHERS, "it names the cluster, but is in another cluster's VPC")
+        return Finding(
+            Standing.UNSURE, "it names the cluster, but nothing shows that the cluster ran in its VPC"
+        )
+
+    def _doubt_about_maker(self, thing: Resource) -> Finding | None:
+        pinned, entry = self._case.pinned, self._case.entry_of(thing)
+        born = thing.created or (entry.first_seen if entry else None)
+        if pinned and pinned.created and born and born + ROUNDING < pinned.created:
+            return Finding(Standing.OTHERS, "it names the cluster, but is older than it")
+        if thing.controlled or thing.ref in self.under_our_own or (entry and entry.under_our_own):
+            return None
+        # One that came after the cluster may well be its self-managed group.
+        return Finding(Standing.UNSURE if pinned and thing.created else Standing.OTHERS, _TYPED)
+
+    def _is_outside(self, thing: Resource) -> bool:
+        """Once found outside, it stays so: the VPC that showed it is among what we delete."""
+        pinned, record, entry = self._case.pinned, self._case.record, self._case.entry_of(thing)
+        if not thing.vpc or (pinned and thing.vpc == pinned.vpc):
+            return False
+        if entry and entry.outside:
+            return True
+        # Since an earlier execution saw the pinned cluster go, another may have come and gone elsewhere.
+        is_later = entry and record.cluster_seen and record.cluster_look < record.first_look <= entry.look
+        if pinned and not is_later:
+            return True
+        return bool(self._where_it_ran) and thing.vpc not in self._where_it_ran

@@ -1,0 +1,51 @@
+"""Life overrules death: "over" is withdrawn as easily as it is given."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from eks_teardown.model import Phase, Resource
+from eks_teardown.policy.case import Case
+from eks_teardown.record import Life
+from eks_teardown.request import Trigger
+from eks_teardown.times import ROUNDING
+
+
+def life_in(case: Case, declared: Iterable[Resource]) -> Life:
+    """What each run last made. A thing with no run tag speaks for no run, unless it is the cluster's own."""
+    made: dict[str, datetime] = {}
+    attached = [thing for thing in case.survey.resources.values() if thing.phase is Phase.ATTACHED]
+    runs = [(case.run_of(thing), thing) for thing in declared if case.run_of(thing) and shows_life(thing)]
+    runs += [(case.run_of(case.live), thing) for thing in attached] if case.live else []
+    for run, thing in runs:
+        if thing.created:
+            made[run or ""] = max(thing.created, made.get(run or "", thing.created))
+    return Life(active=made)
+
+
+def shows_life(thing: Resource) -> bool:
+    """What a controller or AWS makes can appear at any time."""
+    return not thing.controlled and (not thing.part_of or thing.in_stack)
+
+
+def lived_after(trigger: Trigger, run: str | None, case: Case) -> bool:
+    active = case.record.life.active.get(run or "")
+    return active is not None and active > (trigger.at or case.record.started) + ROUNDING
+
+
+def is_healthy(case: Case) -> bool:
+    """The pinned cluster stands, and nothing says that it is broken or on its way out."""
+    things = [
+        thing for thing in case.survey.resources.values() if thing.is_of_cluster and not thing.neighbour_in
+    ]
+    return case.live is not None and not any(thing.failed or thing.leaving for thing in things)
+
+
+def has_lapsed(trigger: Trigger, case: Case) -> bool:
+    """So that a later change of mode collects no old debts."""
+    record = case.record
+    if not (case.deployed and trigger.at) or record.request.dry_run or not is_healthy(case):
+        return False
+    has_begun = record.finishing and any(entry.tied and entry.requested for entry in record.entries.values())
+    return (
+        not has_begun and case.now > max(trigger.at, record.notice_due or trigger.at) + case.config.deadline
+    )

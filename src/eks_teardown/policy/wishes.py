@@ -1,0 +1,65 @@
+"""Any wish to keep wins, and none is silent."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime
+
+from eks_teardown.marks import Marks, Tags, end_in
+from eks_teardown.model import Ref, Resource
+from eks_teardown.policy.case import Case
+from eks_teardown.policy.expiry import is_overdue
+from eks_teardown.times import format_time
+
+_MOST_TO_NAME = 10
+
+
+def left_on_purpose(thing: Resource, case: Case) -> str:
+    """A root or a stack can say to keep a thing, and that counts as a hold."""
+    state, entry = case.record.request.state, case.entry_of(thing)
+    if state and thing.ref in state.skipped:
+        return "kept by skip_destroy in the state"
+    stacks = [thing.part_of] if thing.in_stack else [] if thing.part_of or not entry else [entry.stack]
+    if any(stack and case.survey.confirms_absent(stack) for stack in stacks) and not thing.leaving:
+        return "retained by its stack, which has gone"
+    return ""
+
+
+def remarks_on(marks: Marks, tags: Tags, born: datetime | None, now: datetime) -> Iterator[str]:
+    """What a reader should know of one thing's holds and expiries. Each goes on from its name."""
+    for key, value in marks.holds_in(tags).items():
+        until = end_in(value, born, now)
+        if until is None:
+            yield f"is held until the tag {key}={value} is removed, as that is no time after its creation"
+        elif until > now:
+            yield f"is held until {format_time(until)}, by the tag {key}"
+        else:
+            yield f"had a hold that lapsed at {format_time(until)}"
+    for key, value in marks.expiries_in(tags).items():
+        if end_in(value, born, now) is None:
+            yield f"never expires, as {key}={value} is no time after its creation"
+
+
+def is_kept_by_a_tag(marks: Marks, tags: Tags, born: datetime | None, now: datetime) -> bool:
+    """By a hold, or by an expiry that cannot be read."""
+    unreadable = any(end_in(value, born, now) is None for value in marks.expiries_in(tags).values())
+    return unreadable or bool(marks.hold_on(tags, now, born))
+
+
+def reminders_in(case: Case, proofs: Collection[Ref]) -> list[str]:
+    """What someone should hear of daily: only a tag keeps it past max_runtime."""
+    things = (case.survey.resources[reference] for reference in proofs)
+    kept = (t for t in things if is_kept_by_a_tag(case.marks, t.tags, case.born(t), case.now))
+    return remarks_in(case, [thing.ref for thing in kept if is_overdue(thing, case)])
+
+
+def remarks_in(case: Case, proofs: Collection[Ref]) -> list[str]:
+    """A root's tags are on all its things, so each remark is made once, of the first that bears it."""
+    bearers: dict[str, list[Resource]] = {}
+    things = [case.survey.resources[reference] for reference in proofs]
+    for thing in sorted(things, key=lambda thing: (thing.ref != case.cluster_ref, thing.ref)):
+        if not thing.spent:
+            for remark in remarks_on(case.marks, thing.tags, case.born(thing), case.now):
+                bearers.setdefault(remark, []).append(thing)
+    return [
+        f"The {first} {remark}." + (f" The same goes for {len(rest)} more." if rest else "")
+        for remark, (first, *rest) in list(bearers.items())[:_MOST_TO_NAME]
+    ]

@@ -1,0 +1,48 @@
+"""Whether a stack's member holds data, for the types that no kind declares. An unknown type may."""
+
+from fnmatch import fnmatchcase
+
+from eks_teardown.config import Config
+from eks_teardown.model import DataClass
+
+_WITHOUT_DATA = (
+    "AWS::AutoScaling::*",
+    "AWS::CDK::Metadata",
+    "AWS::CloudFormation::Stack",  # a nested one answers for its own members
+    "AWS::CloudFormation::WaitCondition*",
+    "AWS::CloudWatch::*",
+    "AWS::EC2::*",
+    "AWS::EKS::*",
+    "AWS::ElastiCache::SubnetGroup",
+    "AWS::ElastiCache::ParameterGroup",
+    "AWS::ElasticLoadBalancing*",
+    "AWS::IAM::*",
+    "AWS::Lambda::*",
+    "AWS::Logs::*Filter",
+    "AWS::RDS::OptionGroup",
+    "AWS::S3::BucketPolicy",
+    "AWS::SNS::*",
+    "AWS::SQS::Queue*Policy",
+)
+_STORES = {
+    "AWS::ECR::Repository": DataClass.REPOSITORIES,
+    "AWS::EFS::*": DataClass.FILE_SYSTEMS,
+    "AWS::ElastiCache::*": DataClass.CACHES,
+    "AWS::Elasticsearch::Domain": DataClass.SEARCH,
+    "AWS::OpenSearchService::Domain": DataClass.SEARCH,
+    "AWS::SecretsManager::*": DataClass.SECRETS,
+    "AWS::SSM::Parameter": DataClass.SECRETS,
+}
+
+
+def why_member_keeps_stack(member_type: str, name: str, config: Config) -> str:
+    if any(fnmatchcase(member_type, pattern) for pattern in _WITHOUT_DATA):
+        return ""
+    data_class = next((one for pattern, one in _STORES.items() if fnmatchcase(member_type, pattern)), None)
+    if data_class is None:
+        return f"it holds data, for all we know: {member_type} {name}"
+    return (
+        ""
+        if config.deletes(data_class)
+        else f"it holds data: {member_type} {name}, of the class {data_class}"
+    )

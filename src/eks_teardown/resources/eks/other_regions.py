@@ -1,0 +1,90 @@
+"""IAM is global, so a cluster in any region may be using a role, or own one with the same mark."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from eks_teardown.aws import AWS_ERRORS, is_denied_by_scp
+from eks_teardown.model import OTHER_REGIONS, Resource, ref
+from eks_teardown.resources import names
+from eks_teardown.resources.eks.other_clusters import (
+    READS,
+    anything_to_protect,
+    leftover_kinds,
+    neighbour,
+    roles_of_ours,
+    side_by_side,
+)
+from eks_teardown.resources.kind import Kind
+from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.registry import kind_of, kinds_in
+
+# What an apply makes before its cluster, and a destroy does not leave.
+_SIGNS_OF_A_ROOT = (names.VPC, names.SECURITY_GROUP, names.KEY, names.LOG_GROUP)
+
+
+class ClustersElsewhere(Kind):
+    name = OTHER_REGIONS
+    label = "clusters in other regions"
+    proof = "never deleted"
+    reads = (*READS, "ec2:DescribeRegions", "tag:GetResources")
+
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        """One region that fails hides nothing of another."""
+        if not anything_to_protect(reader, kinds_in(names.IAM) if reader.own_cluster else leftover_kinds()):
+            return
+        roles, errors = roles_of_ours(reader), []
+        regions = set(reader.config.regions)
+        try:
+            regions.update(
+                item["RegionName"] for item in reader.aws.items("ec2", "describe_regions", "Regions")
+            )
+        except AWS_ERRORS as error:
+            errors.append(error)
+        others = sorted(regions - {reader.aws.place.region})
+        for found, failure in side_by_side(lambda region: _read_region(reader, region, roles), others):
+            yield from found
+            errors += [failure] if failure else []
+        if errors:
+            raise errors[0]
+
+
+def _read_region(
+    reader: Reader, region: str, roles: list[Resource]
+) -> tuple[list[Resource], Exception | None]:
+    found: list[Resource] = []
+    is_listed = not reader.config.regions or region in reader.config.regions
+    try:
+        clusters = reader.aws.items("eks", "list_clusters", "clusters", region=region)
+        found += filter(
+            None,
+            side_by_side(
+                lambda name: neighbour(reader, region, name, roles, only_if_marked=not is_listed), clusters
+            ),
+        )
+        found += _being_built(
+            reader, region, {reader.marks.run_of(c.tags) for c in found if reader.marks.borne_by(c.tags)}
+        )
+    except AWS_ERRORS as error:
+        if not is_denied_by_scp(error):  # such a region can hold nothing of ours
+            return found, error
+    return found, None
+
+
+def _being_built(reader: Reader, region: str, known_runs: set[str | None]) -> Iterable[Resource]:
+    """One marked thing of each run that has no cluster there yet. Its roles may exist already."""
+    record = replace(reader.record, cluster=None)
+    there = Reader(reader.aws.in_region(region), reader.config, record, reader.marks)
+    for arn, tags in sorted(there.hints().items()):
+        kind, identifier = kind_of(arn.removesuffix(":*")) or (None, "")
+        if kind is None or kind.name not in _SIGNS_OF_A_ROOT or reader.marks.run_of(tags) in known_runs:
+            continue
+        thing = there.read(ref(kind.name, identifier))
+        if thing and not thing.spent and reader.marks.borne_by(thing.tags):
+            known_runs.add(reader.marks.run_of(thing.tags))
+            yield Resource(
+                kind=OTHER_REGIONS,
+                id=f"{thing.id} in {region}",
+                label=thing.label,
+                tags=thing.tags,
+                neighbour_in=region,
+            )
