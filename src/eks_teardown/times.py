@@ -2,14 +2,17 @@
 
 import re
 import time
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Protocol
+from email.utils import parsedate_to_datetime
+from typing import Any, Protocol
 
 from eks_teardown.errors import BadInput, quoted
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _PART = r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([dhms]) ?"
 ROUNDING = timedelta(seconds=1)  # CloudTrail and IAM give whole seconds
+_IN_TRANSIT = timedelta(seconds=0.5)
 _LONGEST = timedelta(days=365)
 
 
@@ -25,6 +28,30 @@ class SystemClock:
 
     def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
+
+
+class AwsClock:
+    """This machine's clock, corrected. AWS dates what we judge, so a fast clock would delete too much."""
+
+    def __init__(self, local: Clock) -> None:
+        self._local, self._offset = local, timedelta()
+
+    def now(self) -> datetime:
+        return self._local.now() + self._offset
+
+    def sleep(self, seconds: float) -> None:
+        self._local.sleep(seconds)
+
+    def set_by(self, reply: Mapping[str, Any]) -> "AwsClock":
+        """Give it a reply that has just arrived. Its Date is rounded down, so we never run ahead of AWS."""
+        try:
+            stated = parsedate_to_datetime(reply["ResponseMetadata"]["HTTPHeaders"]["date"])
+        except (LookupError, ValueError, OverflowError):
+            return self
+        error = stated.replace(tzinfo=stated.tzinfo or UTC) - self.now()
+        if abs(error) > ROUNDING + _IN_TRANSIT:
+            self._offset += error
+        return self
 
 
 def parse_duration(value: object, field: str = "duration") -> timedelta:

@@ -33,6 +33,7 @@ def connect(
         raise BadInput("endpoint: what answered is not AWS. Check AWS_ENDPOINT_URL and any proxy.") from None
     except (*AWS_ERRORS, ValueError, OSError) as error:
         raise BadInput(_cause_of(error)) from None
+    outside.clock.set_by(caller)
     return Aws(session, Place(parse_account(account), chosen, partition))
 
 

@@ -6,6 +6,13 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from email.utils import formatdate
+from functools import lru_cache
+
+
+@lru_cache(maxsize=1)
+def _http_date(second: int) -> str:
+    return formatdate(second, usegmt=True)
 
 
 class Clock:
@@ -21,6 +28,10 @@ class Clock:
         with self.lock:
             self.catch_up()
             return self._now
+
+    def http_date(self) -> str:
+        """For a reply's Date header, which has whole seconds."""
+        return _http_date(int(self.now().timestamp()))
 
     def sleep(self, seconds: float) -> None:
         """Advance at once, running each timer at its own time."""

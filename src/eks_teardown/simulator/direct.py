@@ -55,12 +55,12 @@ class DirectSession:
                 if is_last or not (error.code in RETRIED_CODES or error.status in RETRIED_STATUSES):
                     reply = error_reply(error)
                     reply["ResponseMetadata"]["RetryAttempts"] = retries
-                    raise ClientError(reply, operation) from None
+                    raise ClientError(self._gateway.dated(reply), operation) from None
             else:
                 if service == "iam":
                     json_decode_policies(reply, service_model(service).operation_model(operation))
                 reply["ResponseMetadata"] = {"HTTPStatusCode": 200, "RetryAttempts": retries}
-                return reply
+                return self._gateway.dated(reply)
             self._gateway.cloud.clock.sleep(self._jitter.random() * min(2**retries, LONGEST_BACKOFF))
             retries += 1
 

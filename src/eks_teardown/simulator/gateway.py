@@ -57,6 +57,11 @@ class Gateway:
                 call.error_code, call.error_message = error.code, error.message
                 raise
 
+    def dated(self, reply: Json) -> Json:
+        """With the Date header that AWS puts on every reply."""
+        reply["ResponseMetadata"].setdefault("HTTPHeaders", {})["date"] = self.cloud.clock.http_date()
+        return reply
+
     def forget(self) -> None:
         """Drop the log, old replies and open listings, which in a long run outweigh the account itself."""
         self.calls.clear()

@@ -67,6 +67,9 @@ def serving(gateway: Gateway, port: int) -> Iterator[str]:
 
         do_GET = do_POST = do_PUT = do_DELETE = do_HEAD = do_PATCH = answer
 
+        def date_time_string(self, timestamp: float | None = None) -> str:
+            return gateway.cloud.clock.http_date()
+
         def log_message(self, format: str, *args: Any) -> None:
             """The gateway keeps the log."""
 

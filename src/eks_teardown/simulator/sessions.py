@@ -103,11 +103,13 @@ class _Wire:
         except ReplyLostError:
             return None, ConnectionClosedError(endpoint_url=request.url)
         except AwsError as error:
-            return (AWSResponse(request.url, error.status, {}, _Body()), error_reply(error)), None
+            refusal = self._gateway.dated(error_reply(error))
+            return (AWSResponse(request.url, error.status, {}, _Body()), refusal), None
         if elsewhere:
+            self._gateway.dated(reply[1])
             return reply, None
-        reply["ResponseMetadata"] = {"HTTPStatusCode": 200, "HTTPHeaders": {}}
-        return (AWSResponse(request.url, 200, {}, _Body()), reply), None
+        reply["ResponseMetadata"] = {"HTTPStatusCode": 200}
+        return (AWSResponse(request.url, 200, {}, _Body()), self._gateway.dated(reply)), None
 
     def _needs_retry(
         self, attempts: int, model: Any, request: Json, response: Any = None, caught_exception: Any = None

@@ -47,12 +47,12 @@ def scan(
         from eks_teardown.serial import to_data
 
         asked = [parse_region(region, "--region") for region in regions or ()]
-        terms = Terms(read_config(config), read_tags(tags or []), invocation.obj.clock.now())
-        named = asked or terms.config.regions
+        settings, marks = read_config(config), read_tags(tags or [])
+        named = asked or settings.regions
         aws = connect(invocation.obj, profile, None, next(iter(named), None), fallback="us-east-1")
         where = ", ".join(dict.fromkeys(named)) or "every enabled region"
         output.say(f"Account {aws.place.account}, {where}", "bold")
-        result = scan_account(aws, terms, asked)
+        result = scan_account(aws, Terms(settings, marks, invocation.obj.clock.now()), asked)
 
         rows = [replace(row, next_command=output.flagged(row.next_command)) for row in result.clusters]
         result = replace(result, clusters=rows)
