@@ -14,8 +14,10 @@ class ReplyLostError(Exception):
     """The call took effect, and the connection broke before the reply."""
 
 
-def denied(service: str, operation: str, principal: str) -> AwsError:
+def denied(service: str, operation: str, principal: str, *, by_scp: bool = False) -> AwsError:
     message = f"User: {principal} is not authorized to perform: {service}:{operation}"
+    if by_scp:
+        message += " with an explicit deny in a service control policy"
     if service == "ec2":
         return AwsError(
             "UnauthorizedOperation", f"You are not authorized to perform this operation. {message}", 403

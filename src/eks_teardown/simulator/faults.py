@@ -9,9 +9,10 @@ from .calls import Call
 from .cloud import role_arn
 from .switches import Switches
 
-KINDS = ("deny", "throttle", "error500", "lose_reply", "stale_read", "short_pages", "custom")
+KINDS = ("deny", "scp", "throttle", "error500", "lose_reply", "stale_read", "short_pages", "custom")
 # Builders and AWS's own services meet a fault only if it names them.
 BACKSTAGE_CALLERS = ("ci", "cloudformation")
+_GLOBAL = ("iam", "sts")
 
 
 @dataclass(eq=False)
@@ -47,6 +48,8 @@ class Fault:
         match self.kind:
             case "deny":
                 return errors.denied(call.service, call.operation, role_arn(call.caller))
+            case "scp":
+                return errors.denied(call.service, call.operation, role_arn(call.caller), by_scp=True)
             case "throttle":
                 return errors.throttled(call.service)
             case "error500":
@@ -78,6 +81,10 @@ class Faults:
         custom = errors.AwsError(code, message, status) if code else None
         self.active.append(Fault(service, operation, kind, times, after, caller, when, custom))
         return self.active[-1]
+
+    def deny_region(self, *regions: str) -> Fault:
+        """A service control policy closes these regions. As is usual, it spares the global services."""
+        return self.add(kind="scp", when=lambda call: call.region in regions and call.service not in _GLOBAL)
 
     def remove(self, fault: Fault) -> None:
         self.active.remove(fault)

@@ -39,7 +39,9 @@ def create_stack(aws: Region, params: Json) -> Json:
     arn = aws.arn("cloudformation", f"stack/{name}/{aws.cloud.uuid()}")
     data = {"StackId": arn, "StackName": name, "StackStatus": "CREATE_COMPLETE", "CreationTime": aws.now()}
     data["EnableTerminationProtection"] = params.get("EnableTerminationProtection", False)
-    aws.add(STACK, arn, arn, data, tag_dict(params.get("Tags"))).memory.update(members={}, imports=None)
+    aws.add(STACK, arn, arn, data, tag_dict(params.get("Tags"))).memory.update(
+        members={}, retained=set(), imports=None
+    )
     return {"StackId": arn}
 
 
@@ -60,6 +62,11 @@ def adopt(stack: Thing, member: Thing, now: datetime) -> None:
     if service not in ("iam", "kms"):
         own = {"stack-id": stack.id, "stack-name": stack.data["StackName"], "logical-id": logical_id}
         member.tags |= {f"aws:cloudformation:{key}": value for key, value in own.items()}
+
+
+def retain(stack: Thing, member: Thing) -> None:
+    """`DeletionPolicy: Retain`. The member outlives the stack, with all its tags."""
+    stack.memory["retained"].add(member)
 
 
 def list_member(stack: Thing, type: str, logical_id: str, physical_id: str) -> None:
@@ -133,7 +140,10 @@ def _delete_members(aws: Region, stack: Thing, asked: set[Thing], stalled: float
     _take_namesakes(aws, rows)
     for member in filter(deleting.is_deleted, rows):
         rows[member] |= {"ResourceStatus": "DELETE_COMPLETE", "ResourceStatusReason": None}
-    left = [member for member in reversed(rows) if not deleting.is_deleted(member)]
+    retained = stack.memory["retained"]
+    for member in retained & set(rows):
+        rows[member]["ResourceStatus"] = "DELETE_SKIPPED"
+    left = [member for member in reversed(rows) if not (deleting.is_deleted(member) or member in retained)]
     if not left:
         stack.data["StackStatus"] = "DELETE_COMPLETE"
         aws.remove(stack, still_listed=True)

@@ -3,7 +3,7 @@
 from ..cloud import Json, Region, Thing
 from ..errors import AwsError
 from .ec2 import interfaces
-from .ec2.kinds import SUBNET
+from .ec2.kinds import INSTANCE, SUBNET
 from .registry import answers, pick, tag_dict, tag_list
 
 elb = answers("elb")
@@ -35,14 +35,34 @@ def create_load_balancer(aws: Region, params: Json) -> Json:
     data |= {"VPCId": SUBNET.get(aws, params["Subnets"][0]).data["VpcId"], "CreatedTime": aws.now()}
     data |= pick(params, "LoadBalancerName", "Scheme", "SecurityGroups", "Subnets")
     arn = aws.arn("elasticloadbalancing", f"loadbalancer/{name}")
-    add_interfaces(aws, aws.add(CLASSIC, name, arn, data, tag_dict(params.get("Tags"))), params["Subnets"])
+    balancer = aws.add(CLASSIC, name, arn, data, tag_dict(params.get("Tags")), instances=[])
+    add_interfaces(aws, balancer, params["Subnets"])
     return pick(data, "DNSName")
+
+
+def _instances(aws: Region, balancer: Thing) -> Json:
+    """A terminated instance is deregistered."""
+    living = (id for id in balancer.notes["instances"] if aws.find(INSTANCE.name, id))
+    return {"Instances": [{"InstanceId": id} for id in living]}
+
+
+@elb
+def register_instances_with_load_balancer(aws: Region, params: Json) -> Json:
+    balancer = _balancer(aws, params["LoadBalancerName"])
+    for id in (instance["InstanceId"] for instance in params["Instances"]):
+        if not aws.find(INSTANCE.name, id):
+            raise AwsError("InvalidInstance", f"The requested instance {id} is not valid.")
+        if id not in balancer.notes["instances"]:
+            balancer.notes["instances"].append(id)
+    return _instances(aws, balancer)
 
 
 @elb
 def describe_load_balancers(aws: Region, params: Json) -> Json:
     named = [_balancer(aws, name) for name in params.get("LoadBalancerNames", [])]
-    return {"LoadBalancerDescriptions": [balancer.data for balancer in named or aws.all(CLASSIC)]}
+    return {
+        "LoadBalancerDescriptions": [one.data | _instances(aws, one) for one in named or aws.all(CLASSIC)]
+    }
 
 
 def at_most_20(names: list[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from ..cloud import Json, Region, Thing
 from ..errors import AwsError
-from .ec2.kinds import SUBNET
+from .ec2.kinds import INSTANCE, INTERFACE, SUBNET
 from .elb import add_interfaces, at_most_20
 from .registry import answers, pick, tag_dict, tag_list
 
@@ -123,9 +123,36 @@ def create_target_group(aws: Region, params: Json) -> Json:
     arn = aws.arn("elasticloadbalancing", f"targetgroup/{params['Name']}/{aws.cloud.hex(16)}")
     data = {"TargetGroupArn": arn, "TargetGroupName": params["Name"], "LoadBalancerArns": []}
     data |= pick(params, "VpcId", "Protocol", "Port", "TargetType", *HEALTH_CHECK)
-    group = aws.add(TARGET_GROUP, arn, arn, data, tag_dict(params.get("Tags")), attributes={})
+    data.setdefault("TargetType", "instance")
+    group = aws.add(TARGET_GROUP, arn, arn, data, tag_dict(params.get("Tags")), attributes={}, targets=[])
     group.memory["settings"] = _settings(params)
     return {"TargetGroups": [group.data]}
+
+
+@elbv2
+def register_targets(aws: Region, params: Json) -> None:
+    group = _get(aws, params["TargetGroupArn"])
+    for id in (target["Id"] for target in params["Targets"]):
+        instance = aws.find(INSTANCE.name, id)
+        is_in_reach = instance and instance.data["VpcId"] == group.data.get("VpcId")
+        if group.data["TargetType"] == "instance" and not is_in_reach:
+            raise AwsError("InvalidTarget", f"The following targets are not valid instances: '{id}'")
+        if id not in group.notes["targets"]:
+            group.notes["targets"].append(id)
+
+
+@elbv2
+def describe_target_health(aws: Region, params: Json) -> Json:
+    """A terminated instance is deregistered. An address stays until someone removes it."""
+    group = _get(aws, params["TargetGroupArn"])
+    by_address, rows = group.data["TargetType"] == "ip", []
+    for id in group.notes["targets"]:
+        where = {"VpcId": group.data.get("VpcId"), "PrivateIpAddress": id}
+        answers_checks = aws.all(INTERFACE.name, **where) if by_address else aws.find(INSTANCE.name, id)
+        if answers_checks or by_address:
+            health = {"State": "healthy" if answers_checks else "unhealthy"}
+            rows.append({"Target": {"Id": id, "Port": group.data.get("Port")}, "TargetHealth": health})
+    return {"TargetHealthDescriptions": rows}
 
 
 def _target_groups(aws: Region, listener: Json) -> list[Thing]:

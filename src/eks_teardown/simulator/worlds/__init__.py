@@ -20,8 +20,10 @@ from .controllers import (
     trunk_and_branch,
 )
 from .databases import aurora, database, db_subnet_group, read_replica
-from .eksctl import eksctl
+from .eksctl import eksctl, retained_member, unmodelled_member
 from .everything import everything
+from .impolite import hand_tagged, misnamed_balancer, restored_volume
+from .lingering import ebs_snapshot, lambda_interface
 from .network import Network, add_guardduty, dhcp_options, shared_network
 from .run import Run
 from .stores import bucket, event_rule, foreign_bucket, queue, with_data
@@ -59,6 +61,7 @@ __all__ = [
     "db_subnet_group",
     "dhcp_options",
     "disruption_budget",
+    "ebs_snapshot",
     "eksctl",
     "event_rule",
     "everything",
@@ -66,12 +69,15 @@ __all__ = [
     "file_system",
     "foreign_bucket",
     "foreign_instance",
+    "hand_tagged",
     "hidden_update",
     "hold_by_interface",
     "hold_by_rule",
     "karpenter",
+    "lambda_interface",
     "load_balancer",
     "lock_key",
+    "misnamed_balancer",
     "names_taken",
     "nightly",
     "orphan_interface",
@@ -80,6 +86,8 @@ __all__ = [
     "queue",
     "read_replica",
     "remote_access_group",
+    "restored_volume",
+    "retained_member",
     "self_managed_group",
     "set_status",
     "shared_network",
@@ -87,5 +95,6 @@ __all__ = [
     "transit_attachment",
     "trunk_and_branch",
     "try_deleting",
+    "unmodelled_member",
     "with_data",
 ]

@@ -47,6 +47,11 @@ def trunk_and_branch(run: Run) -> list[str]:
         ]
 
 
+def nodes_of(run: Run) -> list[Thing]:
+    made = run.sim.cloud.made[run]
+    return [one for one in made if one.kind == INSTANCE.name and one.data["State"]["Name"] == "running"]
+
+
 def _balancer_group(run: Run, name: str, description: str, tags: dict[str, str]) -> str:
     group = security_groups.new_group(run.aws, run.vpc_id, name, description, tags)
     allow(run, run.node_security_group_id, group.id, 30080)
@@ -64,11 +69,18 @@ def classic_load_balancer(run: Run) -> str:
             SecurityGroups=[group],
             Tags=tag_list(tags),
         )
+    nodes = [{"InstanceId": node.id} for node in nodes_of(run)]
+    run.client("elb").register_instances_with_load_balancer(LoadBalancerName=name, Instances=nodes)
     return name
 
 
 def load_balancer(
-    run: Run, type: str = "application", *, protected: bool = False, tags: dict[str, str] | None = None
+    run: Run,
+    type: str = "application",
+    *,
+    protected: bool = False,
+    tags: dict[str, str] | None = None,
+    target_type: str = "instance",
 ) -> str:
     """The load balancer controller's, with a target group and a security group. Returns its ARN."""
     elb, name = run.client("elbv2"), f"k8s-default-web-{run.sim.cloud.hex(10)}"
@@ -78,7 +90,11 @@ def load_balancer(
     with run.owning():
         group = _balancer_group(run, name, "[k8s] Managed SecurityGroup for LoadBalancer", tags)
         made = elb.create_load_balancer(Type=type, Subnets=run.subnet_ids, SecurityGroups=[group], **common)
-        targets = elb.create_target_group(VpcId=run.vpc_id, Port=80, **common)["TargetGroups"][0]
+        targets = elb.create_target_group(VpcId=run.vpc_id, Port=80, TargetType=target_type, **common)[
+            "TargetGroups"
+        ][0]
+    nodes = [{"Id": n.data["PrivateIpAddress"] if target_type == "ip" else n.id} for n in nodes_of(run)]
+    elb.register_targets(TargetGroupArn=targets["TargetGroupArn"], Targets=nodes)
     arn: str = made["LoadBalancers"][0]["LoadBalancerArn"]
     forward = {"Type": "forward", "TargetGroupArn": targets["TargetGroupArn"]}
     elb.create_listener(LoadBalancerArn=arn, Port=80, DefaultActions=[forward])

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from ..cloud import Thing
-from ..services.cloudformation import STACK, adopt
+from ..services.cloudformation import STACK, adopt, list_member, retain
 from ..services.registry import tag_list
 from ..simulator import Simulator
 from .apply import DEFAULT_NAME, nightly
@@ -22,6 +22,25 @@ def eksctl(sim: Simulator, name: str = DEFAULT_NAME, *, protected: bool = True, 
     for group in run.nodegroups:
         _stack(run, f"nodegroup-{group}", [run.nodegroup(group)], protected).memory["imports"] = cluster_stack
     return run
+
+
+def retained_member(run: Run) -> str:
+    """The cluster's stack gains a log group with `DeletionPolicy: Retain`. Returns the group's name."""
+    stack, name = _cluster_stack(run), run.create_log_group(f"/audit/{run.name}")
+    adopt(stack, run.state.pop(), run.aws.now())
+    retain(stack, run.thing("logs:log-group", name))
+    return name
+
+
+def unmodelled_member(run: Run, type: str = "AWS::Redshift::Cluster") -> str:
+    """The cluster's stack lists a member that only its type tells of. Returns the stack's id."""
+    stack = _cluster_stack(run)
+    list_member(stack, type, "Store", f"{run.prefix}-store")
+    return stack.id
+
+
+def _cluster_stack(run: Run) -> Thing:
+    return run.aws.all(STACK, StackName=run.stacks[0])[0]
 
 
 def _stack(run: Run, suffix: str, members: list[Thing], protected: bool) -> Thing:

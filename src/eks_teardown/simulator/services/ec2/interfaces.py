@@ -1,6 +1,7 @@
 """Network interfaces: what holds subnets and security groups after their users have gone."""
 
 from collections.abc import Iterable
+from ipaddress import IPv4Address
 from typing import Any
 
 from ...cloud import ACCOUNT, Json, Region, Thing
@@ -16,11 +17,18 @@ def _groups(aws: Region, ids: Iterable[str]) -> list[Json]:
     return [pick(GROUP.get(aws, id).data, "GroupId", "GroupName") for id in ids]
 
 
+def _free_address(aws: Region, subnet: Thing) -> str:
+    taken, number = subnet.memory.setdefault("addresses", set()), aws.cloud.random.randrange(4, 255)
+    if number in taken:
+        number = max(taken) + 1
+    taken.add(number)
+    return str(IPv4Address(subnet.data["CidrBlock"].partition("/")[0]) + number)
+
+
 def new_interface(
     aws: Region, subnet_id: str, group_ids: Iterable[str], tags: dict[str, str], **fields: Any
 ) -> Thing:
     subnet = SUBNET.get(aws, subnet_id)
-    network = subnet.data["CidrBlock"].rpartition(".")[0]
     data = {
         **pick(subnet.data, "SubnetId", "VpcId", "AvailabilityZone"),
         "Groups": _groups(aws, group_ids),
@@ -29,7 +37,7 @@ def new_interface(
         "Status": "available",
         "OwnerId": ACCOUNT,
         "RequesterManaged": False,
-        "PrivateIpAddress": f"{network}.{aws.cloud.random.randrange(4, 255)}",
+        "PrivateIpAddress": _free_address(aws, subnet),
         **fields,
     }
     return INTERFACE.create(aws, INTERFACE.tagged(tags), data)

@@ -100,6 +100,7 @@ INTERFACE = Kind(
 )
 INSTANCE = Kind("instance", "i", "InstanceId", ("InvalidInstanceID.NotFound",))
 VOLUME = Kind("volume", "vol", "VolumeId", ("InvalidVolume.NotFound",))
+SNAPSHOT = Kind("snapshot", "snap", "SnapshotId", ("InvalidSnapshot.NotFound",))
 TEMPLATE = Kind("launch-template", "lt", "LaunchTemplateId", ("InvalidLaunchTemplateId.NotFound",))
 PEERING = Kind(
     "vpc-peering-connection", "pcx", "VpcPeeringConnectionId", ("InvalidVpcPeeringConnectionID.NotFound",)
