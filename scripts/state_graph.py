@@ -8,12 +8,14 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 START, END = "<!-- state graph: drawn by scripts/state_graph.py -->", "<!-- end of state graph -->"
 
+NOTICE = "Send a notice"  # a stage, though the report function runs it
+
 States = dict[str, dict[str, Any]]
 
 
 def draw(states: States) -> str:
     """Choices become edges, a wait and its look one box, and the stages' catches a single edge."""
-    reports = [name for name, state in states.items() if "${report}" in json.dumps(state)]
+    reports = [name for name, state in states.items() if "${report}" in json.dumps(state) and name != NOTICE]
     caught_to = {name: state["Catch"][0]["Next"] for name, state in states.items() if "Catch" in state}
     waits = [name for name, state in states.items() if state["Type"] == "Wait"]
     looks = {states[wait]["Next"]: wait for wait in waits if "${look_again}" in _after(states, wait)}
@@ -28,14 +30,16 @@ def draw(states: States) -> str:
     lines += ["  end", *(f'  {_id(name)}["{name}"]' for name in others)]
     lines += [f'  {_id(name)}(["{name}"])' for name in ends]
 
-    main_line = list(zip(stages, [*stages[1:], reports[0]], strict=True))
+    side_trips = [*waits, NOTICE]
+    in_line = [name for name in stages if name != NOTICE]
+    main_line = list(zip(in_line, [*in_line[1:], reports[0]], strict=True))
     for name in [*stages, *waits, *others]:
         source = states[name]["Next"] if name in looks.values() else name
         for target in _targets(states, states[source]["Next"]):
-            comes_back = name in waits and target in stages and name in _next_of(states, target)
+            comes_back = name in side_trips and target in stages and name in _next_of(states, target)
             if target == name or comes_back or (target in reports[1:] and name not in others):
                 continue
-            arrow = "==>" if (name, target) in main_line else "<-->" if target in waits else "-->"
+            arrow = "==>" if (name, target) in main_line else "<-->" if target in side_trips else "-->"
             is_shortcut = arrow == "-->" and name in stages
             lines.append(f"  {_id(name)} {'-.->' if is_shortcut else arrow} {_id(target)}")
     catches = {("stages" if name in stages else name): caught_to[name] for name in [*stages, *others]}

@@ -13,6 +13,7 @@ STACK_NAME = "eks-teardown"
 # The event that ends every execution. No rule of ours may match it.
 OUTCOME_SOURCE = "eks-teardown.outcome"
 OUTCOME_DETAIL_TYPE = "Teardown Ended"
+NOTICE_DETAIL_TYPE = "Teardown Due"  # from the same source, before a standing cluster is deleted
 
 # The stack's outputs.
 STATE_MACHINE_OUTPUT = "StateMachineArn"

@@ -44,11 +44,11 @@ def test_a_failure_names_the_run_as_its_tag_does_and_when_it_ended(make):
     ("make", "path", "counted", "ignored"),
     [
         (p.codebuild, "detail.build-status", "FAULT TIMED_OUT STOPPED", "SUCCEEDED IN_PROGRESS"),
-        (p.codepipeline, "detail.state", "STOPPED CANCELED SUPERSEDED", "SUCCEEDED STOPPING RESUMED"),
+        (p.codepipeline, "detail.state", "STOPPED CANCELED SUPERSEDED", "SUCCEEDED STOPPING STARTED"),
         (p.buildkite_event, "detail.build.state", "canceled", "passed blocked failing"),
         (p.buildkite, "build.state", "canceled", "passed running canceling"),
         (p.github, "workflow_run.conclusion", "timed_out cancelled", "success action_required"),
-        (p.gitlab, "object_attributes.status", "canceled", "success running manual canceling"),
+        (p.gitlab, "object_attributes.status", "canceled", "success skipped manual canceling"),
     ],
 )
 def test_only_a_run_that_ended_badly_counts(make, path, counted, ignored):

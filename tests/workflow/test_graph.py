@@ -8,7 +8,7 @@ from eks_teardown.config import MAX_DEADLINE
 from eks_teardown.deployed.runtime import MAX_STEPS
 from eks_teardown.model import Outcome
 from eks_teardown.stages.cursor import ROUTES, ROUTES_AFTER_WAIT, Stage
-from scripts.state_graph import ROOT, with_graph
+from scripts.state_graph import NOTICE, ROOT, with_graph
 
 DEFINITION = json.loads(definition_path().read_text())
 STATES = DEFINITION["States"]
@@ -17,7 +17,8 @@ LAMBDA_TIMEOUT = 300
 
 
 def function_of(name):
-    return STATES[name].get("Parameters", {}).get("FunctionName", "").strip("${}")
+    function = STATES[name].get("Parameters", {}).get("FunctionName", "").strip("${}")
+    return Stage.NOTICE if name == NOTICE else function
 
 
 def task_of(stage):
@@ -48,7 +49,7 @@ def edges(stages, wait):
     return {stage: wait if stage is Stage.WAIT else task_of(stage) for stage in stages}
 
 
-@pytest.mark.parametrize("stage", ROUTES)
+@pytest.mark.parametrize("stage", [stage for stage in ROUTES if stage is not Stage.NOTICE])
 def test_the_edges_are_the_stages_routes(stage):
     wait = routes_after(task_of(stage))["wait"]
     assert routes_after(task_of(stage)) == edges(ROUTES[stage], wait)
@@ -60,6 +61,11 @@ def test_the_edges_are_the_stages_routes(stage):
     else:
         assert function_of(after_wait) == "look_again"
         assert routes_after(after_wait) == edges(ROUTES_AFTER_WAIT[stage], wait)
+
+
+def test_a_notice_is_sent_by_the_report_function_and_leads_back_to_verify():
+    assert STATES[NOTICE]["Parameters"]["FunctionName"] == "${report}"
+    assert [STATES[NOTICE]["Next"]] == [task_of(stage) for stage in ROUTES[Stage.NOTICE]]
 
 
 def test_every_state_can_be_reached():

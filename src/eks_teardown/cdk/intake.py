@@ -69,10 +69,12 @@ class Intake(Construct):
         if config.has_pipeline_on("codebuild"):
             self._add_rule("CodeBuild", "A CodeBuild build ended badly", codebuild.pattern(config))
         if config.has_pipeline_on("codepipeline"):
-            self._add_rule("CodePipeline", "A CodePipeline run ended badly", codepipeline.pattern(config))
+            self._add_rule(
+                "CodePipeline", "A CodePipeline run failed or resumed", codepipeline.pattern(config)
+            )
         if config.buildkite_bus:
             bus = events.EventBus.from_event_bus_name(self, "BuildkiteBus", config.buildkite_bus)
-            self._add_rule("Buildkite", "A Buildkite build ended badly", buildkite.pattern(config), bus)
+            self._add_rule("Buildkite", "A Buildkite build failed or started", buildkite.pattern(config), bus)
 
     def _add_rule(
         self, name: str, description: str, pattern: dict[str, Any], bus: events.IEventBus | None = None

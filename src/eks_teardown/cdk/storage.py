@@ -9,7 +9,8 @@ from eks_teardown.permissions.documents import Statement, statement
 
 INVENTORIES = "inventories/"
 REPORTS = "reports/"
-_DAYS_KEPT = {INVENTORIES: 90, REPORTS: 400}
+NOTICES = "notices/"
+_DAYS_KEPT = {INVENTORIES: 90, REPORTS: 400, NOTICES: 400}
 
 
 def private_bucket(

@@ -11,7 +11,7 @@ from eks_teardown.cdk.function import Function, Shared, vended_log_group
 from eks_teardown.cdk.nag import accept
 from eks_teardown.cdk.notifications import Notifications
 from eks_teardown.cdk.policies import Policies, attach_afterwards
-from eks_teardown.cdk.storage import INVENTORIES, REPORTS, Storage
+from eks_teardown.cdk.storage import INVENTORIES, NOTICES, REPORTS, Storage
 from eks_teardown.permissions.documents import statement
 
 _TIMEOUT_SECONDS = 300  # the definition gives each task a little longer
@@ -23,7 +23,7 @@ class Workflow(Construct):
     ) -> None:
         super().__init__(scope, "Workflow")
         needs = {name: storage.use_of(INVENTORIES) for name in WORKFLOW_FUNCTIONS}
-        needs["report"] = [*storage.use_of(INVENTORIES, REPORTS), *notifications.delivering]
+        needs["report"] = [*storage.use_of(INVENTORIES, REPORTS, NOTICES), *notifications.delivering]
         timeout = Duration.seconds(_TIMEOUT_SECONDS)
         self.functions = {
             name: Function(self, name, shared, timeout=timeout, needs=needs[name]) for name in needs
@@ -46,7 +46,7 @@ class Workflow(Construct):
             logs=sfn.LogOptions(destination=vended_log_group(self, "states"), level=sfn.LogLevel.ALL),
         )
         self.machine.node.add_dependency(policies)
-        self.reporting = needs["report"]
+        self.reporting = [*storage.use_of(INVENTORIES, REPORTS), *notifications.delivering]
         roles: dict[str, iam.IRole] = {name: one.role for name, one in self.functions.items()}
         attach_afterwards(self, "Leases", list(roles.values()), [describing(self.machine)])
         attach_afterwards(self, "HandingOn", [roles["report"]], [starting(self.machine)])

@@ -1,11 +1,11 @@
-"""What deployed executions share through the table: the lease, the pause and the cap."""
+"""What deployed executions share through the table: the lease, the pause, the cap and signs of life."""
 
 from contextlib import suppress
 
 from eks_teardown.aws import AWS_ERRORS, explain
 from eks_teardown.config import Config
 from eks_teardown.deployed.leases import Leases, name_of
-from eks_teardown.record import Record
+from eks_teardown.record import Life, Record
 from eks_teardown.request import Trigger
 from eks_teardown.stages.context import Desk, Turn
 from eks_teardown.store.items import CAP, PAUSE, Asked, Cap, Docket, Pause
@@ -42,13 +42,20 @@ class SharedDesk(Desk):
                 return [asked.trigger for asked in docket.asked]
         return []
 
+    def life(self, record: Record) -> Life:
+        with suppress(*AWS_ERRORS):  # `brake` reads it again before any write
+            return self._leases.docket(record.request.cluster).life
+        return Life()
+
     def brake(self, record: Record) -> str:
         try:
             pause = self._table.get(PAUSE, Pause)
             if pause.since:
                 return "the pause to be lifted" + (f" ({pause.reason})" if pause.reason else "")
-            if self._held_by(record) is None:
+            if (docket := self._held_by(record)) is None:
                 return "the lease"
+            if record.life.merged(docket.life) != record.life:
+                return "a fresh look, as a run has shown life"
             return self._cap(record)
         except AWS_ERRORS as error:
             return f"the pause to be readable ({explain(error)})"

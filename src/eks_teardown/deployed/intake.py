@@ -7,8 +7,9 @@ from eks_teardown.deployed.telemetry import Json, emit, logger
 from eks_teardown.errors import BadInput
 from eks_teardown.marks import marks_for
 from eks_teardown.policy.gate import refusal_by_name, why_unmarked
+from eks_teardown.record import Life
 from eks_teardown.request import parse_input
-from eks_teardown.triggers.notice import Ignored, Notice
+from eks_teardown.triggers.notice import Ignored, Notice, Started
 from eks_teardown.triggers.sources import read_event
 
 NOTHING_NEW = ("ignored", "duplicate")
@@ -29,9 +30,15 @@ def run_intake(runtime: Runtime, event: Json) -> Json:
     return take_all(runtime, reading)
 
 
-def take_all(runtime: Runtime, notices: list[Notice]) -> Json:
+def take_all(runtime: Runtime, reading: list[Notice] | Started) -> Json:
     """The answer for the first cluster that was acted on, and under `clusters` the answer for each."""
-    answers = [{"cluster": notice.cluster, "run": notice.run, **take(runtime, notice)} for notice in notices]
+    if isinstance(reading, Started):
+        answers = [
+            {"cluster": name, "run": reading.run, **_note_start(runtime, name, reading)}
+            for name in reading.clusters
+        ]
+    else:
+        answers = [{"cluster": one.cluster, "run": one.run, **take(runtime, one)} for one in reading]
     first = next((one for one in answers if one["result"] not in NOTHING_NEW), answers[0])
     return first | {"clusters": answers}
 
@@ -43,6 +50,14 @@ def take(runtime: Runtime, notice: Notice) -> Json:
     result, execution = runtime.leases.launch(runtime.settings.state_machine, notice)
     logger.append_keys(execution=name_of(execution))
     return _answer(runtime, result, _REASONS.get(result, notice.detail)) | {"execution": name_of(execution)}
+
+
+def _note_start(runtime: Runtime, cluster: str, started: Started) -> Json:
+    """It starts no execution. One that runs reads the docket before each write."""
+    logger.append_keys(cluster=cluster)
+    life = Life(active={started.run: started.at})
+    runtime.leases.change(cluster, lambda docket: docket.note_life(life))
+    return _answer(runtime, "noted", f"Run {started.run} is at work, so its earlier failures are void.")
 
 
 def _why_not_ours(runtime: Runtime, notice: Notice) -> str:

@@ -29,10 +29,10 @@ def sign_of(context: Context, name: str, marked: Mapping[str, Tags]) -> Sign | N
         for arn, tags in marked.items()
         if arn.split(":")[2] != "eks" and not marks.hold_on(tags, now)  # the index is slow to forget EKS's
     }
-    cluster = _cluster(context, name)
+    cluster = cluster_named(context, name)
     if cluster is None:
         others = (region for region in context.config.regions if region != context.aws.place.region)
-        if marked and all(map(is_global, marked)) and any(_cluster(context, name, at) for at in others):
+        if marked and all(map(is_global, marked)) and any(cluster_named(context, name, at) for at in others):
             return None
         return _of_leftovers(context, name, marked, "marked resources have no cluster")
 
@@ -51,7 +51,7 @@ def sign_of(context: Context, name: str, marked: Mapping[str, Tags]) -> Sign | N
     return _of_leftovers(context, name, of_others, "marked resources are another run's than the cluster")
 
 
-def _cluster(context: Context, name: str, region: str | None = None) -> Any:
+def cluster_named(context: Context, name: str, region: str | None = None) -> Any:
     with unless_gone():
         return context.aws.call("eks", "describe_cluster", region=region, name=name)["cluster"]
     return None

@@ -7,7 +7,7 @@ from aws_lambda_powertools.metrics import MetricUnit
 
 from eks_teardown.aws import AWS_ERRORS, explain
 from eks_teardown.config import Config
-from eks_teardown.deployed.leak_detection import Sign, sign_of
+from eks_teardown.deployed.leak_detection import Sign, cluster_named, sign_of
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import Json, emit, logger
 from eks_teardown.marks import Tags
@@ -59,9 +59,12 @@ def run_schedule(runtime: Runtime, _event: Json) -> Json:
 
 def _visit(runtime: Runtime, name: str, marked: Mapping[str, Tags], saw_all: bool) -> tuple[Docket, bool]:
     config, leases, now = runtime.context.config, runtime.leases, runtime.context.clock.now()
+    cluster = cluster_named(runtime.context, name)
     sign = sign_of(runtime.context, name, marked)
 
     def note(docket: Docket) -> Docket:
+        if cluster:
+            docket.note_cluster(cluster["createdAt"], cluster.get("tags", {}).get(config.tags.run, ""), now)
         if sign or saw_all:  # a failed search is no proof that the leftovers have gone
             _note(docket, sign, now)
         return docket

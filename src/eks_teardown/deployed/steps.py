@@ -4,7 +4,10 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
+from eks_teardown.deployed.finish.report import run_report
+from eks_teardown.deployed.notify.delivery import announce
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import Handler, Json, emit, lambda_handler, logger
 from eks_teardown.errors import BadInput
@@ -14,6 +17,7 @@ from eks_teardown.serial import from_data, to_data
 from eks_teardown.stages.admit import admit
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
+from eks_teardown.stages.notice import send_notice
 
 
 def run_admit(runtime: Runtime, event: Json) -> Json:
@@ -26,6 +30,14 @@ def run_admit(runtime: Runtime, event: Json) -> Json:
     logger.append_keys(cluster=request.cluster)
     cursor = admit(runtime.context, request, event["execution"])
     return _output(replace(cursor, steps=event["steps"] + 1))
+
+
+def run_report_or_notice(runtime: Runtime, event: Json) -> Json:
+    """One function does both, so that only one role may publish or read Slack's secret."""
+    if event.get("next") != Stage.NOTICE:
+        return run_report(runtime, event)
+    context = replace(runtime.context, announce=partial(announce, runtime))
+    return _output(send_notice(context, from_data(event, Cursor)))
 
 
 def stage_handler(stage: Callable[[Context, Cursor], Cursor]) -> Handler:

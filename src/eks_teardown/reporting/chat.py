@@ -76,7 +76,7 @@ def _paragraphs(view: View) -> Iterator[tuple[str, list[str], bool]]:
     if causes := [f"{one.nodegroup}: {cause}" for one in view.failures for cause in one.causes]:
         yield view.failures_title, causes, False
     if view.next_command:
-        yield "Next", [_command(view.next_command)], True
+        yield view.next_title, [_command(view.next_command)], True
     for section in view.sections:
         if section.warning:
             lines = [section.warning, *(f"{item.label} {item.id}: {item.aside}" for item in section.items)]

@@ -66,7 +66,7 @@ def _lead(view: View) -> Iterator[str]:
     causes = [f"{one.nodegroup} {one.status} {cause}" for one in view.failures for cause in one.causes]
     yield from _list(view.failures_title, causes)
     if view.next_command:
-        yield from ("### Next", _fenced(view.next_command))
+        yield from (f"### {view.next_title}", _fenced(view.next_command))
 
 
 def _section(section: Section) -> str:

@@ -30,6 +30,7 @@ _NEXT_RUN: dict[bool | None, tuple[str, Tone]] = {
     False: ("The next run cannot start: its names are taken.", "warn"),
     None: ("Whether the next run can start is not known.", "quiet"),
 }
+_AND_MORE = " The same goes for "
 _ASIDES = {Action.SCHEDULED: "scheduled", Action.ALREADY_GONE: "already gone", Action.FAILED: "failed"}
 _SOURCES = {
     "operator": "The command line",
@@ -117,12 +118,17 @@ class View:
     bill: Bill | None
     undo: list[str]
     triggers: list[str]
-    warnings: list[str]
+    warnings: list[str]  # the reminders first
+    is_notice: bool
     console_url: str
 
     @property
     def title(self) -> str:
         return f"{self.outcome}: {self.cluster}" if self.cluster else self.outcome
+
+    @property
+    def next_title(self) -> str:
+        return "To stop it" if self.is_notice else "Next"
 
     @property
     def failures_title(self) -> str:
@@ -139,19 +145,22 @@ def view_of(report: Report, limits: Limits | None = None) -> View:
     next_run, next_run_tone = _NEXT_RUN[report.next_run_can_start]
     undo = [row.command for row in report.resources if row.action is Action.SCHEDULED and row.command]
     worked = any(row.requested for row in report.resources)
+    is_notice = report.due is not None
+    tells_of_next_run = report.cluster.name and report.outcome is not Outcome.BAD_INPUT and not is_notice
     return View(
-        outcome=report.outcome.replace("_", " ").capitalize(),
-        tone=_TONES.get(report.outcome, "good"),
+        outcome="Notice" if is_notice else report.outcome.replace("_", " ").capitalize(),
+        is_notice=is_notice,
+        tone="warn" if is_notice else _TONES.get(report.outcome, "good"),
         cluster=words.text(subject.name),
         account=words.text(subject.account),
         region=words.text(subject.region),
         run=words.text(subject.run or ""),
         took=format_duration(report.ended - report.started)
-        if worked and report.started and report.ended
+        if worked and not is_notice and report.started and report.ended
         else "",
         ended=when(report.ended) if report.ended else "",
         reason=words.text(report.reason),
-        next_run="" if report.outcome is Outcome.BAD_INPUT or not report.cluster.name else next_run,
+        next_run=next_run if tells_of_next_run else "",
         next_run_tone=next_run_tone,
         failures=_failures(report, words),
         next_command=words.command(report.next_command),
@@ -159,7 +168,7 @@ def view_of(report: Report, limits: Limits | None = None) -> View:
         bill=_bill(report.cost, report.resources, words) if report.cost else None,
         undo=words.some(undo, words.command),
         triggers=words.some([_trigger(cause) for cause in report.triggers], words.text),
-        warnings=words.some(report.warnings, words.text),
+        warnings=words.some(_warnings(report), words.text),
         console_url=console_url(subject, report.execution),
     )
 
@@ -199,6 +208,13 @@ class _Words:
         return shown + [f"and {len(texts) - len(shown):,} more"] * (len(texts) > len(shown))
 
 
+def _warnings(report: Report) -> list[str]:
+    """A reminder is a warning too, where it may count more things: then that one stands for both."""
+    by_remark = {warning.partition(_AND_MORE)[0]: warning for warning in report.warnings}
+    reminders = [by_remark.get(one.partition(_AND_MORE)[0], one) for one in report.reminders]
+    return list(dict.fromkeys([*reminders, *report.warnings]))
+
+
 def _failures(report: Report, words: _Words) -> list[Failure]:
     failures = []
     for (name, status), issues in groupby(
@@ -214,7 +230,7 @@ def _failures(report: Report, words: _Words) -> list[Failure]:
 
 def _sections(report: Report, words: _Words) -> list[Section]:
     headings: dict[str, tuple[str, Tone]] = {
-        "planned": ("Would delete", "plan"),
+        "planned": ("Will be deleted" if report.due else "Would delete", "plan"),
         "deleted": ("Deleted", "good"),
         "remains": ("Remains" if report.would_end is None else "Would remain", "bad"),
         "unknown": ("Not known", "warn"),
@@ -239,7 +255,8 @@ def _sections(report: Report, words: _Words) -> list[Section]:
 def _data_sections(report: Report, words: _Words) -> list[Section]:
     """They come first, so that no long list or size limit hides them."""
     sections = []
-    for key, title in (("planned", "Would delete data"), ("deleted", "Deleted data")):
+    planned = "Data that will be deleted" if report.due else "Would delete data"
+    for key, title in (("planned", planned), ("deleted", "Deleted data")):
         if rows := [row for row in report.resources if loses_data(row) and section_key(row) == key]:
             items = [_item(row, True, words) for row in rows[: words.most]]
             sections.append(Section(f"{key}-data", title, "warn", True, len(rows), items, FOR_GOOD))

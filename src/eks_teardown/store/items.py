@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from eks_teardown.model import Outcome
+from eks_teardown.record import Life
 from eks_teardown.request import Trigger
 
 PAUSE, CAP, DOCKET = "pause", "cap", "cluster#"  # keys; the last is followed by the name
 DOCKET_KEPT = timedelta(days=30)  # after its last change
 CAP_WINDOW = timedelta(hours=1)
+_RUNS_KEPT = 200  # an item's size is limited
 
 
 @dataclass
@@ -41,6 +43,15 @@ class Announced:
     at: datetime
 
 
+@dataclass(frozen=True)
+class Sighting:
+    """The cluster, as the schedule last saw it."""
+
+    created: datetime
+    run: str
+    day: str  # so that the docket changes daily, and does not expire while its cluster stands
+
+
 @dataclass
 class Docket:
     holder: str = ""  # the ARN of the execution that has the lease
@@ -49,8 +60,10 @@ class Docket:
     asked: list[Asked] = field(default_factory=list)
     answers: dict[str, str] = field(default_factory=dict)  # for a waiter, the holder that did its work
     announced: Announced | None = None
+    life: Life = field(default_factory=Life)
 
     # For the schedule.
+    seen: Sighting | None = None
     unfinished: bool = False
     would_delete: bool = False  # in `observe`
     nothing_left: bool = False  # by the last verdict
@@ -73,6 +86,18 @@ class Docket:
                 self.asked.remove(known)
         self.asked.append(asked)
 
+    def note_life(self, signs: Life) -> None:
+        """Only the latest of each run counts, so the order of arrival does not."""
+        life = self.life.merged(signs)
+        self.life = Life(_newest(life.active), _newest(life.retagged))
+
+    def note_cluster(self, created: datetime, run: str, now: datetime) -> None:
+        if self.seen and self.seen.created != created:
+            self.life = Life(active=self.life.active)
+        elif self.seen and self.seen.run != run:
+            self.note_life(Life(retagged={run: now}))
+        self.seen = Sighting(created, run, now.date().isoformat())
+
     def leave_unfinished(self) -> None:
         if not self.unfinished:
             self.unfinished, self.tries = True, 0
@@ -83,6 +108,10 @@ class Docket:
         self.holder, self.held_since = execution, now
         # A person's request must not outlive its execution. Those that still wait will ask again.
         self.asked = [one for one in self.asked if not one.waiter]
+
+
+def _newest(signs: dict[str, datetime]) -> dict[str, datetime]:
+    return dict(sorted(signs.items(), key=lambda sign: sign[1])[-_RUNS_KEPT:])
 
 
 def stands_for(known: Trigger, other: Trigger) -> bool:

@@ -11,7 +11,7 @@ from eks_teardown.triggers.payload import (
     text_at,
     value_at,
 )
-from eks_teardown.triggers.pipelines import FORK, FailedRun, no_failure, notices_of
+from eks_teardown.triggers.pipelines import FORK, RunEvent, no_failure, reading_of
 from eks_teardown.triggers.signatures import Claim, Delivery, NotAuthentic, hex_signature, same
 
 _RUN = "workflow_run"
@@ -45,12 +45,12 @@ def read(body: Payload, config: Config) -> Reading:
     head = (_RUN, "head_repository", "id")
     if not value_at(body, *head) or required_number(body, *head) != required_number(body, "repository", "id"):
         return FORK
-    failed = FailedRun(
+    failed = RunEvent(
         source="github",
         pipeline=required_text(body, "repository", "full_name"),
         workflow=text_at(body, _RUN, "path").partition("@")[0].rpartition("/")[2],
         run=f"{required_number(body, _RUN, 'id')}-{required_number(body, _RUN, 'run_attempt')}",
-        outcome=conclusion,
-        ended=required_time(body, _RUN, "updated_at"),
+        failure=conclusion,
+        at=required_time(body, _RUN, "updated_at"),
     )
-    return notices_of(failed, config)
+    return reading_of(failed, config)

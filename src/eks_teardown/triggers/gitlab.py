@@ -1,17 +1,27 @@
-"""A GitLab pipeline that ended badly. Its run tag is `$CI_PIPELINE_ID`."""
+"""A GitLab pipeline that ended badly, or runs again. Its run tag is `$CI_PIPELINE_ID`."""
 
 import base64
 import hmac
+from datetime import MAXYEAR, datetime
 
 from eks_teardown.config import Config
 from eks_teardown.errors import quoted
+from eks_teardown.times import ROUNDING
 from eks_teardown.triggers.notice import Ignored, Reading
-from eks_teardown.triggers.payload import Payload, required_number, required_text, required_time, value_at
-from eks_teardown.triggers.pipelines import FORK, FailedRun, no_failure, notices_of
+from eks_teardown.triggers.payload import (
+    Payload,
+    required_number,
+    required_text,
+    required_time,
+    times_at,
+    value_at,
+)
+from eks_teardown.triggers.pipelines import FORK, RunEvent, no_failure, reading_of
 from eks_teardown.triggers.signatures import Claim, Delivery, NotAuthentic, recent, same, token_claim
 
 _PIPELINE = "object_attributes"
 _FAILURES = ("failed", "canceled")
+_AT_WORK = ("created", "waiting_for_resource", "preparing", "pending", "running")
 _SIGNING_TOKEN = b"whsec_"
 
 
@@ -51,20 +61,35 @@ def read(body: Payload, config: Config) -> Reading:
     if (kind := body.get("object_kind")) != "pipeline":
         named = f"The event is {quoted(kind)}. " if isinstance(kind, str) else ""
         return Ignored(f"{named}Only a pipeline event says how a run ended.")
-    if (status := required_text(body, _PIPELINE, "status")) not in _FAILURES:
+    if (status := required_text(body, _PIPELINE, "status")) not in (*_FAILURES, *_AT_WORK):
         return no_failure("status", status, _FAILURES)
     if _from_a_fork(body):
         return FORK
-    if value_at(body, _PIPELINE, "finished_at") is None:
+    if status in _AT_WORK:
+        if not (at := _last_start(body)):
+            return Ignored(f"The pipeline is {status}, but nothing in the event says since when.")
+    elif value_at(body, _PIPELINE, "finished_at") is None:
         return Ignored("The pipeline has no finished_at, so it is not known to have ended.")
-    failed = FailedRun(
+    else:
+        at = required_time(body, _PIPELINE, "finished_at")
+    run = RunEvent(
         source="gitlab",
         pipeline=required_text(body, "project", "path_with_namespace"),
         run=str(required_number(body, _PIPELINE, "id")),
-        outcome=status,
-        ended=required_time(body, _PIPELINE, "finished_at"),
+        failure="" if status in _AT_WORK else status,
+        at=at,
     )
-    return notices_of(failed, config)
+    return reading_of(run, config)
+
+
+def _last_start(body: Payload) -> datetime | None:
+    """A pipeline has no time of its retry, but a retry makes new jobs."""
+    jobs = body.get("builds")
+    jobs = jobs if isinstance(jobs, list) else []
+    starts = [at for job in jobs for at in times_at(job, "created_at", "started_at")]
+    # Jobs that trigger other pipelines are not listed. What runs, and has ended before, began after that end.
+    ends = [at + 2 * ROUNDING for at in times_at(body[_PIPELINE], "finished_at") if at.year < MAXYEAR]
+    return max([*starts, *ends], default=None)
 
 
 def _from_a_fork(body: Payload) -> bool:

@@ -46,4 +46,13 @@ class Notice:
         return {"cluster": self.cluster, **given, "trigger": trigger}
 
 
-Reading = list[Notice] | Ignored  # one notice for each cluster
+@dataclass(frozen=True, kw_only=True)
+class Started:
+    """CI says that a run is at work. That can only ever keep things."""
+
+    clusters: list[str]
+    run: str
+    at: datetime  # by the event itself: one that comes late must not void a later failure
+
+
+Reading = list[Notice] | Started | Ignored  # one notice for each cluster

@@ -89,6 +89,11 @@ def required_time(payload: object, *path: str) -> datetime:
     raise _unfit(payload, path, "a time")
 
 
+def times_at(payload: object, *keys: str) -> list[datetime]:
+    """Those of these fields that hold a time."""
+    return [moment for key in keys if (moment := parse_time(text_at(payload, key)))]
+
+
 def place_of(event: Payload) -> tuple[str, str]:
     """The region and account of an EventBridge event. One that is forwarded keeps its own."""
     return parse_region(required_text(event, "region")), parse_account(required_text(event, "account"))

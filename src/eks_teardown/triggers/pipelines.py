@@ -1,4 +1,4 @@
-"""From a CI run that ended badly to its clusters. Only `[[pipelines]]` names them, never the payload."""
+"""From a CI run's event to its clusters. Only `[[pipelines]]` names them, never the payload."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from datetime import datetime
 from eks_teardown.config import Config, Pipeline
 from eks_teardown.errors import quoted
 from eks_teardown.request import Source
-from eks_teardown.triggers.notice import Ignored, Notice, Reading
+from eks_teardown.triggers.notice import Ignored, Notice, Reading, Started
 
 FORK = Ignored("The run may be a fork's, whose author can make it fail at will.")
 _NAMED_BY_PATH = ("github", "gitlab")
@@ -16,37 +16,41 @@ _ROOM_FOR_NAMES = 1500  # of the 2,048 characters in a rule's pattern
 
 
 @dataclass(frozen=True, kw_only=True)
-class FailedRun:
+class RunEvent:
     source: str  # as in `[[pipelines]]`
     pipeline: str
     run: str  # exactly what this CI can put in the run tag
-    outcome: str
-    ended: datetime  # tells apart the failures of a run that is retried under one id
+    failure: str  # how it ended; nothing if it has started
+    at: datetime  # tells apart the attempts of a run that is retried under one id
     workflow: str = ""
     place: tuple[str, str] | tuple[None, None] = (None, None)  # region and account
 
 
-def notices_of(failed: FailedRun, config: Config) -> Reading:
-    named = [one for one in config.pipelines if _is_named(one, failed)]
+def reading_of(event: RunEvent, config: Config) -> Reading:
+    named = [one for one in config.pipelines if _is_named(one, event)]
     if not named:
-        entry = f"source '{failed.source}' and name {failed.pipeline[:_LONGEST_NAME]!a}"
-        return Ignored(f"Run {failed.run} ended badly, but no [[pipelines]] entry has {entry}.")
-    chosen = [one for one in named if one.workflow in (None, failed.workflow)]
+        entry = f"source '{event.source}' and name {event.pipeline[:_LONGEST_NAME]!a}"
+        what = "ended badly" if event.failure else "has started"
+        return Ignored(f"Run {event.run} {what}, but no [[pipelines]] entry has {entry}.")
+    chosen = [one for one in named if one.workflow in (None, event.workflow)]
     if not chosen:
-        return Ignored(f"No [[pipelines]] entry for {named[0].name} has workflow {quoted(failed.workflow)}.")
-    region, account = failed.place
+        return Ignored(f"No [[pipelines]] entry for {named[0].name} has workflow {quoted(event.workflow)}.")
+    region, account = event.place
+    clusters = list(dict.fromkeys(cluster for one in chosen for cluster in one.clusters))
+    if not event.failure:
+        return Started(clusters=clusters, run=event.run, at=event.at)
     return [
         Notice(
             cluster=cluster,
             source=Source.CI_FAILURE,
-            at=failed.ended,
-            occurrence=f"{failed.source}/{failed.run}",
-            detail=f"{failed.source} pipeline {named[0].name}: {failed.outcome}",
-            run=failed.run,
+            at=event.at,
+            occurrence=f"{event.source}/{event.run}",
+            detail=f"{event.source} pipeline {named[0].name}: {event.failure}",
+            run=event.run,
             region=region,
             account=account,
         )
-        for cluster in dict.fromkeys(cluster for one in chosen for cluster in one.clusters)
+        for cluster in clusters
     ]
 
 
@@ -60,10 +64,10 @@ def names_to_match(config: Config, source: str) -> list[object]:
     return [*names] if len(ascii(names)) <= _ROOM_FOR_NAMES else [{"exists": True}]
 
 
-def _is_named(pipeline: Pipeline, failed: FailedRun) -> bool:
-    if pipeline.source != failed.source:
+def _is_named(pipeline: Pipeline, event: RunEvent) -> bool:
+    if pipeline.source != event.source:
         return False
-    if failed.source in _NAMED_BY_PATH:  # in any case, and with or without its owner
-        path = failed.pipeline.lower()
+    if event.source in _NAMED_BY_PATH:  # in any case, and with or without its owner
+        path = event.pipeline.lower()
         return pipeline.name.lower() in (path, path.rpartition("/")[2])
-    return pipeline.name == failed.pipeline
+    return pipeline.name == event.pipeline

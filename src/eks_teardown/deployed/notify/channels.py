@@ -1,4 +1,4 @@
-"""The ways in which an outcome is told. Each sends one message, or raises."""
+"""The ways in which an outcome or a notice is told. Each sends one message, or raises."""
 
 import json
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from eks_teardown.deployed.notify import slack
 from eks_teardown.deployed.notify.slack import NotDelivered
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import Json
-from eks_teardown.deployment import OUTCOME_DETAIL_TYPE, OUTCOME_SOURCE
+from eks_teardown.deployment import NOTICE_DETAIL_TYPE, OUTCOME_DETAIL_TYPE, OUTCOME_SOURCE
 from eks_teardown.model import Outcome
 from eks_teardown.report import Report
 from eks_teardown.reporting.chat import amazon_q_message, slack_message
@@ -31,10 +31,11 @@ class Parcel:
 Channel = Callable[[Runtime, Parcel], None]
 
 
-def channels_for(runtime: Runtime, outcome: Outcome, announce: bool) -> dict[str, Channel]:
+def channels_for(runtime: Runtime, report: Report, announce: bool) -> dict[str, Channel]:
     """By name. The event is for programs, so nothing mutes it."""
     settings, channels = runtime.settings, dict[str, Channel]()
-    if announce and not (settings.config.notify.mute_successes and outcome in _SUCCESSES):
+    is_success = report.outcome in _SUCCESSES and not report.reminders
+    if announce and not (settings.config.notify.mute_successes and is_success):
         channels[TOPIC] = _email
         if settings.chat_topic:
             channels["the chat topic"] = _amazon_q
@@ -62,7 +63,7 @@ def _slack(runtime: Runtime, parcel: Parcel) -> None:
 def _event(runtime: Runtime, parcel: Parcel) -> None:
     entry = {
         "Source": OUTCOME_SOURCE,
-        "DetailType": OUTCOME_DETAIL_TYPE,
+        "DetailType": NOTICE_DETAIL_TYPE if parcel.report.due else OUTCOME_DETAIL_TYPE,
         "Resources": [parcel.report.execution],
         "Detail": json.dumps(parcel.summary),
     }

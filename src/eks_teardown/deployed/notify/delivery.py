@@ -5,9 +5,10 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from eks_teardown.aws import AWS_ERRORS, explain
-from eks_teardown.deployed.notify.channels import Parcel, channels_for
+from eks_teardown.deployed.notify.channels import TOPIC, Parcel, channels_for
 from eks_teardown.deployed.notify.slack import NotDelivered
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import Json, emit, logger
@@ -18,8 +19,9 @@ from eks_teardown.serial import to_data
 # Small enough for the console, and for the event that tells of the execution's end.
 OUTPUT_LIMIT = 30_000
 _REASON_LIMIT = 1000
-_LISTS = ("resources", "timeline", "nodegroup_issues", "warnings", "triggers")
+_LISTS = ("resources", "timeline", "nodegroup_issues", "warnings", "reminders", "triggers")
 _NO_CLUSTER = "_bad-input"  # no cluster's name starts with an underscore
+_NOTICE_KEEPS = timedelta(minutes=1)  # sent any later, it would give less than the grace
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,22 @@ def deliver(runtime: Runtime, report: Report, announce: bool = True) -> Delivere
     Without `announce` no person is told. The report is stored and the event is sent all the same.
     """
     delivery = _Delivery(runtime, report)
-    delivery.store()
-    stored = delivery.report
-    missed = delivery.send(announce)
-    if delivery.address and delivery.report is not stored:
-        delivery.store()  # so that whoever reads it later learns who was not told
+    missed = delivery.store_and_send(announce)
     return Delivered(output_of(delivery.report, delivery.address), missed)
+
+
+def announce(runtime: Runtime, notice: Report) -> str:
+    """Send a notice. Returns why the topic did not take it, or nothing.
+
+    The other channels wait for the topic. Until it has the notice no time is due, so they would be
+    told a false one, and then told again.
+    """
+    delivery = _Delivery(runtime, notice)
+    is_stale = notice.ended and runtime.context.clock.now() - notice.ended > _NOTICE_KEEPS
+    if is_stale and TOPIC not in delivery.sent:
+        return "it was held up, and must be written afresh"
+    missed = delivery.store_and_send(announce=True)
+    return delivery.report.warnings[0] if TOPIC in missed else ""
 
 
 def repeat(runtime: Runtime, report: Report) -> Json:
@@ -56,20 +68,29 @@ class _Delivery:
         self.runtime, self.report = runtime, report
         self.address = self.page = ""
         self._stem = _stem(report)
+        # A receipt keeps a retry from sending again. Where it cannot be kept, twice is better than never.
+        self._receipt, self.sent = f"{self._stem}.sent", list[str]()
+        with suppress(*AWS_ERRORS):
+            self.sent = (runtime.context.records.blobs.get(self._receipt) or b"").decode().splitlines()
 
-    def store(self) -> None:
+    def store_and_send(self, announce: bool) -> set[str]:
+        """Returns the channels that do not have it."""
+        self._store()
+        stored = self.report
+        missed = self._send(announce)
+        if self.address and self.report is not stored:
+            self._store()  # so that whoever reads it later learns who was not told
+        return missed
+
+    def _store(self) -> None:
         with self._attempt("stored"):
             self.address = self._put("json", json.dumps(to_data(self.report), indent=1), "application/json")
         with self._attempt("stored as a page"):
             self.page = self._put("html", html_of(self.report), "text/html; charset=utf-8")
 
-    def send(self, announce: bool) -> set[str]:
-        """A receipt keeps a retry from sending again. Where it cannot be kept, twice is better than never."""
-        blobs, receipt = self.runtime.context.records.blobs, f"{self._stem}.sent"
-        sent: list[str] = []
-        with suppress(*AWS_ERRORS):
-            sent = (blobs.get(receipt) or b"").decode().splitlines()
-        channels = channels_for(self.runtime, self.report.outcome, announce)
+    def _send(self, announce: bool) -> set[str]:
+        blobs, sent = self.runtime.context.records.blobs, self.sent
+        channels = channels_for(self.runtime, self.report, announce)
         for name, channel in channels.items():
             if name in sent:
                 continue
@@ -78,7 +99,9 @@ class _Delivery:
                 channel(self.runtime, Parcel(self.report, summary, self.address, self.page))
                 sent.append(name)
                 with suppress(*AWS_ERRORS):
-                    blobs.put(receipt, "\n".join(sent).encode())
+                    blobs.put(self._receipt, "\n".join(sent).encode())
+            if self.report.due and TOPIC not in sent:
+                break
         return channels.keys() - sent
 
     def _put(self, suffix: str, text: str, content_type: str) -> str:
@@ -94,7 +117,7 @@ class _Delivery:
         except Exception as error:  # even a bug in one rendering must not hide a clean-up
             is_foreseen = isinstance(error, (NotDelivered, *AWS_ERRORS))
             cause = explain(error) if is_foreseen else type(error).__name__
-            warning = f"This report could not be {what}: {cause}"
+            warning = f"This {'notice' if self.report.due else 'report'} could not be {what}: {cause}"
             if warning in self.report.warnings:
                 return
             logger.error("A report was not delivered", problem=warning, exc_info=not is_foreseen)
@@ -120,6 +143,8 @@ def output_of(report: Report, address: str) -> Json:
 def _stem(report: Report) -> str:
     """The same on a retry. The outcome is in it, as a redriven execution may end in another way."""
     digest = hashlib.sha256(report.execution.encode()).hexdigest()[:12]
+    if report.due:
+        return f"notices/{report.cluster.name}/{report.due:%Y%m%dT%H%M%SZ}-{digest}"
     started = f"{report.started:%Y%m%dT%H%M%SZ}-" if report.started else ""
     return f"reports/{report.cluster.name or _NO_CLUSTER}/{started}{digest}-{report.outcome}"
 

@@ -22,7 +22,7 @@ from eks_teardown.stages.drive import drive
 from eks_teardown.store.records import MemoryBlobs, Records
 from eks_teardown.times import format_duration, format_time
 from eks_teardown.triggers.detection import Detected, detect
-from eks_teardown.triggers.notice import Ignored, Notice, Reading
+from eks_teardown.triggers.notice import Ignored, Notice, Started
 from eks_teardown.triggers.payload import MAX_BYTES, load
 
 _OBSERVING = 'mode is "observe", so the stack would only report. This is what "finish" would do.'
@@ -44,6 +44,8 @@ def plan_event(
 ) -> NoReturn:
     config = read_config(config_file)
     found = _read(file, config, outside)
+    if isinstance(found.reading, Started):
+        _explain_start(output, found, found.reading, config)
     notices = _in_reach(found.reading, config)
     _introduce(output, found.source, [] if isinstance(notices, Ignored) else notices, config)
     if isinstance(notices, Ignored):
@@ -80,7 +82,18 @@ def _read(file: str, config: Config, outside: Outside) -> Detected:
         raise BadInput(f"--event: {name}: {error}") from None
 
 
-def _in_reach(reading: Reading, config: Config) -> Reading:
+def _explain_start(output: Output, found: Detected, started: Started, config: Config) -> NoReturn:
+    _introduce(output, found.source, [], config)
+    at, clusters = format_time(started.at), ", ".join(started.clusters)
+    output.more_json["event"] |= {"run": started.run, "at": at, "clusters": started.clusters}
+    reason = (
+        f"This event is a sign of life, and starts nothing. Run {started.run} was at work at {at}. "
+        f"For {clusters}, that voids the run's earlier triggers and restarts max_runtime. {found.caveat}"
+    )
+    output.conclude(Outcome.PLANNED, reason.rstrip())
+
+
+def _in_reach(reading: list[Notice] | Ignored, config: Config) -> list[Notice] | Ignored:
     """What intake would drop by name needs no credentials. A pipeline's clusters are all in scope."""
     if isinstance(reading, Ignored):
         return reading
