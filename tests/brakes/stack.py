@@ -20,6 +20,7 @@ CONFIG = {
 }
 OWN_SERVICES = ("s3", "sns", "dynamodb", "events", "stepfunctions")
 HOUR = 3600
+DAY = 24 * HOUR
 UNFAILING = "ci"  # a caller whom faults spare
 
 
@@ -45,6 +46,12 @@ class Deployment(SimulatedDeployment):
     def tick(self):
         return self.invoke("schedule", {})["started"]
 
+    def is_quiet_for(self, seconds):
+        """Whether the schedule starts nothing in that time."""
+        before = len(self.engine.executions)
+        self.run_on_schedule(seconds)
+        return len(self.engine.executions) == before
+
     def pause(self, reason=""):
         self.runtime_of(UNFAILING).leases.table.put(PAUSE, Pause(self.sim.clock.now(), reason))
 
@@ -60,6 +67,14 @@ class Deployment(SimulatedDeployment):
     @property
     def outcomes(self):
         return [result.report.outcome if result.report else result.status for result in self.results]
+
+    @property
+    def notices(self):
+        return [message for message in self.messages if message.subject.startswith("eks-teardown notice")]
+
+    @property
+    def docket(self):
+        return self.runtime_of(UNFAILING).leases.docket(NAME)
 
     @property
     def deletes(self):
@@ -108,6 +123,10 @@ def bare_run(sim, name=NAME, run="100"):
     )["cluster"]["arn"]
     sim.clock.sleep(2)
     return made
+
+
+def retag(run, **more):
+    run.client("eks").tag_resource(resourceArn=run.cluster_arn, tags=more)
 
 
 def clusters(sim):

@@ -7,7 +7,7 @@ from tests.brakes.stack import HOUR, Stack, bare_run, clusters, whole_run
 from tests.harness import NAME, state_of, tags
 
 
-def test_120_refusals_a_ci_failure_and_a_console_run_are_one_teardown_and_one_message(sim, stack):
+def test_120_refusals_a_ci_failure_and_a_console_run_are_one_teardown_one_notice_and_one_report(sim, stack):
     run = whole_run(sim)
     sim.durations.cluster_delete = 60
     answers = []
@@ -27,7 +27,7 @@ def test_120_refusals_a_ci_failure_and_a_console_run_are_one_teardown_and_one_me
     holder, waiter = stack.results
     assert waiter.report == holder.report
     assert {cause.source for cause in holder.report.triggers} == {"refused-delete", "ci-failure", "person"}
-    assert len(stack.messages) == 1
+    assert (len(stack.notices), len(stack.messages)) == (1, 2)
 
 
 def test_run_101_failing_while_100_lives_costs_100_only_its_failed_group(sim, stack):
@@ -91,7 +91,7 @@ def test_with_no_event_at_all_a_killed_run_is_gone_before_the_next_nightly(sim, 
 
     assert (stack.outcomes, run.left(), names_taken(sim)) == (["clean"], set(), [])
     assert stack.deletes[-1].time - killed < timedelta(hours=6, minutes=30)
-    assert len(stack.messages) == 1
+    assert (len(stack.notices), len(stack.messages)) == (1, 2)
 
 
 def test_a_ci_failure_that_left_nothing_sends_no_message(sim, stack):

@@ -5,12 +5,8 @@ import pytest
 
 from eks_teardown.simulator.worlds import break_aws_auth, collide, nightly, try_deleting
 from eks_teardown.times import format_time
-from tests.brakes.stack import HOUR, Stack, bare_run, clusters, whole_run
+from tests.brakes.stack import HOUR, Stack, bare_run, clusters, retag, whole_run
 from tests.harness import EXPIRES, HOLD, MARK, NAME, state_of, tags
-
-
-def retag(sim, run, **more):
-    sim.client("eks").tag_resource(resourceArn=run.cluster_arn, tags=more)
 
 
 def test_a_quiet_account_costs_a_few_reads_and_no_execution(sim, stack):
@@ -30,15 +26,17 @@ def test_a_quiet_account_costs_a_few_reads_and_no_execution(sim, stack):
     assert (stack.metric("ScheduleRuns"), stack.metric("OldestLeakAge")) == ([1], [0])
 
 
-@pytest.mark.parametrize("spared", [{HOLD: "yes"}, {MARK: "another"}, {EXPIRES: "tomorrow"}])
-def test_an_old_cluster_that_is_held_unmarked_or_never_expires_starts_nothing(sim, stack, spared):
-    retag(sim, bare_run(sim), **spared)
+@pytest.mark.parametrize(
+    "spared", [{MARK: "another"}, {MARK: "another", HOLD: "yes"}, {EXPIRES: "2999-01-01"}]
+)
+def test_an_old_cluster_that_is_unmarked_or_expires_later_starts_nothing(sim, stack, spared):
+    retag(bare_run(sim), **spared)
     sim.clock.sleep(48 * HOUR)
     assert stack.tick() == []
 
 
 def test_a_cluster_goes_once_its_own_expiry_has_passed(sim, stack):
-    retag(sim, bare_run(sim), **{EXPIRES: format_time(sim.clock.now() + timedelta(hours=1))})
+    retag(bare_run(sim), **{EXPIRES: format_time(sim.clock.now() + timedelta(hours=1))})
     assert stack.tick() == []
     sim.clock.sleep(HOUR)
     assert (stack.tick(), clusters(sim)) == ([NAME], [])
@@ -108,7 +106,8 @@ def test_a_killed_runs_leftovers_go_beside_a_cluster_that_lives_on(sim):
     assert (second.left(), state_of(sim, first)) == (set(), before)
 
 
-def test_blocked_work_is_retried_ever_less_often_told_once_and_measured(sim, stack):
+def test_blocked_work_is_retried_ever_less_often_told_once_and_measured(sim):
+    stack = Stack(sim, deadline="5h")  # after which the request would lapse
     bare_run(sim)
     denial = sim.faults.add("eks", "DeleteCluster", "deny")
     stack.execute({"cluster": NAME})

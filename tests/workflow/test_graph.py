@@ -119,9 +119,11 @@ def test_every_loop_meets_a_backstop_within_half_of_the_history():
     assert all(MAX_STEPS + 5 < limit < 12_500 / events_in_a_step for limit in limits.values())
 
 
-def test_the_execution_succeeds_where_the_command_line_exits_0():
+def test_the_execution_succeeds_where_the_command_line_exits_0_or_it_only_reminds():
     choice = STATES[STATES["Report"]["Next"]]
-    routes = {rule["StringEquals"]: STATES[rule["Next"]]["Type"] for rule in choice["Choices"]}
+    *by_outcome, reminder = choice["Choices"]
+    assert reminder["Variable"] == "$.only_reminds"
+    routes = {rule["StringEquals"]: STATES[rule["Next"]]["Type"] for rule in by_outcome}
     assert routes == {outcome: "Succeed" for outcome in Outcome if outcome.exit_code == 0}
     assert STATES[choice["Default"]]["Type"] == "Fail"
 

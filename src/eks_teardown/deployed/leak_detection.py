@@ -1,14 +1,16 @@
 """The schedule's cheap look at one name: is there a sign of a leak? The execution decides what is so."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from eks_teardown.aws import unless_gone
 from eks_teardown.marks import Marks, Tags, marks_for
 from eks_teardown.policy.expiry import why_expired
-from eks_teardown.policy.gate import why_kept, why_unmarked
+from eks_teardown.policy.gate import why_unmarked
+from eks_teardown.policy.wishes import is_kept_by_a_tag
+from eks_teardown.record import Life
 from eks_teardown.resources.eks.cluster import protection_of
 from eks_teardown.resources.eks.nodegroup import FAILED_STATUSES
 from eks_teardown.resources.marked_names import is_global
@@ -22,33 +24,11 @@ class Sign:
     is_leak: bool  # leftovers with no cluster may be a run that has only begun
 
 
-def sign_of(context: Context, name: str, marked: Mapping[str, Tags]) -> Sign | None:
-    marks, now = Marks(name, context.config.tags), context.clock.now()
-    marked = {
-        arn: tags
-        for arn, tags in marked.items()
-        if arn.split(":")[2] != "eks" and not marks.hold_on(tags, now)  # the index is slow to forget EKS's
-    }
-    cluster = cluster_named(context, name)
-    if cluster is None:
-        others = (region for region in context.config.regions if region != context.aws.place.region)
-        if marked and all(map(is_global, marked)) and any(cluster_named(context, name, at) for at in others):
-            return None
-        return _of_leftovers(context, name, marked, "marked resources have no cluster")
-
-    tags = cluster.get("tags") or {}
-    born, marks = cluster["createdAt"], marks_for(name, context.config, tags)
-    if why_unmarked(marks, tags) or why_kept(name, marks.hold_on(tags, now, born), protection_of(cluster)):
-        return None
-    if why_expired(marks, tags, born, born, context.config, now):
-        return _sign("the cluster has expired", [str(cluster["createdAt"])], is_leak=True)
-    if failed := _failed_nodegroups(context, name):
-        return _sign("a node group has failed", failed, is_leak=True)
-    runs = (None, marks.run_of(tags))
-    of_others = {
-        arn: its for arn, its in marked.items() if marks.run_of(its) not in runs and not is_global(arn)
-    }
-    return _of_leftovers(context, name, of_others, "marked resources are another run's than the cluster")
+@dataclass(frozen=True)
+class Look:
+    sign: Sign | None = None
+    kept: str = ""  # a digest of what only a tag keeps, and may be overdue
+    is_overdue: bool = False  # surely so. Only an execution can tell the age of a leftover
 
 
 def cluster_named(context: Context, name: str, region: str | None = None) -> Any:
@@ -57,14 +37,61 @@ def cluster_named(context: Context, name: str, region: str | None = None) -> Any
     return None
 
 
-def _failed_nodegroups(context: Context, name: str) -> list[str]:
-    aws, failed = context.aws, []
+def look_at(context: Context, name: str, cluster: Any, marked: Mapping[str, Tags], life: Life) -> Look:
+    # The index is slow to forget EKS's own.
+    marked = {arn: tags for arn, tags in marked.items() if arn.split(":")[2] != "eks"}
+    if cluster:
+        return _at_cluster(context, cluster, marked, life)
+    others = (region for region in context.config.regions if region != context.aws.place.region)
+    if marked and all(map(is_global, marked)) and any(cluster_named(context, name, at) for at in others):
+        return Look()
+    free, kept = _free_and_kept(context, name, marked)
+    return Look(_of_leftovers(context, name, free, "marked resources have no cluster"), _digest(kept))
+
+
+def _at_cluster(context: Context, cluster: Any, marked: Mapping[str, Tags], life: Life) -> Look:
+    config, now = context.config, context.clock.now()
+    name, tags, born = cluster["name"], cluster.get("tags") or {}, cluster["createdAt"]
+    marks = marks_for(name, config, tags)
+    if why_unmarked(marks, tags):
+        return Look()
+    run, groups = marks.run_of(tags), _nodegroups(context, name)
+    active = max([born, life.last_sign_of(run) or born, *(group["createdAt"] for group in groups)])
+    of_others = {
+        arn: its for arn, its in marked.items() if marks.run_of(its) not in (None, run) and not is_global(arn)
+    }
+    free, kept = _free_and_kept(context, name, of_others)
+    is_overdue = False
+    if why_expired(marks, {}, born, active, config, now):
+        is_overdue = is_kept_by_a_tag(marks, tags, born, now)
+        kept = [*_free_and_kept(context, name, marked)[1], *[cluster["arn"]] * is_overdue]
+
+    hold = marks.hold_on(tags, now, born)
+    if protection_of(cluster) or (hold and not run):  # with no run tag, nothing is another run's
+        sign = None
+    elif not hold and why_expired(marks, tags, born, active, config, now):
+        sign = Sign("the cluster has expired", _digest([str(active)]), is_leak=True)
+    elif not hold and (failed := [g["nodegroupArn"] for g in groups if g["status"] in FAILED_STATUSES]):
+        sign = Sign("a node group has failed", _digest(failed), is_leak=True)
+    else:
+        sign = _of_leftovers(context, name, free, "marked resources are another run's than the cluster")
+    return Look(sign, _digest(kept), is_overdue)
+
+
+def _nodegroups(context: Context, name: str) -> list[Any]:
+    aws, groups = context.aws, []
     for group in aws.items("eks", "list_nodegroups", "nodegroups", clusterName=name):
         with unless_gone():
-            item = aws.call("eks", "describe_nodegroup", clusterName=name, nodegroupName=group)["nodegroup"]
-            if item["status"] in FAILED_STATUSES:
-                failed.append(item["nodegroupArn"])
-    return failed
+            groups.append(aws.call("eks", "describe_nodegroup", clusterName=name, nodegroupName=group))
+    return [reply["nodegroup"] for reply in groups]
+
+
+def _free_and_kept(
+    context: Context, name: str, things: Mapping[str, Tags]
+) -> tuple[dict[str, Tags], list[str]]:
+    marks, now = Marks(name, context.config.tags), context.clock.now()
+    free = {arn: tags for arn, tags in things.items() if not is_kept_by_a_tag(marks, tags, None, now)}
+    return free, [arn for arn in things if arn not in free]
 
 
 def _of_leftovers(context: Context, name: str, things: Mapping[str, Tags], words: str) -> Sign | None:
@@ -76,8 +103,8 @@ def _of_leftovers(context: Context, name: str, things: Mapping[str, Tags], words
         for arn, tags in things.items()
         if why_expired(Marks(name, config.tags), tags, None, None, config, now)
     ]
-    return _sign(words, [*things, *expired], is_leak=bool(expired))
+    return Sign(words, _digest([*things, *expired]), is_leak=bool(expired))
 
 
-def _sign(words: str, facts: Iterable[str], is_leak: bool) -> Sign:
-    return Sign(words, hashlib.sha256("\n".join(sorted(facts)).encode()).hexdigest()[:16], is_leak)
+def _digest(facts: list[str]) -> str:
+    return hashlib.sha256("\n".join(sorted(facts)).encode()).hexdigest()[:16] if facts else ""

@@ -7,19 +7,21 @@ from aws_lambda_powertools.metrics import MetricUnit
 
 from eks_teardown.aws import AWS_ERRORS, explain
 from eks_teardown.config import Config
-from eks_teardown.deployed.leak_detection import Sign, cluster_named, sign_of
+from eks_teardown.deployed.leak_detection import Look, Sign, cluster_named, look_at
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import Json, emit, logger
-from eks_teardown.marks import Tags
+from eks_teardown.marks import Marks, Tags
+from eks_teardown.record import Life
 from eks_teardown.request import Source
 from eks_teardown.resources.marked_names import marked_names
-from eks_teardown.store.items import DOCKET, Docket
+from eks_teardown.store.items import DOCKET, REMINDER_GAP, Docket
 from eks_teardown.triggers.notice import Notice
 
 # An apply builds its network before its cluster, and a destroy removes it after.
 _TIME_WITHOUT_A_CLUSTER = timedelta(minutes=30)
 _LONGEST_BACK_OFF = timedelta(hours=6)
 _MOST_DOUBLINGS = 10
+_TRIES_TO_AGE = 2  # one that sights the leftovers, and one after max_runtime
 _JITTER = timedelta(seconds=30)  # a tick that is a little early must not cost a whole period
 
 
@@ -36,7 +38,9 @@ def run_schedule(runtime: Runtime, _event: Json) -> Json:
     saw_all = not errors
     dockets = runtime.leases.table.all(DOCKET, Docket)
     names.update(
-        name for name, docket in dockets.items() if docket.sign or docket.leak_since or docket.is_owed
+        name
+        for name, docket in dockets.items()
+        if docket.sign or docket.kept or docket.leak_since or docket.is_owed
     )
 
     started, leaks = [], []
@@ -59,50 +63,92 @@ def run_schedule(runtime: Runtime, _event: Json) -> Json:
 
 def _visit(runtime: Runtime, name: str, marked: Mapping[str, Tags], saw_all: bool) -> tuple[Docket, bool]:
     config, leases, now = runtime.context.config, runtime.leases, runtime.context.clock.now()
-    cluster = cluster_named(runtime.context, name)
-    sign = sign_of(runtime.context, name, marked)
+    cluster, life = cluster_named(runtime.context, name), Life()
+    if cluster:
+        run = Marks(name, config.tags).run_of(cluster.get("tags") or {}) or ""
+        life = leases.change(name, lambda docket: docket.note_cluster(cluster["createdAt"], run, now))
+    look = look_at(runtime.context, name, cluster, marked, life)
+    sign = look.sign
 
     def note(docket: Docket) -> Docket:
-        if cluster:
-            docket.note_cluster(cluster["createdAt"], cluster.get("tags", {}).get(config.tags.run, ""), now)
         if sign or saw_all:  # a failed search is no proof that the leftovers have gone
             _note(docket, sign, now)
+        if look.is_overdue or saw_all:
+            _note_kept(docket, look, now)
         return docket
 
     docket = leases.change(name, note)
-    if not (sign or docket.is_owed) or (docket.not_before and now + _JITTER < docket.not_before):
+    has_work = _has_work(docket, sign, now)
+    if has_work:
+        words = sign.words if sign and not docket.is_owed else "earlier work is unfinished"
+    elif look.kept and _is_time_to_remind(docket, now):
+        words = "a hold or an unreadable expiry keeps something"
+    else:
         return docket, False
-    words = sign.words if sign and not docket.is_owed else "earlier work is unfinished"
     notice = Notice(cluster=name, source=Source.SCHEDULE, at=now, occurrence="", detail=words)
     if leases.launch(runtime.settings.state_machine, notice)[0] != "started":
         return docket, False
     not_before = now + _gap_after(docket, sign, config, name)
+    remind_at = now + REMINDER_GAP
+    if not (look.is_overdue or docket.kept_sighted):
+        remind_at = min(remind_at, now + _time_to_age(config, name))
 
     def back_off(fresh: Docket) -> None:
-        if fresh.not_before != not_before:
+        if has_work and fresh.not_before != not_before:
             fresh.tries, fresh.not_before = fresh.tries + 1, not_before
+        if look.kept and (not has_work or _is_time_to_remind(docket, now)):
+            fresh.remind_at, fresh.kept_sighted = remind_at, True
 
     leases.change(name, back_off)
     return docket, True
 
 
+def _has_work(docket: Docket, sign: Sign | None, now: datetime) -> bool:
+    if not (sign or docket.is_owed) or (docket.not_before and now + _JITTER < docket.not_before):
+        return False
+    awaits_aging = sign and not sign.is_leak and not docket.unfinished and docket.tries < _TRIES_TO_AGE
+    if docket.asked or docket.holder or awaits_aging or not docket.only_kept_at:
+        return True
+    return now >= docket.only_kept_at + REMINDER_GAP  # trying sooner changes nothing, until the tags do
+
+
+def _is_time_to_remind(docket: Docket, now: datetime) -> bool:
+    return docket.remind_at is not None and now >= docket.remind_at and docket.may_remind(now)
+
+
+def _note_kept(docket: Docket, look: Look, now: datetime) -> None:
+    if look.kept != docket.kept:
+        docket.kept, docket.only_kept_at = look.kept, None
+    if not look.kept:
+        docket.remind_at, docket.kept_sighted = None, False
+    elif docket.remind_at is None:
+        docket.remind_at = now if look.is_overdue else now + _TIME_WITHOUT_A_CLUSTER
+
+
 def _note(docket: Docket, sign: Sign | None, now: datetime) -> None:
     owed, digest = docket.is_owed, sign.digest if sign else ""
+    if digest != docket.sign:
+        docket.only_kept_at = None
     if digest != docket.sign or not (sign or owed):
         may_be_live = sign and not sign.is_leak and not owed
         docket.sign, docket.tries = digest, 0
         docket.not_before = now + _TIME_WITHOUT_A_CLUSTER if may_be_live else None
     elif owed and not docket.tries:
         docket.not_before = None
-    disproved = docket.tries and docket.nothing_left  # such as an expired log group under keep_logs
+    # Such as an expired log group under keep_logs, or an expiry from before the thing was made.
+    disproved = docket.tries and (docket.nothing_left or docket.only_kept_at)
     is_leak = owed or (sign and not disproved and (sign.is_leak or docket.would_delete))
     docket.leak_since = (docket.leak_since or now) if is_leak else None
     docket.would_delete &= sign is not None
 
 
+def _time_to_age(config: Config, name: str) -> timedelta:
+    return config.max_runtime_of(name) + 2 * _JITTER + timedelta(minutes=1)
+
+
 def _gap_after(docket: Docket, sign: Sign | None, config: Config, name: str) -> timedelta:
     if sign and not sign.is_leak and not docket.is_owed:
         # This execution records the first sightings. Nothing more is due until those have aged.
-        return config.max_runtime_of(name) + 2 * _JITTER + timedelta(minutes=1)
+        return _time_to_age(config, name)
     doubled: timedelta = config.schedule * 2 ** min(docket.tries + 1, _MOST_DOUBLINGS)
     return min(doubled, _LONGEST_BACK_OFF)

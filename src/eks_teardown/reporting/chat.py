@@ -9,7 +9,7 @@ from eks_teardown.report import Report
 from eks_teardown.reporting.links import object_url
 from eks_teardown.reporting.markdown import SIGNS, is_plain
 from eks_teardown.reporting.text import clip, holds_link, unlinked
-from eks_teardown.reporting.view import WITHHELD, Limits, View, view_of
+from eks_teardown.reporting.view import OVERDUE, WITHHELD, Limits, View, view_of
 
 Json = dict[str, Any]
 
@@ -73,6 +73,8 @@ def slack_message(report: Report, page: str = "") -> Json:
 def _paragraphs(view: View) -> Iterator[tuple[str, list[str], bool]]:
     """Each is a heading, its lines, and whether they are commands."""
     yield "", [line for line in (view.reason, view.next_run) if line] or [view.outcome], False
+    if view.reminders:
+        yield OVERDUE, view.reminders, False
     if causes := [f"{one.nodegroup}: {cause}" for one in view.failures for cause in one.causes]:
         yield view.failures_title, causes, False
     if view.next_command:

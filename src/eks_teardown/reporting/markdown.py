@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from eks_teardown.report import Report
-from eks_teardown.reporting.view import Item, Limits, Section, View, view_of
+from eks_teardown.reporting.view import OVERDUE, Item, Limits, Section, View, view_of
 
 _LIMITS = Limits(items=100, text=1000, command=1000)
 _SECTION_BYTES = 60_000  # GitHub drops a summary of over 1 MiB, and so does Buildkite
@@ -63,6 +63,7 @@ def _lead(view: View) -> Iterator[str]:
     yield _prose(view.reason)
     if view.next_run:
         yield f"**{view.next_run}**"
+    yield from _list(OVERDUE, view.reminders)
     causes = [f"{one.nodegroup} {one.status} {cause}" for one in view.failures for cause in one.causes]
     yield from _list(view.failures_title, causes)
     if view.next_command:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from eks_teardown.report import Report
 from eks_teardown.reporting.links import object_url
 from eks_teardown.reporting.text import clip, holds_link, printable, unlinked
-from eks_teardown.reporting.view import WITHHELD, Item, Limits, View, view_of, when
+from eks_teardown.reporting.view import OVERDUE, WITHHELD, Item, Limits, View, view_of, when
 
 # SNS takes a subject of under 100 characters, and a message of up to 262,144 bytes.
 SUBJECT_LIMIT = 99
@@ -15,8 +15,9 @@ _LINE_LIMIT = 700  # bytes. At most 250 lines hold outside text, and 122 a comma
 
 def subject_of(report: Report) -> str:
     where = " in ".join(filter(None, (report.cluster.name, report.cluster.region)))
+    is_reminder = bool(report.reminders) and not report.due
     what = f"notice: at {when(report.due)} we delete" if report.due else f"{report.outcome}:"
-    subject = unlinked(printable(f"eks-teardown {what} {where}"))
+    subject = unlinked(printable(f"eks-teardown {what} {where}{' is overdue' * is_reminder}"))
     return clip(subject.encode("ascii", "replace").decode(), SUBJECT_LIMIT)
 
 
@@ -36,6 +37,7 @@ def _lead(view: View) -> Iterator[str]:
     yield _line(f"{view.outcome.lower()}: {view.reason}")
     if view.next_run:
         yield view.next_run
+    yield from _list(OVERDUE, view.reminders)
     causes = [f"{one.nodegroup} ({one.status}) {cause}" for one in view.failures for cause in one.causes]
     yield from _list(view.failures_title, causes)
     if view.next_command:

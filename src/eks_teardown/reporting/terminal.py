@@ -8,7 +8,7 @@ from rich.text import Text
 
 from eks_teardown.report import Report
 from eks_teardown.reporting.text import printable
-from eks_teardown.reporting.view import Section, View, view_of
+from eks_teardown.reporting.view import OVERDUE, Section, View, view_of
 
 _WIDEST = 100
 _COLOURS = {"good": "green", "bad": "red", "warn": "yellow", "plan": "cyan", "quiet": "dim"}
@@ -82,6 +82,10 @@ def _lead(page: Page, view: View) -> None:
     )
     page.prose(view.reason)
     page.prose(view.next_run, _COLOURS[view.next_run_tone])
+    if view.reminders:
+        page.heading(OVERDUE)
+    for reminder in view.reminders:
+        page.prose(reminder, "yellow", "  - ", "    ")
     if view.failures:
         page.heading(view.failures_title)
     for failure in view.failures:
@@ -89,7 +93,7 @@ def _lead(page: Page, view: View) -> None:
         for cause in failure.causes:
             page.prose(cause, indent="    ")
     if view.next_command:
-        page.heading("Next")
+        page.heading(view.next_title)
         page.command(view.next_command)
 
 

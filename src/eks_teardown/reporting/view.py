@@ -18,6 +18,7 @@ from eks_teardown.times import format_duration
 Tone = Literal["good", "bad", "warn", "plan", "quiet"]
 
 WITHHELD = "(see the whole report for this command)"
+OVERDUE = "Kept past max_runtime"
 FOR_GOOD = "This cannot be undone."
 _TONES: dict[Outcome, Tone] = {
     Outcome.PLANNED: "plan",
@@ -118,7 +119,8 @@ class View:
     bill: Bill | None
     undo: list[str]
     triggers: list[str]
-    warnings: list[str]  # the reminders first
+    reminders: list[str]
+    warnings: list[str]
     is_notice: bool
     console_url: str
 
@@ -168,6 +170,7 @@ def view_of(report: Report, limits: Limits | None = None) -> View:
         bill=_bill(report.cost, report.resources, words) if report.cost else None,
         undo=words.some(undo, words.command),
         triggers=words.some([_trigger(cause) for cause in report.triggers], words.text),
+        reminders=words.some(report.reminders, words.text),
         warnings=words.some(_warnings(report), words.text),
         console_url=console_url(subject, report.execution),
     )
@@ -209,10 +212,9 @@ class _Words:
 
 
 def _warnings(report: Report) -> list[str]:
-    """A reminder is a warning too, where it may count more things: then that one stands for both."""
-    by_remark = {warning.partition(_AND_MORE)[0]: warning for warning in report.warnings}
-    reminders = [by_remark.get(one.partition(_AND_MORE)[0], one) for one in report.reminders]
-    return list(dict.fromkeys([*reminders, *report.warnings]))
+    """Without those that a reminder says too. The warning may count more things that bear the tag."""
+    said = {reminder.partition(_AND_MORE)[0] for reminder in report.reminders}
+    return [warning for warning in report.warnings if warning.partition(_AND_MORE)[0] not in said]
 
 
 def _failures(report: Report, words: _Words) -> list[Failure]:

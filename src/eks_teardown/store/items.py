@@ -10,6 +10,7 @@ from eks_teardown.request import Trigger
 PAUSE, CAP, DOCKET = "pause", "cap", "cluster#"  # keys; the last is followed by the name
 DOCKET_KEPT = timedelta(days=30)  # after its last change
 CAP_WINDOW = timedelta(hours=1)
+REMINDER_GAP = timedelta(days=1)
 _RUNS_KEPT = 200  # an item's size is limited
 
 
@@ -72,6 +73,13 @@ class Docket:
     tries: int = 0  # executions that it has started for that
     not_before: datetime | None = None
 
+    # For what a hold or an unreadable expiry keeps past max_runtime.
+    kept: str = ""  # a digest of it, as the schedule last found it
+    kept_sighted: bool = False  # by an execution, from which its age counts
+    remind_at: datetime | None = None
+    reminded: datetime | None = None  # when the topic last took a reminder
+    only_kept_at: datetime | None = None  # of the last verdict, if it had reminders and left no work undone
+
     @property
     def is_owed(self) -> bool:
         """Ask only while the lease is not held: then a holder is one that ended without a word."""
@@ -86,17 +94,22 @@ class Docket:
                 self.asked.remove(known)
         self.asked.append(asked)
 
+    def may_remind(self, now: datetime) -> bool:
+        return self.reminded is None or now - self.reminded >= REMINDER_GAP
+
     def note_life(self, signs: Life) -> None:
         """Only the latest of each run counts, so the order of arrival does not."""
         life = self.life.merged(signs)
         self.life = Life(_newest(life.active), _newest(life.retagged))
 
-    def note_cluster(self, created: datetime, run: str, now: datetime) -> None:
+    def note_cluster(self, created: datetime, run: str, now: datetime) -> Life:
+        """Returns the signs of life as they then stand."""
         if self.seen and self.seen.created != created:
             self.life = Life(active=self.life.active)
         elif self.seen and self.seen.run != run:
             self.note_life(Life(retagged={run: now}))
         self.seen = Sighting(created, run, now.date().isoformat())
+        return self.life
 
     def leave_unfinished(self) -> None:
         if not self.unfinished:

@@ -1,6 +1,7 @@
 """The end of an execution: tell of it once, free the lease, and hand on what it did not see to."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from eks_teardown.aws import AWS_ERRORS, explain
 from eks_teardown.deployed.leases import execution_arn, machine_of
@@ -12,7 +13,7 @@ from eks_teardown.deployed.telemetry import Json, logger
 from eks_teardown.model import Outcome
 from eks_teardown.record import Record
 from eks_teardown.report import Action, Report
-from eks_teardown.request import Trigger
+from eks_teardown.request import Source, Trigger
 from eks_teardown.store.items import Announced, Docket, stands_for
 from eks_teardown.triggers.notice import Notice
 
@@ -34,21 +35,22 @@ def close(runtime: Runtime, ending: EndedExecution) -> Json:
         return deliver(runtime, report).output
     if report.execution != ending.execution:  # the holder's report, which the holder has told
         return repeat(runtime, report)
-    cluster, now, last = report.cluster.name, runtime.context.clock.now(), None
+    cluster, now, before = report.cluster.name, runtime.context.clock.now(), Docket()
     try:
-        last = leases.docket(cluster).announced
+        before = leases.docket(cluster)
     except AWS_ERRORS as error:
         logger.warning("Could not read what was last announced", error=explain(error))
-    announce = is_news(report, last, now)
+    announce = is_news(report, before, now)
     delivered = deliver(runtime, report, announce=announce)
 
     def release(docket: Docket) -> Notice | None:
         # Only the topic counts, or one broken channel would make all the others repeat themselves.
         if announce and TOPIC not in delivered.missed:
             docket.announced = Announced(report.outcome, digest_of(report), now)
+            docket.reminded = now if report.reminders else docket.reminded
         docket.asked = [asked for asked in docket.asked if asked.waiter != ending.execution]
         if docket.holder == ending.execution:
-            _settle(docket, ending)
+            _settle(docket, ending, now)
         notice = _next_in_line(docket, ending)
         if notice and not docket.holder:
             docket.lease_to(execution_arn(machine, notice), now)
@@ -63,13 +65,16 @@ def close(runtime: Runtime, ending: EndedExecution) -> Json:
     return delivered.output
 
 
-def _settle(docket: Docket, ending: EndedExecution) -> None:
+def _settle(docket: Docket, ending: EndedExecution, now: datetime) -> None:
     report, record = ending.report, ending.record
     served = [asked for asked in docket.asked if record and _has_served(record, asked.trigger)]
     answers = docket.answers | {asked.waiter: ending.execution for asked in served if asked.waiter}
     docket.answers = dict(list(answers.items())[-_ANSWERS_KEPT:])
     docket.asked = [asked for asked in docket.asked if asked not in served]
     docket.holder = ""
+    docket.only_kept_at = now if record and report.reminders and not _left_undone(record, report) else None
+    if record:
+        docket.note_life(record.life)  # the schedule cannot tell when most things were made
     if report.outcome is Outcome.BLOCKED or (record and _still_owes(record)):
         docket.leave_unfinished()
     else:
@@ -82,6 +87,15 @@ def _settle(docket: Docket, ending: EndedExecution) -> None:
         docket.leak_since = None
 
 
+def _left_undone(record: Record, report: Report) -> bool:
+    """Whether another try might get further, with the tags as they are."""
+    if report.outcome is not Outcome.BLOCKED:
+        return False
+    doomed = {entry.ref for entry in record.entries.values() if entry.proof and not entry.gone}
+    blocking = [row for row in report.resources if row.blocks_clean]
+    return not blocking or any(row.action is not Action.KEPT or row.ref in doomed for row in blocking)
+
+
 def _has_served(record: Record, trigger: Trigger) -> bool:
     """What came once the next run had the name is about that run, which this execution left alone."""
     if record.succeeded and trigger.at and trigger.at >= record.succeeded.replace(microsecond=0):
@@ -92,7 +106,9 @@ def _has_served(record: Record, trigger: Trigger) -> bool:
 def _still_owes(record: Record) -> bool:
     if record.outcome in (Outcome.CLEAN, Outcome.NOT_FOUND):
         return False
-    return not all(any(stands_for(known, owed) for known in record.triggers) for owed in record.owed)
+    # An expiry is withdrawn when its run shows life, and the schedule finds the next one by itself.
+    owed = (trigger for trigger in record.owed if trigger.source is not Source.EXPIRY)
+    return not all(any(stands_for(known, one) for known in record.triggers) for one in owed)
 
 
 def _next_in_line(docket: Docket, ending: EndedExecution) -> Notice | None:

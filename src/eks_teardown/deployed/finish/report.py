@@ -19,7 +19,7 @@ from eks_teardown.policy.verdict import Verdict
 from eks_teardown.record import Record
 from eks_teardown.report import Report, Subject
 from eks_teardown.reporting.build import report_without_look
-from eks_teardown.request import Request, parse_input
+from eks_teardown.request import Request, Source, parse_input
 from eks_teardown.stages.admit import new_record
 from eks_teardown.stages.context import Context
 
@@ -56,6 +56,9 @@ def _finish(runtime: Runtime, ending: EndedExecution) -> Json:
         emit(runtime, report.outcome.title().replace("_", ""))
         if report.started and report.ended:
             emit(runtime, "Duration", (report.ended - report.started).total_seconds(), MetricUnit.Seconds)
+    by_the_schedule = ending.record and ending.record.request.trigger.source is Source.SCHEDULE
+    if by_the_schedule and report.reminders and report.outcome is Outcome.REFUSED:
+        return output | {"only_reminds": True}  # it succeeds, or an alarm would be the day's second message
     return output
 
 

@@ -1,20 +1,22 @@
 """Whether a report is worth a message. It is stored either way."""
 
 import hashlib
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from eks_teardown.model import Outcome
 from eks_teardown.report import Action, Report
 from eks_teardown.request import Source
-from eks_teardown.store.items import Announced
+from eks_teardown.store.items import REMINDER_GAP, Docket
 
-_REMINDER = timedelta(days=1)
 _OUR_WORK = (Action.DELETED, Action.SCHEDULED, Action.WOULD_DELETE)
 
 
-def is_news(report: Report, last: Announced | None, now: datetime) -> bool:
+def is_news(report: Report, docket: Docket, now: datetime) -> bool:
+    if report.reminders and docket.may_remind(now):
+        return True
+    last = docket.announced
     if last and last.digest == digest_of(report):
-        return now - last.at >= _REMINDER and not _is_routine(report)
+        return now - last.at >= REMINDER_GAP and not _is_routine(report)
     ends_a_block = last and last.outcome is Outcome.BLOCKED and report.outcome is Outcome.CLEAN
     return bool(ends_a_block) or not _is_routine(report)
 
