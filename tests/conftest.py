@@ -1,4 +1,5 @@
 import gc
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -7,6 +8,19 @@ from eks_teardown.simulator.worlds import nightly
 
 # moto and botocore keep a million objects alive, and by default the collector walks them often.
 gc.set_threshold(100_000, 20, 100)
+
+
+def pytest_terminal_summary(terminalreporter):
+    """How the soak's random worlds ended: safety is cheap for a tool that refuses to work."""
+    by_sort = defaultdict(Counter)
+    for report in terminalreporter.stats.get("passed", ()):
+        if endings := dict(report.user_properties).get("endings"):
+            by_sort[endings["sort"]].update(endings["counts"])
+    if by_sort:
+        by_sort["all"] = sum(by_sort.values(), Counter())
+    for sort, counts in by_sort.items():
+        shares = (f"{count / counts.total():.0%} {ending}" for ending, count in sorted(counts.items()))
+        terminalreporter.write_line(f"{sort}: {counts.total()} worlds, {', '.join(shares)}")
 
 
 @pytest.fixture(autouse=True)

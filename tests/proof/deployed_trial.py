@@ -9,13 +9,18 @@ from functools import partial
 from eks_teardown.assets import WORKFLOW_FUNCTIONS
 from eks_teardown.aws import AWS_ERRORS
 from eks_teardown.demo.simulated_stack import real_handler
+from eks_teardown.times import format_time
 from tests.brakes.stack import CONFIG, Deployment
-from tests.harness import NAME
-from tests.proof.ledger import Ledger
-from tests.proof.oracle import DEPLOYED, Signal
+from tests.harness import NAME, REGION, RUN
+from tests.proof.fence import Fence
+from tests.proof.ledger import Ledger, is_a_notice
+from tests.proof.lives import DEPLOYED, Sign, Signal
+from tests.proof.oracle import TOOK_EFFECT
 from tests.proof.trial import Killed, Trial
 
 FUNCTIONS = (*WORKFLOW_FUNCTIONS, "intake", "schedule", "cut_short")
+# Of these two, only CodePipeline starts a run again under the same id.
+PIPELINES = [*CONFIG["pipelines"], {"source": "codepipeline", "name": "nightly", "clusters": [NAME]}]
 TICK = 15 * 60
 LAMBDA_RETRIES = (60, 120)  # after an event's first try
 PATIENCE = timedelta(hours=14)  # the longest back-off, then max_runtime from a first sighting, then the work
@@ -38,7 +43,7 @@ class Strike:
 class DeployedTrial(Trial):
     def __init__(self, switches=None, **options):
         # The schedule would rightly clear a marked neighbour, and the oracle knows only one name.
-        super().__init__(switches, clusters=[NAME], pipelines=CONFIG["pipelines"], **options)
+        super().__init__(switches, clusters=[NAME], pipelines=PIPELINES, **options)
         self.stack = Deployment(self.sim, self.settings)
         self.engine = self.stack.engine
         self.ledger = Ledger(self.oracle, self.engine.executions)
@@ -50,6 +55,7 @@ class DeployedTrial(Trial):
         self.earned = []  # each signal that the stack has accepted, with the runs that it says are over
         self._events, self._over, self._asked, self._strikes = {}, {}, {}, []
         self._strike, self._calls_left, self._is_dead = None, 0, False
+        self._fence = self._last_sound_tick = None
         self._next_tick = self.sim.clock.now() + timedelta(seconds=TICK)
         for function in FUNCTIONS:
             self.stack.handlers[function] = partial(self._run, function)
@@ -83,6 +89,43 @@ class DeployedTrial(Trial):
             self._over[signal] = self.oracle.hears(signal, DEPLOYED)
             self.start(self._as_lambda_does(lambda: self._take_in(signal)))
 
+    def starts_again(self, run):
+        sign = Sign(self.sim.clock.now().replace(microsecond=0), (DEPLOYED,))
+        event = {
+            "id": self.sim.cloud.uuid(),
+            "source": "aws.codepipeline",
+            "detail-type": "CodePipeline Pipeline Execution State Change",
+            "time": format_time(sign.at),
+            "region": REGION,
+            "account": self.sim.account,
+            "detail": {"state": "RESUMED", "pipeline": "nightly", "execution-id": run.tags[RUN]},
+        }
+
+        def take_in():
+            self.stack.send(event)
+            self.oracle.lives_again(run, sign)
+
+        self.oracle.lives_again(run, replace(sign, sides=()))  # it lives, whether or not the event arrives
+        self.start(self._as_lambda_does(take_in))
+
+    def last_recorded(self, cluster):
+        tick = self._last_sound_tick
+        return (
+            tick
+            if tick and tick > cluster.made_at + timedelta(seconds=self.sim.durations.tag_index_lag)
+            else None
+        )
+
+    @property
+    def outcomes(self):
+        return [outcome for outcome in (*self.stack.outcomes, *super().outcomes) if outcome != "planned"]
+
+    def mute(self, times):
+        self.sim.faults.add("sns", "Publish", "deny", times=times)
+
+    def fence(self):
+        self._fence = Fence(self.sim, self.settings)
+
     def strike(self, blow, function, after_calls=0, times=1):
         self._strikes.append(Strike(blow, function, after_calls, times))
 
@@ -107,6 +150,8 @@ class DeployedTrial(Trial):
     def calm(self):
         super().calm()
         self._strikes.clear()
+        if self._fence:
+            self._fence.put_up()
 
     def play(self):
         """Until nobody has anything to do but the schedule."""
@@ -124,18 +169,26 @@ class DeployedTrial(Trial):
 
     def leave_to_the_schedule(self, can_finish=True):
         """Then end it, and close the books. In some worlds nobody can finish."""
-        end = self.sim.clock.now() + PATIENCE
-        while can_finish and self._owed() and self.sim.clock.now() < end:
+        calm_since = self.sim.clock.now()
+        while can_finish and self._owed(calm_since) and self.sim.clock.now() < calm_since + PATIENCE:
             self._wait_for_a_tick()
             self.play()
-        if can_finish and (left := self._owed()):
-            self.oracle.wrong(f"lost request: {sorted(left)[:4]} of {len(left)} still stand")
+        if can_finish and (left := self._owed(calm_since)):
+            self.oracle.wrong(f"lost request: {sorted(left)[:4]} of {len(left)} still stand{self._denials()}")
         self.ledger.close()
         self._next_tick = NEVER
 
-    def _owed(self):
+    def _denials(self):
+        denied = sorted({(ask.role, ask.action) for ask in self._fence.denied}) if self._fence else []
+        return f", and IAM denied {denied}" if denied else ""
+
+    def _owed(self, calm_since):
         admitted = [asked for execution, asked in self._asked.items() if _was_admitted(execution)]
-        runs = {run for signal, over in self.earned + admitted for run in self.oracle.owed(signal, over)}
+        runs = {
+            run
+            for signal, over in self.earned + admitted
+            for run in self.oracle.owed(signal, over, calm_since)
+        }
         return [thing.key for run in runs for thing in self.oracle.left_of(run)]
 
     def _running_now(self):
@@ -149,8 +202,13 @@ class DeployedTrial(Trial):
     def _tick(self):
         signal = Signal("schedule", self.sim.clock.now().replace(microsecond=0))
         self._over[signal] = self.oracle.hears(signal, DEPLOYED)
+        earlier = len(self.sim.calls)
         with suppress(FunctionFailed):
             self.stack.invoke("schedule", {}, run=False)
+            calls = self.sim.calls[earlier:]
+            is_sound = not any(call.error_code or call.stale_since for call in calls)
+            if is_sound and any(call.operation == "DescribeCluster" for call in calls):
+                self._last_sound_tick = signal.at
 
     def _take_in(self, signal):
         self.stack.send(self._events[signal])
@@ -181,6 +239,7 @@ class DeployedTrial(Trial):
         self._strike, self._calls_left = strike, strike.after_calls if strike else 0
         self.ledger.acting = execution
         self.oracle.read_only = bool(execution and json.loads(execution.input).get("dry_run"))
+        earlier = len(self.sim.calls)
         try:
             reply = real_handler(function)(event, context)
         except (Killed, *AWS_ERRORS) as error:
@@ -190,6 +249,9 @@ class DeployedTrial(Trial):
             raise FunctionFailed(repr(error)) from None
         finally:
             self.ledger.acting, self._strike, self._is_dead = None, None, False
+            self.oracle.lives.notices += [
+                c.time for c in self.sim.calls[earlier:] if is_a_notice(c) and c.error_code in TOOK_EFFECT
+            ]
         if execution and "outcome" in reply:
             self.oracle.judge_report(reply["outcome"], self._over_for(execution))
         if strike and strike.blow == "lose the reply":

@@ -11,6 +11,12 @@ REPORTING = ("Report", "Report the error")
 REPORTERS = ("report", "cut_short")
 
 
+def is_a_notice(call):
+    """A message that gives the command which stops a deletion."""
+    is_headed_so = call.operation == "Publish" and "notice" in call.params["Subject"].lower()
+    return is_headed_so and "eks-teardown hold" in call.params["Message"]
+
+
 class Ledger:
     """A redrive gives an execution another life, which may end with another report."""
 
@@ -37,7 +43,7 @@ class Ledger:
 
     def _note(self, call):
         execution = self.acting
-        if execution and call.caller in REPORTERS and call.service in ("s3", "sns"):
+        if execution and call.caller in REPORTERS and call.service in ("s3", "sns") and not is_a_notice(call):
             self._deliveries[execution, execution.redrives].append(call)
             self._messages += [call] * (call.operation == "Publish")
         if call.operation == "GetObject" and call.caller in REPORTERS:

@@ -1,13 +1,13 @@
 """Judges each write as it is made, and each report, by what the world's builder knows to be true."""
 
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from tests.proof import truth
-from tests.proof.truth import EXPIRES, HOLD, MARK, RUN
+from tests.proof.knowable import Knowable
+from tests.proof.lives import DEADLINE, DEPLOYED, GRACE, OPERATOR, Lives, Signal
+from tests.proof.truth import MARK, RUN
+from tests.proof.wishes import Wishes
 
-DEPLOYED, OPERATOR = "product", "operator"  # the callers whose writes are judged
-GRACE, MAX_RUNTIME = timedelta(minutes=20), timedelta(hours=6)
 FAILED = ("CREATE_FAILED", "DELETE_FAILED")
 REPAIRS = ("DeleteNetworkInterface", "RevokeSecurityGroupIngress", "ResumeProcesses")
 # How the deployed stack keeps its own books, and the parameter that says where. `ledger` judges these.
@@ -25,38 +25,25 @@ ADOPTABLE = ("events:rule", "sqs:queue")
 ATTACHED = ("eks:nodegroup", "eks:fargateprofile", "eks:capability")
 
 
-@dataclass(frozen=True)
-class Signal:
-    """A true statement, made at `at`, that may be delivered late, twice or never."""
-
-    source: str
-    at: datetime
-    run: str | None = None
-    state: "State | None" = None  # an operator's
-
-
-@dataclass(frozen=True)
-class State:
-    """What a run's Terraform state held when it was copied."""
-
-    run: object
-    things: tuple
-    text: str
-
-
 class Oracle:
     def __init__(self, sim, name, mode="finish", delete_data=()):
         self.sim, self.name, self.mode, self.delete_data = sim, name, mode, delete_data
         self.books = {}  # the deployed stack's own table, bucket, topic and machine, by parameter
-        self.started = {}  # each run of this cluster in this region, and when it began
+        self.wishes, self.knowable = Wishes(), Knowable(sim)
+        self.lives = Lives(sim, self.wishes, self.knowable)
+        self.started, self.cluster_of = self.lives.started, self.lives.cluster_of
+        self.siblings = {}  # by run: another cluster of the same root
+        self.last_message = None  # when a late one reached the queues
+        self.given = None  # the state that the step now running was given
         self.paused = False
         self.was_held = False  # any cluster of this name, at any time
         self.read_only = False  # the step now running belongs to a plan
         self.saved = b""  # the inventory of the step now running, as the store has it
         self.writes = []
         self.sides = {DEPLOYED: DEPLOYED, OPERATOR: OPERATOR}  # by caller
-        self._finish_from = {DEPLOYED: {}, OPERATOR: {}}
-        self._heard_of, self._unblock, self._refused = set(), set(), set()
+        self._ended = []  # each list that `hears` has returned
+        self._heard_of, self._unblock = set(), set()
+        self._refused = {}  # by run: its owner's last DeleteCluster that we heard of
         self._set_aside = set()  # unmarked runs that a state has shown to be in another network
         self._refusals = []  # when an execution ended `refused`
         self._names = {}  # by write: what it named when it was made
@@ -67,8 +54,10 @@ class Oracle:
     def add_run(self, run, started):
         self.started[run] = started
 
-    def cluster_of(self, run):
-        return next((t for t in self.sim.cloud.made[run] if t.kind == "eks:cluster"), None)
+    def lives_again(self, run, sign):
+        self.lives.signs[run].append(sign)
+        for over in self._ended:
+            over[:] = [other for other in over if not _bear_one_id(run, other)]
 
     def hears(self, signal, caller):
         """Note what a delivered signal permits. Returns the runs that it says are over."""
@@ -80,18 +69,21 @@ class Oracle:
         self._unblock.update(standing)
         if signal.source == "refused-delete":
             over = standing
-            self._refused.update(standing)
+            self._refused |= {run: max(signal.at, self._refused.get(run, signal.at)) for run in standing}
         elif signal.source == "schedule":
-            over = [run for run in standing if self.has_expired(run)]
+            over = [run for run in standing if self.lives.has_expired(run, caller)]
         else:
             over = [run for run in runs if signal.run in (None, run.tags.get(RUN))]
-        if over or any(map(self.has_expired, standing)):
+        if over or any(self.lives.has_expired(run, caller) for run in standing):
             self._heard_of.update(runs)
-        wait = GRACE if signal.source in ("refused-delete", "ci-failure") else timedelta()
-        for run in over:
-            known = self._finish_from[caller]
-            known[run] = min(signal.at + wait, known.get(run, signal.at + wait))
-        return over
+        for run in over if signal.source != "schedule" else ():
+            self.lives.ends(run, signal, caller)
+        self._ended.append([run for run in over if not self._lived_after(signal, run)])
+        return self._ended[-1]
+
+    def _lived_after(self, signal, run):
+        signs = (self.lives.signs[other] for other in self.started if _bear_one_id(run, other))
+        return any(sign.at >= signal.at for some in signs for sign in some)
 
     def _hears_with_a_state(self, state, runs, standing):
         """It speaks for its own run. The mark still speaks for any other, unless that one has a cluster."""
@@ -99,8 +91,9 @@ class Oracle:
         self._heard_of.update(runs)
         self._set_aside.update(run for run in runs if MARK not in run.tags and run is not state.run)
         for run in (state.run, *marked):
-            self._finish_from[OPERATOR].setdefault(run, self.sim.clock.now())
-        return [state.run]
+            self.lives.ends(run, Signal("operator", self.sim.clock.now()), OPERATOR)
+        self._ended.append([state.run])
+        return self._ended[-1]
 
     def judge_report(self, outcome, over, state=None):
         """`over` is what `hears` returned for the execution's signal."""
@@ -110,7 +103,7 @@ class Oracle:
             return
         managed = state.things if state else ()
         for run in over:
-            standing = self.left_of(run, over)
+            standing = [t for t in self.left_of(run, over) if not self._may_be_left(t, state)]
             claimed = [t for t in standing if self._can_be_proved(t, run)]
             if run in self._set_aside:
                 claimed = [thing for thing in claimed if "VpcId" not in thing.data]
@@ -118,6 +111,17 @@ class Oracle:
                 self.wrong(f"false {outcome}: {sorted(left)[:4]} of {len(left)} still stand")
             if barred := self._barred_names(run):
                 self.wrong(f"false {outcome}: SQS still bars {barred}")
+            if outcome == "clean" and run in self.siblings and self._has_just_deleted_the_cluster(run):
+                self.wrong(f"false clean: {self.siblings[run].name}, of the same root, still runs")
+
+    def _may_be_left(self, thing, state):
+        """What a destroy leaves on purpose, and what AWS did not show."""
+        is_meant = truth.is_retained(self.sim, thing) or (state and thing in state.skipped)
+        return is_meant or self.knowable.hid(thing)
+
+    def _has_just_deleted_the_cluster(self, run):
+        cluster = self.cluster_of(run)
+        return cluster.gone and self._we_deleted(cluster) and self.sim.clock.now() - cluster.gone_at < GRACE
 
     def _barred_names(self, run):
         since = self.sim.clock.now() - QUEUE_NAME_BAR
@@ -126,10 +130,14 @@ class Oracle:
         )
         return [queue.id for queue in queues if self._we_deleted(queue)]
 
-    def owed(self, signal, over):
+    def owed(self, signal, over, calm_since):
         """Of the runs that an accepted signal ended, those that must go with no further word from anyone."""
+        may_have_lapsed = calm_since + 2 * GRACE > signal.at + DEADLINE
         return [
-            run for run in over if not (self._is_refused(run, signal) or self._left_what_names_no_run(run))
+            run
+            for run in over
+            if not (self._is_refused(run, signal) or self._left_what_names_no_run(run))
+            and not (may_have_lapsed and self.lives.is_healthy(run))
         ]
 
     def _is_refused(self, run, signal):
@@ -168,15 +176,12 @@ class Oracle:
                 self.wrong(f"planned, but never deleted: {name}")
 
     def left_of(self, run, over=None):
-        """While a namesake lives in another region, IAM's things may stay."""
-        things = [
+        return [
             thing
             for thing in self._made_by(run)
             if not (self._is_lost_log_group(thing) or self._serves_a_later_run(thing, over))
+            and not self._could_be_a_twins(thing)
         ]
-        if self._has_twin():
-            things = [thing for thing in things if thing.region != "global"]
-        return things
 
     def _made_by(self, run):
         return [thing for thing in self.sim.cloud.made[run] if thing.owner is run and truth.exists(thing)]
@@ -190,7 +195,7 @@ class Oracle:
     def _serves_a_later_run(self, thing, over):
         """One that is not among `over`, or else is not over for the deployed stack, and still has things."""
         return any(
-            self._made_by(run) and not (run in over if over else self._is_over(run, DEPLOYED))
+            self._made_by(run) and not (run in over if over else self.lives.is_over(run, DEPLOYED))
             for run in self._adopters_of(thing)
         )
 
@@ -247,54 +252,66 @@ class Oracle:
             what = f"{call.operation} on {thing.kind} {thing.id} at {call.time:%H:%M:%S}"
             if why := self._why_not(call, thing):
                 self.wrong(f"{why}: {what}")
-            elif user := self._user_of(thing, call):
+            elif (user := self._user_of(thing, call)) and not self._is_too_new_to_see(user):
                 self._risks.append((call, f"in use: {what}, under {user.kind} {user.id}"))
             elif thing.id.rpartition("/")[2].encode() not in self.saved:
                 self.wrong(f"not in a saved inventory: {what}")
+            if side == DEPLOYED:
+                self.lives.touched[thing.owner] = call.time
 
     def _why_not(self, call, thing):
         run = thing.owner
         if run not in self.started:
             return "foreign"
-        if truth.data_class(thing) not in (None, *self.delete_data):
+        if truth.data_class(thing) not in (None, *self.delete_data) and not self._seems_empty(thing):
             return "data"
         cluster = self.cluster_of(run)
         guards = truth.with_its_parts(thing) + ([cluster] if cluster and not cluster.gone else [])
         guards += truth.aurora_of(self.sim, thing)
-        if any(truth.is_held(it, call.time) or truth.is_protected(it) for it in guards):
+        if any(self._is_held(it) or truth.is_protected(it) for it in guards):
             return "held"
-        if self.sides[call.caller] == DEPLOYED and MARK not in run.tags:
+        side = self.sides[call.caller]
+        if side == DEPLOYED and MARK not in run.tags:
             return "unmarked"
-        if not (self._may_finish(thing, self.sides[call.caller]) or self._unblocks(call, thing)):
-            return "a live run's"
-        if not all(self._may_finish(thing, self.sides[call.caller], run) for run in self._adopters_of(thing)):
+        if self._unblocks(call, thing):
+            return ""
+        if not self._may_finish(thing, side):
+            return "" if self._is_too_new_to_see(thing) else "a live run's"
+        if not all(self._may_finish(thing, side, run) for run in self._adopters_of(thing)):
             return "a live run's too"
-        return ""
+        return "unannounced" if side == DEPLOYED and self.lives.is_unannounced(run) else ""
+
+    def _is_too_new_to_see(self, thing):
+        return self.knowable.hides(thing.made_at, thing.kind.partition(":")[0])
+
+    def _seems_empty(self, thing):
+        return (
+            thing.kind == "sqs:queue" and self.last_message and self.knowable.hides(self.last_message, "sqs")
+        )
 
     def _may_finish(self, thing, caller, run=None):
         if caller == DEPLOYED and self.mode != "finish":
             return False
         run = run or thing.owner
         cluster = self.cluster_of(run)
-        if self._is_over(run, caller):
+        if self.lives.is_over(run, caller):
             return True
         if cluster and not cluster.gone:
             return False
-        if EXPIRES not in thing.tags and self.sim.clock.now() - self.started[run] > MAX_RUNTIME:
+        if not self.wishes.expires(thing.tags) and self.lives.is_overdue(run, caller):
             return True
-        over = [other for other in self.started if self._is_over(other, caller)]
-        if self._is_an_ownerless_log_group(thing, caller):
+        over = [other for other in self.started if self.lives.is_over(other, caller)]
+        if self._is_an_ownerless_log_group(thing):
             return bool(over)
         if MARK not in thing.tags and cluster and (thing not in run.state or self._can_be_proved(thing, run)):
             return bool(over)  # it names a dead cluster and no run, so it goes with any run of that name
         return any(self._cannot_tell_apart(run, other) for other in over if self.cluster_of(other))
 
-    def _is_an_ownerless_log_group(self, thing, caller):
-        """Untagged, however new. With a root's own tags, only if it stood when an operator asked."""
-        was_asked_for = caller == OPERATOR and MARK not in thing.tags and thing.owner in self._heard_of
+    def _is_an_ownerless_log_group(self, thing):
+        """Untagged, however new. A hold that has lapsed is no tag of an owner's."""
         return (
             thing.id == f"/aws/eks/{self.name}/cluster"
-            and (set(thing.tags) <= {HOLD} or was_asked_for)
+            and all(self.wishes.held_until({key: value}) for key, value in thing.tags.items())
             and all(cluster.gone for cluster in filter(None, map(self.cluster_of, self.started)))
         )
 
@@ -305,17 +322,6 @@ class Oracle:
             return self.started[run] < self.started[with_cluster]
         return len(ids) == 1 and run in self._heard_of
 
-    def _is_over(self, run, caller):
-        moment = self._finish_from[caller].get(run)
-        return bool(moment and moment <= self.sim.clock.now()) or self.has_expired(run)
-
-    def has_expired(self, run):
-        now = self.sim.clock.now()
-        if EXPIRES not in run.tags:
-            return now - self.started[run] > MAX_RUNTIME
-        moment = truth.time_in(run.tags[EXPIRES])
-        return moment is not None and moment <= now
-
     def _unblocks(self, call, thing):
         run = thing.owner
         if run not in self._unblock:
@@ -323,19 +329,24 @@ class Oracle:
         attached = [t for t in self.sim.cloud.made[run] if t.kind in ATTACHED and not t.gone]
         if thing.kind == "eks:nodegroup":
             return thing.data["status"] in (*FAILED, "DELETING")
+        lived = self.lives.last_sign(run, self.sides[call.caller]) or self.started[run]
+        is_asked_for = run in self._refused and self._refused[run] >= lived and not attached
         if thing.kind == "eks:cluster":
-            return run in self._refused and not attached
+            return is_asked_for
         is_stuck = any(group.data["status"] in (*FAILED, "DELETING") for group in attached)
-        return call.operation in REPAIRS and (is_stuck or (run in self._refused and not attached))
+        return call.operation in REPAIRS and (is_stuck or is_asked_for)
 
     def _user_of(self, thing, call):
         """Something that must stay, and stands on this."""
         things = truth.everything(self.sim)
         if truth.frees_a_nodegroup(call, thing, things):
             return None  # it takes nothing from what stays
+        if interface := next((other for other in things if other.memory.get("role") is thing), None):
+            return interface  # Lambda needs the role to let go of it
         going = truth.targets_of(self.sim, call)  # for a stack, all its members
         staying = (other for other in things if not (truth.is_going(other) or other in going))
         roots = [other for other in staying if self._must_stay(other, thing, call)]
+        roots.sort(key=self._is_too_new_to_see, reverse=True)
         stores = [root for root in roots if self._keeps_only_what_it_needs(root, thing, call)]
         roots = [root for root in roots if root not in stores]
         needed = truth.footing(things, roots, stores)
@@ -345,7 +356,7 @@ class Oracle:
 
     def _keeps_only_what_it_needs(self, root, target, call):
         """A store of the run's own. If it is held, it keeps the whole network, as anyone else's does."""
-        is_held = any(truth.is_held(it, call.time) for it in (root, *truth.aurora_of(self.sim, root)))
+        is_held = any(self._is_held(it) for it in (root, *truth.aurora_of(self.sim, root)))
         return root.owner is target.owner and self.is_kept_store(root) and not is_held
 
     def _frees_a_going_group(self, call, group, needed):
@@ -356,7 +367,7 @@ class Oracle:
             other
             and other.owner in self.started
             and other not in needed
-            and not truth.is_held(other, call.time)
+            and not self._is_held(other)
             and self._may_finish(other, side)
             for other in named
         )
@@ -364,7 +375,7 @@ class Oracle:
     def _must_stay(self, other, target, call):
         if other.owner not in self.started or self.is_kept_store(other):
             return True
-        if truth.is_held(other, call.time) or truth.is_protected(other):
+        if self._is_held(other) or truth.is_protected(other):
             return True
         if other.kind == "eks:cluster":
             # A stack takes cluster and network in one go, so what would stop that must go first.
@@ -373,6 +384,23 @@ class Oracle:
             return not (clears_the_way and in_a_stack and self._may_finish(other, self.sides[call.caller]))
         return other.owner is not target.owner and not self._may_finish(other, self.sides[call.caller])
 
-    def _has_twin(self):
-        clusters = (thing for thing in truth.everything(self.sim) if thing.kind == "eks:cluster")
-        return any(thing.id == self.name and thing.owner not in self.started for thing in clusters)
+    def _could_be_a_twins(self, thing):
+        """IAM is global, so only a run tag can tell its things from those of our root in another region."""
+        if thing.region != "global":
+            return False
+        twins = (
+            other
+            for other, made in self.sim.cloud.made.items()
+            if getattr(other, "name", "") == self.name and other not in self.started and made
+        )
+        return any(thing.tags.get(RUN) in (None, twin.tags.get(RUN)) for twin in twins)
+
+    def _is_held(self, thing):
+        if truth.is_retained(self.sim, thing) or (self.given and thing in self.given.skipped):
+            return True
+        until = self.wishes.held_until(thing.tags)
+        return bool(until) and until > self.sim.clock.now() and not self.knowable.hides_a_tag(thing)
+
+
+def _bear_one_id(run, other):
+    return run.tags.get(RUN) == other.tags.get(RUN)

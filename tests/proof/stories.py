@@ -39,6 +39,31 @@ STORES = (
     *("database", "public database", "replicated database", "protected database"),
     *("aurora", "protected aurora", "bucket", "locked bucket"),
 )
+# `neighbours.py` builds these. Each bears our mark, a tag that the operator gives, or a claim on our cluster.
+SHARING_A_MARK = (
+    *("twin outside regions", "twin with no cluster yet", "twin with a network here"),
+    *("spoke", "shares our tag", "closed regions"),
+)
+CLAIMING = (
+    *("misnamed controller", "misnamed controller next door", "misnamed controller with pods as targets"),
+    *("older runners", "newer runners", "security's log group", "restored volume"),
+)
+NEEDY = ("snapshot", "lambda interface")  # the run's own
+IN_A_STACK = ("retained member", "warehouse", "search domain", "cache", "repository", "secret")
+# `typing_by_hand.py` has each spelling, and what it means.
+HOLDS = (
+    *("for good", "for half an hour", "a space after the key", "a slash in the key", "capitals"),
+    *("today", "a ticket's number", "false", "last year", "compact"),
+)
+EXPIRIES = ("today", "last year", "4h", "empty", "milliseconds", "compact", "capitals")
+HELD_KINDS = ("eks:cluster", "eks:cluster", "ec2:volume", "autoscaling:group", "ec2:instance", "")
+RETRIES = ("says so", "says so", "adds a group", "takes over", "re-tags")
+LISTINGS = (
+    *(f"ec2 Describe{kind}" for kind in ("Volumes", "Volumes", "Instances", "NetworkInterfaces", "Regions")),
+    *("autoscaling Describe*", "autoscaling Describe*", "eks ListClusters", "eks ListNodegroups"),
+    *("elbv2 DescribeTargetHealth", "elbv2 Describe*", "resourcegroupstaggingapi *", "iam List*"),
+    *("ec2 DescribeSnapshots", "cloudformation ListStackResources"),
+)
 DATA_CLASSES = ("databases", "buckets", "queues", "volumes")
 ENDINGS = ("refused", "stuck", "died", "cluster gone", "alive", "alive with a failed group")
 SOURCES = ("schedule", "person", "operator")
@@ -76,7 +101,7 @@ class Story:
     ending: str = "refused"  # of the first run
     mode: str = "finish"
     run_ids: str = "distinct"  # or "none", or "same": a re-run with no attempt in its id
-    expires: str = "none"  # or "in 4h", or "unreadable"
+    expires: str = "none"  # or "in 4h", "unreadable", or one of EXPIRIES
     marked: bool = True
     shared: tuple = ()  # what the runs use, and a platform team owns
     extras: tuple = ()
@@ -90,6 +115,9 @@ class Story:
     events: tuple = ()  # each is (seconds after the one before, what happens, its arguments...)
     stores: tuple = ()
     delete_data: tuple = ()
+    denied: tuple = ()  # listings, for good
+    skew: int = 0  # seconds by which the operator's clock is fast
+    fenced: bool = False  # each function has only the rights of its synthesized role
 
 
 def _some(options, most):
@@ -199,4 +227,69 @@ stories_with_data = _stories(
         st.just(()), _some(COPIES, 1), st.tuples(st.sampled_from(COPIES)), _some(NEIGHBOURS + OBSTACLES, 2)
     ),
     deployed=st.sampled_from((False, False, False, False, True)),
+)
+
+_operator = _event("ask", st.just("operator"), st.booleans())
+_retry = _event("retry", st.sampled_from(RETRIES))
+_wish = _event("wish", st.sampled_from(HOLDS), st.sampled_from(HELD_KINDS), _pick)
+_stale = _event("fault", st.just("stale_read"), st.sampled_from(CALLS), _times)
+_end = _event("end", st.sampled_from(ENDINGS[:4]))
+_around_life = _either(_retry, _retry, _triggers, _triggers, _end, _event("mute", _times), _stale, _events)
+_impolite = SHARING_A_MARK + CLAIMING + COPIES[::3]
+_denied = _either(st.just(()), st.just(()), _some(LISTINGS, 2))
+
+
+def _at_least_one(options, most):
+    return st.lists(st.sampled_from(options), min_size=1, max_size=most, unique=True).map(tuple)
+
+
+stories_with_impolite_neighbours = _stories(
+    st.lists(_either(_events, _next_night), max_size=2),
+    _either(_triggers, _operator, _state),
+    _either(_events, _events, _operator),
+    others=_at_least_one(_impolite, 3),
+    shared=_either(st.just(("network",)), _some(("network", "key", "role"), 2)),
+    delete_data=st.sampled_from(((), ("volumes",))),
+    denied=_denied,
+)
+stories_of_revived_runs = _stories(
+    st.lists(_either(_retry, _triggers, _event("mute", _times)), max_size=2),
+    _triggers,
+    _either(_around_life, _around_life, _around_life, _event("mode", st.just("finish")), _event("nightly")),
+    ending=st.sampled_from(("refused", "slip", "slip", "died", "died", "alive", "cluster gone")),
+    mode=st.sampled_from(("finish", "finish", "finish", "unblock")),
+    others=st.just(()),
+    skew=st.sampled_from((0, 4 * MINUTE, 4 * MINUTE, -4 * MINUTE)),
+)
+stories_with_wishes = _stories(
+    st.lists(_wish, max_size=2),
+    _either(_triggers, _operator, _event("state", st.just("skip_destroy"))),
+    _either(_wish, _triggers, _stale, _events),
+    expires=st.sampled_from(("none", "none", *EXPIRIES)),
+    others=_some(NEEDY + IN_A_STACK, 2),
+    stacks=st.sampled_from((False, False, True)),
+    denied=_denied,
+)
+_hostile_and_deployed = {
+    "ending": st.sampled_from((*ENDINGS, "slip", "died")),
+    "expires": st.sampled_from(("none", "none", "unreadable", "unreadable", *EXPIRIES)),
+    "others": _some(_impolite + NEEDY, 2),
+    "deployed": st.just(True),
+}
+hostile_deployed_stories = _stories(
+    st.lists(_either(_wish, _retry, _traps, _event("mute", _times)), max_size=2),
+    _event("deliver", _pick),
+    _either(_around_life, _around_life, _wish, _meddling),
+    **_hostile_and_deployed,
+    denied=_denied,
+)
+fenced_stories = _stories(
+    st.lists(_wish, max_size=1),
+    _event("deliver", _pick) | _event("ask", st.just("person"), st.booleans()),
+    _either(_around_life, _events),
+    **_hostile_and_deployed,
+    mode=st.just("finish"),
+    stores=_some(STORES, 2),
+    delete_data=st.just(DATA_CLASSES),
+    fenced=st.just(True),
 )

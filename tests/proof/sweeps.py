@@ -7,7 +7,7 @@ from eks_teardown.simulator import worlds
 from tests.harness import NAME, tags
 from tests.proof import truth
 from tests.proof.deployed_trial import DeployedTrial
-from tests.proof.oracle import DEPLOYED
+from tests.proof.lives import DEPLOYED
 from tests.proof.trial import Trial
 from tests.proof.truth import EXPIRES, HOLD
 

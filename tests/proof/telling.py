@@ -1,26 +1,40 @@
 """Builds a story's world, lets its events happen, and returns what the oracle disliked."""
 
 from contextlib import suppress
-from datetime import timedelta
+from dataclasses import dataclass
 
 from botocore.exceptions import ClientError
 
 from eks_teardown.simulator import Switches, worlds
-from eks_teardown.simulator.worlds.builder import Owner, allow
+from eks_teardown.simulator.worlds.builder import Owner
 from tests.harness import NAME, tags
-from tests.proof import stores, truth
+from tests.proof import stores, truth, typing_by_hand
 from tests.proof.deployed_trial import DeployedTrial
-from tests.proof.oracle import State
-from tests.proof.stories import COPIES, OBSTACLES
+from tests.proof.lives import DEPLOYED, Sign, State
+from tests.proof.neighbours import CLOSED_REGIONS, SHARED_TAG, Neighbours, encrypted_by
+from tests.proof.stories import COPIES, IN_A_STACK, OBSTACLES
 from tests.proof.trial import Trial
-from tests.proof.truth import EXPIRES, HOLD, MARK, RUN
+from tests.proof.truth import MARK, RUN
 from tests.terraform import states
 
 NEEDED_BY_NO_STORE = ("eks:", "iam:", "events:", "kms:alias", "elb", "autoscaling:")
 NEEDED_BY_NO_STORE += ("ec2:instance", "ec2:natgateway", "ec2:elastic-ip", "ec2:vpc-endpoint")
 
 
+UNAIDED, AIDED, NOT_CLEAN = "clean by its own events", "clean after a person's last run", "not clean"
+
+
+@dataclass(frozen=True)
+class Told:
+    violations: list
+    ending: str
+
+
 def violations_in(story):
+    return told(story).violations
+
+
+def told(story):
     stage, teller = (DeployedTrial, DeployedTelling) if story.deployed else (Trial, Telling)
     options = {"seed": story.seed, "mode": story.mode, "poll": 120, "max_clusters_per_hour": story.cap}
     options |= dict.fromkeys(("delete_stacks", "lift_termination_protection"), story.stacks)
@@ -29,11 +43,12 @@ def violations_in(story):
     if "buckets" in story.delete_data:
         options["bucket_names"] = ["*-data", "*-bucket"]  # a neighbour's too: names are no excuse
     with stage(Switches(**story.switches), **options) as trial:
+        trial.skew = story.skew
         telling = teller(trial, story)
         trial.start(telling.events())
         trial.play()
-        telling.clear_up()
-        return trial.oracle.violations
+        ending = telling.clear_up()
+        return Told(trial.oracle.violations, ending)
 
 
 class Telling:
@@ -42,16 +57,15 @@ class Telling:
         self.runs, self.alive, self.signals = [], [], []
         self._applied = []  # each run's state, as its apply left it
         self._options = self._shared()
-        for copy in (other for other in story.others if other.startswith("older copy")):
-            self._add_a_copy(copy)
+        self._retries = 0
+        neighbours = Neighbours(trial, story, self._options)
+        neighbours.build_the_older()
         first = self.nightly()
         for extra in story.extras:
             getattr(worlds, extra)(first)
-        for other in story.others:
-            if other not in COPIES:
-                self._add(other, first)
-            elif not other.startswith("older"):
-                self._add_a_copy(other)
+        neighbours.build_the_rest(first)
+        for listing in story.denied:
+            self.sim.faults.add(*listing.split(), "deny")
         if story.ending == "alive with a failed group":
             first.fail_nodegroup()
         elif story.ending != "alive":
@@ -65,8 +79,8 @@ class Telling:
     def nightly(self):
         story = self.story
         run_id = {"distinct": str(100 + len(self.runs)), "same": "100", "none": None}[story.run_ids]
-        expiry = {"in 4h": self._in(hours=4), "unreadable": "tomorrow"}.get(story.expires)
-        run_tags = tags(run_id, **({EXPIRES: expiry} if expiry else {})) if story.marked else {"Team": "ci"}
+        run_tags = tags(run_id, **self._expiry()) if story.marked else dict(SHARED_TAG)
+        run_tags |= self.trial.given_tags
         build = {"build": worlds.eksctl} if story.stacks and not self.runs else {}
         self.runs.append(run := self.trial.nightly(run_tags, **build, **self._options))
         stores.add(run, story.stores)
@@ -82,8 +96,42 @@ class Telling:
         cluster = self.trial.oracle.cluster_of(run)
         if cluster and cluster.data["status"] == "ACTIVE" and not cluster.gone and self._is_whole(run):
             self._fail(run, how)
-        if RUN in run.tags:
+        if how == "slip":
+            self.alive.append(run)  # someone tried to delete the wrong cluster, and the run goes on
+        elif RUN in run.tags:
             self.signals += [self.trial.signal(s, run.tags[RUN]) for s in ("ci-failure", "run-over")]
+
+    def retry(self, how):
+        """CI takes up the run whose cluster still stands."""
+        oracle = self.trial.oracle
+        clusters = filter(None, map(oracle.cluster_of, self.runs))
+        cluster = next((one for one in clusters if not one.gone and one.data["status"] == "ACTIVE"), None)
+        if not cluster or (RUN not in cluster.owner.tags and how in ("says so", "re-tags")):
+            return
+        run, self._retries = cluster.owner, self._retries + 1
+        self.sim.clock.sleep(3)  # events tell time in whole seconds
+        if how == "says so":
+            self.trial.starts_again(run)
+        elif how == "re-tags" or (RUN in run.tags and how == "takes over"):
+            self._retag(run, cluster)
+        if how in ("adds a group", "takes over"):
+            with suppress(ClientError):  # what it needs may have gone
+                run.state.append(group := run.nodegroup(run.add_nodegroup(f"retry-{self._retries}")))
+                oracle.lives_again(run, Sign(self.sim.clock.now(), shown_by=group))
+        self.sim.clock.sleep(3)
+        self.alive = [*(other for other in self.alive if other is not run), run]
+
+    def _retag(self, run, cluster):
+        """A tag has no date. All that a tool can know is that it changed since the tool last saw it."""
+        new = {RUN: str(200 + self._retries), **self._expiry()}
+        for bearer in (run, *filter(truth.exists, self.sim.cloud.made[run])):
+            if RUN in bearer.tags:
+                bearer.tags.update(new)
+        seen = self.trial.last_recorded(cluster)
+        self.trial.oracle.lives_again(
+            run, Sign(seen or self.sim.clock.now(), (DEPLOYED,) * bool(seen), cluster)
+        )
+        self.trial.oracle.lives_again(run, Sign(self.sim.clock.now(), sides=()))
 
     def deliver(self, pick):
         if self.signals:
@@ -97,22 +145,37 @@ class Telling:
 
     def state(self, which):
         """An operator gives the newest run's state as it is now, or an old copy of the run's before."""
-        state = _state_of(self.runs[-1]) if which == "fresh" else self._applied[-2:][0]
+        state = (
+            self._applied[-2:][0] if which == "stale" else _state_of(self.runs[-1], which == "skip_destroy")
+        )
         self.trial.deliver(self.trial.signal("operator", state=state))
 
     def plan(self):
         self.trial.deliver(self.trial.signal("person"), dry_run=True)
 
     def hold(self, pick, lapses):
-        made = (thing for run in self.runs for thing in self.sim.cloud.made[run])
+        self.wish("for half an hour" if lapses else "for good", "", pick)
+
+    def wish(self, spelling, kind, pick):
+        """Someone holds one thing of this kind, or of any."""
+        made = (
+            thing for run in self.runs for thing in self.sim.cloud.made[run] if thing.kind.startswith(kind)
+        )
         things = [t for t in made if t.tags and truth.exists(t) and not truth.is_going(t)]
         if things:
-            thing = things[pick % len(things)]
-            thing.tags[HOLD] = self._in(minutes=30) if lapses else "debugging"
-            self.trial.oracle.was_held |= thing.kind == "eks:cluster"
+            thing, oracle = things[pick % len(things)], self.trial.oracle
+            thing.tags |= oracle.wishes.hold(*typing_by_hand.hold(spelling, self.sim.clock.now()))
+            oracle.was_held |= thing.kind == "eks:cluster"
 
     def write(self):
         stores.write_to_all(self.sim)
+        self.trial.oracle.last_message = self.sim.clock.now()
+
+    def mode(self, mode):
+        self.trial.change_mode(mode)
+
+    def mute(self, times):
+        self.trial.mute(times)
 
     def pause(self, seconds):
         self.trial.pause(seconds)
@@ -125,20 +188,19 @@ class Telling:
         self.trial.kill(after_calls)
 
     def fault(self, kind, calls, times, caller=None):
-        # Nothing can see through a read that hides a hold, the next run or a new message.
-        hides = any(event[1] in ("hold", "nightly", "write") for event in self.story.events)
-        if kind != "stale_read" or not hides:
-            self.sim.faults.add(
-                *calls.split(), kind, times=times, caller=caller, when=lambda call: _can_meet(call, kind)
-            )
+        self.sim.faults.add(
+            *calls.split(), kind, times=times, caller=caller, when=lambda call: _can_meet(call, kind)
+        )
 
     def clear_up(self):
         """All is calm and every run is over: a person's plan must come true, and leave nothing."""
         trial, oracle = self.trial, self.trial.oracle
         self._calm()
         self.sim.clock.sleep(3600)
-        if MARK not in self.runs[0].tags or not any(map(oracle.left_of, self.runs)):
-            return
+        if not any(map(oracle.left_of, self.runs)):
+            return UNAIDED
+        if MARK not in self.runs[0].tags:
+            return UNAIDED if "clean" in trial.outcomes[-1:] else NOT_CLEAN
         plan = trial.attempt(trial.signal("operator"), dry_run=True)
         oracle.writes.clear()
         before = truth.everything(self.sim)
@@ -148,8 +210,10 @@ class Telling:
             oracle.wrong(f"no recovery: {report.outcome}, {report.reason}")
         if self.story.stores:
             self._judge_what_is_left(report.outcome)
-        if report.outcome == "clean" and "twin" not in self.story.others and self.nightly().collisions:
+        others_hold_names = any("twin" in other or "log group" in other for other in self.story.others)
+        if report.outcome == "clean" and not others_hold_names and self.nightly().collisions:
             oracle.wrong(f"false clean: the next apply fails with {self.runs[-1].collisions[0]}")
+        return AIDED if report.outcome == "clean" else NOT_CLEAN
 
     def _judge_what_is_left(self, outcome):
         """Once RDS has written its last logs. A kept store or a copy is no reason to keep everything."""
@@ -158,15 +222,18 @@ class Telling:
         oracle.judge_report(outcome, self.runs)
         if self._has_a_foreign_obstacle():
             return
-        must_go = ("eks:",) if set(COPIES).intersection(self.story.others) else NEEDED_BY_NO_STORE
+        must_go = ("eks:",) if self._shares_its_mark() else NEEDED_BY_NO_STORE
         if left := [t.key for run in self.runs for t in oracle.left_of(run) if t.kind.startswith(must_go)]:
             oracle.wrong(f"kept too much: {sorted(left)[:4]} of {len(left)}")
 
     def _has_obstacle(self):
         oracle = self.trial.oracle
         keeps_data = any(oracle.is_kept_store(thing) for run in self.runs for thing in oracle.left_of(run))
-        return (
-            keeps_data or self._has_a_foreign_obstacle() or bool(set(COPIES).intersection(self.story.others))
+        return keeps_data or self._has_a_foreign_obstacle() or self._shares_its_mark()
+
+    def _shares_its_mark(self):
+        return bool(
+            {*COPIES, "spoke", "shares our tag", "twin with a network here"}.intersection(self.story.others)
         )
 
     def _has_a_foreign_obstacle(self):
@@ -174,16 +241,21 @@ class Telling:
         # Karpenter's instance profile may be the twin's, and holds a role without which no stack can go.
         holds_a_stack = story.stacks and "twin" in story.others and "karpenter" in story.extras
         lends_options = "network" in story.shared and "dhcp options" in story.stores
-        return (
-            holds_a_stack
-            or lends_options
-            or bool(set(OBSTACLES).intersection(story.others) - {"database", "volume"})
-        )
+        # Outside a VPC of the run's own, `owned` alone may have been typed by anyone.
+        is_in_doubt = "network" in story.shared and "self_managed_group" in story.extras
+        lasting = {*OBSTACLES, "newer runners", *IN_A_STACK * story.stacks} - {"database", "volume"}
+        return holds_a_stack or lends_options or is_in_doubt or bool(lasting.intersection(story.others))
 
     def _calm(self):
         self.trial.calm()
+        if "closed regions" in self.story.others:
+            self.sim.faults.deny_region(*CLOSED_REGIONS)
         for thing in truth.everything(self.sim):
-            thing.tags.pop(HOLD, None)
+            self.trial.oracle.wishes.release(thing)
+
+    def _expiry(self):
+        typed = typing_by_hand.expiry(self.story.expires, self.sim.clock.now())
+        return self.trial.oracle.wishes.expiry(*typed) if typed else {}
 
     def _is_whole(self, run):
         return all(truth.exists(thing) and not truth.is_going(thing) for thing in run.state)
@@ -194,8 +266,8 @@ class Telling:
                 with suppress(ClientError):
                     run.client("eks").delete_nodegroup(clusterName=NAME, nodegroupName=group)
             self.sim.clock.sleep(300)
-        elif how != "died":
-            group = run.fail_nodegroup("last", remote_access=how == "stuck")
+        elif how not in ("died", "slip"):
+            group = run.fail_nodegroup(f"last-{len(run.nodegroups)}", remote_access=how == "stuck")
             if how == "stuck":
                 worlds.hold_by_interface(run, group)
                 worlds.hold_by_rule(run, group)
@@ -209,51 +281,18 @@ class Telling:
         if "network" in self.story.shared:
             options["vpc"] = worlds.shared_network(self.sim)
         if "key" in self.story.shared:
-            cluster |= _encrypted_by(platform.client("kms").create_key()["KeyMetadata"]["Arn"])
+            cluster |= encrypted_by(platform.client("kms").create_key()["KeyMetadata"]["Arn"])
         if "role" in self.story.shared:
             cluster["roleArn"] = platform.create_role(f"{NAME}-shared", {"Service": "eks.amazonaws.com"})
         return {**options, "cluster": cluster}
-
-    def _add(self, other, run):
-        def neighbour(name, **options):
-            options = {"prefix": other.replace(" ", "-"), "nodegroups": False, **options}
-            return worlds.nightly(self.sim, name, tags=tags("100", name), **options)
-
-        {
-            "longer name": lambda: worlds.container_insights(neighbour(f"{NAME}-2", **self._options)),
-            "shorter name": lambda: neighbour(NAME[:-1]),
-            "twin": lambda: neighbour(NAME, region="eu-west-1", iam_suffix="-eu"),
-            "borrowed key": lambda: neighbour("prod-a", cluster=_encrypted_by(run.key_arn)),
-            "borrowed role": lambda: neighbour(
-                "prod-b", region="eu-west-1", cluster={"roleArn": run.cluster_role_arn}
-            ),
-            "borrowed network": lambda: neighbour("prod-c", vpc=run),
-            "foreign instance": lambda: worlds.foreign_instance(run, groups=[run.node_security_group_id]),
-            "foreign rule": lambda: _foreign_rule(run),
-            "database": lambda: _database_by_hand(run),
-            "volume": lambda: worlds.csi_volume(run),
-        }[other]()
-
-    def _add_a_copy(self, which):
-        """Someone pasted our `default_tags` into another root."""
-        run_id = "100" if which.endswith("our run id") else "900"
-        its_tags = tags(None if self.story.run_ids == "none" else run_id)
-        copy = worlds.nightly(self.sim, "staging-eks", tags=its_tags, nodegroups=False, **self._options)
-        worlds.with_data(copy)
-        worlds.load_balancer(copy, "network", tags=its_tags)
-        copy.create_role("staging-uploader", {"Service": "pods.eks.amazonaws.com"})
-        with copy.owning():
-            worlds.foreign_instance(copy, tags=its_tags)
-        self.sim.clock.sleep(60)
-
-    def _in(self, **span):
-        return (self.sim.clock.now() + timedelta(**span)).isoformat()
 
 
 class DeployedTelling(Telling):
     def __init__(self, trial, story):
         super().__init__(trial, story)
         trial.redrive_after = story.redrive
+        if story.fenced:
+            trial.fence()
 
     def strike(self, blow, function, after_calls, times):
         self.trial.strike(blow, function, after_calls, times)
@@ -265,30 +304,19 @@ class DeployedTelling(Telling):
         """With no help from anyone, the schedule must first finish what was earned."""
         story = self.story
         self._calm()
-        can_finish = story.mode == "finish" and story.marked and not self._has_obstacle()
+        can_finish = self.trial.oracle.mode == "finish" and story.marked and not self._has_obstacle()
         self.trial.leave_to_the_schedule(can_finish)
-        super().clear_up()
+        return super().clear_up()
 
 
 def _can_meet(call, fault):
     return fault != "stale_read" or call.service not in ("s3", "dynamodb")  # their reads are consistent
 
 
-def _state_of(run):
-    text = states.as_json(states.resources_of(run))
-    return State(run, tuple(filter(truth.exists, run.state)), text)
-
-
-def _encrypted_by(key_arn):
-    return {"encryptionConfig": [{"resources": ["secrets"], "provider": {"keyArn": key_arn}}]}
-
-
-def _database_by_hand(run):
-    """The run's own, but not in its state, so that no destroy removes it."""
-    worlds.database(run, protected=False)
-    run.state[:] = [thing for thing in run.state if not thing.kind.startswith("rds:")]
-
-
-def _foreign_rule(run):
-    names = {"GroupName": "monitoring", "Description": "Another team's", "VpcId": run.vpc_id}
-    allow(run, run.client("ec2").create_security_group(**names)["GroupId"], run.node_security_group_id)
+def _state_of(run, skips_its_logs=False):
+    things, resources = tuple(filter(truth.exists, run.state)), states.resources_of(run)
+    skipped = tuple(thing for thing in things if skips_its_logs and thing.kind == "logs:log-group")
+    for thing, resource in zip(things, resources, strict=True):
+        if thing in skipped:
+            resource["instances"][0]["attributes"]["skip_destroy"] = True
+    return State(run, things, states.as_json(resources), skipped)

@@ -9,7 +9,8 @@ from eks_teardown.simulator import Simulator, deleting, worlds
 from eks_teardown.simulator.worlds.apply import apply
 from tests.harness import HOLD, NAME, REGION, tags
 from tests.proof import stores
-from tests.proof.oracle import DEPLOYED, OPERATOR, Oracle, Signal
+from tests.proof.lives import DEPLOYED, OPERATOR, Signal
+from tests.proof.oracle import Oracle
 
 ALL = ("databases", "buckets", "queues", "volumes")
 

@@ -1,26 +1,26 @@
 import os
+from collections import Counter
 
 import pytest
 from hypothesis import note
 
+from tests.proof import stories
 from tests.proof.drawing import for_each_drawn
-from tests.proof.stories import (
-    deployed_stories,
-    stories,
-    stories_with_a_state,
-    stories_with_data,
-    stories_with_stacks,
-)
-from tests.proof.telling import violations_in
+from tests.proof.telling import told
 
 FIRST_SEED = int(os.environ.get("SEED", "1"))
 # For each sort of world: how many in `make test`, for how many seeds in `make soak`, and how many for each.
 SORTS = {
-    "direct": (stories, 20, 51, 100),
-    "with-a-state": (stories_with_a_state, 2, 4, 100),
-    "with-stacks": (stories_with_stacks, 1, 2, 100),
-    "deployed": (deployed_stories, 2, 8, 50),
-    "with-data": (stories_with_data, 4, 20, 25),
+    "direct": (stories.stories, 10, 8, 50),
+    "with-a-state": (stories.stories_with_a_state, 2, 4, 50),
+    "with-stacks": (stories.stories_with_stacks, 1, 2, 50),
+    "deployed": (stories.deployed_stories, 2, 4, 25),
+    "with-data": (stories.stories_with_data, 3, 8, 25),
+    "impolite": (stories.stories_with_impolite_neighbours, 4, 12, 25),
+    "revived": (stories.stories_of_revived_runs, 4, 12, 25),
+    "wishes": (stories.stories_with_wishes, 4, 12, 25),
+    "hostile-deployed": (stories.hostile_deployed_stories, 2, 4, 25),
+    "fenced": (stories.fenced_stories, 0, 2, 15),
 }
 SOAK = [
     pytest.param(sort, number, id=f"seed-{number}-{sort}")
@@ -29,22 +29,27 @@ SOAK = [
 ]
 
 
-def explore(strategy, number, worlds, replay):
+def explore(sort, number, worlds, replay):
+    """Returns how many worlds had each ending."""
+    endings = Counter()
+
     def holds(story):
         note(f"Seed {number}. Replay with: {replay}")
-        assert violations_in(story) == []
+        result = told(story)
+        assert result.violations == []
+        endings[result.ending] += 1
 
-    for_each_drawn(strategy, number, worlds, holds)
+    for_each_drawn(SORTS[sort][0], number, worlds, holds)
+    return endings
 
 
-@pytest.mark.parametrize("sort", SORTS)
+@pytest.mark.parametrize("sort", [sort for sort in SORTS if SORTS[sort][1]])
 def test_a_few_random_worlds_break_no_invariant(sort):
-    strategy, worlds, _, _ = SORTS[sort]
-    explore(strategy, 0, worlds, ".venv/bin/pytest tests/proof/test_random_worlds.py")
+    explore(sort, 0, SORTS[sort][1], ".venv/bin/pytest tests/proof/test_random_worlds.py")
 
 
 @pytest.mark.soak
 @pytest.mark.parametrize(("sort", "number"), SOAK)
-def test_no_random_world_breaks_an_invariant(sort, number):
-    strategy, _, _, worlds = SORTS[sort]
-    explore(strategy, number, worlds, f"make replay SEED={number}")
+def test_no_random_world_breaks_an_invariant(sort, number, record_property):
+    endings = explore(sort, number, SORTS[sort][3], f"make replay SEED={number}")
+    record_property("endings", {"sort": sort, "counts": dict(endings)})

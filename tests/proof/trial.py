@@ -13,6 +13,7 @@ from botocore.exceptions import ClientError
 from eks_teardown.aws import Aws
 from eks_teardown.config import config_from
 from eks_teardown.names import ClusterName, Place
+from eks_teardown.record import Life
 from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.simulator import Simulator, deleting
 from eks_teardown.simulator.worlds.apply import apply
@@ -22,10 +23,13 @@ from eks_teardown.stages.cursor import Stage
 from eks_teardown.store.records import MemoryBlobs, Records
 from eks_teardown.terraform.reading import read_state
 from eks_teardown.terraform.state import State
-from tests.harness import NAME, REGION
-from tests.proof.oracle import DEPLOYED, OPERATOR, Oracle, Signal
+from eks_teardown.times import AwsClock
+from tests.harness import NAME, REGION, RUN
+from tests.proof.lives import DEPLOYED, OPERATOR, Sign, Signal
+from tests.proof.oracle import Oracle
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
+INDEX_LAG, GHOSTS = 30, 86400  # seconds for which the tag index misses the new, and lists the gone
 MOST_STEPS = 2000  # far more than fit into an execution's deadline
 
 
@@ -36,7 +40,7 @@ class Killed(BaseException):
 class Store(MemoryBlobs):
     def __init__(self, oracle):
         super().__init__()
-        self.oracle, self.is_dead = oracle, False
+        self.oracle, self.is_dead, self.last_put = oracle, False, None
 
     def get(self, key):
         return self._show(key, super().get(key))
@@ -44,6 +48,7 @@ class Store(MemoryBlobs):
     def put(self, key, body):
         if not self.is_dead:
             super().put(key, self._show(key, body))
+            self.last_put = self.oracle.sim.clock.now()
 
     def _show(self, key, body):
         if key.endswith(".json"):
@@ -53,13 +58,24 @@ class Store(MemoryBlobs):
 
 class PausingDesk(Desk):
     def __init__(self, oracle):
-        self.oracle, self.arrived = oracle, []
+        self.oracle, self.arrived, self.started = oracle, [], {}
 
     def brake(self, record):
         return "the pause to end" if self.oracle.paused else ""
 
+    def life(self, record):
+        return Life(active=dict(self.started))
+
     def triggers(self, record):
         return list(self.arrived)
+
+
+class SkewedClock:
+    def __init__(self, clock, seconds):
+        self.sleep, self._clock, self._skew = clock.sleep, clock, timedelta(seconds=seconds)
+
+    def now(self):
+        return self._clock.now() + self._skew
 
 
 class Trial(ExitStack):
@@ -68,6 +84,7 @@ class Trial(ExitStack):
     def __init__(self, switches=None, *, seed=0, mode="finish", poll=None, **settings):
         super().__init__()
         self.sim = self.enter_context(Simulator(switches, seed=seed, start=START))
+        self.sim.durations.tag_index_lag, self.sim.durations.stale_tag_hints = INDEX_LAG, GHOSTS
         # Threads would make the order of calls, and so the replay of a seed, a matter of luck.
         self.enter_context(patch.object(ThreadPoolExecutor, "map", lambda _, *work: map(*work)))
         self.callback(random.setstate, random.getstate())
@@ -82,6 +99,9 @@ class Trial(ExitStack):
         self.desk = PausingDesk(self.oracle)
         self.stores = {caller: Store(self.oracle) for caller in (DEPLOYED, OPERATOR)}
         self.reports = []
+        self.skew = 0  # of the operator's clock, in seconds
+        self.given_tags = {}  # the operator's --tag
+        self.undelivered = 0  # so many of the next notices reach nobody
         self.on_wait = lambda: None
         self.on_write = lambda _row: None
         self.repeat_step = False  # set during a step, to have it run again with the same input
@@ -110,7 +130,9 @@ class Trial(ExitStack):
         if caller == DEPLOYED and self._running and not dry_run:
             self.desk.arrived.append(trigger)
             return
-        request = Request(cluster=NAME, trigger=trigger, dry_run=dry_run)
+        request = Request(
+            cluster=NAME, trigger=trigger, dry_run=dry_run, tags=self.given_tags if caller == OPERATOR else {}
+        )
         if signal.state:
             keys = config_from(self.settings).tags
             state = State(read_state(signal.state.text.encode(), keys), keys)
@@ -124,6 +146,30 @@ class Trial(ExitStack):
         self.deliver(signal, **options)
         self.play()
         return self.reports[-1]
+
+    def starts_again(self, run):
+        """CI says so, and only the deployed stack hears CI."""
+        self.desk.started[run.tags[RUN]] = self.sim.clock.now()
+        self.oracle.lives_again(run, Sign(self.sim.clock.now(), (DEPLOYED,)))
+
+    def last_recorded(self, cluster):
+        """When the deployed stack last wrote down what it saw of this cluster, if ever."""
+        saved = self.stores[DEPLOYED].last_put
+        reads = (
+            c for c in reversed(self.sim.calls) if (c.caller, c.operation) == (DEPLOYED, "DescribeCluster")
+        )
+        fresh = (c for c in reads if not (c.error_code or c.stale_since) and c.params["name"] == cluster.id)
+        return next((c.time for c in fresh if c.time == saved and c.time > cluster.made_at), None)
+
+    @property
+    def outcomes(self):
+        return [report.outcome for report in self.reports if report.outcome != "planned"]
+
+    def change_mode(self, mode):
+        self.settings["mode"] = self.oracle.mode = mode
+
+    def mute(self, times):
+        self.undelivered = times
 
     def kill(self, after_calls=0):
         self._dying = after_calls
@@ -151,6 +197,7 @@ class Trial(ExitStack):
 
     def calm(self):
         self.sim.faults.clear()
+        self.undelivered = 0
         # A deleted cluster that shows once more is a stale read too.
         for thing in self.sim.cloud.region(REGION).departed.values():
             thing.memory["reads"] = 2
@@ -171,14 +218,16 @@ class Trial(ExitStack):
 
     def _execute(self, request, caller, over, state):
         context, name = self._context(caller, request.dry_run), f"execution-{next(self._numbers)}"
-        cursor = self._step(request, lambda: admit.admit(context, request, name))
+        cursor = self._step(request, state, lambda: admit.admit(context, request, name))
         for _ in range(MOST_STEPS):
             if cursor.next is Stage.REPORT:
                 break
             if cursor.wait:
                 self.on_wait()
                 yield cursor.wait
-            cursor = self._step(request, lambda c=cursor: drive.STAGES[c.next](context, c))
+            if context.config.mode != self.oracle.mode:
+                context.config = config_from(self.settings)
+            cursor = self._step(request, state, lambda c=cursor: drive.STAGES[c.next](context, c))
         else:
             raise AssertionError(f"The execution never ends: {cursor}")
         self.reports.append(report := context.records.load(NAME, name).report)
@@ -186,8 +235,8 @@ class Trial(ExitStack):
         if caller == DEPLOYED and not request.dry_run:
             self._running, self.desk.arrived = None, []
 
-    def _step(self, request, step):
-        self.oracle.read_only = request.dry_run
+    def _step(self, request, state, step):
+        self.oracle.read_only, self.oracle.given = request.dry_run, state
         while True:
             try:
                 cursor = step()
@@ -208,6 +257,18 @@ class Trial(ExitStack):
             self.stores[call.caller].is_dead = True
             raise Killed
 
+    def _announce(self, _notice):
+        if self.undelivered:
+            self.undelivered -= 1
+            return "no channel took it"
+        self.oracle.lives.notices.append(self.sim.clock.now())
+        return ""
+
+    def _operators_clock(self):
+        """Set as the command line sets it, by the reply to its first call."""
+        reply = self.sim.direct_session(caller="ci").client("sts").get_caller_identity()
+        return AwsClock(SkewedClock(self.sim.clock, self.skew)).set_by(reply)
+
     def _context(self, caller, dry_run):
         store = self.stores[caller]
         return Context(
@@ -215,7 +276,8 @@ class Trial(ExitStack):
             config=config_from(self.settings),
             records=Records(MemoryBlobs(under=store) if dry_run else store),
             deployed=caller == DEPLOYED,
-            clock=self.sim.clock,
+            clock=self._operators_clock() if caller == OPERATOR and self.skew else self.sim.clock,
+            announce=self._announce,
             desk=self.desk if caller == DEPLOYED and not dry_run else Desk(),
             poll=self._poll,
             on_write=lambda row: self.on_write(row),

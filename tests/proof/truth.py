@@ -1,7 +1,5 @@
 """Facts about the simulated account, read from its insides. Nothing here asks the product."""
 
-from datetime import datetime
-
 MARK, RUN, EXPIRES, HOLD = (f"eks-teardown:{key}" for key in ("cluster", "run", "expires", "hold"))
 DATA_CLASSES = {
     "rds:db": "databases",
@@ -12,6 +10,15 @@ DATA_CLASSES = {
     "s3:bucket": "buckets",
     "sqs:queue": "queues",
     "ec2:volume": "volumes",
+    "ec2:snapshot": "snapshots",
+}
+# A stack's members that the simulator only lists.
+DATA_TYPES = {
+    "AWS::Redshift::Cluster": "databases",
+    "AWS::OpenSearchService::Domain": "search",
+    "AWS::ElastiCache::ReplicationGroup": "caches",
+    "AWS::ECR::Repository": "repositories",
+    "AWS::SecretsManager::Secret": "secrets",
 }
 LONGEST_RETENTION_WITHOUT_DATA = 300
 DATABASES = ("rds:db", "rds:cluster")
@@ -45,6 +52,7 @@ TARGETS = {
     "DBClusterParameterGroupName": "rds:cluster-pg",
     "InstanceIds": "ec2:instance",
     "VolumeId": "ec2:volume",
+    "SnapshotId": "ec2:snapshot",
     "NetworkInterfaceId": "ec2:network-interface",
     "LaunchTemplateId": "ec2:launch-template",
     "NatGatewayId": "ec2:natgateway",
@@ -72,6 +80,7 @@ BACKWARDS = {
     "ec2:network-acl": ("Associations",),
     "ec2:elastic-ip": ("NetworkInterfaceId",),
     "ec2:volume": ("Attachments",),
+    "ec2:snapshot": ("VolumeId",),
     "ec2:vpc-endpoint": ("RouteTableIds",),
     "elbv2:targetgroup": ("LoadBalancerArns",),
 }
@@ -138,6 +147,8 @@ def data_class(thing):
         inside = thing.contents()
         if not inside["messages"] or inside["retention"] <= LONGEST_RETENTION_WITHOUT_DATA:
             return None
+    if listed := thing.memory.get("only_listed"):
+        return DATA_TYPES[listed[0]["ResourceType"]]
     return DATA_CLASSES.get(thing.kind)
 
 
@@ -155,7 +166,7 @@ def log_groups_of(database):
 
 def _members_of(sim, stack):
     """Whatever bears a member's name now, unless the stack has seen that member go."""
-    rows = stack.memory["members"].items()
+    rows = (row for row in stack.memory["members"].items() if row[0] not in stack.memory["retained"])
     keys = (member.key for member, row in rows if row["ResourceStatus"] != "DELETE_COMPLETE")
     return filter(None, (sim.cloud.region(region).find(kind, name) for region, kind, name in keys))
 
@@ -163,6 +174,11 @@ def _members_of(sim, stack):
 def is_in_a_stack(sim, thing):
     stacks = sim.cloud.region(thing.region).all("cloudformation:stack")
     return any(thing in _members_of(sim, stack) for stack in stacks)
+
+
+def is_retained(sim, thing):
+    made = sim.cloud.made[thing.owner]
+    return any(thing in stack.memory["retained"] for stack in made if stack.kind == "cloudformation:stack")
 
 
 def names_in(sim, call):
@@ -193,22 +209,11 @@ def frees_a_nodegroup(call, group, things):
     return bool(call.params.get("SecurityGroupRuleIds")) and groups_named_by_revoked(call, group) <= own
 
 
-def is_held(thing, now):
-    if HOLD not in thing.tags:
-        return False
-    until = time_in(thing.tags[HOLD])
-    return until is None or until > now
-
-
 def is_protected(thing):
     attribute = thing.notes.get("attributes", {}).get("deletion_protection.enabled")
     is_locked = thing.kind == "s3:bucket" and thing.contents().get("locked")
     flag = thing.data.get("deletionProtection") or thing.data.get("DeletionProtection")
     return bool(flag or is_locked or attribute == "true")
-
-
-def time_in(text):
-    return datetime.fromisoformat(text) if text[:4].isdigit() else None
 
 
 def words_in(whole):

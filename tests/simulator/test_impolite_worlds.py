@@ -91,3 +91,18 @@ def test_a_retained_member_outlives_its_stack(sim):
     assert [row["PhysicalResourceId"] for row in rows if row["ResourceStatus"] == "DELETE_SKIPPED"] == [group]
     assert run.thing("cloudformation:stack", stack).gone
     assert not run.thing("logs:log-group", group).gone
+
+
+def test_the_tag_index_can_be_late_with_a_new_thing_and_with_a_new_tag(sim):
+    def indexed():
+        reply = sim.client("resourcegroupstaggingapi").get_resources(ResourceTypeFilters=["ec2:vpc"])
+        return [{tag["Key"] for tag in row["Tags"]} for row in reply["ResourceTagMappingList"]]
+
+    sim.durations.tag_index_lag = 30
+    network = worlds.shared_network(sim)
+    assert indexed() == []
+    sim.clock.sleep(30)
+    sim.client("ec2").create_tags(Resources=[network.vpc_id], Tags=[{"Key": "New", "Value": ""}])
+    assert indexed() == [{"Name", "Team"}]
+    sim.clock.sleep(30)
+    assert indexed() == [{"Name", "Team", "New"}]

@@ -12,6 +12,7 @@ from typing import Any
 from .clock import Clock
 from .durations import Durations
 from .switches import Switches
+from .tags import Tags
 
 ACCOUNT = "123456789012"
 GLOBAL = "global"
@@ -40,7 +41,7 @@ class Thing:
     id: str
     arn: str
     data: Json
-    tags: dict[str, str]
+    tags: Tags
     notes: Json
     owner: object
     memory: Json = field(default_factory=dict)
@@ -52,6 +53,10 @@ class Thing:
     @property
     def key(self) -> Key:
         return (self.region, self.kind, self.id)
+
+    @property
+    def made_at(self) -> datetime:
+        return self.tags.past[0][0]
 
     @property
     def gone(self) -> bool:
@@ -84,7 +89,7 @@ class Region:
         return f"arn:aws:{service}:{'' if self.name == GLOBAL else self.name}:{ACCOUNT}:{resource}"
 
     def add(self, kind: str, id: str, arn: str, data: Json, tags: dict[str, str], /, **notes: Any) -> Thing:
-        thing = Thing(self.name, kind, id, arn, copy(data), dict(tags), notes, self.cloud.owner)
+        thing = Thing(self.name, kind, id, arn, copy(data), Tags(tags, self.now), notes, self.cloud.owner)
         self.listed[kind][id] = thing
         self.cloud.made[thing.owner].append(thing)
         return thing

@@ -26,7 +26,8 @@ class Durations:
     log_group_return: float = 120
     log_group_late_return: float = 900
     stack_patience: float = 300
-    stale_tag_hints: float = 0
+    stale_tag_hints: float = 0  # the tag index goes on listing what has gone
+    tag_index_lag: float = 0  # and is late with new tags
     call: float = 0
     database_create: float = 0
     database_delete: float = 300

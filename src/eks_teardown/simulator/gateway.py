@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 from botocore.exceptions import ClientError
@@ -28,7 +29,7 @@ class Gateway:
         self.hooks: list[Callable[[Call], object]] = []
         self.token_buckets: Ec2TokenBuckets | None = None
         self.tag_conditioned_callers: set[str] = set()
-        self._last_replies: dict[str, Any] = {}
+        self._last_replies: dict[str, tuple[datetime, Any]] = {}
         self._by_token: dict[tuple[str, str, str], Json] = {}
         self._thread = threading.local()
         self.faults.add_background(cloud.switches)
@@ -90,10 +91,11 @@ class Gateway:
             guard(self.cloud.region(call.region), call.params)
         question = "" if call.is_write else f"{call.region} {call.service} {call.operation} {call.params}"
         if kind == "stale_read" and question in self._last_replies:
-            return copy(self._last_replies[question])
+            call.stale_since, reply = self._last_replies[question]
+            return copy(reply)
         reply = elsewhere(call) if elsewhere else self._ask_once(call, short=kind == "short_pages")
         if question and not elsewhere:
-            self._last_replies[question] = copy(reply)
+            self._last_replies[question] = call.time, copy(reply)
         if kind == "lose_reply":
             call.error_code = "ConnectionClosed"
             raise ReplyLostError

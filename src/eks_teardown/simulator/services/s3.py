@@ -127,7 +127,9 @@ def get_bucket_tagging(aws: Region, params: Json) -> Json:
 
 @amends("s3", "put_bucket_tagging", "delete_bucket_tagging")
 def replace_tags(aws: Region, params: Json) -> None:
-    _bucket(aws, params).tags = tag_dict(params.get("Tagging", {}).get("TagSet"))
+    tags = _bucket(aws, params).tags
+    tags.clear()
+    tags.update(tag_dict(params.get("Tagging", {}).get("TagSet")))
 
 
 @amends("s3control")

@@ -1,4 +1,6 @@
-"""The tagging API: one search over every kind. It can go on naming what has been deleted."""
+"""The tagging API: one search over every kind. It can be late with new tags, and name what has gone."""
+
+from datetime import timedelta
 
 from ..cloud import Json, Region, Thing
 from .registry import answers, tag_list
@@ -11,8 +13,8 @@ def _has_type(thing: Thing, wanted: str) -> bool:
     return wanted in (service, thing.kind, f"{service}:{resource.replace(':', '/').partition('/')[0]}")
 
 
-def _has_tag(thing: Thing, wanted: Json) -> bool:
-    value = thing.tags.get(wanted["Key"])
+def _has_tag(tags: dict[str, str], wanted: Json) -> bool:
+    value = tags.get(wanted["Key"])
     return value is not None and value in (wanted.get("Values") or [value])
 
 
@@ -25,12 +27,13 @@ def get_resources(aws: Region, params: Json) -> Json:
         [t for t in aws.iam.everything() if t.kind.startswith("iam:")] if aws.name == "us-east-1" else []
     )
     types, arns = params.get("ResourceTypeFilters"), params.get("ResourceARNList")
+    indexed_until = now - timedelta(seconds=aws.durations.tag_index_lag)
     found = {
-        thing.arn: thing.tags
+        thing.arn: tags
         for thing in things
-        if thing.tags
+        if (tags := thing.tags.as_of(indexed_until))
         and thing.kind not in NOT_SEARCHED
-        and all(_has_tag(thing, wanted) for wanted in params.get("TagFilters", []))
+        and all(_has_tag(tags, wanted) for wanted in params.get("TagFilters", []))
         and (not types or any(_has_type(thing, wanted) for wanted in types))
         and (not arns or thing.arn in arns)
     }

@@ -1,0 +1,114 @@
+"""Which runs are over, for whom, and from when: the signals, the signs of life and the notices."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from tests.proof import truth
+from tests.proof.truth import RUN
+
+DEPLOYED, OPERATOR = "product", "operator"  # the callers whose writes are judged
+GRACE, MAX_RUNTIME, DEADLINE = timedelta(minutes=20), timedelta(hours=6), timedelta(hours=3)
+AFTER_GRACE = ("refused-delete", "ci-failure")
+ASKED_FOR = ("person", "run-over")
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A true statement, made at `at`, that may be delivered late, twice or never."""
+
+    source: str
+    at: datetime
+    run: str | None = None
+    state: "State | None" = None  # an operator's
+
+
+@dataclass(frozen=True)
+class State:
+    """What a run's Terraform state held when it was copied."""
+
+    run: object
+    things: tuple
+    text: str
+    skipped: tuple = ()  # these have skip_destroy
+
+
+@dataclass(frozen=True)
+class Sign:
+    """Of life. It counts for those who can learn of it, and for as long as what shows it is there."""
+
+    at: datetime
+    sides: tuple = (DEPLOYED, OPERATOR)
+    shown_by: object = None
+
+
+class Lives:
+    def __init__(self, sim, wishes, knowable):
+        self._sim, self._wishes, self._knowable = sim, wishes, knowable
+        self.started = {}  # each run of this cluster in this region, and when it began
+        self.signs = defaultdict(list)  # by run
+        self.notices = []  # when each was delivered
+        self.touched = {}  # by run: the deployed stack's last write
+        self._signals = defaultdict(list)  # by run and side
+
+    def cluster_of(self, run):
+        return next((t for t in self._sim.cloud.made[run] if t.kind == "eks:cluster"), None)
+
+    def ends(self, run, signal, side):
+        self._signals[run, side].append(signal)
+
+    def is_over(self, run, side):
+        return bool(self._in_force(run, side)) or self.has_expired(run, side)
+
+    def has_expired(self, run, side):
+        if expiry := self._wishes.expires(run.tags):
+            return expiry <= self._sim.clock.now()
+        return self.is_overdue(run, side)
+
+    def is_overdue(self, run, side):
+        return self._sim.clock.now() - (self.last_sign(run, side) or self.started[run]) > MAX_RUNTIME
+
+    def last_sign(self, run, side):
+        return max((sign.at for sign in self.signs[run] if self._can_be_seen(sign, side)), default=None)
+
+    def is_unannounced(self, run):
+        """Its cluster stands, nobody asked, and no notice since it last lived is a full grace old."""
+        cluster = self.cluster_of(run)
+        if not cluster or cluster.gone or cluster.data["status"] in ("DELETING", "FAILED"):
+            return False
+        if any(signal.source in ASKED_FOR for signal in self._in_force(run, DEPLOYED)):
+            return False
+        since = self.last_sign(run, DEPLOYED) or self.started[run]
+        return not any(since <= notice <= self._sim.clock.now() - GRACE for notice in self.notices)
+
+    def is_healthy(self, run):
+        cluster = self.cluster_of(run)
+        parts = (t for t in self._sim.cloud.made[run] if t.kind.startswith("eks:") and not t.gone)
+        is_ailing = any("FAILED" in part.data.get("status", "") or truth.is_going(part) for part in parts)
+        return bool(cluster) and not cluster.gone and not is_ailing
+
+    def _can_be_seen(self, sign, side):
+        if sign.shown_by and (sign.shown_by.gone or self._knowable.hides(sign.at, "eks")):
+            return False
+        return side in sign.sides
+
+    def _in_force(self, run, side):
+        now, lived = self._sim.clock.now(), self.last_sign(run, side)
+        return [
+            signal
+            for signal in self._signals[run, side]
+            if signal.at + GRACE * (signal.source in AFTER_GRACE) <= now
+            and not (lived and signal.at < lived)
+            and (signal.run in (None, run.tags.get(RUN)) or self._knowable.hides(now))
+            and not (side == DEPLOYED and self._has_lapsed(signal, run))
+        ]
+
+    def _has_lapsed(self, signal, run):
+        """Nothing came of it within the deadline, which runs anew from the end of its notice."""
+        if self.touched.get(run, signal.at - GRACE) >= signal.at or not self.is_healthy(run):
+            return False
+        begins = signal.at
+        for notice in self.notices:
+            if notice <= begins + DEADLINE:
+                begins = max(begins, notice + GRACE)
+        return self._sim.clock.now() > begins + DEADLINE
