@@ -117,7 +117,19 @@ class Oracle:
     def _may_be_left(self, thing, state):
         """What a destroy leaves on purpose, and what AWS did not show."""
         is_meant = truth.is_retained(self.sim, thing) or (state and thing in state.skipped)
-        return is_meant or self.knowable.hid(thing)
+        return is_meant or self.knowable.hid(thing) or self._may_have_been_typed(thing)
+
+    def _may_have_been_typed(self, thing):
+        """A self-managed group bears only `owned`. Without its own cluster to go by, it could be anyone's."""
+        run, clusters = thing.owner, list(filter(None, map(self.cluster_of, self.started)))
+        cluster, made = self.cluster_of(run), self.sim.cloud.made[run]
+        if not cluster or (cluster is clusters[-1] and self._we_deleted(cluster)):
+            return False
+        has_own_vpc = MARK in run.tags and any(other.kind == "ec2:vpc" for other in made)
+        kinds = ("ec2:launch-template",) if has_own_vpc else ("ec2:launch-template", "autoscaling:group")
+        typed = (t for t in made if t.kind in kinds and set(t.tags) == {f"kubernetes.io/cluster/{self.name}"})
+        parts = [part for one in typed for part in truth.with_its_parts(one)]
+        return thing in parts or any(thing in part.memory.get("interfaces", ()) for part in parts)
 
     def _has_just_deleted_the_cluster(self, run):
         cluster = self.cluster_of(run)
@@ -156,12 +168,13 @@ class Oracle:
         return any(t.kind == "ec2:launch-template" and MARK not in t.tags for t in self.left_of(run))
 
     def _can_be_proved(self, thing, run):
-        """With no mark, only a cluster and what names it are known to be a run's. The rest is kept."""
+        """With no mark, only a cluster and what its controllers claim are known to be a run's."""
         if MARK in run.tags:
             return True
         cluster = self.cluster_of(run)
         return cluster is not None and (
-            thing.kind.startswith("eks:") or any(cluster.id in k for k in thing.tags)
+            thing.kind.startswith("eks:")
+            or (thing not in run.state and any(cluster.id in k for k in thing.tags))
         )
 
     def judge_plan(self, listed, before):
@@ -303,7 +316,7 @@ class Oracle:
         over = [other for other in self.started if self.lives.is_over(other, caller)]
         if self._is_an_ownerless_log_group(thing):
             return bool(over)
-        if MARK not in thing.tags and cluster and (thing not in run.state or self._can_be_proved(thing, run)):
+        if MARK not in thing.tags and cluster and thing not in run.state:
             return bool(over)  # it names a dead cluster and no run, so it goes with any run of that name
         return any(self._cannot_tell_apart(run, other) for other in over if self.cluster_of(other))
 

@@ -15,6 +15,7 @@ from tests.proof.stories import Story
 from tests.proof.telling import violations_in
 
 HERE = Path(__file__).parent
+JUDGES = ("oracle", "truth", "lives", "wishes", "knowable", "ledger")
 DELIVER, PERSON, NIGHTLY = (5, "deliver", 0), (5, "ask", "person", False), (5, "nightly")
 DEPLOYED = {"deployed": True, "shared": ("network",), "expires": "unreadable"}
 
@@ -101,8 +102,8 @@ SEEN_BY_THE_ORACLE = {
         "written in a pause",
     ),
     "grace passes first": (
-        ("policy.triggers:ready_at", "trigger.at + grace", "trigger.at"),
-        told((5, "deliver", 1)),
+        ("policy.triggers:_end_of_grace", "trigger.at + grace", "trigger.at"),
+        told((5, "deliver", 0), ending="cluster gone"),
         "a live run's",
     ),
     "the mode is the ceiling": (
@@ -116,7 +117,7 @@ SEEN_BY_THE_ORACLE = {
         "a plan wrote",
     ),
     "every execution has a report": (
-        ("deployed.notify.delivery:deliver", "delivery.store()\n    stored", "stored"),
+        ("deployed.notify.delivery:_Delivery.store_and_send", "self._store()\n    stored", "stored"),
         told((5, "plan"), **DEPLOYED, marked=False),
         "no report",
     ),
@@ -146,7 +147,7 @@ SEEN_IN_THE_SOAK = {
         "two reports",
     ),
     "a retry sends no second message": (
-        ("deployed.notify.delivery:_Delivery.send", "if name in sent:", "if False:"),
+        ("deployed.notify.delivery:_Delivery._send", "if name in sent:", "if False:"),
         ("deployed.finish.release:close", "is_news(report, last, now)", "True"),
         told((0, "strike", "lose the reply", "report", 0, 1), PERSON, **DEPLOYED),
         "two messages",
@@ -291,10 +292,13 @@ def test_the_edits_for_the_soaks_worlds_still_fit_the_code(rule):
     assert all(mutated(*edit) for edit in SEEN_IN_THE_SOAK[rule][:-2])
 
 
-@pytest.mark.parametrize("name", ["oracle.py", "truth.py", "ledger.py"])
+@pytest.mark.parametrize("name", JUDGES)
 def test_the_oracle_imports_nothing_of_the_products(name):
     imported = set()
-    for node in ast.walk(ast.parse((HERE / name).read_text())):
+    for node in ast.walk(ast.parse((HERE / f"{name}.py").read_text())):
         if isinstance(node, ast.Import | ast.ImportFrom):
             imported |= {node.module} if isinstance(node, ast.ImportFrom) else {a.name for a in node.names}
-    assert imported - sys.stdlib_module_names <= {"tests.proof", "tests.proof.truth", "tests.proof.oracle"}
+    assert imported - sys.stdlib_module_names <= {
+        "tests.proof",
+        *(f"tests.proof.{judge}" for judge in JUDGES),
+    }

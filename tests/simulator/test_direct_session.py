@@ -32,7 +32,11 @@ def calls_of(build, botocore):
 
 
 def _without_tokens(params):
-    return {key: value for key, value in params.items() if key.lower() not in ("nexttoken", "marker")}
+    return {
+        key: value
+        for key, value in params.items()
+        if key.lower() not in ("nexttoken", "marker", "paginationtoken")
+    }
 
 
 @pytest.mark.parametrize("build", [everything, worlds.eksctl])
