@@ -32,8 +32,9 @@ soak: .venv/.dev
 replay: .venv/.dev
 	SEED=$(SEED) $(BIN)/pytest -q -m soak tests/proof/test_random_worlds.py -k seed-$(SEED)-
 
+# Three workers for two cores: the longest tests mostly wait out the provider's fixed delays.
 e2e: .venv/.dev .tools/terraform/.installed
-	$(BIN)/pytest -q -n 2 -m e2e
+	$(BIN)/pytest -q -n 3 -m e2e
 
 e2e: node_modules/.package-lock.json .tools/ministack/.installed
 

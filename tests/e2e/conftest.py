@@ -5,6 +5,8 @@ import pytest
 from tests.e2e.account import Account
 from tests.e2e.terraform import Terraform
 
+pytest.register_assert_rewrite("tests.e2e.stores")
+
 
 @pytest.fixture
 def endpoint(sim):

@@ -27,7 +27,9 @@ def environment(endpoint, caller):
 class Terraform:
     """Starts from empty state. `env` also suits a wrapper that runs `program` itself."""
 
-    def __init__(self, folder, endpoint, *, root=NIGHTLY, program=TOOLS / "bin" / "terraform", **variables):
+    def __init__(
+        self, folder, endpoint, *, root=NIGHTLY, program=TOOLS / "bin" / "terraform", caller="ci", **variables
+    ):
         assert program.exists(), f"{program} is missing: run `make e2e`"
         self.folder, self.program = folder, program
         shutil.copytree(root, folder)
@@ -35,7 +37,7 @@ class Terraform:
         settings = folder / "offline.tfrc"
         mirror = json.dumps(str(TOOLS / "plugins"))
         settings.write_text(f"provider_installation {{\n  filesystem_mirror {{ path = {mirror} }}\n}}\n")
-        self.env = environment(endpoint, "ci") | {
+        self.env = environment(endpoint, caller) | {
             "HOME": str(folder),
             "TF_CLI_CONFIG_FILE": str(settings),
             "TF_INPUT": "0",
@@ -74,10 +76,11 @@ class Terraform:
         return self.folder / "terraform.tfstate"
 
     def managed(self, kind=None):
-        """The attributes of each managed resource in the state."""
+        """The attributes of each managed resource in the state. `kind` is a type, or `type.name`."""
         return [
             instance["attributes"]
             for resource in json.loads(self.state_file.read_text())["resources"]
-            if resource["mode"] == "managed" and kind in (None, resource["type"])
+            if resource["mode"] == "managed"
+            if kind in (None, resource["type"], f"{resource['type']}.{resource['name']}")
             for instance in resource["instances"]
         ]
