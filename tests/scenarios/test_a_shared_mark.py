@@ -112,3 +112,11 @@ def test_while_other_clusters_cannot_be_listed_the_mark_alone_takes_nothing(sim,
     sim.faults.add("eks", "ListClusters", "deny")
     assert product.run(tags=DEV).outcome == "blocked"
     assert state_of(sim, other) == before
+
+
+def test_a_neighbour_that_shares_only_the_tag_holds_no_name_of_our_next_run(sim, product):
+    neighbour(sim, DEV | tags("7", "staging-eks"))
+    worlds.nightly(sim, tags=DEV | tags("100"))
+    report = product.run(tags=DEV)
+    assert (report.outcome, report.next_run_can_start) == ("clean", True)
+    assert not any("collide" in warning for warning in report.warnings)

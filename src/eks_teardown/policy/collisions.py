@@ -59,10 +59,18 @@ def names_in(case: Case) -> Names:
 def names_taken(plan: Plan) -> list[Ref]:
     """After a decision."""
     things = plan.case.survey.resources
-    candidates = [*plan.proofs, *(step.thing.ref for step in plan.steps)]
+    candidates = [r for r in plan.proofs if not _is_a_neighbours(things[r], plan)]
+    candidates += (step.thing.ref for step in plan.steps)
     candidates += (r for r, stay in plan.stays.items() if stay.spoils and things[r].follows)
     candidates += (thing.ref for thing in things.values() if thing.named_after_cluster)
     return [r for r in dict.fromkeys(candidates) if things[r].holds_name]
+
+
+def _is_a_neighbours(thing: Resource, plan: Plan) -> bool:
+    """Only a --tag brought it in, and its mark names a living cluster that bears that tag too."""
+    neighbours = {cluster.id for cluster in plan.coverage.shared_mark.clusters}
+    named = thing.tags.get(plan.case.config.tags.mark)
+    return named in neighbours and thing.ref not in plan.case.record.request.managed
 
 
 def names_barred(case: Case) -> dict[Ref, datetime]:
