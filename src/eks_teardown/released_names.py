@@ -2,8 +2,8 @@
 
 from eks_teardown.resources import names
 from eks_teardown.resources.prices import hourly_prices
-from eks_teardown.resources.registry import kinds_in
+from eks_teardown.resources.registry import kinds, kinds_in
 
 HOURLY = hourly_prices()
-NETWORK = kinds_in(names.NETWORK)
+NETWORK = tuple(name for name in kinds_in(names.NETWORK) if not kinds()[name].data_class)
 IAM = kinds_in(names.IAM)

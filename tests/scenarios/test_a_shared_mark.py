@@ -114,7 +114,17 @@ def test_while_other_clusters_cannot_be_listed_the_mark_alone_takes_nothing(sim,
     assert state_of(sim, other) == before
 
 
-def test_a_neighbour_that_shares_only_the_tag_holds_no_name_of_our_next_run(sim, product):
+def test_a_neighbour_whose_cluster_alone_was_tagged_again_keeps_its_stores(sim, product):
+    other = worlds.with_data(neighbour(sim, tags("7")))
+    sim.client("eks").tag_resource(resourceArn=other.cluster_arn, tags=tags("8"))
+    ours = worlds.with_data(worlds.nightly(sim))
+    before = state_of(sim, other)
+    product.config["delete_data"] = ["databases", "buckets"]
+    product.run()
+    assert (state_of(sim, other), ours.left()) == (before, set())
+
+
+def test_a_neighbour_with_a_mark_of_its_own_takes_none_of_our_names(sim, product):
     neighbour(sim, DEV | tags("7", "staging-eks"))
     worlds.nightly(sim, tags=DEV | tags("100"))
     report = product.run(tags=DEV)

@@ -81,3 +81,17 @@ def test_dhcp_options_that_another_vpc_uses_stay(sim, product, stack):
         {"ec2:dhcp-options"},
     )
     assert "DeleteDhcpOptions" not in operations(sim)
+
+
+def test_a_rule_that_stays_for_a_later_run_does_not_keep_our_queues_name(sim, product, stack):
+    rule = worlds.event_rule(stack, targets=[worlds.queue(stack)])
+    sim.clock.sleep(60)
+    worlds.collide(sim, tags=tags("101"))
+    product.run(run="100")
+    assert kinds_left(stack) == {"events:rule"} and rule in ids_left(stack)
+
+
+def test_a_queue_that_someone_elses_rule_feeds_stays(sim, product, stack):
+    queue = worlds.queue(stack)
+    worlds.event_rule(worlds.nightly(sim, "production", tags={}), targets=[queue])
+    assert (product.run().outcome, ids_left(stack)) == ("blocked", {queue})

@@ -6,7 +6,18 @@ import pytest
 
 from eks_teardown.simulator import Simulator, worlds
 from eks_teardown.simulator.services.registry import tag_list
-from tests.harness import HOLD, NAME, Product, after_call, ids_left, kinds_left, operations, rows, state_of
+from tests.harness import (
+    HOLD,
+    NAME,
+    Product,
+    after_call,
+    ids_left,
+    kinds_left,
+    operations,
+    rows,
+    state_of,
+    tag_ec2,
+)
 
 pytestmark = pytest.mark.usefixtures("brisk")
 
@@ -260,3 +271,30 @@ def test_a_plain_root_costs_no_call_for_the_kinds_that_it_lacks(sim, product, st
     listed = {"DescribeDBInstances", "DescribeDBClusters", "DescribeDBSubnetGroups"}
     assert {operation for service, operation in made if service == "rds"} == listed
     assert ("ec2", "DescribeDhcpOptions") not in made and NAME in ids_left(stack)
+
+
+def test_an_untagged_snapshot_that_the_owner_took_keeps_its_key_with_no_opt_in(sim, product, stack):
+    name = worlds.database(stack, protected=False)
+    sim.client("rds").delete_db_instance(DBInstanceIdentifier=name, FinalDBSnapshotIdentifier="my-final")
+    sim.clock.sleep(1800)
+    assert product.run().outcome == "clean"
+    assert stack.key_id in ids_left(stack)
+
+
+def test_a_held_vpc_keeps_the_database_in_it(sim, opted_in, stack):
+    name = worlds.database(stack, protected=False)
+    tag_ec2(sim, stack.vpc_id, HOLD)
+    opted_in.run()
+    assert name in ids_left(stack)
+
+
+def test_a_roots_own_log_group_that_rds_brings_back_goes_again(sim, product, stack):
+    group = f"/aws/rds/instance/{stack.prefix}-db/postgresql"
+    logs = sim.client("logs")
+    logs.create_log_group(logGroupName=group, tags=stack.tags)
+    name = worlds.database(stack, protected=False, logs=["postgresql"])
+    sim.client("rds").delete_db_instance(DBInstanceIdentifier=name, SkipFinalSnapshot=True)
+    after_call(sim, "DeleteCluster", lambda: logs.delete_log_group(logGroupName=group))
+    assert product.run().outcome == "clean"
+    sim.clock.sleep(900)
+    logs.create_log_group(logGroupName=group)

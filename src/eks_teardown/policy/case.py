@@ -41,6 +41,10 @@ class Case:
         return self.survey.resources.get(self.cluster_ref)
 
     @cached_property
+    def other_clusters(self) -> list[Resource]:
+        return [t for t in self.survey.resources.values() if t.kind == CLUSTER and t.ref != self.cluster_ref]
+
+    @cached_property
     def twin(self) -> Resource | None:
         """A cluster of the same name in another region."""
         return next((thing for thing in self.survey.resources.values() if thing.facts.get("twin")), None)

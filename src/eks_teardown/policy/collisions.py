@@ -50,7 +50,9 @@ def names_in(case: Case) -> Names:
     holders = [
         Holder(thing, why, case.run_of(thing))
         for thing in case.survey.resources.values()
-        if _holds_a_name(thing, case) and (why := _why_the_runs(thing, case))
+        if _holds_a_name(thing, case)
+        and not _is_another_roots(thing, case)
+        and (why := _why_the_runs(thing, case))
     ]
     theirs = _of_a_twin(Names(case, holders, []))
     return Names(case, [holder for holder in holders if holder.thing not in theirs], theirs)
@@ -59,18 +61,10 @@ def names_in(case: Case) -> Names:
 def names_taken(plan: Plan) -> list[Ref]:
     """After a decision."""
     things = plan.case.survey.resources
-    candidates = [r for r in plan.proofs if not _is_a_neighbours(things[r], plan)]
-    candidates += (step.thing.ref for step in plan.steps)
-    candidates += (r for r, stay in plan.stays.items() if stay.spoils and things[r].follows)
-    candidates += (thing.ref for thing in things.values() if thing.named_after_cluster)
-    return [r for r in dict.fromkeys(candidates) if things[r].holds_name]
-
-
-def _is_a_neighbours(thing: Resource, plan: Plan) -> bool:
-    """Only a --tag brought it in, and its mark names a living cluster that bears that tag too."""
-    neighbours = {cluster.id for cluster in plan.coverage.shared_mark.clusters}
-    named = thing.tags.get(plan.case.config.tags.mark)
-    return named in neighbours and thing.ref not in plan.case.record.request.managed
+    candidates = [*plan.proofs, *(step.thing.ref for step in plan.steps)]
+    taken = [r for r in candidates if things[r].holds_name and not _is_another_roots(things[r], plan.case)]
+    names = names_in(plan.case)
+    return list(dict.fromkeys([*taken, *(holder.thing.ref for holder in names.holders)]))
 
 
 def names_barred(case: Case) -> dict[Ref, datetime]:
@@ -81,6 +75,13 @@ def names_barred(case: Case) -> dict[Ref, datetime]:
         if e.gone and e.free_after
     }
     return {reference: end for reference, end in ends.items() if end > case.now}
+
+
+def _is_another_roots(thing: Resource, case: Case) -> bool:
+    """It shares only a --tag with ours, and its own mark names another cluster."""
+    mark = (case.config.tags.mark, thing.tags.get(case.config.tags.mark, case.name))
+    is_asked_for = thing.named_after_cluster or thing.ref in case.record.request.managed
+    return mark not in case.marks.pairs and not is_asked_for
 
 
 def _holds_a_name(thing: Resource, case: Case) -> bool:
@@ -108,7 +109,14 @@ def _why_the_runs(thing: Resource, case: Case) -> str:
     if thing.named_after_cluster:
         return "it is named after the cluster"
     leaders = filter(None, map(case.survey.resources.get, thing.follows))
-    leader = next((leader for leader in leaders if _will_be_made_again(leader, case)), None)
+    leader = next(
+        (
+            leader
+            for leader in leaders
+            if _will_be_made_again(leader, case) and not _is_another_roots(leader, case)
+        ),
+        None,
+    )
     return f"it belongs to the run's {leader}" if leader else ""
 
 

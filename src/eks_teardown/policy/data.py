@@ -5,7 +5,8 @@ from eks_teardown.model import DataClass, Resource
 
 
 def awaits_opt_in(thing: Resource, config: Config) -> bool:
-    return thing.data_class is not None and not config.deletes(thing.data_class)
+    """What its owner is deleting already is only waited for."""
+    return thing.data_class is not None and not thing.leaving and not config.deletes(thing.data_class)
 
 
 def why_data_stays(thing: Resource, config: Config) -> str:

@@ -9,6 +9,7 @@ from eks_teardown.model import CLUSTER, Outcome, Ref, Resource, is_stack
 from eks_teardown.policy.case import Case, entry_key
 from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.expiry import expiry_counts, expiry_of
+from eks_teardown.policy.neighbours import vouches
 from eks_teardown.policy.terraform_state import is_same_cluster
 from eks_teardown.record import Entry, Record
 from eks_teardown.request import Source, Trigger
@@ -104,14 +105,22 @@ def _note_sightings(case: Case, proved: list[Resource]) -> None:
     record = case.record
     names = {entry.ref for entry in record.entries.values()}
     for thing in proved:
+        _retire_namesake(thing, case)
         if case.entry_of(thing) is None and not _repin(thing, case):
             _entry_for(thing, case).reborn = thing.ref in names
-        record.vouched |= bool(case.marks.borne_by(thing.tags))
+        record.vouched |= vouches(thing, case)
         if case.live and case.is_pinned(case.live):
             known = {(issue.nodegroup, issue.code, issue.message) for issue in record.issues}
             record.issues += [i for i in thing.issues if (i.nodegroup, i.code, i.message) not in known]
     if case.live and not case.marks.borne_by(case.live.tags):
         record.vouched = False
+
+
+def _retire_namesake(thing: Resource, case: Case) -> None:
+    """With no time or id to pin it by, a name that was seen gone and is back is another thing."""
+    entries, key = case.record.entries, entry_key(thing, case.marks)
+    if thing.reusable_id and not thing.pin and key in entries and entries[key].gone:
+        entries[f"{key}#{case.record.looks}"] = entries.pop(key)
 
 
 def _repin(thing: Resource, case: Case) -> bool:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from eks_teardown.model import Ref, Resource
+from eks_teardown.model import Ref, Resource, Takeover
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class InUse:
                 self._needs[user].append(thing.ref)
             for leader in (thing.part_of, *thing.follows):
                 self._dependents[leader].append(thing.ref)
-            if thing.fixture:
+            if thing.fixture or thing.data_class:  # a workload may be using a store, and we could not tell
                 self._fixtures[thing.vpc].append(thing.ref)
 
     def keep(self, reference: Ref, stay: Stay) -> None:
@@ -73,10 +73,12 @@ class InUse:
     def _spread_from(self, thing: Resource) -> None:
         own = self.stays.get(thing.ref)
         spoils = own.spoils if own else not (thing.facts.get("twin") or thing.spared_by_choice)
+        fed = thing.feeds if spoils else ()
+        spoils |= thing.takeover is not Takeover.NONE  # it cannot collide itself, but what it needs can
         at_rest = bool(own and own.at_rest)
         holder = self._whole_of(thing)
         who = f"{holder} ({holder.note})" if holder.note else str(holder)
-        for needed in self._needs.get(thing.ref, ()):
+        for needed in (*self._needs.get(thing.ref, ()), *fed):
             if needed in self.going and not (at_rest and self._is_a_way_out(needed, thing)):
                 self.keep(needed, Stay(f"still in use by {who}", spoils, holder.ref, at_rest=at_rest))
         if thing.tenant and thing.vpc in self._own_vpcs and not at_rest:
@@ -96,6 +98,8 @@ class InUse:
     def _keep_dependent(self, dependent: Resource, stay: Stay, is_only_in_use: bool) -> None:
         if dependent.only_a_link and stay.at_rest:
             self._links.append((dependent, stay))  # it stays only if its other end does
+        elif dependent.only_a_route and stay.at_rest and not dependent.part_of:
+            return
         elif not (dependent.only_a_name and is_only_in_use):
             self.keep(dependent.ref, stay)
 

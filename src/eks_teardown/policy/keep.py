@@ -11,7 +11,7 @@ from eks_teardown.policy.in_use import InUse, Stay
 from eks_teardown.policy.is_over import Coverage
 from eks_teardown.policy.order import behind_cluster
 from eks_teardown.policy.select import Selected
-from eks_teardown.policy.takeover import taken_over
+from eks_teardown.policy.takeover import made_again, taken_over
 
 
 def keep_what_must_stay(case: Case, proofs: Collection[Ref], coverage: Coverage, selected: Selected) -> InUse:
@@ -47,6 +47,7 @@ def own_reason_to_stay(
         _given_up_on(thing, case)
         or _kept_by_its_kind(thing, case)
         or taken_over(thing, case, coverage, selected)
+        or made_again(thing, case, coverage)
         or namesake_in(thing, case, coverage)
         or _may_be_a_twins(thing, case, coverage)
         or _may_have_an_unseen_user(thing, case)

@@ -2,10 +2,21 @@
 
 from collections.abc import Collection
 
-from eks_teardown.model import CLUSTER, OTHER_CLUSTERS, Ref, Resource
+from eks_teardown.model import OTHER_CLUSTERS, Ref, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.finding import Finding, Standing
 from eks_teardown.policy.same_run import needed_by, reach
+
+
+def vouches(thing: Resource, case: Case) -> bool:
+    """Whether its mark shows that the run opted in. A neighbour's copy of the mark does not."""
+    runs = {case.run_of(cluster) for cluster in _sharing_clusters(case)}
+    is_ours = thing.is_of_cluster or not runs or case.run_of(thing) not in (None, *runs)
+    return is_ours and bool(case.marks.borne_by(thing.tags))
+
+
+def _sharing_clusters(case: Case) -> list[Resource]:
+    return [other for other in case.other_clusters if case.marks.borne_by(other.tags)]
 
 
 class SharedMark:
@@ -13,14 +24,11 @@ class SharedMark:
 
     def __init__(self, case: Case, proofs: Collection[Ref], referred: Collection[Ref]) -> None:
         self._case = case
-        self.clusters = [
-            thing
-            for thing in case.survey.resources.values()
-            if thing.kind == CLUSTER and thing.ref != case.cluster_ref and case.marks.borne_by(thing.tags)
-        ]
+        self.clusters = _sharing_clusters(case)
         self._unseen = next((s.error for s in case.survey.blind_spots if s.kind == OTHER_CLUSTERS), "")
         self.anchored = self._anchored(proofs, referred) if self.clusters or self._unseen else set()
         self._needs = {cluster.ref: self._needed_by(cluster) for cluster in self.clusters}
+        self._runs = {cluster.ref: self._runs_of(cluster) for cluster in self.clusters}
 
     def doubt_about(self, thing: Resource) -> Finding | None:
         """Why the mark is not proof enough for this thing. Age and a shared run tag tell nothing here."""
@@ -62,11 +70,18 @@ class SharedMark:
         case, mark = self._case, self._case.config.tags.mark
         if thing.tags.get(mark) == case.name and cluster.tags.get(mark) != case.name:
             return False  # they share only a --tag, and this thing says more
-        return case.run_of(thing) in (None, case.run_of(cluster))
+        return case.run_of(thing) in self._runs.get(cluster.ref, (None, case.run_of(cluster)))
+
+    def _runs_of(self, cluster: Resource) -> set[str | None]:
+        """A root that is applied again does not always re-tag all of its things, or its cluster."""
+        case, needed = self._case, self._needs[cluster.ref] - self.anchored
+        things = filter(None, map(case.survey.resources.get, needed))
+        return {None, case.run_of(cluster), *(case.run_of(t) for t in things if case.marks.borne_by(t.tags))}
 
     def _bears_only_its_run(self, thing: Resource, cluster: Resource) -> bool:
         case, run = self._case, self._case.run_of(thing)
-        return bool(run and case.pinned and run == case.run_of(cluster) != case.run_of(case.pinned))
+        is_not_ours = case.pinned and run != case.run_of(case.pinned)
+        return bool(run and is_not_ours and run in self._runs[cluster.ref] and not thing.vpc)
 
     def _needed_by(self, cluster: Resource) -> set[Ref]:
         things, pinned = self._case.survey.resources, self._case.pinned

@@ -19,12 +19,13 @@ def referred_to(case: Case, proofs: Collection[Ref]) -> set[Ref]:
     """What the cluster refers to, itself or through what is its own."""
     if case.pinned is None:
         return set()
-    seeds = [
+    known = [
         thing
         for thing in case.survey.resources.values()
         if thing.phase is Phase.ATTACHED or ((entry := case.entry_of(thing)) and entry.referred)
     ]
-    return reach([case.live or case.pinned, *seeds], case, proofs)
+    its_own = (thing for thing in known if thing.ref in proofs or thing.part_of)
+    return {thing.ref for thing in known} | reach([case.live or case.pinned, *its_own], case, proofs)
 
 
 def tied_in(case: Case, proofs: Collection[Ref], referred: Collection[Ref]) -> set[Ref]:
@@ -88,7 +89,13 @@ def reach(seeds: Iterable[Resource], case: Case, proofs: Collection[Ref]) -> set
     reached = {thing.ref for thing in queue}
     while queue:
         thing = queue.pop()
-        for reference in (*thing.uses, *thing.relies_on, *thing.parts, *needs.get(thing.ref, ())):
+        for reference in (
+            *thing.uses,
+            *thing.relies_on,
+            *thing.feeds,
+            *thing.parts,
+            *needs.get(thing.ref, ()),
+        ):
             other = things.get(reference)
             if other is None and not case.survey.confirms_absent(reference):
                 reached.add(reference)

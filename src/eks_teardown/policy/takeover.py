@@ -32,6 +32,19 @@ def taken_over(thing: Resource, case: Case, coverage: Coverage, selected: Collec
     return None
 
 
+def made_again(thing: Resource, case: Case, coverage: Coverage) -> Stay | None:
+    """With no time or id to pin it by, it may have gone and been made again between two of our reads."""
+    entry, vpc = case.entry_of(thing), coverage.findings.get(thing.vpc)
+    if not (thing.reusable_id and entry) or thing.pin or (vpc and vpc.standing is Standing.OVER):
+        return None
+    sign = _later_runs(case, coverage).get(case.run_of(thing))
+    if sign and (seen := case.entry_of(sign)) and seen.look > entry.look:
+        return Stay(
+            f"nothing dates it, and the run that made the {sign} may have made it again", held_by=sign.ref
+        )
+    return None
+
+
 def _later_runs(case: Case, coverage: Coverage) -> dict[str | None, Resource]:
     """Each run that is not over, with one of its things, unless it made them all before ours began."""
     runs: dict[str | None, list[Resource]] = defaultdict(list)

@@ -116,9 +116,9 @@ class Reader:
         state = self.record.request.state
         return state.options.get(reference) if state else None
 
-    def deleted(self, kind: str) -> set[str]:
-        """Ids that the inventory says we asked AWS to delete."""
-        return {entry.id for entry in self.record.entries.values() if entry.kind == kind and entry.requested}
+    def to_go(self, kind: str) -> set[str]:
+        """Ids that the inventory has down for deletion, whether or not they have gone."""
+        return {entry.id for entry in self.record.entries.values() if entry.kind == kind and entry.proof}
 
     def is_declared(self, kind: str, identifier: str, tags: Tags) -> bool:
         return bool(self.marks.borne_by(tags)) or ref(kind, identifier) in self.record.request.managed

@@ -115,9 +115,7 @@ def _last_chance_of_logs(plan: Plan, logs: list[Ref]) -> datetime | None:
 def _last_chance_of_other_logs(record: Record) -> datetime | None:
     """A database's log groups come back as the cluster's do."""
     entries = record.entries.values()
-    if not (
-        went := [entry.gone for entry in entries if entry.writes_logs and entry.requested and entry.gone]
-    ):
+    if not (went := [entry.gone for entry in entries if entry.writes_logs and entry.proof and entry.gone]):
         return None
     return max(
         *went, *(entry.requested for entry in entries if entry.kind == LOG_GROUP and entry.requested), went[0]

@@ -105,8 +105,10 @@ def _delete(context: Context, reader: Reader, step: Step, thing: Resource, entry
     entry.accepted, entry.doubts, entry.refusals = entry.accepted + 1, _STALE_READS, 0
     action = Action.SCHEDULED if _is_scheduled(thing) else Action.DELETED
     context.on_write(Row(kind=thing.kind, id=thing.id, label=thing.label, action=action, reason=step.proof))
-    takes_time = thing.deletion is Deletion.SLOW
-    return WriteResult.UNDER_WAY if takes_time or not _has_gone(reader, thing) else WriteResult.GONE
+    if thing.deletion is Deletion.SLOW or not _has_gone(reader, thing):
+        return WriteResult.UNDER_WAY
+    entry.gone = None if thing.pin else context.clock.now()  # or its next bearer would pass for it
+    return WriteResult.GONE
 
 
 def _is_scheduled(thing: Resource) -> bool:

@@ -53,6 +53,7 @@ class Endpoint(Ec2Kind):
             parts=refs(INTERFACE, *item.get("NetworkInterfaceIds", ())),
             follows=refs(VPC, item["VpcId"]) if guardduty else (),
             fixture=True,
+            only_a_route=True,
             hourly_cost=self.prices[_EACH_ZONE] * len(item.get("SubnetIds", ())),
         )
 

@@ -12,7 +12,7 @@ from eks_teardown.resources.reader import Reader
 class TargetGroup(ElbKind):
     name = TARGET_GROUP
     label = "target group"
-    unique = Unique.ID
+    unique = Unique.NAME
     not_found = ("TargetGroupNotFound",)
     terraform = (TerraformType("aws_lb_target_group"), TerraformType("aws_alb_target_group"))
     reads = ("elasticloadbalancing:DescribeTargetGroups", "elasticloadbalancing:DescribeTags")

@@ -45,7 +45,7 @@ class Rule(Indexed):
             identifier,
             tags_of(tags),
             arn=item["Arn"],
-            uses=(*feeds, *refs(ROLE, *roles)),
+            uses=refs(ROLE, *roles),
             feeds=feeds,
             spared=f"{item['ManagedBy']} manages it" if item.get("ManagedBy") else "",
             remedy=aws_command(

@@ -1,8 +1,9 @@
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws import AWS_ERRORS, unless_gone
 from eks_teardown.model import Ref, Resource, ref, split_ref
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.kind import (
@@ -14,9 +15,11 @@ from eks_teardown.resources.kind import (
     Unique,
     aws_command,
     only_hold,
+    split_arn,
 )
 from eks_teardown.resources.names import FLOW_LOG, KEY, LOG_GROUP, key_refs
 from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.registry import kinds
 
 _DELETE = Grant(("logs:DeleteLogGroup",), ("logs:log-group:*",), when=lambda config: not config.keep_logs)
 _BY_NAME = (
@@ -69,12 +72,7 @@ class LogGroup(Kind):
             name for kind, name in map(split_ref, of_flow_logs) if kind == LOG_GROUP
         }
         yield from self._each(reader, known - seen)
-        hinted = {
-            arn.partition(":log-group:")[2].removesuffix(":*")
-            for arn in reader.hints()
-            if ":log-group:" in arn
-        }
-        yield from self._each(reader, hinted - known - seen)
+        yield from self._each(reader, _hinted(reader) - known - seen)
 
     def read(self, reader: Reader, identifier: str) -> Resource | None:
         # Groups are listed in order of name, so an exact match leads the first page.
@@ -124,18 +122,39 @@ class LogGroup(Kind):
 def _writers_by_prefix(reader: Reader) -> dict[str, _Writer]:
     writers = {}
     for kind in (kind for kind in reader.every_kind if kind.log_prefix):
-        for name in reader.deleted(kind.name):
+        before, _, after = kind.log_prefix.partition("{id}")
+        marked = (name for name in _once_marked(reader) if name.startswith(before))
+        went = {name.removeprefix(before).partition(after)[0] for name in marked} | _went(kind, reader)
+        for name in went:
             writers[kind.log_prefix.format(id=name)] = _Writer(ref(kind.name, name), False, True)
         for one in reader.of(kind.name):
             writers[kind.log_prefix.format(id=one.id)] = _Writer(one.ref, True, reader.may_be_ours(one))
     return writers
 
 
+def _went(kind: Kind, reader: Reader) -> set[str]:
+    """A store's logs are ours to delete only if the store was."""
+    return reader.to_go(kind.name) if kind.data_class and reader.config.deletes(kind.data_class) else set()
+
+
+def _once_marked(reader: Reader) -> set[str]:
+    """Names that the root made itself, and will ask for again."""
+    with suppress(*AWS_ERRORS):  # this kind's own search of the index reports that
+        return reader.to_go(LOG_GROUP) | _hinted(reader)
+    return reader.to_go(LOG_GROUP)
+
+
+def _hinted(reader: Reader) -> set[str]:
+    return {name.removesuffix(":*") for kind, name in map(split_arn, reader.hints()) if kind == LOG_GROUP}
+
+
 def _with_writer(thing: Resource, writer: _Writer, reader: Reader) -> Resource:
     is_bare = thing.tags == only_hold(reader, thing.tags)
     if writer.exists:
-        return replace(
-            thing, used_by=(writer.ref,), follows=(writer.ref,) if is_bare else (), controlled=is_bare
-        )
-    claim = f"AWS wrote the logs of {writer.ref}, which we deleted, to this name"
-    return replace(thing, claim=claim, controlled=True) if is_bare else thing
+        follows = (writer.ref,) if is_bare else ()
+        return replace(thing, used_by=(writer.ref,), follows=follows, controlled=is_bare)
+    kind, name = split_ref(writer.ref)
+    came_back = name in _went(kinds()[kind], reader) or thing.id in _once_marked(reader)
+    if not (is_bare and came_back) or any(spot.kind == kind for spot in reader.blind_spots):
+        return thing
+    return replace(thing, claim=f"AWS wrote the logs of the run's {name} to this name", controlled=True)

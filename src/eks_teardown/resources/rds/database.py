@@ -55,6 +55,7 @@ def grants_for(
 
 class Database(Kind):
     proof = "the mark, and only with `databases`"
+    group = names.NETWORK  # it stays whenever its network must
     unique = Unique.ID
     data_class = DataClass.DATABASES
     deletion = Deletion.SLOW
@@ -110,11 +111,14 @@ class Database(Kind):
         unnamed = (
             "the state does not say skip_final_snapshot, and names no snapshot. Set final_snapshot = true"
         )
+        in_stack = "its stack would delete it without our snapshot" if snapshot and thing.in_stack else ""
         return replace(
             thing,
             facts={**thing.facts, "delete": delete},
             leaves_needing=names.key_refs(item.get("KmsKeyId")) if snapshot or keeps_backups else (),
-            spared=thing.spared or (unnamed if is_asked and can_snapshot and not snapshot else ""),
+            spared=thing.spared
+            or (unnamed if is_asked and can_snapshot and not snapshot else "")
+            or in_stack,
         )
 
     def source_of_replica(self, reader: Reader, source: str | None) -> tuple[str, ...]:

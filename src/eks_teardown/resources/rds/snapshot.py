@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from botocore import xform_name
+from botocore.exceptions import ClientError
 
-from eks_teardown.model import DataClass, Resource, ref
+from eks_teardown.aws import is_denied
+from eks_teardown.model import CLUSTER, DataClass, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.kind import Item, Kind, aws_command, tags_of
 from eks_teardown.resources.reader import Reader
@@ -19,23 +21,24 @@ class _Snapshot(Kind):
     may_use = (names.KEY,)
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        if self._may_matter(reader):
-            for item in reader.items("rds", xform_name(f"Describe{self.noun}s"), f"{self.noun}s"):
-                yield self._describe(reader, item)
-
-    def _may_matter(self, reader: Reader) -> bool:
-        """A final snapshot may have no tags, so whoever deletes databases must look before a key goes."""
-        if reader.remembered(self.name) or any(map(self.id_in, reader.hints())):
-            return True
-        has_key = any(reader.may_be_ours(key) and not key.spent for key in reader.of(names.KEY))
-        return has_key and reader.config.deletes(DataClass.DATABASES)
+        is_expected = reader.remembered(self.name) or any(map(self.id_in, reader.hints()))
+        is_opted_in = reader.config.deletes(DataClass.DATABASES)
+        if not (is_expected or _key_may_go(reader, is_opted_in)):
+            return []
+        try:
+            items = reader.items("rds", xform_name(f"Describe{self.noun}s"), f"{self.noun}s")
+        except ClientError as error:
+            if is_expected or is_opted_in or not is_denied(error):
+                raise
+            return []  # a role made for an earlier release lacks the right, and must work as it did
+        return (self._describe(reader, item) for item in items)
 
     def _describe(self, reader: Reader, item: Item) -> Resource:
         name, kind = item[f"{self.noun}Identifier"], self.source[0]
         database, is_backup = item.get(self.source[1], ""), item.get("SnapshotType") == "automated"
         options = reader.options_in_state(ref(kind, database)) or {}
         is_final = "final" in name or name == options.get("final_snapshot_identifier")
-        is_ours = is_final and database in reader.deleted(kind)
+        is_ours = is_final and database in reader.to_go(kind)
         return self.resource(
             reader,
             name,
@@ -56,6 +59,14 @@ class _Snapshot(Kind):
                 name,
             ),
         )
+
+
+def _key_may_go(reader: Reader, is_opted_in: bool) -> bool:
+    """A snapshot may have no tags. With no hint of one, it is looked for only as the key's turn comes."""
+    is_its_turn = not (reader.record.request.dry_run or reader.of(CLUSTER))
+    return (is_opted_in or is_its_turn) and any(
+        reader.may_be_ours(key) and not key.spent for key in reader.of(names.KEY)
+    )
 
 
 class DbSnapshot(_Snapshot):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from eks_teardown.model import DataClass, Resource, Takeover, split_ref
@@ -27,7 +28,13 @@ class Queue(Indexed):
     free_after = timedelta(seconds=60)
     not_found = ("QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue")
     may_use = (KEY,)
-    reads = ("sqs:GetQueueUrl", "sqs:GetQueueAttributes", "sqs:ListQueueTags", "tag:GetResources")
+    reads = (
+        "sqs:GetQueueUrl",
+        "sqs:GetQueueAttributes",
+        "sqs:ListQueueTags",
+        "events:ListRuleNamesByTarget",
+        "tag:GetResources",
+    )
     grants = (Grant(("sqs:DeleteQueue",), ("sqs:*",)),)
     stack_actions = ("sqs:DeleteQueue",)
 
@@ -35,6 +42,12 @@ class Queue(Indexed):
         """Whose queue a rule feeds tells whose rule it is now."""
         fed = (split_ref(target) for rule in reader.of(Rule.name) for target in rule.feeds)
         return (name for kind, name in fed if kind == self.name)
+
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        for thing in super().find(reader):
+            yield (
+                _with_senders(thing, reader) if reader.may_be_ours(thing) and not thing.unreadable else thing
+            )
 
     def read(self, reader: Reader, identifier: str) -> Resource:
         url = reader.aws.call("sqs", "get_queue_url", QueueName=identifier)["QueueUrl"]
@@ -67,3 +80,10 @@ class Queue(Indexed):
 
     def id_in_stack(self, physical_id: str, cluster: str) -> str:
         return physical_id.rpartition("/")[2]
+
+
+def _with_senders(thing: Resource, reader: Reader) -> Resource:
+    """A rule that is in the survey says itself what it feeds."""
+    rules = reader.aws.items("events", "list_rule_names_by_target", "RuleNames", TargetArn=thing.arn)
+    others = sorted(set(rules) - {rule.id for rule in reader.of(Rule.name)})
+    return replace(thing, spared=f"still in use by the rule {others[0]}") if others else thing
