@@ -25,6 +25,7 @@ class Entry:
     free_after: float | None = 0
     writes_logs: bool = False
     first_seen: datetime
+    last_seen: datetime | None = None  # of a cluster, with this run tag
     look: int  # the look that first saw it
     reborn: bool = False  # another bore its name before
 

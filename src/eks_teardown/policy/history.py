@@ -10,6 +10,7 @@ from eks_teardown.policy.case import Case, entry_key
 from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.expiry import expiry_counts, expiry_of
 from eks_teardown.policy.life import life_in
+from eks_teardown.policy.neighbours import vouches
 from eks_teardown.policy.notice import NOTICE_LASTS
 from eks_teardown.policy.ownership import is_declared
 from eks_teardown.policy.terraform_state import is_same_cluster
@@ -62,6 +63,7 @@ def forget_cluster(record: Record) -> None:
             first_seen=e.first_seen,
             look=e.look,
             outside=e.outside,
+            last_seen=e.last_seen,
             stack=e.stack,
         )
         for key, e in record.entries.items()
@@ -118,26 +120,39 @@ def _note_cluster(case: Case) -> None:
 def _note_life(case: Case, proved: list[Resource]) -> None:
     record, cluster = case.record, case.live
     record.life = record.life.merged(life_in(case, (thing for thing in proved if is_declared(thing, case))))
-    if (
-        cluster
-        and not case.entry_of(cluster)
-        and any(key.startswith(f"{cluster.ref}#{cluster.pin}#") for key in record.entries)
-    ):
-        record.life = record.life.merged(Life(retagged={case.run_of(cluster) or "": case.now}))
+    prefix = f"{cluster.ref}#{cluster.pin}#" if cluster and not case.entry_of(cluster) else None
+    before = [entry for key, entry in record.entries.items() if prefix and key.startswith(prefix)]
+    if cluster and before:
+        # The change came after we last saw the old tag, and no later than now.
+        run, unchanged = (
+            case.run_of(cluster) or "",
+            max(entry.last_seen or entry.first_seen for entry in before),
+        )
+        record.life = record.life.merged(Life(active={run: unchanged}, retagged={run: case.now}))
 
 
 def _note_sightings(case: Case, proved: list[Resource]) -> None:
     record = case.record
     names = {entry.ref for entry in record.entries.values()}
     for thing in proved:
+        _retire_namesake(thing, case)
         if case.entry_of(thing) is None and not _repin(thing, case):
             _entry_for(thing, case).reborn = thing.ref in names
-        record.vouched |= bool(case.marks.borne_by(thing.tags))
+        if thing is case.live:
+            _entry_for(thing, case).last_seen = case.now
+        record.vouched |= vouches(thing, case)
         if case.live and case.is_pinned(case.live):
             known = {(issue.nodegroup, issue.code, issue.message) for issue in record.issues}
             record.issues += [i for i in thing.issues if (i.nodegroup, i.code, i.message) not in known]
     if case.live and not case.marks.borne_by(case.live.tags):
         record.vouched = False
+
+
+def _retire_namesake(thing: Resource, case: Case) -> None:
+    """With no time or id to pin it by, a name that was seen gone and is back is another thing."""
+    entries, key = case.record.entries, entry_key(thing, case.marks)
+    if thing.reusable_id and not thing.pin and key in entries and entries[key].gone:
+        entries[f"{key}#{case.record.looks}"] = entries.pop(key)
 
 
 def _repin(thing: Resource, case: Case) -> bool:

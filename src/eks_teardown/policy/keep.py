@@ -11,13 +11,17 @@ from eks_teardown.policy.in_use import InUse, Stay
 from eks_teardown.policy.is_over import Coverage
 from eks_teardown.policy.order import behind_cluster
 from eks_teardown.policy.select import Selected
-from eks_teardown.policy.takeover import taken_over
+from eks_teardown.policy.takeover import made_again, taken_over
 from eks_teardown.policy.wishes import left_on_purpose
 
 
 def keep_what_must_stay(case: Case, proofs: Collection[Ref], coverage: Coverage, selected: Selected) -> InUse:
     things = case.survey.resources
-    in_use = InUse(things, selected.reasons, proofs, selected.still_wanted)
+    harmless = {
+        *coverage.shared_mark.left_to_other_regions,
+        *(twin.ref for twin in filter(None, [case.twin])),
+    }
+    in_use = InUse(things, selected.reasons, proofs, selected.still_wanted, harmless)
     for reference in selected.reasons:
         thing = things[reference]
         if stay := own_reason_to_stay(thing, case, coverage, selected.reasons):
@@ -50,6 +54,7 @@ def own_reason_to_stay(
         _given_up_on(thing, case)
         or _kept_by_its_kind(thing, case)
         or taken_over(thing, case, coverage, selected)
+        or made_again(thing, case, coverage)
         or namesake_in(thing, case, coverage)
         or _may_have_an_unseen_user(thing, case)
     )

@@ -10,6 +10,18 @@ from eks_teardown.policy.same_run import needed_by, reach
 _UNCHECKED = "could not check that no other cluster shares its mark"
 
 
+def vouches(thing: Resource, case: Case) -> bool:
+    """Whether its mark shows that the run opted in. A neighbour's copy of the mark does not."""
+    runs = {case.run_of(cluster) for cluster in _sharing_clusters(case)}
+    is_ours = thing.is_of_cluster or not runs or case.run_of(thing) not in (None, *runs)
+    return is_ours and bool(case.marks.borne_by(thing.tags))
+
+
+def _sharing_clusters(case: Case) -> list[Resource]:
+    here = (other for other in case.neighbours if other.neighbour_in == case.record.place.region)
+    return [other for other in here if case.marks.borne_by(other.tags)]
+
+
 class SharedMark:
     """What is surely our cluster's, while another cluster bears its mark, or unseen ones may."""
 
@@ -18,13 +30,15 @@ class SharedMark:
         sharing = [
             other for other in case.neighbours if case.marks.borne_by(other.tags) or other is case.twin
         ]
-        self.clusters = [other for other in sharing if other.neighbour_in == case.record.place.region]
+        self.clusters = _sharing_clusters(case)
         self._elsewhere = [other for other in sharing if other not in self.clusters]
         errors = {spot.kind: spot.error for spot in case.survey.blind_spots}
         self._unseen, self._unseen_elsewhere = errors.get(OTHER_CLUSTERS, ""), errors.get(OTHER_REGIONS, "")
         is_needed = sharing or self._unseen or self._unseen_elsewhere
         self.anchored = self._anchored(proofs, referred) if is_needed else set()
         self._needs = {cluster.ref: self._needed_by(cluster) for cluster in self.clusters}
+        self._runs = {cluster.ref: self._runs_of(cluster) for cluster in self.clusters}
+        self.left_to_other_regions: set[Ref] = set()
         self.awaits_a_region = False  # something stays because another region could not be read
 
     @property
@@ -58,10 +72,18 @@ class SharedMark:
         return Finding(Standing.UNSURE, f"{_UNCHECKED}: {self._unseen}") if self._unseen else None
 
     def _doubt_from_elsewhere(self, thing: Resource) -> Finding | None:
-        """A root can also reach into a second region, so with no cluster of ours here all is in doubt."""
+        """A root can reach into a second region. With no cluster of ours here, all may be such a root's."""
+        case, run = self._case, self._case.run_of(thing)
         if not thing.is_global:
-            clusters = [other for other in self._elsewhere if other.kind == CLUSTER and not self._case.pinned]
-            return self._doubt_from([one for one in clusters if self._case.marks.borne_by(one.tags)], thing)
+            clusters = [
+                one for one in self._elsewhere if one.kind == CLUSTER and case.marks.borne_by(one.tags)
+            ]
+            if not case.pinned:
+                return self._doubt_from(clusters, thing)
+            its = next(
+                (one for one in clusters if run and run == case.run_of(one) != case.run_of(case.pinned)), None
+            )
+            return Finding(Standing.OTHERS, f"it bears the run tag of {self.in_words(its)}") if its else None
         if (doubt := self._doubt_from(self._elsewhere, thing)) or not self._unseen_elsewhere:
             return doubt
         self.awaits_a_region = True
@@ -72,10 +94,10 @@ class SharedMark:
         rival = next((other for other in others if self._could_be_its(thing, other)), None)
         if rival is None:
             return None
-        standing = Standing.OTHERS if thing.is_global else Standing.UNSURE
-        return Finding(
-            standing, f"{'IAM is global, and ' * thing.is_global}it may belong to {self.in_words(rival)}"
-        )
+        if not thing.is_global:
+            return Finding(Standing.UNSURE, f"it may belong to {self.in_words(rival)}")
+        self.left_to_other_regions.add(thing.ref)
+        return Finding(Standing.OTHERS, f"IAM is global, and it may belong to {self.in_words(rival)}")
 
     def _anchored(self, proofs: Collection[Ref], referred: Collection[Ref]) -> set[Ref]:
         """What our cluster refers to, made or holds in a VPC of its own, and what those stand on."""
@@ -99,11 +121,18 @@ class SharedMark:
             and cluster is not case.twin
         ):
             return False  # they share only a --tag, and this thing says more
-        return case.run_of(thing) in (None, case.run_of(cluster))
+        return case.run_of(thing) in self._runs.get(cluster.ref, (None, case.run_of(cluster)))
+
+    def _runs_of(self, cluster: Resource) -> set[str | None]:
+        """A root that is applied again does not always re-tag all of its things, or its cluster."""
+        case, needed = self._case, self._needs[cluster.ref] - self.anchored
+        things = filter(None, map(case.survey.resources.get, needed))
+        return {None, case.run_of(cluster), *(case.run_of(t) for t in things if case.marks.borne_by(t.tags))}
 
     def _bears_only_its_run(self, thing: Resource, cluster: Resource) -> bool:
         case, run = self._case, self._case.run_of(thing)
-        return bool(run and case.pinned and run == case.run_of(cluster) != case.run_of(case.pinned))
+        is_not_ours = case.pinned and run != case.run_of(case.pinned)
+        return bool(run and is_not_ours and run in self._runs[cluster.ref] and not thing.vpc)
 
     def _needed_by(self, cluster: Resource) -> set[Ref]:
         things, pinned = self._case.survey.resources, self._case.pinned

@@ -16,7 +16,7 @@ from eks_teardown.resources.reader import Reader
 class TargetGroup(ElbKind):
     name = TARGET_GROUP
     label = "target group"
-    unique = Unique.ID
+    unique = Unique.NAME
     not_found = ("TargetGroupNotFound",)
     terraform = (TerraformType("aws_lb_target_group"), TerraformType("aws_alb_target_group"))
     taken_by = (VPC,)
