@@ -60,7 +60,7 @@ def test_the_cap_counts_only_what_writes_and_lets_the_next_go_an_hour_later(sim)
 
     assert (stack.outcomes, clusters(sim)) == (["not_found", "unblocked", "clean", "blocked"], [second])
     assert "max_clusters_per_hour = 1" in result.cause
-    sim.clock.sleep(HOUR - 500)  # the request has lapsed, but the cluster has expired
+    sim.clock.sleep(HOUR - 400)  # the request has lapsed, but the cluster has expired
     stack.tick()
     assert clusters(sim) == []
     first_write, second_write = (call.time for call in stack.deletes if call.operation == "DeleteCluster")

@@ -69,7 +69,7 @@ def test_a_changed_run_tag_is_forgotten_with_its_cluster(sim, stack):
 def test_a_sign_that_only_an_execution_can_date_is_handed_to_the_schedule(sim, stack):
     bare_run(sim)
     sim.clock.sleep(7 * HOUR)
-    marks = [{"Key": key, "Value": value} for key, value in tags().items()]
+    marks = [{"Key": key, "Value": value} for key, value in tags("100").items()]
     sim.client("iam").create_role(RoleName="newer", AssumeRolePolicyDocument="{}", Tags=marks)
 
     stack.run_on_schedule(5.5 * HOUR)

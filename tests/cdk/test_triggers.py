@@ -42,9 +42,13 @@ def test_one_rule_matches_each_failure_and_none_a_success_or_another_pipeline(de
     assert [rules_matching(deployed, event) for event in others] == [0] * len(others)
 
 
-def test_buildkites_pattern_matches_its_failures_alone():
+def test_one_rule_matches_a_resumed_pipeline(deployed):
+    assert rules_matching(deployed, p.codepipeline_resumed()) == 1
+
+
+def test_buildkites_pattern_matches_its_failures_and_starts_alone():
     pattern = buildkite.pattern(config_from(p.SETTINGS))
-    assert matches(pattern, p.buildkite_event())
+    assert matches(pattern, p.buildkite_event()) and matches(pattern, p.buildkite_job_event())
     assert not matches(pattern, p.changed(p.buildkite_event(), "detail.build.state", "passed"))
 
 

@@ -119,3 +119,12 @@ def test_bad_input(sim, plan, event, words, cause):
 def test_a_dash_reads_standard_input(cli):
     result = cli("plan", "--event", "-", stdin=b'{"zen": "Keep it simple."}')
     assert result.code == 0 and "GitHub" in result.out
+
+
+def test_a_start_is_explained_without_a_call_to_aws(sim, plan):
+    result = plan(p.codepipeline_resumed(), "--json")
+    assert (result.code, sim.calls) == (0, [])
+    assert "sign of life" in result.report["reason"]
+    told = {"run": p.UUID, "at": p.iso(p.ENDED), "clusters": [p.CLUSTER], "power": None}
+    assert told.items() <= result.report["event"].items()
+    assert_described(result.report)

@@ -3,6 +3,7 @@
 import io
 import json
 from dataclasses import replace
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
@@ -64,6 +65,11 @@ class Stack:
         settings = replace(self.settings, config=Config(notify=Notify(**notify)))
         built = runtime.build(settings, self.sim.direct_session(), self.sim.clock, self.log)
         return delivery.deliver(built, real()[outcome], announce).output
+
+    def announce(self, notice, **notify):
+        settings = replace(self.settings, config=Config(notify=Notify(**notify)))
+        built = runtime.build(settings, self.sim.direct_session(), self.sim.clock, self.log)
+        return delivery.announce(built, notice)
 
     def sent(self, operation):
         return [call.params for call in self.sim.calls if call.operation == operation and not call.error_code]
@@ -209,3 +215,37 @@ def test_a_failure_says_why_and_never_repeats_the_address(stack, secret, replies
 def test_a_wrong_address_names_its_key(emails):
     with pytest.raises(BadInput, match=r"notify\.emails: "):
         parse_config(f"[notify]\nemails = {emails}")
+
+
+def notice_now(sim):
+    now = sim.clock.now()
+    return replace(real()["planned"], ended=now, due=now + timedelta(minutes=20))
+
+
+def test_a_notice_reaches_every_channel_once_unmuted_and_apart_from_outcomes(sim, stack):
+    notice = notice_now(sim)
+
+    assert stack.announce(notice, mute_successes=True) == ""
+    sim.clock.sleep(330)
+    assert stack.announce(notice, mute_successes=True) == ""
+
+    assert sorted(stack.told) == sorted(EVERYONE)
+    ((event,),) = (call["Entries"] for call in stack.sent("PutEvents"))
+    assert event["DetailType"] == "Teardown Due" and json.loads(event["Detail"])["due"]
+    assert {call["Key"].partition("/")[0] for call in stack.sent("PutObject")} == {"notices"}
+
+
+def test_no_channel_hears_of_a_time_that_the_topic_has_not_taken(sim, stack):
+    sim.faults.add("sns", "Publish", "deny", times=1)
+    assert "could not be sent to the topic" in stack.announce(notice_now(sim))
+    assert stack.told == []
+
+    sim.clock.sleep(120)
+    assert stack.announce(notice_now(sim)) == ""
+    assert sorted(stack.told) == sorted(EVERYONE)
+
+
+def test_a_notice_counts_though_slack_fails(sim, stack, slack):
+    slack.replies.append((404, "no_service"))
+    assert (stack.announce(notice_now(sim)), stack.failures) == ("", 1)
+    assert "event" in stack.told

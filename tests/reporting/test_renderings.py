@@ -208,3 +208,19 @@ def test_links_lead_to_the_partitions_own_console(partition, region, host):
 @pytest.mark.parametrize(("partition", "region"), [("aws-iso", "us-iso-east-1"), ("aws", "evil.example/")])
 def test_no_link_is_guessed(partition, region):
     assert console_url(Subject("c", region, "", partition=partition), "") == ""
+
+
+@each_rendering
+def test_a_reminder_is_shown_once_though_a_warning_says_it_too(render):
+    remark = "The cluster is held until the tag is removed."
+    warnings = [f"{remark} The same goes for 3 more.", "Mind the gap."]
+    text = " ".join(render(replace(real()["planned"], reminders=[remark], warnings=warnings)).split())
+    assert (text.count(remark), text.count("Kept past max_runtime"), text.count("Mind the gap")) == (1, 1, 1)
+
+
+@each_rendering
+def test_a_notice_does_not_read_as_an_outcome(render):
+    plan = real()["planned"]
+    text = " ".join(render(replace(plan, reason="Soon.", due=plan.ended)).split()).lower()
+    assert all(part in text for part in ("notice", "to stop it", "will be deleted"))
+    assert not any(part in text for part in ("planned:", "would delete (", "the next run can"))

@@ -4,13 +4,14 @@ import base64
 import copy
 import hmac
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from eks_teardown.simulator import Simulator
 
 CLUSTER = "aws-test-dev-eks"
 REGION = "us-east-1"
 ENDED = datetime(2026, 3, 4, 2, 40, 7, tzinfo=UTC)
+LONG_AGO = timedelta(hours=1)
 UUID = "0d5c1f0e-7a52-4c0b-9e57-3b1f6a2c8d11"
 CANARY = "canary-b7f1"  # stands for a build's secret variable, in a field that we do not read
 BUS = "aws.partner/buildkite.com/acme/5e1d-77aa"
@@ -102,6 +103,39 @@ def gitlab(at=ENDED):
     }
 
 
+def codepipeline_resumed(at=ENDED):
+    return changed(codepipeline(at), "detail.state", "RESUMED")
+
+
+def gitlab_retried(at=ENDED):
+    jobs = [
+        {"status": "success", "created_at": spaced(at - LONG_AGO), "started_at": spaced(at - LONG_AGO)},
+        {"status": "pending", "created_at": spaced(at), "started_at": None},
+    ]
+    body = changed(gitlab(at - LONG_AGO / 2), "object_attributes.status", "running")
+    return body | {"builds": jobs}
+
+
+def buildkite_retried(at=ENDED):
+    body = buildkite(at)
+    body["build"] |= {"state": "running", "started_at": iso(at - LONG_AGO), "finished_at": None}
+    job = {"retries_count": 1, "created_at": iso(at), "started_at": None}
+    return body | {"event": "job.scheduled", "job": job}
+
+
+def buildkite_job_event(at=ENDED):
+    event = buildkite_event(at)
+    event["detail"]["build"] |= {"state": "started", "started_at": spaced(at - LONG_AGO), "finished_at": None}
+    event["detail"]["job"] = {"runnable_at": spaced(at - LONG_AGO / 60), "started_at": spaced(at)}
+    return event | {"detail-type": "Job Started"}
+
+
+def github_rerun(at=ENDED):
+    body = github(at + LONG_AGO)
+    body["workflow_run"] |= {"conclusion": None, "run_started_at": iso(at)}
+    return body | {"action": "in_progress"}
+
+
 def run_over(_at=ENDED):
     return {"cluster": CLUSTER, "run": "100"}
 
@@ -113,6 +147,13 @@ def run_over_event(at=ENDED):
 # With what each CI's own variables would have put in the run tag.
 EVENTS = {codebuild: f"nightly:{UUID}", codepipeline: UUID, buildkite_event: UUID, run_over_event: "100"}
 BODIES = {github: "9120034-2", gitlab: "88120", buildkite: UUID, run_over: "100"}
+STARTS = {
+    codepipeline_resumed: UUID,
+    buildkite_job_event: UUID,
+    buildkite_retried: UUID,
+    gitlab_retried: "88120",
+    github_rerun: "9120034-2",
+}
 
 
 def changed(payload, path, value):

@@ -14,6 +14,7 @@ from eks_teardown.config import config_from
 from eks_teardown.demo import SimulatedDeployment
 from eks_teardown.simulator import worlds
 from eks_teardown.triggers.payload import MAX_BYTES
+from tests.brakes.stack import bare_run, clusters
 from tests.triggers import payloads as p
 
 SECRET = "whsec_" + base64.b64encode(b"thirty-two bytes of a secret key").decode()
@@ -190,3 +191,24 @@ def test_openssl_can_sign(hook):
     digest = subprocess.run(command, input=f"{stamp}.".encode() + body, capture_output=True, check=True)
     header = f"timestamp={stamp},signature={digest.stdout.split()[0].decode()}"
     assert hook.post("run-over", body, {"X-Teardown-Signature": header})[0] == 202
+
+
+@pytest.mark.parametrize(
+    ("scheme", "retry"),
+    [("gitlab", p.gitlab_retried), ("buildkite", p.buildkite_retried), ("github", p.github_rerun)],
+)
+def test_a_retry_starts_nothing_and_saves_the_cluster_of_the_attempt_that_failed(sim, hook, scheme, retry):
+    run = "9120034-1" if scheme == "github" else p.STARTS[retry]
+    bare_run(sim, p.CLUSTER, run)
+    sim.clock.sleep(3600)
+    failure = SCHEMES[scheme][1](sim.clock.now())
+    if scheme == "github":
+        failure = p.changed(failure, "workflow_run.run_attempt", 1)
+    hook.send(scheme, p.encoded(failure))
+    hook.stack.engine.run(600)
+
+    status, answer = hook.send(scheme, p.encoded(retry(sim.clock.now())))
+    hook.stack.engine.run()
+
+    assert (status, answer["result"], len(hook.started), clusters(sim)) == (202, "noted", 1, [p.CLUSTER])
+    assert "runs again" in hook.stack.results[0].report.reason

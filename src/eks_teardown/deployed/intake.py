@@ -55,7 +55,7 @@ def take(runtime: Runtime, notice: Notice) -> Json:
 def _note_start(runtime: Runtime, cluster: str, started: Started) -> Json:
     """It starts no execution. One that runs reads the docket before each write."""
     logger.append_keys(cluster=cluster)
-    life = Life(active={started.run: started.at})
+    life = Life(active=dict.fromkeys((*started.earlier, started.run), started.at))
     runtime.leases.change(cluster, lambda docket: docket.note_life(life))
     return _answer(runtime, "noted", f"Run {started.run} is at work, so its earlier failures are void.")
 

@@ -81,7 +81,7 @@ def _visit(runtime: Runtime, name: str, marked: Mapping[str, Tags], saw_all: boo
     has_work = _has_work(docket, sign, now)
     if has_work:
         words = sign.words if sign and not docket.is_owed else "earlier work is unfinished"
-    elif look.kept and _is_time_to_remind(docket, now):
+    elif look.kept and _is_time_to_remind(docket, now) and not _is_about_to_age(docket, sign, now):
         words = "a hold or an unreadable expiry keeps something"
     else:
         return docket, False
@@ -114,6 +114,12 @@ def _has_work(docket: Docket, sign: Sign | None, now: datetime) -> bool:
 
 def _is_time_to_remind(docket: Docket, now: datetime) -> bool:
     return docket.remind_at is not None and now >= docket.remind_at and docket.may_remind(now)
+
+
+def _is_about_to_age(docket: Docket, sign: Sign | None, now: datetime) -> bool:
+    """Then the reminder waits for that execution. One just before it would find half of them expired."""
+    is_sighted = sign and not sign.is_leak and not docket.is_owed and docket.tries == 1
+    return bool(is_sighted and docket.not_before and docket.not_before - now < _LONGEST_BACK_OFF)
 
 
 def _note_kept(docket: Docket, look: Look, now: datetime) -> None:

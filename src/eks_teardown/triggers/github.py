@@ -1,4 +1,4 @@
-"""A GitHub Actions run that ended badly. Its run tag is `${GITHUB_RUN_ID}-${GITHUB_RUN_ATTEMPT}`."""
+"""A GitHub Actions run that failed or re-runs. Its run tag is `${GITHUB_RUN_ID}-${GITHUB_RUN_ATTEMPT}`."""
 
 from eks_teardown.config import Config
 from eks_teardown.errors import quoted
@@ -16,6 +16,8 @@ from eks_teardown.triggers.signatures import Claim, Delivery, NotAuthentic, hex_
 
 _RUN = "workflow_run"
 _FAILURES = ("failure", "timed_out", "cancelled")
+_STARTS = ("requested", "in_progress")
+_MOST_ATTEMPTS = 50
 _SIGNATURE = "X-Hub-Signature-256"
 
 
@@ -37,20 +39,29 @@ def read(body: Payload, config: Config) -> Reading:
     """The header that names the event is not signed, so only the body counts."""
     if _RUN not in body:
         return Ignored("It is a ping." if "zen" in body else f"Only a {_RUN} event says how a run ended.")
-    if (action := required_text(body, "action")) != "completed":
+    action, failure = required_text(body, "action"), ""
+    if action == "completed":
+        if (failure := text_at(body, _RUN, "conclusion")) not in _FAILURES:
+            return no_failure("conclusion", failure or None, _FAILURES)
+    elif not (action in _STARTS and _is_a_rerun(body)):
         return Ignored(f"The action is {quoted(action)}, so the run has not ended.")
-    if (conclusion := text_at(body, _RUN, "conclusion")) not in _FAILURES:
-        return no_failure("conclusion", conclusion or None, _FAILURES)
     # A fork that has been deleted leaves no head repository.
     head = (_RUN, "head_repository", "id")
     if not value_at(body, *head) or required_number(body, *head) != required_number(body, "repository", "id"):
         return FORK
-    failed = RunEvent(
+    number, attempt = required_number(body, _RUN, "id"), required_number(body, _RUN, "run_attempt")
+    run = RunEvent(
         source="github",
         pipeline=required_text(body, "repository", "full_name"),
         workflow=text_at(body, _RUN, "path").partition("@")[0].rpartition("/")[2],
-        run=f"{required_number(body, _RUN, 'id')}-{required_number(body, _RUN, 'run_attempt')}",
-        failure=conclusion,
-        at=required_time(body, _RUN, "updated_at"),
+        run=f"{number}-{attempt}",
+        # A re-run of the failed jobs alone applies nothing, so its cluster keeps an earlier attempt's tag.
+        earlier=tuple(f"{number}-{one}" for one in range(max(attempt - _MOST_ATTEMPTS, 1), attempt)),
+        failure=failure,
+        at=required_time(body, _RUN, "updated_at" if failure else "run_started_at"),
     )
-    return reading_of(failed, config)
+    return reading_of(run, config)
+
+
+def _is_a_rerun(body: Payload) -> bool:
+    return bool(text_at(body, _RUN, "run_started_at")) and required_number(body, _RUN, "run_attempt") > 1

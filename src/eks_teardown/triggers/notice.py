@@ -53,6 +53,7 @@ class Started:
     clusters: list[str]
     run: str
     at: datetime  # by the event itself: one that comes late must not void a later failure
+    earlier: tuple[str, ...] = ()  # the run tags of earlier attempts, on whose things it may work
 
 
 Reading = list[Notice] | Started | Ignored  # one notice for each cluster

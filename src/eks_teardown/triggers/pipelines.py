@@ -23,6 +23,7 @@ class RunEvent:
     failure: str  # how it ended; nothing if it has started
     at: datetime  # tells apart the attempts of a run that is retried under one id
     workflow: str = ""
+    earlier: tuple[str, ...] = ()  # as in `Started`
     place: tuple[str, str] | tuple[None, None] = (None, None)  # region and account
 
 
@@ -38,7 +39,7 @@ def reading_of(event: RunEvent, config: Config) -> Reading:
     region, account = event.place
     clusters = list(dict.fromkeys(cluster for one in chosen for cluster in one.clusters))
     if not event.failure:
-        return Started(clusters=clusters, run=event.run, at=event.at)
+        return Started(clusters=clusters, run=event.run, at=event.at, earlier=event.earlier)
     return [
         Notice(
             cluster=cluster,

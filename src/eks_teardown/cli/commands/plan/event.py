@@ -88,7 +88,7 @@ def _explain_start(output: Output, found: Detected, started: Started, config: Co
     output.more_json["event"] |= {"run": started.run, "at": at, "clusters": started.clusters}
     reason = (
         f"This event is a sign of life, and starts nothing. Run {started.run} was at work at {at}. "
-        f"For {clusters}, that voids the run's earlier triggers and restarts max_runtime. {found.caveat}"
+        f"For {clusters}, that voids its earlier triggers and restarts max_runtime. {found.caveat}"
     )
     output.conclude(Outcome.PLANNED, reason.rstrip())
 
