@@ -50,7 +50,8 @@ def test_handlers_return_what_the_graph_reads_and_never_sleep(sim, deploy, leak,
         state = states[visit.state]
         for rule in state.get("Choices", []):
             expected = str if "StringEquals" in rule else int
-            assert isinstance(visit.input[rule["Variable"].removeprefix("$.")], expected)
+            if "IsPresent" not in rule:
+                assert isinstance(visit.input[rule["Variable"].removeprefix("$.")], expected)
         if visit.type == "Wait":
             assert isinstance(visit.input["wait"], int) and visit.input["wait"] > 0
         else:

@@ -83,9 +83,9 @@ def _read(file: str, config: Config, outside: Outside) -> Detected:
 
 
 def _explain_start(output: Output, found: Detected, started: Started, config: Config) -> NoReturn:
-    _introduce(output, found.source, [], config)
+    event = _introduce(output, found.source, [], config)
     at, clusters = format_time(started.at), ", ".join(started.clusters)
-    output.more_json["event"] |= {"run": started.run, "at": at, "clusters": started.clusters}
+    output.more_json["event"] = event | {"run": started.run, "at": at, "clusters": started.clusters}
     reason = (
         f"This event is a sign of life, and starts nothing. Run {started.run} was at work at {at}. "
         f"For {clusters}, that voids its earlier triggers and restarts max_runtime. {found.caveat}"
@@ -112,11 +112,12 @@ def _in_reach(reading: list[Notice] | Ignored, config: Config) -> list[Notice] |
     return reading
 
 
-def _introduce(output: Output, source: str, notices: list[Notice], config: Config) -> None:
+def _introduce(output: Output, source: str, notices: list[Notice], config: Config) -> dict[str, object]:
+    """Returns what the JSON will say of the event."""
     first = notices[0] if notices else None
     clusters = [notice.cluster for notice in notices]
     power = Power.UNBLOCK if config.mode is Power.UNBLOCK else Power.FINISH
-    output.more_json["event"] = {
+    event: dict[str, object] = {
         "source": source,
         "run": first.run if first else None,
         "at": format_time(first.at) if first else None,
@@ -124,6 +125,7 @@ def _introduce(output: Output, source: str, notices: list[Notice], config: Confi
         "power": power.value if first else None,
         "mode": config.mode.value,
     }
+    output.more_json["event"] = event
     lines = {"Source": source}
     if first:
         run = first.run or "whichever made the cluster"
@@ -131,6 +133,7 @@ def _introduce(output: Output, source: str, notices: list[Notice], config: Confi
     page = Page(output.stderr if output.as_json else output.stdout)
     for label, text in lines.items():
         page.line((f"{label:10}", "dim"), (text, ""))
+    return event
 
 
 def _power_in_words(notice: Notice, config: Config) -> str:
