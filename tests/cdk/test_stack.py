@@ -76,6 +76,7 @@ def test_logs_and_reports_expire(deployed):
     assert {rule["Prefix"]: rule["ExpirationInDays"] for rule in rules} == {
         "inventories/": 90,
         "reports/": 400,
+        "notices/": 400,
     }
 
 

@@ -49,6 +49,11 @@ def look_at(context: Context, name: str, cluster: Any, marked: Mapping[str, Tags
     return Look(_of_leftovers(context, name, free, "marked resources have no cluster"), _digest(kept))
 
 
+def sign_of(context: Context, name: str, marked: Mapping[str, Tags]) -> Sign | None:
+    """For a caller that has no docket, and so knows of no sign of life but a new node group."""
+    return look_at(context, name, cluster_named(context, name), marked, Life()).sign
+
+
 def _at_cluster(context: Context, cluster: Any, marked: Mapping[str, Tags], life: Life) -> Look:
     config, now = context.config, context.clock.now()
     name, tags, born = cluster["name"], cluster.get("tags") or {}, cluster["createdAt"]

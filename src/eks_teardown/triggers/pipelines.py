@@ -1,7 +1,7 @@
 """From a CI run's event to its clusters. Only `[[pipelines]]` names them, never the payload."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 
 from eks_teardown.config import Config, Pipeline
@@ -25,6 +25,24 @@ class RunEvent:
     workflow: str = ""
     earlier: tuple[str, ...] = ()  # as in `Started`
     place: tuple[str, str] | tuple[None, None] = (None, None)  # region and account
+
+
+@dataclass(frozen=True, kw_only=True)
+class FailedRun:
+    """For a CI that never reuses a run's id, and so tells only of failures."""
+
+    source: str
+    pipeline: str
+    run: str
+    outcome: str
+    ended: datetime
+    workflow: str = ""
+    place: tuple[str, str] | tuple[None, None] = (None, None)
+
+
+def notices_of(failed: FailedRun, config: Config) -> Reading:
+    fields = asdict(failed)
+    return reading_of(RunEvent(failure=fields.pop("outcome"), at=fields.pop("ended"), **fields), config)
 
 
 def reading_of(event: RunEvent, config: Config) -> Reading:
