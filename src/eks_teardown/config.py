@@ -71,6 +71,7 @@ class Config:
     delete_data: tuple[DataClass, ...] = ()
     bucket_names: tuple[str, ...] = ()
     final_snapshot: bool = False
+    strict_fence: bool = False
 
     def deletes(self, data_class: DataClass) -> bool:
         return data_class in self.delete_data or (data_class is DataClass.VOLUMES and self.delete_volumes)

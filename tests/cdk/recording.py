@@ -26,12 +26,19 @@ def record(sim, deployed):
                 calls.update((Ask(call.caller, action, arn),) for arn in _in_bucket(call))
             elif not call.is_write:
                 calls.add((Ask(call.caller, action, "*"),))
-            elif things := _named_in(call, sim):  # what is already gone has no tags to judge by
-                calls.add(tuple(Ask(call.caller, action, t.arn, tuple(t.tags.items())) for t in things))
-                calls.update(_for_a_final_snapshot(call, things))
+            else:
+                calls.update(asks_of_write(call, sim))
 
     sim.before_call(hook)
     return calls
+
+
+def asks_of_write(call, sim):
+    """What is already gone has no tags to judge by, and gives none."""
+    if things := _named_in(call, sim):
+        action = iam_action(call.service, call.operation)
+        yield tuple(Ask(call.caller, action, thing.arn, tuple(thing.tags.items())) for thing in things)
+        yield from _for_a_final_snapshot(call, things)
 
 
 def _own_arn(call, own, sim):

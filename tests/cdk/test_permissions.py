@@ -1,5 +1,7 @@
 """What each mode and option grants. These need no synthesis."""
 
+from fnmatch import fnmatchcase
+
 import pytest
 
 from eks_teardown.config import config_from
@@ -99,10 +101,11 @@ def test_our_tags_keys_are_the_configured_ones():
     assert "ResourceTag/Ephemeral" in text and "ResourceTag/Keep" in text and "eks-teardown:" not in text
 
 
+@pytest.mark.parametrize("strict", [False, True])
 @pytest.mark.parametrize("patterns", [0, 1, 20])
-def test_twenty_names_or_patterns_fit_within_iams_limits(patterns):
+def test_twenty_names_or_patterns_fit_within_iams_limits(patterns, strict):
     names = [f"team-{n:02}-".ljust(39, "x") + ("*" if n < patterns else "x") for n in range(20)]
-    scope = config(clusters=names, **EVERY_OPTION | {"bucket_names": names})
+    scope = config(clusters=names, strict_fence=strict, **EVERY_OPTION | {"bucket_names": names})
     for name in (INTAKE, *WORKFLOW):
         statements = writes_of(name, scope, LONGEST)
         policies = managed_policies(statements)
@@ -111,14 +114,22 @@ def test_twenty_names_or_patterns_fit_within_iams_limits(patterns):
         assert size_of(document(reads_of(name, scope, LONGEST))) < 8000  # leaves 2 KB for the stack's own
 
 
-def for_ci(finish, **settings):
+def for_ci(finish, length=40, **settings):
     place = Place("123456789012", "ap-southeast-2")
     machine = place.arn("states", "stateMachine:eks-teardown")
-    return ci_statements(config(clusters=["x" * 40], **settings), place, "eks-teardown.ci", finish, machine)
+    return ci_statements(
+        config(clusters=["x" * length], **settings), place, "eks-teardown.ci", finish, machine
+    )
 
 
 def test_the_ci_policy_is_one_document_by_default():
-    assert len(managed_policies(for_ci(False))) == 1
+    usual = actions_in(for_ci(False, 1))
+    for length in range(1, 101):
+        (policy,) = managed_policies(for_ci(False, length))
+        actions = actions_in(policy["Statement"])
+        assert actions - usual <= {"ec2:Describe*"}
+        assert [one for one in usual if not any(fnmatchcase(one, pattern) for pattern in actions)] == []
+    assert actions_in(for_ci(False, 40)) == usual
 
 
 def test_a_ci_role_may_delete_a_store_only_with_both_finish_and_the_opt_in():

@@ -10,6 +10,7 @@ import pytest
 from moto.events.models import EventPattern
 
 from eks_teardown.assets import lambdas_dir
+from eks_teardown.config import parse_config
 from eks_teardown.names import Place
 from eks_teardown.simulator import cloudtrail_event, worlds
 from tests.cdk.synthesis import EVERYTHING_ON, OFFLINE, ROOT, run_app, synthesize
@@ -148,10 +149,22 @@ def test_the_bundle_holds_nothing_native_and_nothing_of_the_tools(deployed):
     assert [name for name in unwanted if (bundle / name).exists()] == []
 
 
+def test_the_shipped_configuration_opens_no_public_route_until_a_pipeline_is_uncommented(tmp_path):
+    shipped = (ROOT / "teardown.toml").read_text()
+    types = {one["Type"] for one in synthesize(shipped, tmp_path).template["Resources"].values()}
+    assert "AWS::Lambda::Function" in types
+    assert [one for one in types if one.startswith(("AWS::ApiGateway", "AWS::Lambda::Url"))] == []
+
+    rest, heading, example = shipped.partition("# [[pipelines]]")
+    asked = rest + (heading + example).replace("\n# ", "\n").removeprefix("# ").partition("workflow =")[0]
+    assert parse_config(asked).webhook_senders == ["buildkite"]
+
+
 @pytest.mark.e2e
 def test_the_construct_takes_a_users_topic_boundary_and_tags(tmp_path):
     bus = "aws.partner/buildkite.com/acme/5e1d"
-    config = f'buildkite_bus = "{bus}"\n' + (ROOT / "teardown.toml").read_text()
+    pipeline = '[[pipelines]]\nsource = "buildkite"\nname = "nightly"\nclusters = ["aws-test-dev-eks"]\n'
+    config = f'buildkite_bus = "{bus}"\n' + (ROOT / "teardown.toml").read_text() + pipeline
     own = synthesize(config, tmp_path, app=Path(__file__).with_name("own_app.py"))
     # With its one pipeline on a bus, nothing calls a webhook.
     (rule,) = (rule for rule in own.properties("AWS::Events::Rule") if rule.get("EventBusName") == bus)

@@ -4,6 +4,7 @@ import io
 import json
 import sys
 from dataclasses import dataclass
+from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -66,16 +67,18 @@ def cli(sim):
     """With an `answer`, stdin and stderr are a terminal.
 
     `botocore` puts its validation of parameters in between, and `real` uses boto3's own session.
+    This machine's clock is `fast` by that much.
     """
 
-    def invoke(*words, stdin=b"", answer=None, botocore=False, real=False):
+    def invoke(*words, stdin=b"", answer=None, botocore=False, real=False, fast=timedelta()):
         out, err = Pipe(), Pipe() if answer is None else Terminal()
         session = sim.session if botocore else sim.direct_session
+        clock = SimpleNamespace(now=lambda: sim.clock.now() + fast, sleep=sim.clock.sleep)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(sys, "stdin", Pipe(stdin) if answer is None else keyboard(answer))
             patch.setattr(sys, "stdout", out)
             patch.setattr(sys, "stderr", err)
-            code = main(words, Outside() if real else Outside(lambda _profile: session(), sim.clock))
+            code = main(words, Outside() if real else Outside(lambda _profile: session(), clock))
         return Result(code, out.getvalue(), err.getvalue())
 
     return invoke

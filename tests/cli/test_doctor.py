@@ -206,3 +206,22 @@ def test_a_trail_must_take_management_writes_and_may_be_another_regions(sim, dep
 )
 def test_a_policy_admits_refuses_or_cannot_be_told(statements, answer):
     assert grants(json.dumps({"Statement": statements}), [ROOT], "kms:DescribeKey") is answer
+
+
+def test_holds_unreadable_times_and_overdue_runs_are_named_and_fail_nothing(sim, cli, deploy, leak):
+    deploy()
+    wishes = {"eks-teardown/hold": "alice", "eks-teardown:expires": "4h"}
+    leak.client("eks").tag_resource(resourceArn=leak.cluster_arn, tags=wishes)
+    sim.clock.sleep(7 * 3600)
+
+    result = cli("doctor", "--json")
+
+    held, typo, overdue = (one["detail"] for one in result.report["checks"] if one["name"] == "holds")
+    assert result.code == 0
+    assert "eks-teardown/hold=alice" in held and "never expires" in typo and "max_runtime" in overdue
+
+
+def test_a_cluster_whose_mark_names_another_in_scope_has_the_mark(sim, deploy, troubles):
+    worlds.nightly(sim, tags={"eks-teardown:cluster": "aws-test-hub", "eks-teardown:run": "100"})
+    deploy()
+    assert troubles() == {}

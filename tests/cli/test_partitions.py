@@ -23,10 +23,12 @@ def test_a_leak_in_another_partition_is_scanned_and_cleared_by_its_arn(
     answer, theirs, strays = sim.gateway.call, f"arn:{partition}:", []
 
     def call(caller, where, service, operation, params, *more):
-        """The simulator knows one partition, so ARNs are translated at its door."""
+        """The simulator knows one partition, so ARNs and regions are translated at its door."""
         if "arn:aws:" in str(params) or not where.startswith(region[:3]):
             strays.append((where, operation, params))
         reply = answer(caller, where, service, operation, rewritten(params, theirs, "arn:aws:"), *more)
+        if operation == "DescribeRegions":
+            return {"Regions": [{"RegionName": region}]}
         return rewritten(reply, "arn:aws:", theirs)
 
     monkeypatch.setattr(sim.gateway, "call", call)

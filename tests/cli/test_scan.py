@@ -1,10 +1,12 @@
 import json
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.worlds import nightly
+from eks_teardown.times import format_time
 
 MARK, HOLD, EXPIRES = (f"eks-teardown:{key}" for key in ("cluster", "hold", "expires"))
 NAME, HERE = "aws-test-dev-eks", ("--region", "us-east-1")
@@ -52,13 +54,16 @@ def test_the_verdicts_are_the_policys(sim, scan):
     create("ci-old"), create("other-old")
     create("ci-held", **{HOLD: "debugging"}), create("ci-long", **{EXPIRES: "2999-01-01"})
     nightly(sim, "ci-protected", cluster={"deletionProtection": True}, nodegroups=False)
-    sim.clock.sleep(7 * HOURS)
-    create("ci-young"), create("ci-expired", **{EXPIRES: "2001-01-01"})
+    sim.clock.sleep(6 * HOURS)
+    end = format_time(sim.clock.now() + timedelta(minutes=30))
+    create("ci-young"), create("ci-expired", **{EXPIRES: end}), create("ci-typo", **{EXPIRES: "2001-01-01"})
+    sim.clock.sleep(HOURS)
     Path("teardown.toml").write_text('regions = ["us-east-1"]\nclusters = ["ci-*"]')
     rows = {name: row for (name, _), row in scan().items()}
     for name, would, why in (
         ("ci-old", "finish", "older than max_runtime (6h)"),
-        ("ci-expired", "finish", "expired at 2001-01-01"),
+        ("ci-expired", "finish", f"expired at {end}"),
+        ("ci-typo", "wait", "not known to be over"),
         ("ci-young", "wait", "not known to be over"),
         ("ci-long", "wait", "not known to be over"),
         ("ci-held", "leave", "held by the tag"),
@@ -182,3 +187,69 @@ def test_a_users_text_stays_text(sim, cli):
 def test_a_wrong_region_is_bad_input_before_any_call(sim, cli):
     result = cli("scan", *HERE, "--region", "useast1")
     assert result.code == 2 and "--region" in result.err and sim.calls == []
+
+
+def test_holds_unreadable_times_and_overdue_runs_are_named(sim, cli, scan):
+    wishes = {
+        "ci-held": {"EKS-Teardown/Hold": "false"},
+        "ci-lapsed": {HOLD: format_time(sim.clock.now() + timedelta(hours=2))},
+        "ci-typo": {EXPIRES: "4h"},
+    }
+    for name, tags in wishes.items():
+        nightly(sim, name, tags={MARK: name, **tags}, nodegroups=False)
+    sim.clock.sleep(7 * HOURS)
+    nightly(sim, "ci-young", tags={MARK: "ci-young"}, nodegroups=False)
+
+    rows = {name: row for (name, _), row in scan(*HERE).items()}
+
+    for name, would, words in (
+        ("ci-held", "leave", ("EKS-Teardown/Hold=false", "overdue")),
+        ("ci-typo", "wait", ("never expires", "overdue")),
+        ("ci-lapsed", "finish", ("lapsed",)),
+    ):
+        assert (rows[name]["would"], rows[name]["overdue"]) == (would, True)
+        assert all(word in " ".join(rows[name]["remarks"]) for word in words), rows[name]
+    assert (rows["ci-young"]["overdue"], rows["ci-young"]["remarks"]) == (False, [])
+    assert "never expires" in cli("scan", *HERE).out
+
+
+@pytest.mark.parametrize("region", ["us-east-1", "eu-west-1"])
+def test_what_a_living_cluster_with_a_pasted_mark_may_own_is_not_up_for_deletion(sim, scan, region):
+    nightly(sim, "production", region=region, prefix="production", tags={MARK: NAME})
+    sim.clock.sleep(7 * HOURS)
+    Path("teardown.toml").write_text('regions = ["us-east-1", "eu-west-1"]\nclusters = ["aws-test-*"]')
+
+    rows = scan()
+
+    assert rows["production", region]["would"] == "leave"
+    assert rows[NAME, region]["would"] in ("leave", "blocked")
+    assert "living cluster production" in " ".join(rows[NAME, region]["remarks"])
+
+
+def test_what_a_cluster_in_another_region_made_here_is_not_up_for_deletion(sim, scan):
+    run = nightly(sim, region="eu-west-1", tags={MARK: NAME})
+    ec2 = sim.client("ec2")
+    vpc = ec2.create_vpc(CidrBlock="10.9.0.0/16")["Vpc"]["VpcId"]
+    ec2.create_tags(
+        Resources=[vpc], Tags=[{"Key": MARK, "Value": NAME}, {"Key": EXPIRES, "Value": soon(sim)}]
+    )
+    sim.clock.sleep(HOURS)
+    both = (*HERE, "--region", "eu-west-1")
+    assert scan(*both)[NAME, "us-east-1"]["would"] == "blocked"
+
+    lose_cluster(run)
+    assert scan(*both)[NAME, "us-east-1"]["would"] == "finish"
+
+
+def soon(sim):
+    return format_time(sim.clock.now() + timedelta(minutes=30))
+
+
+def test_a_cluster_whose_mark_names_another_in_scope_counts_as_marked(sim, scan):
+    nightly(sim, "aws-test-spoke", prefix="spoke", tags={MARK: NAME})
+    sim.clock.sleep(7 * HOURS)
+    Path("teardown.toml").write_text('clusters = ["aws-test-*"]')
+
+    row = scan(*HERE)["aws-test-spoke", "us-east-1"]
+
+    assert (row["marked"], row["would"]) == (True, "finish")

@@ -14,30 +14,15 @@ from tests.cli.conftest import cli, state_home
 from tests.every_kind import iam_action
 from tests.harness import NAME, operations, state_of
 from tests.terraform.conftest import terraform
-from tests.terraform.states import TYPES, saved
+from tests.terraform.states import saved
 
 ARN = f"arn:aws:eks:us-east-1:123456789012:cluster/{NAME}"
 PLAIN, FINISH = "ci-policy-1.json", "ci-policy-finish-1.json"
-TYPES_OF_STORES = {
-    "ec2:dhcp-options": "aws_vpc_dhcp_options",
-    "events:rule": "aws_cloudwatch_event_rule",
-    "rds:cluster": "aws_rds_cluster",
-    "rds:cluster-pg": "aws_rds_cluster_parameter_group",
-    "rds:db": "aws_db_instance",
-    "rds:pg": "aws_db_parameter_group",
-    "rds:subgrp": "aws_db_subnet_group",
-}
 ROOTS = {
     "marked": ({}, 0),
     "marked, and the tag index lags": ({}, 10**6),
     "unmarked": ({"tags": {"Stack": "aws-test-dev"}}, 0),
 }
-
-
-@pytest.fixture(autouse=True)
-def types_of_stores(monkeypatch):
-    for kind, its_type in TYPES_OF_STORES.items():
-        monkeypatch.setitem(TYPES, kind, its_type)
 
 
 @pytest.fixture(params=ROOTS)
@@ -134,6 +119,17 @@ def test_a_failed_destroy_is_unblocked(sim, cli, terraform, run, neighbour):
 
     assert destroy(cli) == check(cli) == (0, [])
     assert (set(operations(sim)), len(terraform.destroys)) == ({"DeleteNodegroup"}, 2)
+
+
+def test_a_claimed_load_balancer_is_no_obstacle_though_its_targets_cannot_be_read(sim, cli, terraform):
+    terraform.runs.append(run := worlds.nightly(sim))
+    worlds.load_balancer(run)
+    run.fail_nodegroup()
+    terraform.on_destroy = lambda: (1, "", "Error\n")
+    take_role(sim, FINISH)
+
+    assert destroy(cli, "--finish", "--attempts", "2") == check(cli) == (0, [])
+    assert run.left() == set()
 
 
 def test_a_destroy_that_fails_at_once_is_unblocked_while_the_stores_still_stand(sim, cli, terraform, run):

@@ -14,6 +14,13 @@ TYPES = {
     "eks:nodegroup": "aws_eks_node_group",
     "iam:oidc-provider": "aws_iam_openid_connect_provider",
     "logs:log-group": "aws_cloudwatch_log_group",
+    "ec2:dhcp-options": "aws_vpc_dhcp_options",
+    "events:rule": "aws_cloudwatch_event_rule",
+    "rds:cluster": "aws_rds_cluster",
+    "rds:cluster-pg": "aws_rds_cluster_parameter_group",
+    "rds:db": "aws_db_instance",
+    "rds:pg": "aws_db_parameter_group",
+    "rds:subgrp": "aws_db_subnet_group",
 }
 RENAMED = {
     "RoleId": "unique_id",

@@ -14,6 +14,7 @@ from eks_teardown.cli.commands import (
     demo,
     destroy,
     doctor,
+    hold,
     pause,
     plan,
     run,
@@ -45,6 +46,8 @@ app.command(epilog=demo.EXAMPLES)(demo.demo)
 app.command(epilog=scan.EXAMPLES)(scan.scan)
 app.command(epilog=plan.EXAMPLES)(plan.plan)
 app.command(epilog=run.EXAMPLES)(run.run)
+app.command(epilog=hold.EXAMPLES)(hold.hold)
+app.command(epilog=hold.EXAMPLES)(hold.release)
 app.command(epilog=check.EXAMPLES)(check.check)
 app.command(epilog=destroy.EXAMPLES)(destroy.destroy)
 app.command(epilog=run_over.EXAMPLES)(run_over.run_over)

@@ -175,11 +175,11 @@ def require_deployment(aws: Aws) -> Deployment:
 
 
 @contextmanager
-def explained(doing: str) -> Iterator[None]:
+def explained(doing: str, field: str = "deployment") -> Iterator[None]:
     try:
         yield
     except AWS_ERRORS as error:
-        raise BadInput(f"deployment: could not {doing}. {explain(error).rstrip('.')}.") from None
+        raise BadInput(f"{field}: could not {doing}. {explain(error).rstrip('.')}.") from None
 
 
 def _execution_of(item: Mapping[str, Any]) -> Execution:

@@ -5,9 +5,11 @@ from dataclasses import replace
 from eks_teardown.config import Config
 from eks_teardown.model import CLUSTER, Power
 from eks_teardown.names import Place
-from eks_teardown.permissions.documents import Statement, statement
+from eks_teardown.permissions.documents import Statement, fits_one_policy, statement
 from eks_teardown.permissions.fence import fenced, rights_of
 from eks_teardown.permissions.functions import DELETING, kinds_deleted_by, reads_of
+
+_EC2_READS = "ec2:Describe"
 
 
 def ci_statements(
@@ -25,4 +27,13 @@ def ci_statements(
     ]
     if machine:
         statements.append(statement("Allow", ["states:StartExecution"], [machine]))
-    return statements
+    if fits_one_policy(statements):
+        return statements
+    # A long name is repeated in most statements, and one document is far easier to paste than two.
+    brief = list(map(_with_ec2_reads_as_one, statements))
+    return brief if fits_one_policy(brief) else statements
+
+
+def _with_ec2_reads_as_one(one: Statement) -> Statement:
+    actions = {f"{_EC2_READS}*" if action.startswith(_EC2_READS) else action for action in one["Action"]}
+    return one | {"Action": sorted(actions)}

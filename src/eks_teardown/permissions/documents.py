@@ -12,7 +12,6 @@ Condition = Mapping[str, Mapping[str, Any]]
 
 MANAGED_POLICY_SIZE = 6144
 MANAGED_POLICIES_PER_ROLE = 10
-_RESOURCES_AT_ONCE = 4  # small pieces fill the gaps that large statements leave
 
 
 def statement(
@@ -35,11 +34,11 @@ def managed_policies(statements: Iterable[Statement]) -> list[Document]:
     """As few documents as hold these statements, for one role."""
     packs: list[list[Statement]] = []
     for one in sorted(_in_pieces(statements), key=size_of, reverse=True):
-        pack = next((pack for pack in packs if _fits([*pack, one])), None)
+        pack = next((pack for pack in packs if fits_one_policy(_joined(pack, one))), None)
         if pack is None:
             packs.append(pack := [])
-        pack.append(one)
-    if len(packs) > MANAGED_POLICIES_PER_ROLE or not all(map(_fits, packs)):
+        pack[:] = _joined(pack, one)
+    if len(packs) > MANAGED_POLICIES_PER_ROLE or not all(map(fits_one_policy, packs)):
         raise BadInput(
             "clusters: the names are too many or too long for the policies that IAM allows one role. "
             'Cover several with one pattern, as in "aws-test-*".'
@@ -47,13 +46,20 @@ def managed_policies(statements: Iterable[Statement]) -> list[Document]:
     return [document(pack) for pack in packs]
 
 
-def _fits(statements: list[Statement]) -> bool:
+def fits_one_policy(statements: list[Statement]) -> bool:
     return size_of(document(statements)) <= MANAGED_POLICY_SIZE
 
 
 def _in_pieces(statements: Iterable[Statement]) -> Iterator[Statement]:
+    """Small pieces fill the gaps that large statements leave. A condition is too long to repeat."""
     for one in statements:
-        resources = one["Resource"]
-        step = len(resources) if "Condition" in one else _RESOURCES_AT_ONCE  # each piece would repeat it
-        for start in range(0, len(resources), step):
-            yield one | {"Resource": resources[start : start + step]}
+        yield from [one] if "Condition" in one else (one | {"Resource": [arn]} for arn in one["Resource"])
+
+
+def _joined(pack: list[Statement], piece: Statement) -> list[Statement]:
+    """Pieces that meet in one document are one statement again."""
+    for index, one in enumerate(pack):
+        if one | {"Resource": piece["Resource"]} == piece:
+            whole = one | {"Resource": sorted({*one["Resource"], *piece["Resource"]})}
+            return [*pack[:index], whole, *pack[index + 1 :]]
+    return [*pack, piece]

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from eks_teardown.config import Config
 from eks_teardown.names import Place
@@ -27,10 +28,29 @@ def rights_of(deleted: Iterable[Kind], config: Config) -> list[Right]:
     return [Right(kind, grant) for kind in deleted for grant in kind.grants if grant.when(config)]
 
 
+def _within_scope(rights: list[Right]) -> list[Right]:
+    return [
+        Right(right.kind, grant)
+        for right in rights
+        for grant in (right.grant.narrowed if _exceeds_scope(right.grant) else [right.grant])
+    ]
+
+
+def _exceeds_scope(grant: Grant) -> bool:
+    names_the_cluster = _CLUSTER in grant.tags.values() or all(_CLUSTER in form for form in grant.resources)
+    return grant.fence in (Fence.CODE, Fence.STACK) and not names_the_cluster
+
+
 def fenced(rights: list[Right], config: Config, place: Place) -> list[Statement]:
     if not rights:
         return []
-    return [*_allows(rights, config, place), _deny_held(rights, config), *_deny_foreign(rights, config)]
+    allowed = _within_scope(rights) if config.strict_fence else rights  # the denials stay whole
+    return [*_allows(allowed, config, place), _deny_held(rights, config), *_deny_foreign(rights, config)]
+
+
+def enforces_hold(value: str) -> bool:
+    """Whether IAM denies a delete when the hold's exact key has this value."""
+    return not any(fnmatchcase(value, pattern) for pattern in TIMED_HOLDS)
 
 
 def opt_in_reads(config: Config, place: Place) -> list[Statement]:
@@ -111,9 +131,10 @@ def _deny_foreign(rights: list[Right], config: Config) -> Iterator[Statement]:
 def _claims_on_loose_kinds(config: Config) -> list[str]:
     """Of every kind, not just this role's: revoking a rule is judged by its group's tags."""
     loose = (
-        right.kind
-        for right in rights_of(kinds().values(), config)
-        if right.grant.fence is Fence.CODE and _CLUSTER not in right.grant.tags.values()
+        kind
+        for kind in kinds().values()
+        for grant in kind.grants
+        if grant.when(config) and grant.fence is Fence.CODE and _CLUSTER not in grant.tags.values()
     )
     return sorted({claim.key for kind in loose for claim in kind.claims if claim.value == _CLUSTER})
 

@@ -38,11 +38,17 @@ class Grant:
     fence: Fence = Fence.TAG
     tags: Tags = field(default_factory=dict)  # it must bear these too; a value may be "*" or "{cluster}"
     when: Callable[[Config], bool] = lambda _config: True
+    narrowed: tuple["Grant", ...] = ()  # what `strict_fence` leaves of one that reaches beyond the scope
 
 
 def scope_has_wildcard(config: Config) -> bool:
     """Then IAM cannot read `kubernetes.io/cluster/NAME`: a condition's key takes no wildcard."""
     return any("*" in pattern for pattern in config.clusters)
+
+
+def on_any(actions: tuple[str, ...], resources: tuple[str, ...], *more: Grant) -> Grant:
+    """A right to what may bear no mark. Under `strict_fence` the mark or a claim is needed after all."""
+    return Grant(actions, resources, Fence.CODE, narrowed=(Grant(actions, resources), *more))
 
 
 def in_place_of_owned(grant: Grant, tags: Tags) -> Grant:

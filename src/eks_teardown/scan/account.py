@@ -10,6 +10,7 @@ from eks_teardown.model import CLUSTER, BlindSpot, Resource
 from eks_teardown.scan.grouping import by_mark
 from eks_teardown.scan.judging import judge
 from eks_teardown.scan.looks import Sighting, Terms, look_at_iam
+from eks_teardown.scan.neighbours import Neighbourhood
 from eks_teardown.scan.regions import WHOLE_REGION, Region, list_region, read_region, unread_in
 from eks_teardown.scan.result import GLOBAL, Found, Scan, Unread, Would
 
@@ -32,17 +33,18 @@ def scan_account(aws: Aws, terms: Terms, asked: Sequence[str] = ()) -> Scan:
         in_iam = _without_a_cluster(by_mark(iam.result().things, terms), regions)
         elsewhere: list[Region] = []
         if in_iam and asked:
-            others = set(terms.config.regions or _enabled(aws, unread)).difference(names)
-            elsewhere += pool.map(lambda name: list_region(aws.in_region(name), _OWNERS), others)
+            unasked = set(terms.config.regions or _enabled(aws, unread)).difference(names)
+            elsewhere += pool.map(lambda name: list_region(aws.in_region(name), _OWNERS), unasked)
             in_iam = _without_a_cluster(in_iam, elsewhere)
     unread += (one for region in (*regions, *elsewhere) for one in region.unread)
     is_sure = not any(one.what in (_OWNERS, _REGION_LIST, WHOLE_REGION) for one in unread)
 
-    found = [one for region in regions for one in _found_in(region, terms, in_iam)]
+    others = Neighbourhood(regions)
+    found = [one for region in regions for one in _found_in(region, terms, in_iam, others)]
     # What no region has taken is all that its run left.
     doubt = Sighting(blind_spots=[] if is_sure else [BlindSpot(CLUSTER, "a region could not be read")])
     for name, things in in_iam.items():
-        found.append(replace(judge(name, regions[0].aws, terms, doubt, things, ()), region=GLOBAL))
+        found.append(replace(judge(name, regions[0].aws, terms, doubt, things, (), others), region=GLOBAL))
     found.sort(key=lambda one: (list(Would).index(one.would), -one.hourly_cost, one.name, one.region))
     return Scan(
         account=aws.place.account,
@@ -63,14 +65,14 @@ def _enabled(aws: Aws, unread: list[Unread]) -> list[str]:
         return []
 
 
-def _found_in(region: Region, terms: Terms, in_iam: Groups) -> Iterator[Found]:
+def _found_in(region: Region, terms: Terms, in_iam: Groups, others: Neighbourhood) -> Iterator[Found]:
     """Takes out of `in_iam` what belongs with this region's leftovers."""
     for name in sorted({*region.clusters, *region.marked}):
         own, marked = region.clusters.get(name), region.marked.get(name, [])
         if own is None and all(thing.spent for thing in marked):
             continue  # a pending key with no alias is no leftover
         marked = [*marked, *(() if own else in_iam.pop(name, ()))]
-        yield judge(name, region.aws, terms, own or Sighting(), marked, region.claimed.get(name, ()))
+        yield judge(name, region.aws, terms, own or Sighting(), marked, region.claimed.get(name, ()), others)
 
 
 def _read_iam(aws: Aws, terms: Terms, regions: list[Region]) -> Sighting:

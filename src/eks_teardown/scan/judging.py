@@ -1,6 +1,6 @@
 """What we would do about one name. The policy that decides a run decides this too."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from eks_teardown.aws import Aws
@@ -9,20 +9,31 @@ from eks_teardown.names import CLUSTER_NAME
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.decide import decide
 from eks_teardown.policy.decision import Plan
-from eks_teardown.policy.expiry import expiry_of
+from eks_teardown.policy.expiry import expiry_of, is_overdue
+from eks_teardown.policy.finding import Standing
 from eks_teardown.policy.next_command import next_command
 from eks_teardown.policy.verdict import verdict_of
+from eks_teardown.policy.wishes import remarks_in
 from eks_teardown.scan.looks import Sighting, Terms
+from eks_teardown.scan.neighbours import Neighbourhood
 from eks_teardown.scan.result import FailedGroup, Found, Would
+from eks_teardown.times import format_duration
 
 
 def judge(
-    name: str, aws: Aws, terms: Terms, own: Sighting, marked: Sequence[Resource], claimed: Sequence[Resource]
+    name: str,
+    aws: Aws,
+    terms: Terms,
+    own: Sighting,
+    marked: Sequence[Resource],
+    claimed: Sequence[Resource],
+    others: Neighbourhood,
 ) -> Found:
     """`own` is the cluster with its node groups. What is `claimed` counts only towards the cost."""
     # With no configuration there is no scope yet: show what a stack would do that had this name in it.
     config = terms.config if terms.config.clusters else replace(terms.config, clusters=("*",))
-    case = Case(own.survey(*marked), terms.record_for(name, aws), config, terms.now, deployed=True)
+    alone = Case(own.survey(*marked), terms.record_for(name, aws), config, terms.now, deployed=True)
+    case = replace(alone, survey=own.survey(*marked, *others.of(alone.marks, aws.place.region)))
     left = [thing for thing in marked if not thing.spent]
     things = [case.live] if case.live else left
     plan, _ = decide(case)
@@ -31,6 +42,7 @@ def judge(
     runs = {run for thing in things if (run := case.run_of(thing))}
     priced = {thing.ref: thing.hourly_cost for thing in (*own.things, *left, *claimed)}
     has_gone = case.survey.confirms_absent(case.cluster_ref)
+    overdue = any(case.marks.borne_by(thing.tags) and is_overdue(thing, case) for thing in things)
     return Found(
         name=name,
         region=aws.place.region,
@@ -47,7 +59,21 @@ def judge(
         hourly_cost=round(sum(priced.values()), 4),
         leftovers=[{"kind": thing.kind, "id": thing.id} for thing in left] if has_gone else [],
         next_command=_plan_command(case) if would in (Would.FINISH, Would.UNBLOCK, Would.BLOCKED) else "",
+        remarks=list(_remarks(plan, overdue and would is not Would.FINISH)),
+        overdue=overdue,
     )
+
+
+def _remarks(plan: Plan, stays_overdue: bool) -> Iterator[str]:
+    case = plan.case
+    yield from remarks_in(case, plan.proofs)
+    if stays_overdue:
+        limit = format_duration(case.config.max_runtime_of(case.name))
+        yield f"It is overdue: it is older than max_runtime ({limit})."
+    if case.neighbours:
+        first, *rest = case.neighbours
+        more = f", and for {len(rest)} more" if rest else ""
+        yield f"What is not surely its own stays for {plan.coverage.shared_mark.in_words(first)}{more}."
 
 
 def _decision(plan: Plan, left: Sequence[Resource]) -> tuple[Would, str]:
@@ -66,9 +92,16 @@ def _decision(plan: Plan, left: Sequence[Resource]) -> tuple[Would, str]:
     verdict = verdict_of(plan)
     if verdict.outcome is Outcome.BLOCKED:
         return Would.BLOCKED, verdict.reason
+    if case.neighbours and not case.live and not any(_may_be_ours(thing, plan) for thing in left):
+        return Would.LEAVE, "All that bears its mark belongs to a living cluster."
     if case.live or any(thing.created for thing in left):
         return Would.WAIT, "Its run is not known to be over."
     return Would.WAIT, "AWS does not tell its age, so max_runtime counts from a stack's first sight of it."
+
+
+def _may_be_ours(thing: Resource, plan: Plan) -> bool:
+    finding = plan.coverage.findings.get(thing.ref)
+    return finding is not None and finding.standing is not Standing.OTHERS
 
 
 def _why_over(case: Case, left: Sequence[Resource]) -> str:

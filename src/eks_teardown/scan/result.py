@@ -45,6 +45,8 @@ class Found:
     hourly_cost: float = 0.0
     leftovers: list[dict[str, str]] = field(default_factory=list)  # only where the cluster has gone
     next_command: str = ""
+    remarks: list[str] = field(default_factory=list)  # on holds, expiries and clusters that share its mark
+    overdue: bool = False  # older than max_runtime, whatever its tags say
 
 
 @dataclass(frozen=True, order=True)

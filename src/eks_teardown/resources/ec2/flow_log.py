@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, raise_unsuccessful
-from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, name_in, ref_if, refs
+from eks_teardown.resources.kind import Item, TerraformType, name_in, on_any, ref_if, refs
 from eks_teardown.resources.names import BUCKET, FLOW_LOG, INTERFACE, LOG_GROUP, ROLE, SUBNET, VPC
 from eks_teardown.resources.reader import Reader
 
@@ -20,7 +20,7 @@ class FlowLog(Ec2Kind):
     may_use = (LOG_GROUP, ROLE, BUCKET)
     taken_by = (VPC,)
     reads = ("ec2:DescribeFlowLogs",)
-    grants = (Grant(("ec2:DeleteFlowLogs",), ("ec2:vpc-flow-log/*",), Fence.CODE),)
+    grants = (on_any(("ec2:DeleteFlowLogs",), ("ec2:vpc-flow-log/*",)),)
 
     def describe(self, reader: Reader, item: Item) -> Resource:
         watched_id = item.get("ResourceId", "")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import Resource, split_ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, refs
+from eks_teardown.resources.kind import Grant, Item, TerraformType, on_any, refs
 from eks_teardown.resources.names import (
     CLASSIC_LOAD_BALANCER,
     INTERFACE,
@@ -33,7 +33,7 @@ class InternetGateway(Ec2Kind):
     reads = ("ec2:DescribeInternetGateways",)
     grants = (
         Grant(("ec2:DeleteInternetGateway", "ec2:DetachInternetGateway"), ("ec2:internet-gateway/*",)),
-        Grant(("ec2:DetachInternetGateway",), ("ec2:vpc/*",), Fence.CODE),
+        on_any(("ec2:DetachInternetGateway",), ("ec2:vpc/*",)),
     )
 
     def find(self, reader: Reader) -> Iterable[Resource]:

@@ -10,7 +10,7 @@ from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Ref, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing, footing
 from eks_teardown.resources.ec2.nat_gateway import NatGateway
-from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, refs
+from eks_teardown.resources.kind import Item, TerraformType, on_any, refs
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
 
@@ -33,7 +33,7 @@ class NetworkInterface(Ec2Kind):
     taken_by = (NODEGROUP, CLUSTER)
     reads = ("ec2:DescribeNetworkInterfaces",)
     # The CNI names its cluster in a tag only when it has been told the name.
-    grants = (Grant(("ec2:DeleteNetworkInterface",), ("ec2:network-interface/*",), Fence.CODE),)
+    grants = (on_any(("ec2:DeleteNetworkInterface",), ("ec2:network-interface/*",)),)
 
     def find(self, reader: Reader) -> Iterable[Resource]:
         gateways = _nat_gateways_by_interface(reader)

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from eks_teardown import claims
 from eks_teardown.model import NODEGROUP, Phase, Resource, ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Fence, Grant, Item, only_hold, refs
+from eks_teardown.resources.kind import Fence, Grant, Item, on_any, only_hold, refs
 from eks_teardown.resources.names import SECURITY_GROUP
 from eks_teardown.resources.reader import Reader
 
+_GROUPS = ("ec2:security-group/*",)
 _REVOKES = ("ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress")
 
 
@@ -23,7 +25,7 @@ class SecurityGroupRule(Ec2Kind):
     may_use = (SECURITY_GROUP,)
     reads = ("ec2:DescribeSecurityGroupRules",)
     # IAM judges a revoke by the group, and a VPC's default group bears no tag.
-    grants = (Grant(_REVOKES, ("ec2:security-group/*",), Fence.CODE),)
+    grants = (on_any(_REVOKES, _GROUPS, Grant(_REVOKES, _GROUPS, Fence.NAME, {claims.EKS.key: "{cluster}"})),)
     stack_actions = _REVOKES
 
     def find(self, reader: Reader) -> Iterable[Resource]:

@@ -8,6 +8,8 @@ from eks_teardown.resources.kms.key import conventional_alias, every_alias
 from eks_teardown.resources.names import ALIAS, KEY
 from eks_teardown.resources.reader import Reader
 
+_NAMED_IN_SCOPE = Grant(("kms:DeleteAlias",), ("kms:alias/*{cluster}*",), Fence.NAME)
+
 
 class Alias(Kind):
     name = ALIAS
@@ -21,7 +23,7 @@ class Alias(Kind):
     # IAM asks about the alias and its key, and only the key has tags.
     grants = (
         Grant(("kms:DeleteAlias",), ("kms:key/*",)),
-        Grant(("kms:DeleteAlias",), ("kms:alias/*",), Fence.CODE),
+        Grant(("kms:DeleteAlias",), ("kms:alias/*",), Fence.CODE, narrowed=(_NAMED_IN_SCOPE,)),
     )
 
     def find(self, reader: Reader) -> Iterable[Resource]:

@@ -55,6 +55,7 @@ def destroy(
 
     After a failure it deletes the node groups that have failed or that the state does not know, and tries
     again. If the first attempt succeeds, it deletes nothing itself. --delete-data counts only with --finish.
+    While the cluster is held, it starts no attempt.
     """
     from eks_teardown.cli.output import Output
 

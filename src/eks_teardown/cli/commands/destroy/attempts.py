@@ -57,9 +57,10 @@ class Destroy:
             if number == most or self._time_is_up:
                 break
             self._unblock()
-            # Waiting takes minutes, and Terraform would destroy the next run's cluster by name.
-            if stale := next(filter(None, (target.successor() for target in self.targets)), ""):
-                return replace(self._stopped(f"{stale} {what} was not tried again."), outcome=Outcome.REFUSED)
+            # Waiting takes minutes, in which a hold or the next run's cluster may have come.
+            if objection := next(filter(None, (target.objection() for target in self.targets)), None):
+                stopped = self._stopped(f"{objection.reason} {what} was not tried again.")
+                return replace(stopped, outcome=objection.outcome)
             if self._time_is_up:
                 break
         failed = f"{what} failed {'once' if number == 1 else f'{number} times'}"

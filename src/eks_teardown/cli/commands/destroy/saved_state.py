@@ -11,7 +11,6 @@ from eks_teardown.cli.outside import Outside
 from eks_teardown.cli.refusals import refuse_elsewhere
 from eks_teardown.cli.selection import Selection, chosen_in, request_in
 from eks_teardown.config import Config
-from eks_teardown.model import Outcome
 from eks_teardown.names import Place
 from eks_teardown.store.folder import FolderBlobs, state_folder
 from eks_teardown.terraform.program import Program
@@ -33,7 +32,7 @@ def targets_in(
     poll: float | None,
     output: Output,
 ) -> list[Target]:
-    """The named cluster, or else every one in the state. Ends the command if one is elsewhere, or stale."""
+    """The named cluster, or else every one in the state. Ends the command if one must not go."""
     every = [cluster.instance.get("arn") or cluster.named.name for cluster in state.clusters]
     targets = []
     for cluster in every if asked.cluster is None else [asked.cluster]:
@@ -45,8 +44,10 @@ def targets_in(
         refuse_elsewhere(request, aws, config, output)
         context = local_context(aws, config, outside.clock, poll, saves=True)
         targets.append(target := Target(context, request, state, named, output))
-        if reason := target.successor():
-            output.finish(target.unverified(Outcome.REFUSED, f"{reason} Terraform would destroy it by name."))
+        if objection := target.objection():
+            output.finish(
+                target.unverified(objection.outcome, f"{objection.reason} Terraform was not started.")
+            )
     for target in targets:  # only now: a state that is refused must not replace one that was noted
         noted = replace(state, source=_saved(state, target.named.name, target.context.aws.place))
         target.request = request_in(noted, target.named, asked)

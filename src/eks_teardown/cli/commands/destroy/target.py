@@ -4,18 +4,17 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from eks_teardown.aws import AWS_ERRORS, explain, is_gone
+from eks_teardown.cli.commands.destroy.objections import objection_to
 from eks_teardown.cli.commands.run.clear import carry_out
 from eks_teardown.cli.local import execution_name
 from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.model import CLUSTER, Outcome, Power, ref
 from eks_teardown.names import ClusterName
 from eks_teardown.policy.decision import Plan
-from eks_teardown.policy.terraform_state import is_same_cluster
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command
 from eks_teardown.report import Action, Report
 from eks_teardown.reporting.build import report_of, report_without_look
 from eks_teardown.request import Request
-from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.unsupported import kind_and_id
 from eks_teardown.stages.admit import first_look, new_record
 from eks_teardown.stages.context import Context
@@ -41,15 +40,9 @@ class Target:
         cluster = self.state.cluster(self.named)
         return cluster is not None and arguments.surely_destroy(cluster.instance.address)
 
-    def successor(self) -> str:
-        """Why the live cluster is certainly not the state's, or nothing."""
-        record = new_record(self.context, self.request, "", None)
-        reader = Reader(self.context.aws, self.context.config, record)
-        if any(is_same_cluster(record.known_cluster, live) is False for live in reader.of(CLUSTER)):
-            return f"The state is stale: the live {self.named.name} is not the cluster that it recorded."
-        for spot in reader.blind_spots:
-            self.output.say(f"Could not check that the state is not stale: {spot.error}", "yellow")
-        return ""
+    def objection(self) -> Verdict | None:
+        """Why Terraform must not make an attempt now."""
+        return objection_to(self.context, new_record(self.context, self.request, "", None), self.output)
 
     def unblock(self, arguments: Arguments, timeout: timedelta | None) -> bool:
         """Says what it found and did. Returns whether it deleted anything."""

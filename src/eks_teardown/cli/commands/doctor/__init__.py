@@ -48,7 +48,8 @@ def doctor(
         aws = connect(invocation.obj, profile, None, next(iter(named), None))
         chosen = list(dict.fromkeys(named)) or [aws.place.region]
         output.say(f"Account {aws.place.account}, {', '.join(chosen)}", "bold")
-        checks = [replace(one, command=output.flagged(one.command)) for one in examine(aws, settings, chosen)]
+        found = examine(aws, settings, chosen, invocation.obj.clock.now())
+        checks = [replace(one, command=output.flagged(one.command)) for one in found]
 
         if as_json:
             head = {"schema": 1, "healthy": is_healthy(checks), "account": aws.place.account}

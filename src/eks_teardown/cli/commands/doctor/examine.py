@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 
 from eks_teardown.aws import Aws
-from eks_teardown.cli.commands.doctor import events, keys, messages, scope, stack
+from eks_teardown.cli.commands.doctor import events, holds, keys, messages, scope, stack
 from eks_teardown.cli.commands.doctor.check import DEPLOY, Check, failed, made, unknown
 from eks_teardown.cli.commands.doctor.parts import Parts
 from eks_teardown.cli.deployed_stack import find_deployment
@@ -16,7 +17,7 @@ from eks_teardown.errors import BadInput
 Checks = dict[str, Callable[[], Iterable[Check]]]
 
 
-def examine(aws: Aws, config: Config, regions: Sequence[str]) -> list[Check]:
+def examine(aws: Aws, config: Config, regions: Sequence[str], now: datetime | None = None) -> list[Check]:
     checks = [check for region in regions for check in _of_region(aws.in_region(region), config)]
     if not config.clusters:
         nothing = unknown(
@@ -29,7 +30,7 @@ def examine(aws: Aws, config: Config, regions: Sequence[str]) -> list[Check]:
         checks += made("scope", "", partial(scope.check_pattern, clusters, pattern))
     for pipeline in config.pipelines:
         checks += made("pipelines", "", partial(scope.check_pipeline, clusters, pipeline))
-    return checks
+    return checks + made("holds", "", partial(holds.check_holds, clusters, now or datetime.now(UTC)))
 
 
 def _of_region(aws: Aws, config: Config) -> Iterator[Check]:

@@ -9,6 +9,7 @@ from itertools import islice
 from eks_teardown.aws import AWS_ERRORS, Aws, is_gone, unless_gone
 from eks_teardown.cli.commands.doctor.check import Check, failed, passed, unknown
 from eks_teardown.config import Config, Pipeline
+from eks_teardown.marks import marks_for
 from eks_teardown.resources.kind import Item
 
 _CREATIONS = {"AttributeKey": "EventName", "AttributeValue": "CreateCluster"}
@@ -52,7 +53,7 @@ class Clusters:
 
 def check_pattern(clusters: Clusters, pattern: str) -> Iterator[Check]:
     found, mark = clusters.matching(pattern), clusters.config.tags.mark
-    marked = sorted({one["name"] for one in found if _tags(one).get(mark) == one["name"]})
+    marked = sorted({one["name"] for one in found if _is_marked(one, clusters.config)})
     if marked:
         more = f" and {len(marked) - 1} more" if marked[1:] else ""
         yield passed(f"{pattern} matches {marked[0]}{more}, with the mark.")
@@ -89,6 +90,10 @@ def check_pipeline(clusters: Clusters, pipeline: Pipeline) -> Iterator[Check]:
 def _untold(name: str) -> Check:
     detail = f"{name} was here lately, but CloudTrail's record of its creation shows no tags."
     return unknown(detail, "Tag the test root as docs/first-hour.md shows, and run doctor while it is up.")
+
+
+def _is_marked(cluster: Item, config: Config) -> bool:
+    return bool(marks_for(cluster["name"], config, _tags(cluster)).borne_by(_tags(cluster)))
 
 
 def _tags(cluster: Item) -> Item:

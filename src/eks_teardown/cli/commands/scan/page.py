@@ -66,6 +66,8 @@ def _cells(one: Found) -> tuple[str, ...]:
 
 def _details(one: Found, page: Page, indent: str) -> None:
     page.prose(one.reason, "" if one.would in _COLOURS else "dim", indent)
+    for remark in one.remarks:
+        page.prose(remark, "yellow", indent, indent + "  ")
     for group in one.failed_nodegroups:
         causes = f": {'; '.join(group.issues)}" if group.issues else "."
         page.prose(f"Node group {group.name} is {group.status}{causes}", "", indent, indent + "  ")
