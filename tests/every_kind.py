@@ -1,5 +1,7 @@
 """An account with one of every kind, for the tests that take in all kinds. A new kind adds one line."""
 
+from datetime import timedelta
+
 from eks_teardown.model import DataClass
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.services.registry import tag_list
@@ -13,7 +15,6 @@ OPT_INS = {
     "delete_stacks": True,
     "lift_termination_protection": True,
 }
-LAPSED = {HOLD: "2020-01-01T00:00:00Z"}
 IAM_PREFIXES = {
     "efs": "elasticfilesystem",
     "elb": "elasticloadbalancing",
@@ -79,8 +80,9 @@ def all_that_goes(sim, name=NAME, **options):
     for add in GOES:
         add(run)
     # A hold that has lapsed keeps nothing, and still makes us read more about the thing.
-    run.thing("ec2:launch-template", run.launch_template_id).tags.update(LAPSED)
-    run.thing("eks:addon", f"{name}/vpc-cni").tags.update(LAPSED)
+    lapsed = {HOLD: (sim.clock.now() + timedelta(seconds=1)).isoformat()}
+    run.thing("ec2:launch-template", run.launch_template_id).tags.update(lapsed)
+    run.thing("eks:addon", f"{name}/vpc-cni").tags.update(lapsed)
     sim.clock.sleep(5)
     return run
 

@@ -54,7 +54,9 @@ def cluster(tags=None, **fields):
 
 
 def other_cluster(tags, name="staging", **fields):
-    return thing(name, tags, kind=CLUSTER, label="cluster", tenant=True, **fields)
+    return thing(
+        name, tags, kind=CLUSTER, label="cluster", tenant=True, **{"neighbour_in": PLACE.region, **fields}
+    )
 
 
 def nodegroup(name="nodes", tags=None, **fields):

@@ -1,5 +1,6 @@
 """When a run is over by the clock alone. By default max_runtime is six hours."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from eks_teardown.config import Pipeline
@@ -27,7 +28,7 @@ LONG = Pipeline("github", "nightly", (NAME,), timedelta(hours=12))
 
 
 def scheduled(*things, **config):
-    return given(*things, trigger=on("schedule", at=NOW), deployed=True, config=config)
+    return given(*things, trigger=on("schedule", at=NOW), deployed=True, config=config, dry_run=True)
 
 
 def expiring(when, **fields):
@@ -47,7 +48,10 @@ def expiring(when, **fields):
         "its pipeline allows it longer": (scheduled(thing("it", created=OLD), pipelines=(LONG,)), KEPT),
         "undated, and first seen lately": (scheduled(UNDATED).then(UNDATED, minutes=359), KEPT),
         "undated, and first seen long ago": (scheduled(UNDATED).then(UNDATED, minutes=361), GOES),
-        "an expired cluster takes what is tied to it": (scheduled(cluster(created=OLD), IT), GOES),
+        "an expired cluster takes what is tied to it": (
+            scheduled(cluster(created=OLD), replace(IT, created=OLD)),
+            GOES,
+        ),
         "but not what has a later expiry of its own": (
             scheduled(cluster(created=OLD), expiring(FUTURE)),
             KEPT,

@@ -25,7 +25,7 @@ from tests.policy.scenes import (
 IT = thing("it")
 VPC = vpc()
 GLOBAL = thing("it", is_global=True)
-TWIN = other_cluster({}, f"{NAME} in eu-west-1", facts={"twin": True})
+TWIN = other_cluster(marked(), f"{NAME} in eu-west-1", facts={"twin": True}, neighbour_in="eu-west-1")
 
 
 @table(
@@ -71,7 +71,7 @@ def test_holds_and_protection_win(scene, fate):
             GOES,
         ),
         "an unreadable thing may need its kind": (
-            given(IT, thing("store", {}, kind="test:store", may_need=(IT.kind,))),
+            given(IT, thing("store", kind="test:store", unreadable="denied", may_need=(IT.kind,))),
             BLOCKS,
         ),
         "an unreadable thing may need only other kinds": (

@@ -67,9 +67,9 @@ def refused(*things):
             refused(cluster(vpc=VPC.ref), VPC, claimed("it", created=AFTER_TRIGGER, vpc=VPC.ref)),
             GOES,
         ),
-        "a newcomer under the run tag voids that tag as a tie": (
+        "a newcomer under the run tag voids the trigger": (
             refused(cluster(), replace(UNTIED, tags=marked()), thing("new", created=AFTER_TRIGGER)),
-            BLOCKS,
+            KEPT,
         ),
     },
 )

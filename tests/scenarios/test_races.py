@@ -59,7 +59,7 @@ def test_the_next_runs_start_does_not_make_clean_what_had_to_stay(sim, product, 
     assert (report.outcome, ids_left(stack)) == ("refused", {volume})
 
 
-def test_an_expired_cluster_does_not_take_a_re_run_under_the_same_id_with_it(sim, product, stack):
+def test_a_re_run_under_the_same_id_restarts_max_runtime(sim, product, stack):
     sim.clock.sleep(7 * 3600)
     again = worlds.collide(sim, tags=tags("100"))
     before = state_of(sim, again)
@@ -67,8 +67,10 @@ def test_an_expired_cluster_does_not_take_a_re_run_under_the_same_id_with_it(sim
 
     product.on("schedule")
 
+    assert (sim.writes(), state_of(sim, again)) == ([], before)
+    sim.clock.sleep(6 * 3600)
+    product.on("schedule")
     assert "DeleteCluster" in operations(sim)
-    assert state_of(sim, again) == before
 
 
 @pytest.mark.parametrize(("run_id", "outcome"), [("101", "clean"), (None, "blocked")])
@@ -97,7 +99,7 @@ def test_a_later_trigger_about_no_such_run_does_not_expose_a_re_run(sim, product
 
     drive(context, cursor)
 
-    assert "DeleteCluster" in operations(sim)
+    assert "DeleteCluster" not in operations(sim)
     assert state_of(sim, again) == before
 
 

@@ -202,5 +202,5 @@ def test_a_marked_thing_that_only_the_tag_index_knows_is_never_clean(sim, produc
     sim.gateway.call = with_hint
     report = product.run()
 
-    assert (report.outcome, run.left()) == ("blocked", set())
+    assert (report.outcome, ids_left(run)) == ("blocked", {run.key_id})  # it may need the key
     assert [row.arn for row in rows(report, "unknown").values()] == [arn]

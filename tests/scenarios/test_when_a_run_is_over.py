@@ -165,8 +165,8 @@ def test_an_expired_run_is_finished_under_configured_tag_keys(sim, product):
 
 def test_what_is_older_than_a_live_cluster_does_not_expire_before_it(sim, product, stack):
     product.on("schedule")
-    created = sim.client("eks").describe_cluster(name=NAME)["cluster"]["createdAt"]
-    sim.clock.sleep((created + timedelta(hours=6) - sim.clock.now()).total_seconds() - 1)
+    made = (row.created for row in product.plan().resources if row.created and row.kind != "logs:log-group")
+    sim.clock.sleep((max(made) + timedelta(hours=6) - sim.clock.now()).total_seconds() - 1)
 
     assert (product.on("schedule").outcome, sim.writes()) == ("unblocked", [])
     sim.clock.sleep(2)

@@ -24,8 +24,9 @@ class Claimed:
             t.vpc for t in proved if t.vpc and (is_declared(t, case) or claims.EKS.is_on(t.tags, case.name))
         }
         self._with_neighbours = {cluster.vpc for cluster in case.neighbours}
-        # What things in the run's own VPC stand on, such as a group's launch template.
-        self.under_our_own = needed_by((t for t in proved if self._is_own(t.vpc)), self._things)
+        # With what those stand on, such as a group's launch template.
+        within = (thing for thing in proved if self._is_own(thing.vpc) or self._is_in_our_groups(thing))
+        self.under_our_own = needed_by(within, self._things)
         self.outside: set[Ref] = set()
 
     def doubt_about(self, thing: Resource, findings: Mapping[Ref, Finding]) -> Finding | None:
@@ -42,6 +43,14 @@ class Claimed:
 
     def _is_own(self, vpc: Ref) -> bool:
         return vpc in self._proofs and vpc not in self._with_neighbours
+
+    def _is_in_our_groups(self, thing: Resource) -> bool:
+        """Self-managed nodes have no controller, but they are in the run's own security groups."""
+        members = filter(None, map(self._things.get, thing.parts))
+        used = filter(None, (self._things.get(reference) for member in members for reference in member.uses))
+        return not thing.is_stack and any(
+            one.holds_name_in_vpc and is_declared(one, self._case) for one in used
+        )
 
     def _serves_another(self, thing: Resource) -> Finding | None:
         for served in filter(None, map(self._things.get, thing.serves)):

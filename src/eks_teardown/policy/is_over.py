@@ -8,7 +8,7 @@ from eks_teardown.policy.case import Case
 from eks_teardown.policy.claimed import Claimed
 from eks_teardown.policy.expiry import expiry_counts, expiry_of
 from eks_teardown.policy.finding import Finding, Standing
-from eks_teardown.policy.life import has_lapsed
+from eks_teardown.policy.life import has_lapsed, lived_after
 from eks_teardown.policy.neighbours import SharedMark
 from eks_teardown.policy.notice import needs_notice
 from eks_teardown.policy.ownership import conflict_on, is_declared
@@ -175,6 +175,8 @@ class Coverage:
             ended.add(pinned_run)
         if run and (of_another_run(thing, case) or (ended and run not in ended)):
             return Finding(Standing.OTHERS, f"it is run {run}'s, which is not known to be over")
+        if run and self.ready and all(lived_after(trigger, run, case) for trigger in self.ready):
+            return Finding(Standing.LIVE, "its run has shown life since the request")
         if not self.ready or self._waiting or (case.live and not self.cluster_over):
             return Finding(Standing.LIVE, "its run is not known to be over")
         if case.marks.expiries_in(thing.tags) and all(t.source is Source.EXPIRY for t in self.ready):

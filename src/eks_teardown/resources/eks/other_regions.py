@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from eks_teardown.aws import AWS_ERRORS, is_denied_by_scp
+from botocore.exceptions import ClientError
+
+from eks_teardown.aws import AWS_ERRORS, code_of, is_denied_by_scp, message_of
 from eks_teardown.model import OTHER_REGIONS, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.eks.other_clusters import (
@@ -66,8 +68,16 @@ def _read_region(
         )
     except AWS_ERRORS as error:
         if not is_denied_by_scp(error):  # such a region can hold nothing of ours
-            return found, error
+            return found, _naming(region, error)
     return found, None
+
+
+def _naming(region: str, error: Exception) -> Exception:
+    if not isinstance(error, ClientError):
+        return error  # it names the endpoint
+    said = {"Code": code_of(error), "Message": f"{message_of(error)[:400]} (in {region})"}
+    named: Exception = ClientError(error.response | {"Error": said}, error.operation_name)
+    return named
 
 
 def _being_built(reader: Reader, region: str, known_runs: set[str | None]) -> Iterable[Resource]:
