@@ -88,6 +88,8 @@ NAMES = {
     "resources.data.database:DbCluster": "resources.rds.db_cluster:DbCluster",
     "resources.data.database:DbInstance": "resources.rds.db_instance:DbInstance",
     "resources.data.database:DbSubnetGroup": "resources.rds.subnet_group:DbSubnetGroup",
+    "policy.memory:forget_cluster": "policy.inheritance:forget_cluster",
+    "policy.memory:inherit": "policy.inheritance:inherit",
     "policy.memory:take_in": "stages.step:take_in",
     "policy.plan:decide": "policy.decide:plan_for",
     "policy.wanting:FAILED_STATUSES": "resources.eks.nodegroup:FAILED_STATUSES",

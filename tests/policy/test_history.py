@@ -2,7 +2,7 @@
 
 from eks_teardown.model import CLUSTER, Issue, Outcome, Power
 from eks_teardown.policy.decide import decide
-from eks_teardown.policy.history import inherit
+from eks_teardown.policy.inheritance import inherit
 from eks_teardown.report import Report, Subject
 from tests.policy.scenes import (
     BLOCKS,

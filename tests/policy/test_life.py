@@ -116,4 +116,4 @@ def test_a_trigger_lapses_with_its_deadline(things, fate):
     },
 )
 def test_when_a_notice_is_due(decided, is_due):
-    assert bool(decided().coverage.unannounced) == is_due
+    assert bool(decided().coverage.triggers.unannounced) == is_due

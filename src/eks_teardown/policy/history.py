@@ -5,15 +5,13 @@ from copy import copy
 from dataclasses import replace
 from datetime import timedelta
 
-from eks_teardown.model import CLUSTER, Outcome, Ref, Resource, is_stack
+from eks_teardown.model import CLUSTER, Ref, Resource, is_stack
 from eks_teardown.policy.case import Case, entry_key
 from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.expiry import expiry_counts, expiry_of
 from eks_teardown.policy.life import life_in
 from eks_teardown.policy.neighbours import vouches
-from eks_teardown.policy.notice import NOTICE_LASTS
 from eks_teardown.policy.ownership import is_declared
-from eks_teardown.policy.terraform_state import is_same_cluster
 from eks_teardown.policy.verdict import blind_spots_of
 from eks_teardown.record import Entry, Life, Record
 from eks_teardown.request import Source, Trigger
@@ -21,54 +19,6 @@ from eks_teardown.times import format_duration
 
 MAX_ACCEPTED_DELETES = 3
 LINGERING_LIMIT = timedelta(minutes=20)
-_LIFE_KEPT = timedelta(days=365)  # the longest max_runtime
-_SETTLED = (Outcome.CLEAN, Outcome.NOT_FOUND)
-
-
-def inherit(record: Record, earlier: Record) -> None:
-    """Go on from an earlier execution's pins and sightings, with its patience renewed."""
-    record.looks, record.first_look = earlier.looks, earlier.looks + 1
-    record.vouched, record.life = earlier.vouched, earlier.life.since(record.started - _LIFE_KEPT)
-    record.entries = {
-        key: replace(entry, accepted=0, refusals=0, error="", failure="", doubts=0, lingering_since=None)
-        for key, entry in earlier.entries.items()
-    }
-    is_closed = earlier.outcome in _SETTLED or (earlier.outcome is Outcome.REFUSED and not earlier.vouched)
-    if is_closed or (earlier.cluster and is_same_cluster(record.known_cluster, earlier.cluster) is False):
-        forget_cluster(record)
-        return
-    record.cluster, record.cluster_gone = earlier.cluster, earlier.cluster_gone
-    record.cluster_look, record.cluster_seen = earlier.cluster_look, earlier.cluster_seen
-    record.issues, record.blind = list(earlier.issues), dict(earlier.blind)
-    record.tied_unseen = set(earlier.tied_unseen)
-    record.earlier_marks = {**earlier.earlier_marks, **earlier.request.tags}
-    unfinished = earlier.outcome in (None, Outcome.BLOCKED) and not earlier.request.dry_run
-    earned = [t for t in earlier.triggers if unfinished and t.source is not Source.SCHEDULE]
-    record.owed = list(dict.fromkeys([*earlier.owed, *earned]))
-    record.finishing = earlier.finishing and unfinished
-    if earlier.notice_due and record.started < earlier.notice_due + NOTICE_LASTS:
-        record.notice_due = earlier.notice_due
-
-
-def forget_cluster(record: Record) -> None:
-    """Drop what was known of one incarnation. Sightings stay, as ages count from them."""
-    record.cluster = record.cluster_seen = record.cluster_gone = record.notice_due = None
-    record.earlier_marks, record.tied_unseen = {}, set()
-    record.issues, record.owed, record.blind, record.finishing = [], [], {}, False
-    record.entries = {
-        key: Entry(
-            kind=e.kind,
-            id=e.id,
-            created=e.created,
-            first_seen=e.first_seen,
-            look=e.look,
-            outside=e.outside,
-            last_seen=e.last_seen,
-            stack=e.stack,
-        )
-        for key, e in record.entries.items()
-        if not e.gone
-    }
 
 
 def copy_of(record: Record) -> Record:
@@ -177,7 +127,8 @@ def _note_changes(case: Case) -> None:
             _note_progress(entry, thing, case)
         elif not thing.unreadable and not key.startswith(f"{thing.ref}#{thing.pin}#"):
             entry.gone = entry.gone or case.now  # another bears its name now
-    if case.pinned and expiry_counts(case) and (why := expiry_of(case.pinned, case)):
+    may_expire = expiry_counts(case) and not case.cluster_hold
+    if case.pinned and may_expire and (why := expiry_of(case.pinned, case)):
         record.add_trigger(Trigger(Source.EXPIRY, detail=why, look=record.looks))
     elif case.live and any(trigger.source is Source.EXPIRY for trigger in record.triggers):
         record.triggers = [trigger for trigger in record.triggers if trigger.source is not Source.EXPIRY]
@@ -202,7 +153,9 @@ def _note_progress(entry: Entry, thing: Resource, case: Case) -> None:
 
 def note_plan(plan: Plan) -> None:
     case, things = plan.case, plan.case.survey.resources
-    if case.live and (case.cluster_hold or (plan.coverage.void and not plan.coverage.covers_cluster)):
+    if case.live and (
+        case.cluster_hold or (plan.coverage.triggers.void and not plan.coverage.triggers.of_cluster)
+    ):
         _withdraw_notice(case.record)
     if plan.refusal:
         return

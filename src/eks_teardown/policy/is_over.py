@@ -8,9 +8,8 @@ from eks_teardown.policy.case import Case
 from eks_teardown.policy.claimed import Claimed
 from eks_teardown.policy.expiry import expiry_counts, expiry_of
 from eks_teardown.policy.finding import Finding, Standing
-from eks_teardown.policy.life import has_lapsed, lived_after
+from eks_teardown.policy.life import lived_after
 from eks_teardown.policy.neighbours import SharedMark
-from eks_teardown.policy.notice import needs_notice
 from eks_teardown.policy.ownership import conflict_on, is_declared
 from eks_teardown.policy.same_run import of_another_run, referred_to, tied_in
 from eks_teardown.policy.triggers import (
@@ -18,8 +17,8 @@ from eks_teardown.policy.triggers import (
     age_of,
     covers,
     created_after,
-    finishing_triggers,
     ready_at,
+    sorted_triggers,
 )
 from eks_teardown.request import Source, Trigger
 
@@ -34,21 +33,9 @@ class Coverage:
         self.tied = tied_in(case, proofs, self.referred)
         self.shared_mark = SharedMark(case, proofs, self.referred)
         self.claimed = Claimed(case, proofs)
-        declared = [thing for thing in self._proved if is_declared(thing, case)]
-        triggers, self.overtaken = finishing_triggers(case, declared)
-        of_cluster = [trigger for trigger in triggers if case.pinned and covers(trigger, case.pinned, case)]
-        self.void = [*self.overtaken, *(trigger for trigger in of_cluster if has_lapsed(trigger, case))]
-        triggers = [trigger for trigger in triggers if trigger not in self.void]
-        of_cluster = [] if case.cluster_hold else of_cluster
-        self.ready = [trigger for trigger in triggers if ready_at(trigger, case) <= case.now]
-        self._waiting = [trigger for trigger in triggers if trigger not in self.ready]
-        self.covers_cluster = any(trigger in of_cluster for trigger in triggers)
-        self._ending_cluster = [t for t in self.ready if t in of_cluster]
-        self.unannounced = [
-            t
-            for t in self._waiting
-            if t in of_cluster and needs_notice(t, case) and not case.record.notice_due
-        ]
+        self.triggers = sorted_triggers(case, [t for t in self._proved if is_declared(t, case)])
+        self.ready, self._waiting = self.triggers.ready, self.triggers.waiting
+        self.overtaken = self.triggers.overtaken
         self._latecomers: dict[Trigger, list[tuple[str | None, datetime]]] = {}
 
         # What the cluster itself made is judged by its surroundings, so those come first.
@@ -60,7 +47,7 @@ class Coverage:
 
     @property
     def cluster_over(self) -> bool:
-        return bool(self._ending_cluster)
+        return bool(self.triggers.ending_cluster)
 
     @property
     def in_force(self) -> bool:
@@ -141,7 +128,7 @@ class Coverage:
         return any(its == run and made <= entry.first_seen for its, made in self._latecomers[trigger])
 
     def _ends_with_cluster(self, thing: Resource) -> bool:
-        return thing.ref in self.tied and any(self._reaches(t, thing) for t in self._ending_cluster)
+        return thing.ref in self.tied and any(self._reaches(t, thing) for t in self.triggers.ending_cluster)
 
     def _reaches(self, trigger: Trigger, thing: Resource) -> bool:
         case = self._case

@@ -17,7 +17,7 @@ class Selected:
     def __init__(self, case: Case, proofs: Mapping[Ref, str], coverage: Coverage) -> None:
         self._case = case
         self._things = case.survey.resources
-        self._proofs, self._void = proofs, coverage.void
+        self._proofs, self._void = proofs, coverage.triggers.void
         self._finishing = case.may_finish and coverage.in_force
         self._went = {entry.ref for entry in case.record.entries.values() if entry.proof and entry.gone}
         self.own: dict[Ref, str] = {}  # wanted on its own proof

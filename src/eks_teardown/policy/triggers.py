@@ -1,12 +1,13 @@
 """Which triggers prove that a run is over, from when, and for what."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 
 from eks_teardown.model import Power, Resource
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.life import lived_after, shows_life
+from eks_teardown.policy.life import has_lapsed, lived_after, shows_life
 from eks_teardown.policy.notice import end_of_notice, needs_notice
 from eks_teardown.request import Source, Trigger
 from eks_teardown.times import ROUNDING
@@ -38,6 +39,38 @@ def age_of(thing: Resource, trigger: Trigger, case: Case) -> Age:
     if thing.created and thing.created > moment + ROUNDING:
         return Age.NEWER
     return Age.UNSURE if case.record.blind.get(thing.kind, 0) >= trigger.look else Age.NEWER
+
+
+@dataclass(frozen=True)
+class SortedTriggers:
+    """Those that can earn a finish, by where each stands now."""
+
+    ready: list[Trigger]
+    waiting: list[Trigger]  # for grace, or for a notice
+    overtaken: list[Trigger]  # by a sign of life
+    lapsed: list[Trigger]
+    of_cluster: list[Trigger]  # of the ready and the waiting, those that cover the cluster
+    unannounced: list[Trigger]
+
+    @property
+    def void(self) -> list[Trigger]:
+        return [*self.overtaken, *self.lapsed]
+
+    @property
+    def ending_cluster(self) -> list[Trigger]:
+        return [trigger for trigger in self.ready if trigger in self.of_cluster]
+
+
+def sorted_triggers(case: Case, declared: Iterable[Resource]) -> SortedTriggers:
+    earning, overtaken = finishing_triggers(case, declared)
+    covering = [trigger for trigger in earning if case.pinned and covers(trigger, case.pinned, case)]
+    lapsed = [trigger for trigger in covering if has_lapsed(trigger, case)]
+    standing = [trigger for trigger in earning if trigger not in lapsed]
+    ready = [trigger for trigger in standing if ready_at(trigger, case) <= case.now]
+    waiting = [trigger for trigger in standing if trigger not in ready]
+    of_cluster = [] if case.cluster_hold else [trigger for trigger in covering if trigger in standing]
+    unannounced = [] if case.record.notice_due else [t for t in of_cluster if needs_notice(t, case)]
+    return SortedTriggers(ready, waiting, overtaken, lapsed, of_cluster, unannounced)
 
 
 def finishing_triggers(case: Case, declared: Iterable[Resource]) -> tuple[list[Trigger], list[Trigger]]:

@@ -16,7 +16,7 @@ from eks_teardown.times import format_time
 
 def notice_of(plan: Plan) -> Report:
     case = plan.case
-    trigger = min(plan.coverage.unannounced, key=lambda trigger: ready_at(trigger, case))
+    trigger = min(plan.coverage.triggers.unannounced, key=lambda trigger: ready_at(trigger, case))
     due = ready_at(trigger, case)
     after_grace, _ = decide(
         replace(case, record=replace(case.record, request=replace(case.record.request, dry_run=True)))

@@ -7,7 +7,7 @@ from eks_teardown.model import Outcome
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.gate import refusal_by_name
-from eks_teardown.policy.history import forget_cluster, inherit
+from eks_teardown.policy.inheritance import forget_cluster, inherit
 from eks_teardown.policy.verdict import Verdict
 from eks_teardown.record import Record
 from eks_teardown.reporting.build import report_of, report_of_plan, report_without_look

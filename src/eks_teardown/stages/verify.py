@@ -35,7 +35,7 @@ def verify(context: Context, record: Record, cursor: Cursor) -> Cursor:
             record.rounds += 1
             is_sweep = stage_for(plan) is Stage.SWEEP
             return replace(cursor, next=Stage.SWEEP if is_sweep else Stage.NODEGROUPS)
-        if plan.coverage.unannounced and not record.notice_error:
+        if plan.coverage.triggers.unannounced and not record.notice_error:
             record.notice = notice_of(plan)
             return replace(cursor, next=Stage.NOTICE)
         watch = (
@@ -71,7 +71,7 @@ def _blind_wait(plan: Plan) -> Watch | None:
 def _notice_wait(plan: Plan) -> Watch | None:
     record, now = plan.case.record, plan.case.now
     error, record.notice_error = record.notice_error, ""
-    if not plan.coverage.unannounced:
+    if not plan.coverage.triggers.unannounced:
         return None
     about = f"the notice to be delivered ({error})"
     return Watch(stage=Stage.VERIFY, about=about, since=now, until=now + _NOTICE_RETRY, gap=60)
