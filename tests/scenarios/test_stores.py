@@ -298,3 +298,10 @@ def test_a_roots_own_log_group_that_rds_brings_back_goes_again(sim, product, sta
     assert product.run().outcome == "clean"
     sim.clock.sleep(900)
     logs.create_log_group(logGroupName=group)
+
+
+def test_a_database_that_is_built_only_after_its_job_died_is_no_sign_of_life(sim, opted_in, stack):
+    database = stack.thing("rds:db", worlds.database(stack, protected=False))
+    del database.data["InstanceCreateTime"]
+    sim.clock.at(300, lambda: database.data.update(InstanceCreateTime=sim.clock.now()))
+    assert (opted_in.on("ci-failure", run="100").outcome, stack.left()) == ("clean", set())

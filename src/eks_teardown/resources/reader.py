@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import datetime
 from typing import Any, TypeVar, cast
 
 from eks_teardown.aws import AWS_ERRORS, Aws, explain, is_passing, unless_gone
@@ -141,6 +142,12 @@ class Reader:
         """None if no given state lists the thing."""
         state = self.record.request.state
         return state.options.get(reference) if state else None
+
+    def first_seen(self, reference: Ref, pin: str) -> datetime | None:
+        entries = self.record.entries.items()
+        return min(
+            (e.first_seen for key, e in entries if key.startswith(f"{reference}#{pin}#")), default=None
+        )
 
     def to_go(self, kind: str) -> set[str]:
         """Ids that the inventory has down for deletion, whether or not they have gone."""

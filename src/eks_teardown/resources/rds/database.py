@@ -75,6 +75,9 @@ class Database(Kind):
         )
         keys = (item.get("KmsKeyId"), item.get("PerformanceInsightsKMSKeyId"))
         secret = split_arn(item.get("MasterUserSecret", {}).get("SecretArn", ""))
+        # RDS dates one only when it has been built, which can be after its job was killed.
+        seen = reader.first_seen(ref(self.name, name), fields["unique_id"])
+        fields["created"] = fields["created"] and min(fields["created"], seen or fields["created"])
         return self.resource(
             reader,
             name,
