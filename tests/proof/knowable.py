@@ -6,6 +6,8 @@ ONE_LOOK = timedelta(seconds=90)  # the oldest read on which a write may rest
 INDEX = "resourcegroupstaggingapi"
 # An account can have any number of these, and a denied listing blocks. So only the index finds them.
 ONLY_INDEXED = ("kms:key", "rds:", "s3:", "sqs:", "events:", "efs:", "ec2:snapshot", "ec2:dhcp-options")
+# If their own service does not answer, nothing else does, and so they must be kept.
+NO_SECOND_WITNESS = ("eks:", "autoscaling:group", "iam:role")
 
 
 class Knowable:
@@ -26,8 +28,8 @@ class Knowable:
             return True
         calls = list(self._calls_since(self._sim.clock.now() - ONE_LOOK))
         is_late = any(call.service == INDEX and self._as_of(call) <= changed for call in calls)
-        is_indexed = thing.kind not in ("autoscaling:group", "iam:role")
-        return is_late and is_indexed and any(call.service == service and call.error_code for call in calls)
+        has_failed = any(call.service == service and call.met_a_fault and not call.is_write for call in calls)
+        return is_late and has_failed and not thing.kind.startswith(NO_SECOND_WITNESS)
 
     def hid(self, thing):
         """Whether a look ever missed it. Whatever shows up only later may well be the next run's."""

@@ -64,6 +64,7 @@ class Telling:
         for extra in story.extras:
             getattr(worlds, extra)(first)
         neighbours.build_the_rest(first)
+        self._applied = [_state_of(first)]
         for listing in story.denied:
             self.sim.faults.add(*listing.split(), "deny")
         if story.ending == "alive with a failed group":

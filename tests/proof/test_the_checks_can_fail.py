@@ -5,12 +5,14 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from tests.proof import sweeps
 from tests.proof.mutation import VARIABLE, mutated
+from tests.proof.old_rules import OLD_RULES
 from tests.proof.stories import Story
 from tests.proof.telling import violations_in
 
@@ -201,6 +203,9 @@ SEEN_IN_THE_SOAK = {
     ),
 }
 SEEN = SEEN_BY_THE_ORACLE | SEEN_IN_THE_SOAK
+SEEN |= {
+    rule: (*edits, partial(violations_in, story), said) for rule, (*edits, story, said) in OLD_RULES.items()
+}
 # These rules concern what the oracle's worlds lack. For each: the edit, and a test that must then fail.
 SEEN_BY_A_TEST = {
     "1, only names in scope": (

@@ -20,6 +20,7 @@ class Call:
     params: Json
     error_code: str | None = None
     error_message: str | None = None
+    met_a_fault: bool = False
     stale_since: datetime | None = None  # it was answered as things stood then
 
     @property

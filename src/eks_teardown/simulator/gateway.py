@@ -84,6 +84,7 @@ class Gateway:
         fault = self.faults.striking(call)
         kind = fault.kind if fault else None
         if fault and (error := fault.error(call)):
+            call.met_a_fault = True
             raise error.with_traceback(None)
         if self.token_buckets and call.service == "ec2" and call.caller not in BACKSTAGE_CALLERS:
             self.token_buckets.take(call)
@@ -97,7 +98,7 @@ class Gateway:
         if question and not elsewhere:
             self._last_replies[question] = call.time, copy(reply)
         if kind == "lose_reply":
-            call.error_code = "ConnectionClosed"
+            call.error_code, call.met_a_fault = "ConnectionClosed", True
             raise ReplyLostError
         return reply
 
