@@ -1,4 +1,4 @@
-"""For each principle, edits that put back the rule of the first release, and a world that tells them apart."""
+"""For each principle, edits that put back the first release's rule, and a world that then fails."""
 
 from tests.proof.stories import HOUR, MINUTE, Story
 
@@ -67,8 +67,11 @@ OLD_RULES = {
         "held",
     ),
     "D, a date ended as it began": (
-        ("marks:end_in", "timedelta(days=1)", "timedelta()"),
-        ("marks:end_in", "moment >= (born or now - _OLDEST_RUN)", "True"),
+        (
+            "marks:end_in",
+            "moment if moment and moment >= (born or now - _OLDEST_RUN) else None",
+            "parse_time(text)",
+        ),
         Story(ending="alive", expires="today", events=(SCHEDULE,)),
         "a live run's",
     ),

@@ -117,13 +117,24 @@ class Oracle:
     def _may_be_left(self, thing, state):
         """What a destroy leaves on purpose, and what AWS did not show."""
         is_meant = truth.is_retained(self.sim, thing) or (state and thing in state.skipped)
-        return is_meant or self.knowable.hid(thing) or self._may_have_been_typed(thing)
+        is_in_doubt = self._may_have_been_typed(thing) or self._is_older_than_the_cluster(thing)
+        return is_meant or is_in_doubt or self.knowable.hid(thing)
+
+    def _is_older_than_the_cluster(self, thing):
+        """Its claim names a cluster that cannot have made it, and no VPC of a run's own speaks for it."""
+        clusters, made = filter(None, map(self.cluster_of, self.started)), self.sim.cloud.made[thing.owner]
+        own_vpcs = {other.id for other in made if other.kind == "ec2:vpc" and MARK in other.tags}
+        if MARK in thing.tags or thing.kind == "logs:log-group" or own_vpcs & truth.words_in(thing.data):
+            return False
+        return any(
+            cluster.owner is not thing.owner and cluster.made_at > thing.made_at for cluster in clusters
+        )
 
     def _may_have_been_typed(self, thing):
         """A self-managed group bears only `owned`. Without its own cluster to go by, it could be anyone's."""
-        run, clusters = thing.owner, list(filter(None, map(self.cluster_of, self.started)))
+        run = thing.owner
         cluster, made = self.cluster_of(run), self.sim.cloud.made[run]
-        if not cluster or (cluster is clusters[-1] and self._we_deleted(cluster)):
+        if not cluster or self._we_deleted(cluster):
             return False
         has_own_vpc = MARK in run.tags and any(other.kind == "ec2:vpc" for other in made)
         kinds = ("ec2:launch-template",) if has_own_vpc else ("ec2:launch-template", "autoscaling:group")

@@ -58,6 +58,7 @@ class Telling:
         self._applied = []  # each run's state, as its apply left it
         self._options = self._shared()
         self._retries = 0
+        self._twin_hides_ours = False  # with no cluster of ours to go by, any marked thing may be the twin's
         neighbours = Neighbours(trial, story, self._options)
         neighbours.build_the_older()
         first = self.nightly()
@@ -104,10 +105,10 @@ class Telling:
 
     def retry(self, how):
         """CI takes up the run whose cluster still stands."""
-        oracle = self.trial.oracle
-        clusters = filter(None, map(oracle.cluster_of, self.runs))
-        cluster = next((one for one in clusters if not one.gone and one.data["status"] == "ACTIVE"), None)
-        if not cluster or (RUN not in cluster.owner.tags and how in ("says so", "re-tags")):
+        oracle, cluster = self.trial.oracle, self._standing_cluster()
+        if not cluster or cluster.data["status"] != "ACTIVE":
+            return
+        if RUN not in cluster.owner.tags and how in ("says so", "re-tags"):
             return
         run, self._retries = cluster.owner, self._retries + 1
         self.sim.clock.sleep(3)  # events tell time in whole seconds
@@ -204,6 +205,7 @@ class Telling:
             return UNAIDED if "clean" in trial.outcomes[-1:] else NOT_CLEAN
         plan = trial.attempt(trial.signal("operator"), dry_run=True)
         oracle.writes.clear()
+        self._twin_hides_ours = self._has_a_twin() and not self._standing_cluster()
         before = truth.everything(self.sim)
         report = trial.attempt(trial.signal("operator"))
         oracle.judge_plan([row.id for row in plan.resources if row.action == "would_delete"], before)
@@ -232,8 +234,15 @@ class Telling:
         keeps_data = any(oracle.is_kept_store(thing) for run in self.runs for thing in oracle.left_of(run))
         return keeps_data or self._has_a_foreign_obstacle() or self._shares_its_mark()
 
+    def _has_a_twin(self):
+        return bool({"twin", "twin outside regions"}.intersection(self.story.others))
+
+    def _standing_cluster(self):
+        clusters = filter(None, map(self.trial.oracle.cluster_of, self.runs))
+        return next((cluster for cluster in clusters if not cluster.gone), None)
+
     def _shares_its_mark(self):
-        return bool(
+        return self._twin_hides_ours or bool(
             {*COPIES, "spoke", "shares our tag", "twin with a network here"}.intersection(self.story.others)
         )
 
@@ -305,6 +314,7 @@ class DeployedTelling(Telling):
         """With no help from anyone, the schedule must first finish what was earned."""
         story = self.story
         self._calm()
+        self._twin_hides_ours = self._has_a_twin() and not self._standing_cluster()
         can_finish = self.trial.oracle.mode == "finish" and story.marked and not self._has_obstacle()
         self.trial.leave_to_the_schedule(can_finish)
         return super().clear_up()

@@ -12,7 +12,7 @@ import pytest
 
 from tests.proof import sweeps
 from tests.proof.mutation import VARIABLE, mutated
-from tests.proof.old_rules import OLD_RULES
+from tests.proof.old_rules import NO_SIGNS_OF_LIFE, OLD_RULES
 from tests.proof.stories import Story
 from tests.proof.telling import violations_in
 
@@ -51,6 +51,7 @@ SEEN_BY_THE_ORACLE = {
     ),
     "4, a newer cluster is the next run's": (
         ("policy.triggers:created_after", "thing.created > trigger.at + ROUNDING", "False"),
+        *NO_SIGNS_OF_LIFE,
         told(DELIVER, (7200, "nightly"), DELIVER),
         "a live run's",
     ),
@@ -150,22 +151,27 @@ SEEN_IN_THE_SOAK = {
     ),
     "a retry sends no second message": (
         ("deployed.notify.delivery:_Delivery._send", "if name in sent:", "if False:"),
-        ("deployed.finish.release:close", "is_news(report, last, now)", "True"),
+        ("deployed.finish.release:close", "is_news(report, before, now)", "True"),
         told((0, "strike", "lose the reply", "report", 0, 1), PERSON, **DEPLOYED),
         "two messages",
     ),
     "a clean-up is announced": (
-        ("deployed.finish.release:close", "is_news(report, last, now)", "False"),
+        ("deployed.finish.release:close", "is_news(report, before, now)", "False"),
         told(PERSON, **DEPLOYED),
         "no message",
     ),
     "the status fits the outcome": (
-        ("deployed.finish.report:_finish", "return output", "return output | {'outcome': 'planned'}"),
+        (
+            "deployed.finish.report:_finish",
+            "close(runtime, ending)",
+            "close(runtime, ending) | {'outcome': 'planned'}",
+        ),
         told(PERSON, **DEPLOYED, mode="unblock"),
         "the status does not fit",
     ),
     "13, the schedule takes up what was stopped": (
         ("store.items:Docket.is_owed", "bool(self.unfinished or self.holder or self.asked)", "False"),
+        ("deployed.schedule:_is_time_to_remind", "docket.may_remind(now)", "False"),
         told((5, "deliver", 1), (5, "stop"), **DEPLOYED, ending="died"),
         "lost request",
     ),

@@ -96,7 +96,8 @@ def _free_and_kept(
 ) -> tuple[dict[str, Tags], list[str]]:
     marks, now = Marks(name, context.config.tags), context.clock.now()
     free = {arn: tags for arn, tags in things.items() if not is_kept_by_a_tag(marks, tags, None, now)}
-    return free, [arn for arn in things if arn not in free]
+    # With the hold, so that its end is news even where an unreadable expiry is still there.
+    return free, [arn + marks.hold_on(tags, now) for arn, tags in things.items() if arn not in free]
 
 
 def _of_leftovers(context: Context, name: str, things: Mapping[str, Tags], words: str) -> Sign | None:

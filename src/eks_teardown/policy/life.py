@@ -46,6 +46,7 @@ def has_lapsed(trigger: Trigger, case: Case) -> bool:
     if not (case.deployed and trigger.at) or record.request.dry_run or not is_healthy(case):
         return False
     has_begun = record.finishing and any(entry.tied and entry.requested for entry in record.entries.values())
-    return (
-        not has_begun and case.now > max(trigger.at, record.notice_due or trigger.at) + case.config.deadline
-    )
+    deadline, due = trigger.at + case.config.deadline, record.notice_due
+    if due and due - case.config.grace <= deadline:  # a later notice is another trigger's
+        deadline = max(deadline, due + case.config.deadline)
+    return not has_begun and case.now > deadline
