@@ -27,7 +27,6 @@ class Durations:
     log_group_late_return: float = 900
     stack_patience: float = 300
     stale_tag_hints: float = 0  # the tag index goes on listing what has gone
-    tag_index_lag: float = 0  # and is late with new tags
     call: float = 0
     database_create: float = 0
     database_delete: float = 300
@@ -35,6 +34,7 @@ class Durations:
     aurora_delete: float = 60
     queue_name_bar: float = 60
     bucket_name_bar_elsewhere: float = 3600
+    tag_index_lag: float = 0  # the tag index is late with new tags
 
     def shorten(self, longest: float = 2) -> None:
         """Cap every duration, for clients that wait in real time."""
