@@ -1,6 +1,10 @@
 """From a seed to its worlds."""
 
+import os
+
 from hypothesis import HealthCheck, given, seed, settings
+
+FIRST_SEED = int(os.environ.get("SEED", "1"))
 
 
 def for_each_drawn(strategy, number, how_many, check):

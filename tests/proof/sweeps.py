@@ -1,12 +1,16 @@
 """One full teardown, disturbed at one call, write or wait."""
 
+from copy import deepcopy
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import count, pairwise
+from unittest.mock import patch
 
 from eks_teardown.simulator import worlds
 from tests.harness import NAME, tags
 from tests.proof import truth
 from tests.proof.deployed_trial import DeployedTrial
+from tests.proof.drawing import FIRST_SEED
 from tests.proof.lives import DEPLOYED
 from tests.proof.trial import Trial
 from tests.proof.truth import EXPIRES, HOLD
@@ -24,22 +28,43 @@ def leak(trial, run_id="100", **more_tags):
     return run, trial.signal("refused-delete")
 
 
+@dataclass
+class Course:
+    calls: list = field(default_factory=list)
+    writes: list = field(default_factory=list)  # the time and the target of each
+    waits: int = 0
+    lasting: list = field(default_factory=list)  # at each call: what would outlive a kill
+    news: list = field(default_factory=list)  # the reads whose answer differs from the last one
+
+
 @cache
 def undisturbed():
-    """The calls of that teardown, the time and the target of each write, and the number of waits."""
     with Trial(poll=POLL) as trial:
         _, signal = leak(trial)
-        calls, writes, waits = [], [], count()
+        course, waits, answers, ask = Course(), count(), {}, trial.sim.gateway.call
 
         def note(call):
+            course.lasting.append((len(course.writes), trial.oracle.saved))
             if call.is_write:
-                writes.append((call.time, truth.targets_of(trial.sim, call)[0].key))
-            calls.append(call)
+                course.writes.append((call.time, truth.targets_of(trial.sim, call)[0].key))
+            course.calls.append(call)
+
+        def compare(caller, *question):
+            place, key, answer = len(course.calls), repr(question[:4]), None
+            try:
+                return (answer := ask(caller, *question))
+            finally:
+                if answers.get(key, answer) != answer:
+                    course.news.append(place)
+                if answer is not None:
+                    answers[key] = deepcopy(answer)
 
         trial.sim.before_call(note)
         trial.on_wait = lambda: next(waits)
-        trial.attempt(signal)
-        return calls, writes, next(waits)
+        with patch.object(trial.sim.gateway, "call", compare):
+            trial.attempt(signal)
+        course.waits = next(waits)
+        return course
 
 
 def failing(kind, times):
@@ -70,11 +95,23 @@ AT_A_CALL = {
 }
 
 
+IN_TURN = ("deny", "throttle", "error 500")
+
+
 def calls_for(fault):
     """To lose a read's reply is to answer 500, and a step runs twice whichever of its calls asks for it."""
-    calls = undisturbed()[0]
-    if fault in ("lose one reply", "lose every reply", "stale read"):
-        return [n for n, call in enumerate(calls) if call.is_write == (fault != "stale read")]
+    course = undisturbed()
+    calls = course.calls
+    if fault in ("lose one reply", "lose every reply"):
+        return [n for n, call in enumerate(calls) if call.is_write]
+    if fault == "stale read":  # any other would get the answer that it gets anyway
+        return [n for n in course.news if not calls[n].is_write]
+    if fault == "kill":  # between two saves or writes, every kill leaves the same behind
+        return [
+            n
+            for n, left in enumerate(course.lasting)
+            if calls[n].is_write or [left] != course.lasting[n - 1 : n]
+        ]
     if fault == "deny for good":  # from each write, and from the first and the last of each read
         names = [(call.service, call.operation) for call in calls]
         ends = {n for n, name in enumerate(names) if name not in names[:n] or name not in names[n + 1 :]}
@@ -83,7 +120,8 @@ def calls_for(fault):
         return [
             n for n, call in enumerate(calls) if call.operation == "DescribeCluster" or call.service == "logs"
         ]
-    return list(range(len(calls)))
+    # A read meets one of these, and the other two with the next two seeds.
+    return [n for n, call in enumerate(calls) if call.is_write or IN_TURN[(n + FIRST_SEED) % 3] == fault]
 
 
 def at_a_call(fault, index):
@@ -130,7 +168,7 @@ AT_A_WAIT = {
 
 
 def waits(_event):
-    return list(range(undisturbed()[2]))
+    return list(range(undisturbed().waits))
 
 
 def at_a_wait(event, index):
@@ -190,12 +228,12 @@ BETWEEN_WRITES = {
 
 def gaps(_event):
     """Each write that another, to another thing, follows with no look in between."""
-    pairs = enumerate(pairwise(undisturbed()[1]))
+    pairs = enumerate(pairwise(undisturbed().writes))
     return [n for n, (first, second) in pairs if first[0] == second[0] and first[1] != second[1]]
 
 
 def between_writes(event, index):
-    _, target = undisturbed()[1][index + 1]
+    _, target = undisturbed().writes[index + 1]
     with Trial(poll=POLL) as trial:
         run, signal = leak(trial)
         done = []

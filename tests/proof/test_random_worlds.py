@@ -1,14 +1,12 @@
-import os
 from collections import Counter
 
 import pytest
 from hypothesis import note
 
 from tests.proof import stories
-from tests.proof.drawing import for_each_drawn
+from tests.proof.drawing import FIRST_SEED, for_each_drawn
 from tests.proof.telling import told
 
-FIRST_SEED = int(os.environ.get("SEED", "1"))
 # For each sort of world: how many in `make test`, for how many seeds in `make soak`, and how many for each.
 SORTS = {
     "direct": (stories.stories, 10, 8, 50),

@@ -6,6 +6,9 @@ from tests.proof.stories import HOUR, MINUTE, Story
 from tests.proof.telling import violations_in
 
 STORIES = {
+    "a misnamed controller's security group in a shared VPC does not block": Story(
+        shared=("network",), others=("misnamed controller next door",)
+    ),
     "a twin's network in our region stays": Story(others=("twin with a network here",)),
     "an old refusal does not end a run that was re-tagged since": Story(
         events=((5, "deliver", 0), (5, "retry", "re-tags"), (21 * MINUTE, "nightly"), (MINUTE, "deliver", 0))

@@ -28,10 +28,11 @@ class Claimed:
         within = (thing for thing in proved if self._is_own(thing.vpc) or self._is_in_our_groups(thing))
         self.under_our_own = needed_by(within, self._things)
         self.outside: set[Ref] = set()
+        self._servers = [thing for thing in proved if thing.serves and not is_declared(thing, case)]
 
     def doubt_about(self, thing: Resource, findings: Mapping[Ref, Finding]) -> Finding | None:
         """`findings` has those of the declared things."""
-        if doubt := self._serves_another(thing):
+        if doubt := self._serves_another(thing) or self._guards_anothers_balancer(thing):
             return doubt
         vpc = findings.get(thing.vpc)
         is_over = vpc is not None and vpc.standing is Standing.OVER
@@ -64,6 +65,18 @@ class Claimed:
             t.tenant and t.vpc == thing.vpc and not self._could_be_ours(t) for t in self._things.values()
         ):
             return Finding(Standing.UNSURE, f"could not check whom it serves: {thing.serves_unread}")
+        return None
+
+    def _guards_anothers_balancer(self, thing: Resource) -> Finding | None:
+        """A misnamed controller tags its balancer's security group as it tags the balancer."""
+        if not thing.holds_name_in_vpc or claims.EKS.is_on(thing.tags, self._case.name):
+            return None
+        for server in self._servers:
+            doubt = self._serves_another(server) if thing.ref in server.uses else None
+            if doubt and doubt.standing is Standing.OTHERS:
+                return Finding(
+                    Standing.OTHERS, f"it names the cluster, but guards the {server}, which is not the run's"
+                )
         return None
 
     def _could_be_ours(self, thing: Resource) -> bool:
