@@ -53,6 +53,7 @@ class Entry:
     spent: bool = False
     remedy: str = ""
     gone: datetime | None = None
+    placed: bool = False  # only claimed, and seen in the VPC where the cluster ran
 
     @property
     def ref(self) -> Ref:

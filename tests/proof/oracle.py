@@ -118,7 +118,20 @@ class Oracle:
         """What a destroy leaves on purpose, and what AWS did not show."""
         is_meant = truth.is_retained(self.sim, thing) or (state and thing in state.skipped)
         is_in_doubt = self._may_have_been_typed(thing) or self._is_older_than_the_cluster(thing)
-        return is_meant or is_in_doubt or self.knowable.hid(thing)
+        return is_meant or is_in_doubt or self.is_stranded(thing) or self.knowable.hid(thing)
+
+    def is_stranded(self, thing):
+        """A controller's, in a shared VPC from which someone else removed all that tied the run to it.
+
+        It now reads just like an idle one of a neighbour's misnamed controller.
+        """
+        made = self.sim.cloud.made[thing.owner]
+        is_in_a_vpc = thing.kind.startswith("elb") or "VpcId" in thing.data
+        if MARK in thing.tags or not is_in_a_vpc or any(other.kind == "ec2:vpc" for other in made):
+            return False
+        placed = (t for t in made if t.kind == "eks:cluster" or "VpcId" in t.data)
+        ties = [t for t in placed if t.kind == "eks:cluster" or {MARK, "aws:eks:cluster-name"} & set(t.tags)]
+        return all(tie.gone and not self._we_deleted(tie) for tie in ties)
 
     def _is_older_than_the_cluster(self, thing):
         """Its claim names a cluster that cannot have made it, and no VPC of a run's own speaks for it."""

@@ -231,8 +231,9 @@ class Telling:
 
     def _has_obstacle(self):
         oracle = self.trial.oracle
-        keeps_data = any(oracle.is_kept_store(thing) for run in self.runs for thing in oracle.left_of(run))
-        return keeps_data or self._has_a_foreign_obstacle() or self._shares_its_mark()
+        left = [thing for run in self.runs for thing in oracle.left_of(run)]
+        must_stay = any(oracle.is_kept_store(thing) or oracle.is_stranded(thing) for thing in left)
+        return must_stay or self._has_a_foreign_obstacle() or self._shares_its_mark()
 
     def _has_a_twin(self):
         return bool({"twin", "twin outside regions"}.intersection(self.story.others))

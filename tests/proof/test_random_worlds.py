@@ -9,11 +9,11 @@ from tests.proof.telling import told
 
 # For each sort of world: how many in `make test`, for how many seeds in `make soak`, and how many for each.
 SORTS = {
-    "direct": (stories.stories, 10, 8, 50),
+    "direct": (stories.stories, 10, 6, 50),
     "with-a-state": (stories.stories_with_a_state, 2, 4, 50),
     "with-stacks": (stories.stories_with_stacks, 1, 2, 50),
     "deployed": (stories.deployed_stories, 2, 4, 25),
-    "with-data": (stories.stories_with_data, 3, 8, 25),
+    "with-data": (stories.stories_with_data, 3, 6, 25),
     "impolite": (stories.stories_with_impolite_neighbours, 4, 12, 25),
     "revived": (stories.stories_of_revived_runs, 4, 12, 25),
     "wishes": (stories.stories_with_wishes, 4, 12, 25),

@@ -6,6 +6,13 @@ from tests.proof.stories import HOUR, MINUTE, Story
 from tests.proof.telling import violations_in
 
 STORIES = {
+    "we remember where the cluster ran after deleting what showed it": Story(
+        ending="died",
+        shared=("network",),
+        extras=("orphan_interface", "classic_load_balancer"),
+        others=("longer name",),
+        events=((21 * MINUTE, "terraform"), (35 * MINUTE, "ask", "person", False)),
+    ),
     "a misnamed controller's security group in a shared VPC does not block": Story(
         shared=("network",), others=("misnamed controller next door",)
     ),

@@ -28,6 +28,7 @@ class Claimed:
         within = (thing for thing in proved if self._is_own(thing.vpc) or self._is_in_our_groups(thing))
         self.under_our_own = needed_by(within, self._things)
         self.outside: set[Ref] = set()
+        self.placed: set[Ref] = set()
         self._servers = [thing for thing in proved if thing.serves and not is_declared(thing, case)]
 
     def doubt_about(self, thing: Resource, findings: Mapping[Ref, Finding]) -> Finding | None:
@@ -40,7 +41,10 @@ class Claimed:
             return None
         if thing.claimed_by_name or thing.is_stack:  # eksctl's stack is older than the cluster that it makes
             return None
-        return self._doubt_about_place(thing) or self._doubt_about_maker(thing)
+        doubt = self._doubt_about_place(thing) or self._doubt_about_maker(thing)
+        if not doubt and thing.vpc in self._where_it_ran:
+            self.placed.add(thing.ref)
+        return doubt
 
     def _is_own(self, vpc: Ref) -> bool:
         return vpc in self._proofs and vpc not in self._with_neighbours
@@ -91,6 +95,8 @@ class Claimed:
             return _OUTSIDE
         if not thing.vpc or thing.vpc in self._where_it_ran or (pinned and thing.vpc == pinned.vpc):
             return None
+        if (entry := self._case.entry_of(thing)) and entry.placed:
+            return None  # what showed that the cluster ran here is among what we delete
         if thing.vpc in self._with_neighbours:
             return Finding(Standing.OTHERS, "it names the cluster, but is in another cluster's VPC")
         return Finding(

@@ -167,6 +167,8 @@ def note_plan(plan: Plan) -> None:
         _entry_for(things[reference], case).anchored = True
     for reference in plan.coverage.claimed.under_our_own & plan.proofs.keys():
         _entry_for(things[reference], case).under_our_own = True
+    for reference in plan.coverage.claimed.placed & plan.proofs.keys():
+        _entry_for(things[reference], case).placed = True
     for reference in plan.coverage.claimed.outside:
         _entry_for(things[reference], case).outside = True
     if case.dry:
