@@ -88,7 +88,7 @@ def test_destroy_deletes_the_files_classes_and_the_flags_only_to_finish(
 ):
     Path("teardown.toml").write_text('delete_data = ["databases"]')
     terraform.runs.append(leak)
-    terraform.without = ("aws_rds_db", "aws_rds_subgrp", "aws_s3_bucket")  # the mark is their proof
+    terraform.without = ("aws_db_instance", "aws_db_subnet_group", "aws_s3_bucket")  # the mark proves them
     terraform.on_destroy = lambda: (1, "", "")
 
     result = cli("destroy", *finish, "--attempts", "1", "--delete-data", "buckets", "--", "-auto-approve")
