@@ -6,6 +6,9 @@ from tests.proof.stories import HOUR, MINUTE, Story
 from tests.proof.telling import violations_in
 
 STORIES = {
+    "a twin does not keep our stack for a role that our cluster does not use": Story(
+        ending="died", shared=("role",), others=("twin",), stacks=True
+    ),
     "we remember where the cluster ran after deleting what showed it": Story(
         ending="died",
         shared=("network",),

@@ -109,9 +109,18 @@ class SharedMark:
             for thing in map(case.survey.resources.__getitem__, proofs)
             if (is_its_own and thing.vpc == vpc)
             or (thing.claim and thing.controlled and not (thing.is_global and case.twin))
+            or self._came_with_our_stack(thing)
             or ((entry := case.entry_of(thing)) and entry.anchored)
         ]
         return {*referred, *reach(seeds, case, proofs)}
+
+    def _came_with_our_stack(self, thing: Resource) -> bool:
+        """IAM is global, but a stack is not. A member that is newer than the cluster may be a namesake."""
+        case, cluster = self._case, self._case.live
+        if not (cluster and case.is_pinned(cluster) and cluster.in_stack and thing.is_global):
+            return False
+        is_no_newer = thing.created and cluster.created and thing.created <= cluster.created
+        return bool(is_no_newer) and thing.part_of == cluster.part_of
 
     def _could_be_its(self, thing: Resource, cluster: Resource) -> bool:
         case, mark = self._case, self._case.config.tags.mark
