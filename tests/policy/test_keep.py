@@ -74,6 +74,8 @@ def test_holds_and_protection_win(scene, fate):
             given(IT, thing("store", kind="test:store", unreadable="denied", may_need=(IT.kind,))),
             BLOCKS,
         ),
+        "a held one may need any role": (given(GLOBAL, held(thing("hook", unreadable="denied"))), BLOCKS),
+        "one that is not held keeps none": (given(GLOBAL, thing("hook", unreadable="denied")), GOES),
         "an unreadable thing may need only other kinds": (
             given(IT, thing("store", {}, kind="test:store", may_need=("test:key",))),
             GOES,

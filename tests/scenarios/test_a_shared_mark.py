@@ -68,6 +68,19 @@ def test_a_held_cluster_whose_root_kept_our_mark_loses_nothing(sim, product, sou
     assert any("staging-eks" in warning for warning in report.warnings)
 
 
+@pytest.mark.parametrize("its_tags", [{}, tags(name="staging-eks")])
+@pytest.mark.parametrize("with_ours", [False, True])
+def test_nor_does_one_whose_vpc_alone_shows_that_its_root_has_the_mark(sim, product, with_ours, its_tags):
+    other = neighbour(sim, tags(None), cluster={"tags": its_tags or None})
+    ours = with_ours and worlds.nightly(sim)
+    before = state_of(sim, other)
+    for _ in range(2):
+        sim.clock.sleep(7 * 3600)
+        product.on("schedule")
+    assert state_of(sim, other) == before
+    assert not (ours and ours.left())
+
+
 def test_a_run_tag_that_differs_from_the_neighbours_tells_the_two_apart(sim, product):
     other, ours = neighbour(sim, tags("7")), worlds.nightly(sim)
     role_of(ours, "untied")

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from eks_teardown.simulator import worlds
+from eks_teardown.simulator.services.ec2 import interfaces
 from eks_teardown.simulator.services.registry import tag_list
 from eks_teardown.simulator.worlds.eksctl import retained_member, unmodelled_member
 from eks_teardown.simulator.worlds.impolite import hand_tagged, misnamed_balancer, restored_volume
@@ -16,7 +17,6 @@ from tests.harness import (
     REGION,
     Product,
     ids_left,
-    kinds_left,
     operations,
     state_of,
     tags,
@@ -74,9 +74,7 @@ def test_a_matrix_sibling_with_no_cluster_yet_keeps_its_roles(sim, product, stac
     )
     product.run()
     assert sim.client("iam").get_role(RoleName="siblings")
-    assert "iam:role" not in kinds_left(stack) or stack.cluster_role_arn.rpartition("/")[2] not in ids_left(
-        stack
-    )
+    assert ids_left(stack).isdisjoint({NAME, stack.cluster_role_arn.rpartition("/")[2]})
 
 
 def test_a_region_that_an_scp_denies_keeps_nothing(sim, product, stack, far):
@@ -141,6 +139,71 @@ def test_a_neighbours_misnamed_balancer_stays(sim, product, in_our_vpc, target_t
     assert state_of(sim, neighbour) == before
 
 
+def test_so_does_one_in_its_own_vpc_when_our_run_is_over_after_a_good_destroy(sim, product, stack):
+    neighbour = worlds.nightly(sim, "shop", tags={})
+    misnamed_balancer(neighbour, NAME)
+    stack.destroy()
+    product.on("run-over", run="100")
+    assert sim.writes() == []
+
+
+def balancer_of_a_pod(run, where):
+    """It is claimed for our cluster, and its one target is a pod of `run` with no address of a node's."""
+    misnamed_balancer(run, NAME, target_type="ip")
+    made = run.sim.cloud.made[run]
+    targets = next(thing.notes["targets"] for thing in made if "targets" in thing.notes)
+    cards = (thing for thing in made if thing.kind == "ec2:network-interface")
+    card = next(one for one in cards if one.data["PrivateIpAddress"] == targets[0])
+    if where == "an interface of its own":
+        with run.owning():
+            card = interfaces.new_interface(
+                run.aws,
+                run.subnet_ids[0],
+                [run.cluster_security_group_id],
+                {},
+                Description="aws-k8s-branch-eni",
+            )
+        targets[:] = [card.data["PrivateIpAddress"]]
+    elif where == "a prefix":
+        card.data["Ipv4Prefixes"], targets[:] = [{"Ipv4Prefix": "100.64.3.16/28"}], ["100.64.3.21"]
+    else:
+        card.data["Ipv6Prefixes"], targets[:] = [{"Ipv6Prefix": "2001:db8:0:0:7::/80"}], ["2001:db8::7:0:0:2"]
+
+
+@pytest.mark.parametrize("is_ours", [False, True])
+@pytest.mark.parametrize("where", ["a prefix", "an IPv6 prefix", "an interface of its own"])
+def test_a_balancer_is_its_pods_however_they_get_their_addresses(sim, product, where, is_ours):
+    shared = worlds.shared_network(sim)
+    ours, neighbour = worlds.nightly(sim, vpc=shared), worlds.nightly(sim, "shop", tags={}, vpc=shared)
+    balancer_of_a_pod(ours if is_ours else neighbour, where)
+    before = state_of(sim, neighbour)
+    assert (product.run().outcome, ours.left(), state_of(sim, neighbour)) == ("clean", set(), before)
+
+
+def test_the_default_vpc_is_not_the_runs_own_although_its_root_tags_it(sim, product):
+    shared = worlds.shared_network(sim)
+    team = hand_tagged(shared, NAME)
+    run, vpc = worlds.nightly(sim, vpc=shared), shared.thing("ec2:vpc", shared.vpc_id)
+    vpc.data["IsDefault"] = True
+    vpc.tags |= run.tags
+    before = state_of(sim, team)
+    product.run()
+    assert (run.left(), state_of(sim, team)) == (set(), before)
+
+
+def test_asking_for_a_cluster_with_a_pasted_mark_spares_the_run_that_the_mark_names(sim, product):
+    pasted = worlds.nightly(sim, "aws-test-pasted", tags=tags("7"))
+    tonight = worlds.shared_network(sim)  # all that its apply has made so far
+    sim.client("ec2").create_tags(Resources=[tonight.vpc_id, *tonight.subnet_ids], Tags=tag_list(tags("100")))
+    sim.client("iam").create_role(
+        RoleName="tonights", AssumeRolePolicyDocument="{}", Tags=tag_list(tags("100"))
+    )
+    sim.clock.sleep(5)
+    before = state_of(sim, tonight)
+    assert (product.run(pasted.name).outcome, pasted.left()) == ("clean", set())
+    assert state_of(sim, tonight) == before and sim.client("iam").get_role(RoleName="tonights")
+
+
 def test_the_clusters_log_group_with_someone_elses_tags_stays(sim, product, stack):
     group = stack.thing("logs:log-group", stack.log_group)
     group.tags.clear()
@@ -176,6 +239,11 @@ def test_a_hold_counts_however_it_is_spelled(sim, product, stack, key, value):
     report = product.run()
     assert (report.outcome, sim.writes()) == ("refused", [])
     assert any("is held until" in warning for warning in report.warnings)
+
+
+def test_a_configured_hold_key_with_a_stray_space_counts(sim, stack):
+    tag_cluster(sim, stack, {"keep": "dana"})
+    assert (Product(sim, tags={"hold": "keep "}).run().outcome, sim.writes()) == ("refused", [])
 
 
 def test_a_lapsed_hold_is_named_in_the_plan(sim, product, stack):
@@ -232,6 +300,20 @@ def test_a_marked_snapshot_keeps_its_key_and_frees_the_alias(sim, product, stack
     snapshot = ebs_snapshot(stack)
     product.run()
     assert ids_left(stack) == {snapshot, stack.key_id}
+
+
+@pytest.mark.parametrize("its_tags", [{}, {HOLD: "dana"}])
+def test_so_does_one_that_a_person_took_with_no_mark(sim, product, stack, its_tags):
+    snapshot = stack.thing("ec2:snapshot", ebs_snapshot(stack))
+    snapshot.tags.clear()
+    snapshot.tags |= its_tags
+    report = product.run()
+    assert (report.outcome, ids_left(stack)) == ("clean", {snapshot.id, stack.key_id})
+
+
+def test_a_role_that_may_not_list_snapshots_works_as_it_did(sim, product, stack):
+    sim.faults.add("ec2", "DescribeSnapshots", "deny")
+    assert (product.run().outcome, stack.left()) == ("clean", set())
 
 
 def test_a_deleted_functions_interface_is_waited_for_with_its_role_in_place(sim, product, stack):

@@ -47,7 +47,8 @@ class Claimed:
         return doubt
 
     def _is_own(self, vpc: Ref) -> bool:
-        return vpc in self._proofs and vpc not in self._with_neighbours
+        """A root can tag the default VPC, which is everyone's."""
+        return vpc in self._proofs and vpc not in self._with_neighbours and not self._things[vpc].spared
 
     def _is_in_our_groups(self, thing: Resource) -> bool:
         """Self-managed nodes have no controller, but they are in the run's own security groups."""

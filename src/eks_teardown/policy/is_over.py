@@ -9,6 +9,7 @@ from eks_teardown.policy.claimed import Claimed
 from eks_teardown.policy.expiry import expiry_counts, expiry_of
 from eks_teardown.policy.finding import Finding, Standing
 from eks_teardown.policy.life import lived_after
+from eks_teardown.policy.live_cluster import lives_with_cluster
 from eks_teardown.policy.neighbours import SharedMark
 from eks_teardown.policy.ownership import conflict_on, is_declared
 from eks_teardown.policy.same_run import of_another_run, referred_to, tied_in
@@ -31,6 +32,7 @@ class Coverage:
         self._proved = [case.survey.resources[reference] for reference in proofs]
         self.referred = referred_to(case, proofs)
         self.tied = tied_in(case, proofs, self.referred)
+        self._lives_with_cluster = {*self.tied, *lives_with_cluster(case, self._proved)}
         self.shared_mark = SharedMark(case, proofs, self.referred)
         self.claimed = Claimed(case, proofs)
         self.triggers = sorted_triggers(case, [t for t in self._proved if is_declared(t, case)])
@@ -98,7 +100,7 @@ class Coverage:
         case, is_its_own = self._case, thing.is_of_cluster
         if case.cluster_hold and not (of_another_run(thing, case) or self.findings.get(thing.vpc) == _OVER):
             return Finding(Standing.LIVE, f"{case.name} is {case.cluster_hold}, and its whole run with it")
-        if case.live and not self.cluster_over and (is_its_own or thing.ref in self.tied):
+        if case.live and not self.cluster_over and thing.ref in self._lives_with_cluster:
             return Finding(Standing.LIVE, f"the run of {case.name} is not known to be over")
         if is_its_own or self._ends_with_cluster(thing):
             return _OVER

@@ -110,6 +110,11 @@ def _keep_what_would_take(held: Resource, hold: str, case: Case, in_use: InUse) 
         in_use.keep(held.vpc, stay)
     if case.live and held.id == case.live.facts.get("security_group"):
         in_use.keep(case.cluster_ref, stay)
+    if held.unreadable:  # such as a function, whose role we cannot ask for
+        may_need = Stay(f"the {held} is {hold}, and may need it", held_by=held.ref)
+        for thing in case.survey.resources.values():
+            if thing.is_global:
+                in_use.keep(thing.ref, may_need)
 
 
 def _what_holds_its_parts(whole: Resource, case: Case) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from eks_teardown.marks import Tags
 from eks_teardown.model import CLUSTER, OTHER_CLUSTERS, OTHER_REGIONS, Ref, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.finding import Finding, Standing
@@ -19,7 +20,15 @@ def vouches(thing: Resource, case: Case) -> bool:
 
 def _sharing_clusters(case: Case) -> list[Resource]:
     here = (other for other in case.neighbours if other.neighbour_in == case.record.place.region)
-    return [other for other in here if case.marks.borne_by(other.tags)]
+    return [other for other in here if case.marks.borne_by(_root_tags(other, case))]
+
+
+def _root_tags(cluster: Resource, case: Case) -> Tags:
+    """A module's tags can replace the mark on the cluster alone. Its VPC then shows what its root has."""
+    vpc, is_ours = case.survey.resources.get(cluster.vpc), case.pinned and case.pinned.vpc == cluster.vpc
+    if vpc is None or vpc.spared or is_ours or case.marks.borne_by(cluster.tags):
+        return cluster.tags
+    return vpc.tags if case.marks.borne_by(vpc.tags) else cluster.tags
 
 
 class SharedMark:
@@ -34,7 +43,7 @@ class SharedMark:
         self._elsewhere = [other for other in sharing if other not in self.clusters]
         errors = {spot.kind: spot.error for spot in case.survey.blind_spots}
         self._unseen, self._unseen_elsewhere = errors.get(OTHER_CLUSTERS, ""), errors.get(OTHER_REGIONS, "")
-        is_needed = sharing or self._unseen or self._unseen_elsewhere
+        is_needed = sharing or self.clusters or self._unseen or self._unseen_elsewhere
         self.anchored = self._anchored(proofs, referred) if is_needed else set()
         self._needs = {cluster.ref: self._needed_by(cluster) for cluster in self.clusters}
         self._runs = {cluster.ref: self._runs_of(cluster) for cluster in self.clusters}
@@ -60,6 +69,8 @@ class SharedMark:
 
     def in_words(self, other: Resource) -> str:
         shared = self._case.marks.borne_by(other.tags)
+        if not shared and other in self.clusters:
+            return f"the living {other}, whose VPC is tagged with the mark"
         return f"the living {other}, which " + (f"also bears {shared}" if shared else "has the same name")
 
     def _doubt_here(self, thing: Resource) -> Finding | None:
@@ -126,7 +137,7 @@ class SharedMark:
         case, mark = self._case, self._case.config.tags.mark
         if (
             thing.tags.get(mark) == case.name
-            and cluster.tags.get(mark) != case.name
+            and _root_tags(cluster, case).get(mark) != case.name
             and cluster is not case.twin
         ):
             return False  # they share only a --tag, and this thing says more

@@ -119,6 +119,14 @@ def _end_of_grace(trigger: Trigger, case: Case) -> datetime:
     return case.now
 
 
+def _is_the_lenders(thing: Resource, case: Case) -> bool:
+    """Our cluster's mark names another cluster. Nobody asked about that one's other runs."""
+    mark = case.config.tags.mark
+    is_lent = thing.tags.get(mark) not in (None, case.name, case.record.request.tags.get(mark))
+    runs = (None, case.run_of(case.pinned) if case.pinned else None)
+    return is_lent and not thing.is_of_cluster and case.run_of(thing) not in runs
+
+
 def covers(trigger: Trigger, thing: Resource, case: Case) -> bool:
     """Whether the trigger speaks of this very thing, leaving ties to the cluster aside."""
     if age_of(thing, trigger, case) is not Age.OLDER:
@@ -128,4 +136,6 @@ def covers(trigger: Trigger, thing: Resource, case: Case) -> bool:
     if trigger.run:
         return case.run_of(thing) == trigger.run
     run = case.run_of(thing)
+    if _is_the_lenders(thing, case):
+        return False
     return trigger.by_a_person and not ((run or thing.is_of_cluster) and lived_after(trigger, run, case))

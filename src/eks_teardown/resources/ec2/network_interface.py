@@ -80,7 +80,10 @@ class NetworkInterface(Ec2Kind):
             facts={
                 "public": bool(item.get("Association", {}).get("PublicIp")),
                 "addresses": [
-                    one.get("PrivateIpAddress") for one in (item, *item.get("PrivateIpAddresses", ()))
+                    *(one.get("PrivateIpAddress") for one in (item, *item.get("PrivateIpAddresses", ()))),
+                    *(one.get("Ipv6Address") for one in item.get("Ipv6Addresses", ())),
+                    *(one.get("Ipv4Prefix") for one in item.get("Ipv4Prefixes", ())),
+                    *(one.get("Ipv6Prefix") for one in item.get("Ipv6Prefixes", ())),
                 ],
                 "of_kind": _kind_in(description) if item.get("RequesterManaged") and is_our_account else "",
                 "of_pods": bool(of_pods),

@@ -1,15 +1,16 @@
 from collections.abc import Iterable
 from dataclasses import replace
+from ipaddress import ip_address, ip_network
 from typing import Any
 
 from botocore.exceptions import ClientError
 
 from eks_teardown.aws import explain, is_denied, unless_gone
-from eks_teardown.model import Resource
+from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
 from eks_teardown.resources.elb.load_balancer import id_in
 from eks_teardown.resources.kind import TerraformType, Unique, aws_command, ref_if, refs
-from eks_teardown.resources.names import INSTANCE, INTERFACE, LOAD_BALANCER, TARGET_GROUP, VPC
+from eks_teardown.resources.names import INSTANCE, INTERFACE, LOAD_BALANCER, SECURITY_GROUP, TARGET_GROUP, VPC
 from eks_teardown.resources.reader import Reader
 
 
@@ -62,13 +63,17 @@ def _with_targets(thing: Resource, reader: Reader) -> Resource:
             raise
         return replace(thing, serves_unread=explain(error))  # a role made for an earlier release lacks it
     ids = {one["Target"]["Id"] for one in reply.get("TargetHealthDescriptions", ())}
-    # A pod's address is on an interface of its node.
-    cards = (
-        card
-        for card in reader.of(INTERFACE)
-        if card.vpc == thing.vpc and not ids.isdisjoint(card.facts["addresses"])
-    )
-    nodes = (node for card in cards for node in card.used_by)
-    return replace(
-        thing, serves=(*refs(INSTANCE, *sorted(one for one in ids if one.startswith("i-"))), *nodes)
-    )
+    nodes = refs(INSTANCE, *sorted(one for one in ids if one.startswith("i-")))
+    return replace(thing, serves=(*nodes, *_holders_of(ids, thing.vpc, reader)))
+
+
+def _holders_of(targets: Iterable[str], vpc: Ref, reader: Reader) -> Iterable[Ref]:
+    """A pod's address is on its node's interface, alone or in a prefix, or on an interface of its own."""
+    addresses = [ip_address(one) for one in targets if not one.startswith(("i-", "arn:"))]
+    nodes = {node.ref for node in reader.of(INSTANCE)}
+    our_groups = {group.ref for group in reader.of(SECURITY_GROUP) if reader.may_be_ours(group)}
+    for card in (card for card in reader.of(INTERFACE) if addresses and card.vpc == vpc):
+        ranges = [ip_network(one) for one in card.facts["addresses"] if one]
+        if any(address in one for one in ranges for address in addresses):
+            # With no node to go by, as on Fargate, its security groups say whose pod it is.
+            yield from nodes.intersection(card.used_by) or our_groups.intersection(card.uses) or [card.ref]
