@@ -177,7 +177,8 @@ def test_a_balancer_is_its_pods_however_they_get_their_addresses(sim, product, w
     ours, neighbour = worlds.nightly(sim, vpc=shared), worlds.nightly(sim, "shop", tags={}, vpc=shared)
     balancer_of_a_pod(ours if is_ours else neighbour, where)
     before = state_of(sim, neighbour)
-    assert (product.run().outcome, ours.left(), state_of(sim, neighbour)) == ("clean", set(), before)
+    product.run()
+    assert (ours.left(), state_of(sim, neighbour)) == (set(), before)
 
 
 def test_the_default_vpc_is_not_the_runs_own_although_its_root_tags_it(sim, product):

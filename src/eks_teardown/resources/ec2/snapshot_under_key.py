@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from botocore.exceptions import ClientError
 
 from eks_teardown.aws import is_denied
-from eks_teardown.model import CLUSTER, Resource
+from eks_teardown.model import CLUSTER, DataClass, Resource
 from eks_teardown.resources.kind import Kind, aws_command, only_hold, tags_of
 from eks_teardown.resources.names import KEY, key_refs
 from eks_teardown.resources.reader import Reader
@@ -34,8 +34,9 @@ class SnapshotUnderKey(Kind):
                 PaginationConfig={"PageSize": 1000},
             )
         except ClientError as error:
-            if is_denied(error):
-                return  # a role made for an earlier release lacks the right, and must work as it did
+            # A role made for an earlier release lacks the right, and must work as it did.
+            if is_denied(error) and set(reader.config.delete_data) <= {DataClass.VOLUMES}:
+                return
             raise
         for item in items:
             name, tags, needs = item["SnapshotId"], tags_of(item.get("Tags")), key_refs(item.get("KmsKeyId"))
