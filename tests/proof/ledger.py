@@ -17,6 +17,11 @@ def is_a_notice(call):
     return is_headed_so and "eks-teardown hold" in call.params["Message"]
 
 
+def only_reminds(execution, report):
+    """The schedule's daily word about a hold. An alarm would be the day's second message."""
+    return report["outcome"] == "refused" and report.get("reminders") and "-schedule-" in execution.name
+
+
 class Ledger:
     """A redrive gives an execution another life, which may end with another report."""
 
@@ -86,7 +91,8 @@ class Ledger:
         if report is None:
             return "no report"
         outcome = report["outcome"]
-        fitting = ("SUCCEEDED", "") if outcome in SUCCESSES else ("FAILED", outcome)
+        succeeds = outcome in SUCCESSES or only_reminds(execution, report)
+        fitting = ("SUCCEEDED", "") if succeeds else ("FAILED", outcome)
         if execution.status != "ABORTED" and (execution.status, execution.error) != fitting:
             return f"the status does not fit {outcome}"
         return self._why_badly_told(execution, report) if made else ""
