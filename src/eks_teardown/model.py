@@ -216,6 +216,7 @@ class BlindSpot:
 class Survey:
     resources: Mapping[Ref, Resource]
     blind_spots: tuple[BlindSpot, ...] = ()
+    unasked: tuple[str, ...] = ()  # extra checks that a role made for an earlier release may not make
 
     def is_blind_to(self, kind: str) -> bool:
         return any(spot.kind == kind for spot in self.blind_spots)

@@ -129,6 +129,7 @@ class Record:
     first_look: int = 1  # of this execution
     blind: dict[str, int] = field(default_factory=dict)  # for each kind, the last look that failed
     tied_unseen: set[Ref] = field(default_factory=set)  # what a tied thing named while such a look failed
+    unasked: tuple[str, ...] = ()  # extra checks that were denied, in any read
     entries: dict[str, Entry] = field(default_factory=dict)
     issues: list[Issue] = field(default_factory=list)
 

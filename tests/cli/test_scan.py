@@ -150,7 +150,8 @@ def test_each_denied_call_is_named(sim, cli, leak):
     assert cli("scan", *HERE).code == 0
     made = {(c.service, c.operation) for c in sim.calls if c.caller == "product" and c.service != "sts"}
     assert len(made) > 30
-    for service, operation in sorted(made):
+    # A role made for the first release lacks this right, and `scan` says nothing of keys.
+    for service, operation in sorted(made - {("ec2", "DescribeSnapshots")}):
         fault = sim.faults.add(service, operation, "deny")
         result = cli("scan", *HERE, "--json")
         assert result.code == 1 and operation in json.dumps(result.report["unread"]), operation

@@ -6,6 +6,9 @@ from tests.proof.stories import HOUR, MINUTE, Story
 from tests.proof.telling import violations_in
 
 STORIES = {
+    "a VPC that a neighbour borrowed is not given away to it": Story(
+        ending="cluster gone", others=("borrowed network",), events=((21 * MINUTE, "nightly"),)
+    ),
     "a twin does not keep our stack for a role that our cluster does not use": Story(
         ending="died", shared=("role",), others=("twin",), stacks=True
     ),

@@ -37,6 +37,7 @@ def note_survey(case: Case, proofs: Collection[Ref]) -> None:
     record = case.record
     record.looks += 1
     record.blind |= {spot.kind: record.looks for spot in case.survey.blind_spots}
+    record.unasked = case.survey.unasked or record.unasked
     _pin_from_state(case, proofs)
     _note_cluster(case)
     proved = [case.survey.resources[reference] for reference in proofs]

@@ -134,6 +134,7 @@ def _warnings(plan: Plan, taken: list[Ref]) -> list[str]:
         if spot not in blind_spots_of(plan) and spot.kind == OTHER_REGIONS
     )
     warnings += (f"Another region could not be read, which kept nothing: {spot.error}" for spot in unread)
+    warnings += case.record.unasked
     shared = plan.coverage.shared_mark
     warnings += (
         f"Only what is surely this cluster's goes, beside {shared.in_words(c)}." for c in shared.clusters

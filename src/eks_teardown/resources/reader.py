@@ -27,6 +27,7 @@ class Reader:
         self._found: dict[str, list[Resource]] = {}
         self._blind_spots: list[BlindSpot] = []
         self._answers: dict[str, Any] = {}
+        self.unasked: list[str] = []
 
     @property
     def marks(self) -> Marks:
@@ -45,7 +46,7 @@ class Reader:
             for part in whole.parts:
                 if part in things:
                     things[part] = replace(things[part], part_of=whole.ref)
-        survey = Survey(things, tuple(self._blind_spots))
+        survey = Survey(things, tuple(self._blind_spots), tuple(self.unasked))
         for thing in list(things.values()):
             # A VPC's default group, ACL and table cannot outlive it, though a listing can.
             if thing.part_of and thing.part_of == thing.vpc and survey.confirms_absent(thing.vpc):

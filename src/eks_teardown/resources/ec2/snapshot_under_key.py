@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import is_denied
+from eks_teardown.aws import explain, is_denied
 from eks_teardown.model import CLUSTER, DataClass, Resource
 from eks_teardown.resources.kind import Kind, aws_command, only_hold, tags_of
 from eks_teardown.resources.names import KEY, key_refs
@@ -36,6 +36,7 @@ class SnapshotUnderKey(Kind):
         except ClientError as error:
             # A role made for an earlier release lacks the right, and must work as it did.
             if is_denied(error) and set(reader.config.delete_data) <= {DataClass.VOLUMES}:
+                reader.unasked.append(f"Did not check that no snapshot needs the key: {explain(error)}")
                 return
             raise
         for item in items:
