@@ -86,7 +86,8 @@ OLD_RULES = {
         "held",
     ),
     "E, a snapshot did not keep its key": (
-        (NO_UNREAD_NEEDS, NO_LISTING_OF_SNAPSHOTS),
+        NO_UNREAD_NEEDS,
+        NO_LISTING_OF_SNAPSHOTS,
         Story(others=("snapshot",), events=(PERSON,)),
         "in use",
     ),

@@ -7,7 +7,14 @@ from tests.proof.telling import violations_in
 
 STORIES = {
     "a VPC that a neighbour borrowed is not given away to it": Story(
-        ending="cluster gone", others=("borrowed network",), events=((21 * MINUTE, "nightly"),)
+        ending="died",
+        others=("borrowed network",),
+        events=(
+            (35 * MINUTE, "terraform"),
+            (5, "end", "cluster gone"),
+            (21 * MINUTE, "nightly"),
+            (7 * HOUR, "nightly"),
+        ),
     ),
     "a twin does not keep our stack for a role that our cluster does not use": Story(
         ending="died", shared=("role",), others=("twin",), stacks=True

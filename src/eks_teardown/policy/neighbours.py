@@ -75,18 +75,13 @@ class SharedMark:
 
     def _doubt_here(self, thing: Resource) -> Finding | None:
         rivals = [cluster for cluster in self.clusters if self._could_be_its(thing, cluster)]
-        for cluster in filter(self._is_surely_marked, rivals):
+        # One whose VPC alone has the mark may have borrowed that VPC from our run.
+        for cluster in (one for one in rivals if self._case.marks.borne_by(one.tags)):
             if thing.ref in self._needs[cluster.ref] or self._bears_only_its_run(thing, cluster):
                 return Finding(Standing.OTHERS, f"it belongs to {self.in_words(cluster)}")
         if rivals:
             return Finding(Standing.UNSURE, f"it may belong to {self.in_words(rivals[0])}")
         return Finding(Standing.UNSURE, f"{_UNCHECKED}: {self._unseen}") if self._unseen else None
-
-    def _is_surely_marked(self, cluster: Resource) -> bool:
-        """A cluster in a marked VPC may only have borrowed it. A run tag that both have says not."""
-        case, vpc = self._case, self._case.survey.resources.get(cluster.vpc)
-        run = case.run_of(cluster)
-        return bool(case.marks.borne_by(cluster.tags) or (vpc and run and run == case.run_of(vpc)))
 
     def _doubt_from_elsewhere(self, thing: Resource) -> Finding | None:
         """A root can reach into a second region. With no cluster of ours here, all may be such a root's."""
