@@ -6,6 +6,20 @@ from tests.proof.stories import HOUR, MINUTE, Story
 from tests.proof.telling import violations_in
 
 STORIES = {
+    "a notice that is sent on a retry gets its whole grace": Story(
+        ending="died",
+        deployed=True,
+        events=((0, "strike", "kill", "report", 3, 2), (21 * MINUTE, "deliver", 0)),
+    ),
+    "a node group that someone deletes revives no lapsed request": Story(
+        ending="died",
+        events=(
+            (7 * HOUR, "ask", "schedule", False),
+            (5, "ask", "operator", False),
+            (0, "deliver", 0),
+            (0, "deliver", 9),
+        ),
+    ),
     "a VPC that a neighbour borrowed is not given away to it": Story(
         ending="died",
         others=("borrowed network",),

@@ -70,6 +70,7 @@ def _note_cluster(case: Case) -> None:
 
 def _note_life(case: Case, proved: list[Resource]) -> None:
     record, cluster = case.record, case.live
+    _forget_misread_signs(case, proved)
     record.life = record.life.merged(life_in(case, (thing for thing in proved if is_declared(thing, case))))
     prefix = f"{cluster.ref}#{cluster.pin}#" if cluster and not case.entry_of(cluster) else None
     before = [entry for key, entry in record.entries.items() if prefix and key.startswith(prefix)]
@@ -80,6 +81,17 @@ def _note_life(case: Case, proved: list[Resource]) -> None:
             max(entry.last_seen or entry.first_seen for entry in before),
         )
         record.life = record.life.merged(Life(active={run: unchanged}, retagged={run: case.now}))
+
+
+def _forget_misread_signs(case: Case, proved: list[Resource]) -> None:
+    """A name that AWS has created again can show its predecessor's tags for a moment."""
+    record, active = case.record, dict(case.record.life.active)
+    for thing in (thing for thing in proved if thing.reusable_id and not thing.tags):
+        for run, made in record.life.active.items():
+            entry = record.entries.get(f"{thing.ref}#{thing.pin}#{run}")
+            if run and made == thing.created and entry and entry.reborn:
+                active.pop(run, None)
+    record.life = replace(record.life, active=active)
 
 
 def _note_sightings(case: Case, proved: list[Resource]) -> None:

@@ -33,11 +33,11 @@ def lived_after(trigger: Trigger, run: str | None, case: Case) -> bool:
 
 
 def is_healthy(case: Case) -> bool:
-    """The pinned cluster stands, and nothing says that it is broken or on its way out."""
+    """It stands, and nothing of it is broken. Node groups come and go in a healthy cluster too."""
     things = [
         thing for thing in case.survey.resources.values() if thing.is_of_cluster and not thing.neighbour_in
     ]
-    return case.live is not None and not any(thing.failed or thing.leaving for thing in things)
+    return case.live is not None and not (case.live.leaving or any(thing.failed for thing in things))
 
 
 def has_lapsed(trigger: Trigger, case: Case) -> bool:

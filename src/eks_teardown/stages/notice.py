@@ -14,5 +14,6 @@ def send_notice(context: Context, record: Record, cursor: Cursor) -> Cursor:
     if notice := record.notice:
         note(context, record, Stage.NOTICE, "send a notice")
         record.notice_error, record.notice = context.announce(notice), None
-        record.notice_due = None if record.notice_error else notice.due
+        due = context.clock.now() + context.config.grace  # later than it says, if this is a retry
+        record.notice_due = None if record.notice_error else max(due, notice.due or due)
     return replace(cursor, next=Stage.VERIFY)
