@@ -9,12 +9,14 @@ from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 from eks_teardown.errors import BadInput, quoted
-from eks_teardown.model import DataClass, Power
+from eks_teardown.model import DataClass, Power, Resource
 from eks_teardown.names import parse_cluster, parse_region
 from eks_teardown.validation import structure
 
 _PATTERN = re.compile(r"[A-Za-z0-9_*-]{1,100}")
 _BUCKET_PATTERN = re.compile(r"[a-z0-9.*-]{1,63}")
+_KIND = re.compile(r"(?!arn:|eks:)[a-z0-9-]+:[A-Za-z0-9-]+")
+_ARN_PATTERN = re.compile(r"arn:[a-z*-]+:[a-z0-9-]+:[a-z0-9*-]*:[0-9*]*:[!-~]{1,2000}")
 _TAG_KEY = re.compile(r"(?!aws:)[\w .:/=+@-]{1,128}")
 BUILDKITE_BUS_PREFIX = "aws.partner/buildkite.com/"
 _BUILDKITE_BUS = re.compile(re.escape(BUILDKITE_BUS_PREFIX) + r"[\w./-]{1,230}", re.ASCII)
@@ -72,6 +74,10 @@ class Config:
     bucket_names: tuple[str, ...] = ()
     final_snapshot: bool = False
     strict_fence: bool = False
+    accept: tuple[str, ...] = ()
+
+    def accepts(self, thing: Resource) -> bool:
+        return any(one == thing.kind or fnmatchcase(thing.arn, one) for one in self.accept)
 
     def deletes(self, data_class: DataClass) -> bool:
         return data_class in self.delete_data or (data_class is DataClass.VOLUMES and self.delete_volumes)
@@ -130,6 +136,7 @@ def check_config(config: Config) -> None:
     _check_limits(config)
     _check_data_classes(config.delete_data)
     _check_bucket_names(config.bucket_names)
+    _check_accept(config.accept)
     _check_emails(config.notify.emails)
     _check_buildkite_bus(config)
     for index, pipeline in enumerate(config.pipelines):
@@ -178,6 +185,15 @@ def _check_bucket_names(patterns: tuple[str, ...]) -> None:
             raise BadInput(
                 f"bucket_names: {quoted(pattern)} would take in every bucket. "
                 'Name your test buckets, as in "aws-test-*".'
+            )
+
+
+def _check_accept(accepted: tuple[str, ...]) -> None:
+    for one in accepted:
+        if not (_KIND.fullmatch(one) or _ARN_PATTERN.fullmatch(one)):
+            raise BadInput(
+                f'accept: {quoted(one)} is not an ARN, or a kind of leftover such as "ec2:volume". '
+                "A report's JSON gives both."
             )
 
 

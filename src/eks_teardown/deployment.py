@@ -36,7 +36,7 @@ WEBHOOK_SECRET_OUTPUTS = {
 }
 
 # A file that does not set these has the digest that it had before they existed.
-_LATER_KEYS = ("delete_data", "bucket_names", "final_snapshot", "strict_fence")
+_LATER_KEYS = ("delete_data", "bucket_names", "final_snapshot", "strict_fence", "accept")
 
 
 def digest_of(config: Config) -> str:

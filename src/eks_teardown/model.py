@@ -154,6 +154,10 @@ class Resource:
     # What the next run will ask for again.
     holds_name: bool = False  # while it exists, another of its name cannot be created
     holds_name_in_vpc: bool = False  # the same, but only within its VPC
+    holds_range: bool = False  # of addresses, which no other in its VPC can have
+    unique_name: str = ""  # that name, if it is not the id
+    adopted: bool = False  # a root takes it over as it is, and no destroy removes it
+    came_back: bool = False  # AWS made it again, with no tags, under a name that the root creates
     named_after_cluster: bool = False  # the usual roots derive this very name from the cluster's
     reusable_id: bool = False  # its id is a name, which a later thing can bear
     takeover: Takeover = Takeover.NONE
@@ -170,13 +174,18 @@ class Resource:
     lingers_for: float = 0  # seconds for which AWS may keep it after its unseen owner has gone
     protected: str = ""  # AWS's own deletion protection, in words
     spared: str = ""  # why we do not delete it, whatever the proof
-    spared_by_choice: bool = False  # the user asked for that, so it is no leftover
+    spared_by_choice: bool = False  # the user or a good destroy meant that, so it is no leftover
+    only_indexed: bool = False  # the tag index lists it, and its own service cannot be asked
     unreadable: str = ""
     remedy: str = ""  # the command for a person, should it stay
 
     @property
     def ref(self) -> Ref:
         return ref(self.kind, self.id)
+
+    @property
+    def name(self) -> str:
+        return self.unique_name or self.id
 
     @property
     def is_of_cluster(self) -> bool:

@@ -53,6 +53,9 @@ class Entry:
     spent: bool = False
     remedy: str = ""
     gone: datetime | None = None
+    in_checked_state: bool = False  # a state listed it while the live cluster bore that state out
+    tagged: bool = False
+    name: str = ""  # if it holds one
     placed: bool = False  # only claimed, and seen in the VPC where the cluster ran
 
     @property

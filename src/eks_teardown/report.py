@@ -43,6 +43,16 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Name:
+    """One name that was checked."""
+
+    kind: str
+    name: str
+    collides: bool | None  # None: we could not tell
+    reason: str
+
+
+@dataclass(frozen=True)
 class Subject:
     name: str
     region: str
@@ -113,3 +123,4 @@ class Report:
     started: datetime | None = None
     ended: datetime | None = None
     timeline: list[Moment] = field(default_factory=list)
+    names: list[Name] = field(default_factory=list)  # what `next_run_can_start` rests on

@@ -52,6 +52,7 @@ class Recorded:
     stores: tuple[str, ...] = ()  # ARNs of what no listing finds, and must be asked after
     unchecked: tuple[Ref, ...] = ()  # by Terraform's type: what we neither delete nor look at
     skipped: tuple[Ref, ...] = ()  # what has skip_destroy
+    generated: tuple[Ref, ...] = ()  # what Terraform named, from a prefix
     options: dict[Ref, dict[str, str]] = field(default_factory=dict)  # how far its own destroy would go
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from eks_teardown.policy.collisions import names_barred, names_in, names_taken
+from eks_teardown.policy.collisions import names_barred, names_in
 from tests.policy.scenes import ago, blind_to, cluster, given, held, on, table, thing, vpc
 
 IT = thing("it", holds_name=True)
@@ -25,7 +25,10 @@ QUEUE = replace(IT, free_after=60)
             given(replace(IT, tags={}, named_after_cluster=True)),
             False,
         ),
-        "the alias of the run's key": (given(KEY, replace(IT, tags={}, follows=(KEY.ref,))), False),
+        "the alias of the run's key": (
+            given(KEY, replace(IT, tags={}, follows=(KEY.ref,), only_a_name=True)),
+            False,
+        ),
         "a name in a shared VPC": (given(vpc(tags={}), GROUP), False),
         "a name in a VPC that each run makes anew": (given(VPC, GROUP), True),
         "a failed look is not taken for free": (given(blind=blind_to("test:thing")), False),
@@ -47,7 +50,7 @@ def test_before_a_run_a_thing_collides_if_it_holds_one_of_the_runs_names(scene, 
     },
 )
 def test_after_a_decision_a_name_is_taken_whichever_run_holds_it(scene, taken):
-    assert bool(names_taken(scene.plan())) is taken
+    assert bool(names_in(scene.plan().case).holders) is taken
 
 
 @table(

@@ -151,7 +151,8 @@ def test_the_log_group_that_comes_back_is_deleted_again(sim, product, leak):
 
 
 def test_a_cluster_that_wrote_no_logs_is_not_watched(sim, product):
-    nightly(sim, cluster={"logging": None})
+    run = nightly(sim, cluster={"logging": None})
+    sim.client("ec2").delete_flow_logs(FlowLogIds=[log.id for log in run.aws.all("ec2:vpc-flow-log")])
 
     report = product.run()
 

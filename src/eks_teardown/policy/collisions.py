@@ -1,30 +1,47 @@
-"""What the next apply would collide with. It guesses at no name."""
+"""What the next apply would collide with. `check`, the report, `scan` and the schedule all ask `names_in`."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from enum import Enum, auto
+from functools import cached_property
 
-from eks_teardown.model import Ref, Resource
+from eks_teardown.model import OTHER_REGIONS, BlindSpot, Ref, Resource, split_ref
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.expiry import expiry_of
+from eks_teardown.policy.generated_names import ends_in_a_digest, why_generated
 
 
 @dataclass(frozen=True)
 class Holder:
     thing: Resource
-    why: str  # its name is one of the run's
+    why: str  # its name is one of the run's or, if it does not collide, why not
     run: str | None
 
 
 @dataclass(frozen=True)
 class Names:
     case: Case
-    holders: list[Holder]
-    of_a_twin: list[Resource]
+    holders: list[Holder]  # the next apply collides with these
+    doubtful: list[Holder] = field(default_factory=list)  # it may, and we cannot tell
+    harmless: list[Holder] = field(default_factory=list)  # the run's, under a name that will not be asked for
+    gaps: list[str] = field(default_factory=list)  # sentences on names that we do not know of
+
+    @property
+    def blind_spots(self) -> list[BlindSpot]:
+        """Other regions only ever excuse a holder, so a failed read there hides no collision."""
+        return [spot for spot in self.case.survey.blind_spots if spot.kind != OTHER_REGIONS]
 
     @property
     def are_free(self) -> bool:
-        return not (self.holders or self.case.survey.blind_spots)
+        """Nothing is known to collide, and every read worked. A doubt is only a warning."""
+        return not (self.holders or self.blind_spots or names_barred(self.case))
+
+    @property
+    def next_run_can_start(self) -> bool | None:
+        if self.holders or names_barred(self.case):
+            return False
+        return None if self.blind_spots or self.doubtful or self.gaps else True
 
     @property
     def expiry(self) -> str:
@@ -38,33 +55,17 @@ class Names:
     def may_be_a_twins(self) -> list[Holder]:
         """IAM is global, so a namesake in another region has roles with this same mark."""
         managed = self.case.record.request.managed
-        return (
-            []
-            if self.case.live
-            else [h for h in self.holders if h.thing.is_global and h.thing.ref not in managed]
-        )
+        things = [] if self.case.live else self.holders
+        return [h for h in things if h.thing.is_global and h.thing.ref not in managed]
 
 
 def names_in(case: Case) -> Names:
-    """Before a run."""
-    holders = [
-        Holder(thing, why, case.run_of(thing))
-        for thing in case.survey.resources.values()
-        if _holds_a_name(thing, case)
-        and not _is_another_roots(thing, case)
-        and (why := _why_the_runs(thing, case))
-    ]
-    theirs = _of_a_twin(Names(case, holders, []))
-    return Names(case, [holder for holder in holders if holder.thing not in theirs], theirs)
-
-
-def names_taken(plan: Plan) -> list[Ref]:
-    """After a decision."""
-    things = plan.case.survey.resources
-    candidates = [*plan.proofs, *(step.thing.ref for step in plan.steps)]
-    taken = [r for r in candidates if things[r].holds_name and not _is_another_roots(things[r], plan.case)]
-    names = names_in(plan.case)
-    return list(dict.fromkeys([*taken, *(holder.thing.ref for holder in names.holders)]))
+    judge = _Judge(case)
+    found: dict[_Answer, list[Holder]] = {answer: [] for answer in _Answer}
+    for thing in case.survey.resources.values():
+        if judged := judge.of(thing):
+            found[judged[0]].append(Holder(thing, judged[1], case.run_of(thing)))
+    return Names(case, found[_Answer.COLLIDES], found[_Answer.MAY], found[_Answer.CANNOT], list(judge.gaps()))
 
 
 def names_barred(case: Case) -> dict[Ref, datetime]:
@@ -77,52 +78,157 @@ def names_barred(case: Case) -> dict[Ref, datetime]:
     return {reference: end for reference, end in ends.items() if end > case.now}
 
 
-def _is_another_roots(thing: Resource, case: Case) -> bool:
-    """It shares only a --tag with ours, and its own mark names another cluster."""
-    mark = (case.config.tags.mark, thing.tags.get(case.config.tags.mark, case.name))
-    is_asked_for = thing.named_after_cluster or thing.ref in case.record.request.managed
-    return mark not in case.marks.pairs and not is_asked_for
+def collides(thing: Resource, case: Case) -> bool:
+    judged = _Judge(case).of(thing)
+    return judged is not None and judged[0] is _Answer.COLLIDES
 
 
-def _holds_a_name(thing: Resource, case: Case) -> bool:
-    """A name that is unique in its VPC collides where every run uses the same VPC."""
-    if not thing.holds_name_in_vpc:
-        return thing.holds_name
-    if thing.controlled or thing.part_of or not _will_be_made_again(thing, case):
-        return False
-    vpc = case.survey.resources.get(thing.vpc)
-    return not (vpc and _will_be_made_again(vpc, case))
+class _Answer(Enum):
+    COLLIDES = auto()
+    MAY = auto()
+    CANNOT = auto()
 
 
-def _will_be_made_again(thing: Resource, case: Case) -> str:
-    """Even a stale state tells which names its root asks for."""
-    if mark := case.marks.borne_by(thing.tags):
-        return f"it bears the mark {mark}"
-    return "the state has its name" if thing.ref in case.record.request.managed else ""
+class _Judge:
+    def __init__(self, case: Case) -> None:
+        self._case, self._things = case, case.survey.resources
+        self._request = case.record.request
 
+    def of(self, thing: Resource) -> tuple[_Answer, str] | None:
+        """None for what is not the run's, or holds only an id."""
+        case = self._case
+        if thing.ref == case.cluster_ref:
+            return _Answer.COLLIDES, "it has the cluster's name"
+        if thing.neighbour_in:
+            is_ours = self._is_of_the_same_root(thing)
+            return (_Answer.COLLIDES, f"it is tagged as a cluster of {case.name}'s root") if is_ours else None
+        if not self._holds_something_unique(thing) or self._is_another_roots(thing):
+            return None
+        why = self._why_the_runs(thing)
+        if not (why or self._may_be_the_runs(thing)):
+            return None
+        if generated := self._why_generated(thing):
+            return (_Answer.CANNOT, generated) if why else None
+        if not why:
+            return _Answer.MAY, "it may be the run's, but it has no mark"
+        doubt = self._doubt_about(thing)
+        return (_Answer.MAY, doubt) if doubt else (_Answer.COLLIDES, why)
 
-def _why_the_runs(thing: Resource, case: Case) -> str:
-    if thing.ref == case.cluster_ref:
-        return "it has the cluster's name"
-    if why := _will_be_made_again(thing, case):
-        return why
-    if thing.named_after_cluster:
-        return "it is named after the cluster"
-    leaders = filter(None, map(case.survey.resources.get, thing.follows))
-    leader = next(
-        (
-            leader
-            for leader in leaders
-            if _will_be_made_again(leader, case) and not _is_another_roots(leader, case)
-        ),
-        None,
-    )
-    return f"it belongs to the run's {leader}" if leader else ""
+    def gaps(self) -> Iterator[str]:
+        state = self._request.state
+        unchecked = [named for named in state.unchecked if named not in state.generated] if state else []
+        if types := ", ".join(sorted({split_ref(named)[0] for named in unchecked})):
+            yield f"Some of the state's resources were not looked for, and may hold a name: {types}."
+        if (self._case.pinned or self._case.live) and not self._is_root_known:
+            yield (
+                "Nothing here is tagged with the mark, so the cluster's network, roles and key stay. If they "
+                "are the run's, name a tag that they share with --tag KEY=VALUE, or give its --state."
+            )
 
+    def _holds_something_unique(self, thing: Resource) -> bool:
+        """What is unique in its VPC collides where every run uses the same VPC."""
+        if not (thing.holds_name_in_vpc or thing.holds_range):
+            return thing.holds_name and not thing.adopted
+        if thing.controlled or thing.part_of or thing.adopted:
+            return False
+        vpc = self._things.get(thing.vpc)
+        return not (vpc and self._is_made_anew(vpc))
 
-def _of_a_twin(names: Names) -> list[Resource]:
-    case, things = names.case, names.case.survey.resources
-    twins = (thing for thing in things.values() if thing.facts.get("twin"))
-    used = (things[reference] for twin in twins for reference in twin.relies_on if reference in things)
-    runs = {case.run_of(thing) for thing in used if case.marks.borne_by(thing.tags)}
-    return [holder.thing for holder in names.may_be_a_twins if holder.run in runs]
+    def _is_made_anew(self, thing: Resource) -> bool:
+        return bool(self._why_declared(thing)) and not thing.adopted
+
+    def _is_another_roots(self, thing: Resource) -> bool:
+        """Its own mark names another cluster, so it shares at most a --tag with ours."""
+        key = self._case.config.tags.mark
+        is_asked_for = thing.named_after_cluster or thing.ref in self._request.managed
+        return (key, thing.tags.get(key, self._case.name)) not in self._case.marks.pairs and not is_asked_for
+
+    def _why_declared(self, thing: Resource) -> str:
+        """Even a stale state tells which names its root asks for."""
+        if mark := self._case.marks.borne_by(thing.tags):
+            return f"it is tagged {mark}"
+        return "the state has its name" if thing.ref in self._request.managed else ""
+
+    def _why_the_runs(self, thing: Resource) -> str:
+        if why := self._why_declared(thing):
+            return why
+        if thing.named_after_cluster:
+            return "it is named after the cluster"
+        if thing.came_back:
+            return "AWS created it again under one of the run's names"
+        # A controller adopts or renames its own. People type claims too, so the name must agree.
+        is_named = thing.claim and not thing.controlled and self._has_the_clusters_name(thing)
+        if is_named and (thing.holds_name or self._is_root_known):  # else its VPC may be the root's own
+            return f"it is {thing.claim}"
+        leaders = filter(None, map(self._things.get, thing.follows if thing.only_a_name else ()))
+        leader = next((t for t in leaders if self._why_declared(t) and not self._is_another_roots(t)), None)
+        return f"it belongs to the run's {leader}" if leader else ""
+
+    def _may_be_the_runs(self, thing: Resource) -> bool:
+        if thing.controlled or self._is_root_known:
+            return False
+        return bool(thing.claim) or (self._has_the_clusters_name(thing) and not thing.holds_name_in_vpc)
+
+    def _has_the_clusters_name(self, thing: Resource) -> bool:
+        return self._case.name in thing.name
+
+    def _why_generated(self, thing: Resource) -> str:
+        case, state = self._case, self._request.state
+        if thing.holds_range or thing.named_after_cluster:
+            return ""
+        if state and thing.ref in state.generated and not ends_in_a_digest(thing.name):
+            return "Terraform generated its name"
+        repeated = (case.record.place.account, *(value for _, value in case.marks.pairs))
+        return why_generated(thing.name, repeated=repeated, run=case.run_of(thing), own_ids=self._own_ids)
+
+    def _doubt_about(self, thing: Resource) -> str:
+        case = self._case
+        if case.config.accepts(thing):
+            return "it is listed in accept"
+        if thing.only_indexed:
+            return "only the tag index lists it"
+        if thing.ref in self._request.managed:
+            return ""
+        if thing.claimed_by_name and thing.spared_by_choice and not thing.came_back:
+            return f"{thing.spared}, and it collides only if the root creates it"
+        if thing.named_after_cluster or case.live:
+            return ""
+        for other, runs in self._strangers:
+            is_in_reach = thing.is_global or other.neighbour_in == case.record.place.region
+            leaders = filter(None, map(self._things.get, thing.follows))
+            if is_in_reach and case.run_of(next(leaders, thing)) in runs:
+                return f"it seems to belong to the living {other}"
+        return ""
+
+    def _is_of_the_same_root(self, other: Resource) -> bool:
+        """Only the scope, or `accept`, tells a root's second cluster from one that copied its tags."""
+        case, config = self._case, self._case.config
+        has_mark = (config.tags.mark, other.tags.get(config.tags.mark)) in case.marks.pairs
+        is_in_scope = not config.clusters or config.in_scope(other.id)
+        is_here = other.neighbour_in == case.record.place.region
+        return has_mark and is_here and is_in_scope and not config.accepts(other)
+
+    @cached_property
+    def _strangers(self) -> list[tuple[Resource, set[str | None]]]:
+        """Other roots' living clusters that share our mark or name, with the runs of what they stand on."""
+        case, found = self._case, []
+        for other in case.neighbours:
+            if (other is case.twin or case.marks.borne_by(other.tags)) and not self._is_of_the_same_root(
+                other
+            ):
+                used = filter(None, map(self._things.get, other.relies_on))
+                marked = (t for t in used if case.marks.borne_by(t.tags) and not self._is_another_roots(t))
+                found.append((other, {case.run_of(thing) for thing in marked}))
+        return found
+
+    @cached_property
+    def _own_ids(self) -> set[str]:
+        return {thing.id for thing in self._things.values() if self._is_made_anew(thing)}
+
+    @cached_property
+    def _is_root_known(self) -> bool:
+        """A mark or a state lists the root's resources. With neither, we see only what names the cluster."""
+        case = self._case
+        things = (*self._things.values(), *filter(None, [case.pinned]))
+        is_marked = case.record.vouched or any(case.marks.borne_by(thing.tags) for thing in things)
+        return is_marked or bool(self._request.managed)

@@ -1,6 +1,7 @@
 """Of all that stays, what a report tells, and with what reason."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
@@ -16,7 +17,17 @@ def all_kept(case: Case, proofs: Collection[Ref], why: str) -> dict[Ref, Stay]:
 
 
 def stays_to_report(case: Case, coverage: Coverage, selected: Selected, in_use: InUse) -> dict[Ref, Stay]:
-    return _worth_telling(_never_wanted(case, coverage, selected) | in_use.stays, case, selected)
+    stays = _worth_telling(_never_wanted(case, coverage, selected) | in_use.stays, case, selected)
+    return {
+        reference: replace(stay, spoils=False) if _fails_nothing(reference, case) else stay
+        for reference, stay in stays.items()
+    }
+
+
+def _fails_nothing(reference: Ref, case: Case) -> bool:
+    """Whatever else keeps it."""
+    thing = case.survey.resources[reference]
+    return thing.only_indexed or thing.adopted or (case.config.accepts(thing) and not thing.is_of_cluster)
 
 
 def _never_wanted(case: Case, coverage: Coverage, selected: Selected) -> dict[Ref, Stay]:

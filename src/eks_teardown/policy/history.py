@@ -101,6 +101,8 @@ def _note_sightings(case: Case, proved: list[Resource]) -> None:
         _retire_namesake(thing, case)
         if case.entry_of(thing) is None and not _repin(thing, case):
             _entry_for(thing, case).reborn = thing.ref in names
+        if case.live and thing.pin and case.state.proves(thing):
+            _entry_for(thing, case).in_checked_state = True
         if thing is case.live:
             _entry_for(thing, case).last_seen = case.now
         record.vouched |= vouches(thing, case)
@@ -212,6 +214,7 @@ def _entry_for(thing: Resource, case: Case) -> Entry:
     entry = case.record.entries.setdefault(entry_key(thing, case.marks), fresh)
     entry.label, entry.arn, entry.created = thing.label, thing.arn, thing.created
     entry.stack = thing.part_of if thing.in_stack else entry.stack
+    entry.tagged, entry.name = bool(thing.tags), thing.name if thing.holds_name else ""
     entry.free_after, entry.writes_logs = thing.free_after, thing.writes_logs
     entry.data = entry.data if entry.requested else thing.data
     entry.hourly_cost = max(entry.hourly_cost, thing.hourly_cost)

@@ -90,7 +90,8 @@ class Coverage:
         case = self._case
         if conflict := conflict_on(thing, case):
             return Finding(Standing.OTHERS, conflict)
-        if anothers := case.state.gives_away(thing):
+        entry = case.entry_of(thing)
+        if anothers := case.state.gives_away(thing, bool(entry and entry.in_checked_state)):
             return Finding(Standing.OTHERS, anothers)
         if case.state.cannot_vouch_for(thing):
             return Finding(Standing.UNSURE, "could not check that no later run has reused the state's names")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.cloudformation import namesake_in
+from eks_teardown.policy.collisions import collides
 from eks_teardown.policy.data import why_data_stays
 from eks_teardown.policy.in_use import InUse, Stay
 from eks_teardown.policy.is_over import Coverage
@@ -47,9 +48,11 @@ def own_reason_to_stay(
     if hold := case.hold_on(thing):
         return Stay(hold, firm=True)
     if why := left_on_purpose(thing, case):
-        return Stay(why, spoils=thing.holds_name, firm=True)
+        return Stay(why, spoils=collides(thing, case), firm=True)
     if thing.part_of in case.survey.resources and not thing.in_stack:
         return None  # its whole answers for it
+    if case.config.accepts(thing) and not thing.is_of_cluster:
+        return Stay("it is listed in accept", spoils=False)
     return (
         _given_up_on(thing, case)
         or _kept_by_its_kind(thing, case)
@@ -67,13 +70,13 @@ def _given_up_on(thing: Resource, case: Case) -> Stay | None:
 
 def _kept_by_its_kind(thing: Resource, case: Case) -> Stay | None:
     if thing.unreadable:
-        return Stay(thing.unreadable)
+        return Stay(thing.unreadable, spoils=not thing.only_indexed)
     if reason := why_data_stays(thing, case.config):
         return Stay(reason)
     if thing.protected:
         return Stay(f"it has {thing.protected}")
     if thing.spared:
-        return Stay(thing.spared, spoils=not thing.spared_by_choice)
+        return Stay(thing.spared, spoils=not (thing.spared_by_choice or thing.adopted))
     return None
 
 
@@ -86,7 +89,8 @@ def _keep_what_may_be_needed(case: Case, proofs: Collection[Ref], in_use: InUse)
     """By what is the run's or stands on its things, and whose needs cannot be read."""
     things = case.survey.resources.values()
     for unread in (t for t in things if t.may_need and any(r in proofs for r in (t.ref, *t.uses))):
-        stay = Stay(f"the {unread} may need it", spoils=not unread.spared_by_choice, held_by=unread.ref)
+        spoils = not (unread.spared_by_choice or unread.only_indexed or case.config.accepts(unread))
+        stay = Stay(f"the {unread} may need it", spoils, held_by=unread.ref)
         for thing in things:
             if thing.kind in unread.may_need and not thing.spent:
                 in_use.keep(thing.ref, stay)

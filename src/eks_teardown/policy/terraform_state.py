@@ -54,7 +54,7 @@ class StateProof:
             return ""
         return f"The state is stale: the {self._reused} is no longer the one that it recorded."
 
-    def gives_away(self, thing: Resource) -> str:
+    def gives_away(self, thing: Resource, was_checked: bool = False) -> str:
         """Why a thing is another run's than this state's, or nothing."""
         state = self._state
         if (
@@ -68,7 +68,7 @@ class StateProof:
         if run and state.runs:
             is_ours = run in state.runs or run == self._named_run
             return "" if is_ours else f"it is run {run}'s, and the state is another run's"
-        if self._live or (thing.created and state.newest and thing.created <= state.newest):
+        if self._live or was_checked or (thing.created and state.newest and thing.created <= state.newest):
             return ""
         if self._reused:
             return f"a later run may have made it: the {self._reused} is no longer the one in the state"

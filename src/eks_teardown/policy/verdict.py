@@ -54,7 +54,7 @@ def verdict_of(plan: Plan, interruption: str = "") -> Verdict:
         reason = f"The state lists what we neither delete nor look for: {types}. Destroy again to clear that."
         return Verdict(Outcome.BLOCKED, reason)
     if case.pinned or plan.steps or any(entry.proof for entry in case.record.entries.values()):
-        return Verdict(Outcome.CLEAN, f"Nothing of the run of {case.name} is left.")
+        return Verdict(Outcome.CLEAN, f"Nothing of the run of {case.name} is left{_exceptions_in(plan)}.")
     whose = " of this run" if plan.stays else ""
     reason = f"No cluster named {case.name}, and no leftover{whose}, in {case.record.place}."
     return Verdict(Outcome.NOT_FOUND, reason)
@@ -90,6 +90,16 @@ def run_command(plan: Plan, with_run: bool = True, more_data: Iterable[DataClass
         unblock=request.trigger.power is Power.UNBLOCK,
         delete_data=(*plan.case.config.delete_data, *more_data),
     )
+
+
+def _exceptions_in(plan: Plan) -> str:
+    things = [plan.case.survey.resources[reference] for reference in plan.stays]
+    exceptions = {
+        "what accept lists": any(map(plan.case.config.accepts, things)),
+        "what only the tag index lists": any(thing.only_indexed for thing in things),
+    }
+    named = " and ".join(words for words, applies in exceptions.items() if applies)
+    return f", except {named}" if named else ""
 
 
 def _has_leftovers(plan: Plan) -> bool:

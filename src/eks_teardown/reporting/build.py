@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from eks_teardown.model import OTHER_REGIONS, Outcome, Ref, split_ref
-from eks_teardown.policy.collisions import names_barred, names_taken
+from eks_teardown.policy.collisions import Names, names_barred, names_in
 from eks_teardown.policy.decision import Plan, Step
 from eks_teardown.policy.in_use import Stay
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command, unchecked_in, verdict_of
@@ -13,6 +13,7 @@ from eks_teardown.record import Entry, Record
 from eks_teardown.report import Action, Cause, Report, Row, Subject
 from eks_teardown.reporting.cost import cost_of_plan, cost_of_record
 from eks_teardown.reporting.links import console_url
+from eks_teardown.reporting.names import names_checked, warnings_about
 from eks_teardown.reporting.parents import after_rows, held_by_rows, wholes_in_plan, wholes_in_record
 from eks_teardown.reporting.text import counted
 from eks_teardown.times import format_time
@@ -102,27 +103,29 @@ def _with_look(plan: Plan, verdict: Verdict, rows: list[Row]) -> Report:
     ]
     rows = held_by_rows(after_rows(rows, wholes_in_plan(plan)), plan)
     report = _report(case.record, verdict, [*rows, *unchecked, *blind], case.now)
-    taken = names_taken(plan)
+    names = names_in(case)
     return replace(
         report,
         cluster=replace(report.cluster, run=case.run_of(case.pinned) if case.pinned else None),
         cost=cost_of_plan(plan),
-        next_run_can_start=False if taken or names_barred(case) else (None if unchecked or blind else True),
+        next_run_can_start=names.next_run_can_start,
+        names=names_checked(names),
         warnings=[
             *remarks_in(case, plan.proofs),
-            *(_warnings(plan, taken) if verdict.outcome is not Outcome.REFUSED else []),
+            *(_warnings(plan, names) if verdict.outcome is not Outcome.REFUSED else []),
         ],
         reminders=reminders_in(case, plan.proofs),
     )
 
 
-def _warnings(plan: Plan, taken: list[Ref]) -> list[str]:
-    case, things = plan.case, plan.case.survey.resources
+def _warnings(plan: Plan, names: Names) -> list[str]:
+    case = plan.case
     if case.live and not plan.coverage.cluster_over:
         return []
-    going = {step.thing.ref for step in plan.steps}
-    quiet = [r for r in taken if r not in going and not (r in plan.stays and plan.stays[r].spoils)]
-    warnings = [f"The {things[r]} stays, so a run that creates that name will collide." for r in quiet[:5]]
+    told = {step.thing.ref for step in plan.steps} | {r for r, stay in plan.stays.items() if stay.spoils}
+    quiet = [holder.thing for holder in names.holders if holder.thing.ref not in told]
+    warnings = [f"The {thing} stays, so a run that creates that name will collide." for thing in quiet[:5]]
+    warnings += warnings_about(names, told)
     warnings += (
         f"AWS bars the name of {r} until {format_time(end)}." for r, end in names_barred(case).items()
     )
@@ -139,12 +142,6 @@ def _warnings(plan: Plan, taken: list[Ref]) -> list[str]:
     warnings += (
         f"Only what is surely this cluster's goes, beside {shared.in_words(c)}." for c in shared.clusters
     )
-    unproved = [r for r in plan.stays if r not in plan.proofs and things[r].holds_name and r not in taken]
-    if unproved and not case.deployed and not any(case.marks.borne_by(t.tags) for t in things.values()):
-        warnings.append(
-            "Nothing here bears the mark, so the cluster's network, roles and key stay. If they are the "
-            "run's, name a tag that they share with --tag KEY=VALUE, or give its --state."
-        )
     return warnings
 
 

@@ -1,4 +1,4 @@
-"""Marked things of every kind that has no file of its own. They stay, and nothing is called clean."""
+"""Marked things of every kind that has no file of its own. They stay."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from botocore.exceptions import ClientError
 
 from eks_teardown.aws import explain, is_denied, is_gone
 from eks_teardown.marks import Tags
-from eks_teardown.model import Ref, Resource
+from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import has_tags
 from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.kind import Kind, Unique, aws_command, split_arn
@@ -18,6 +18,7 @@ from eks_teardown.resources.registry import kind_of
 # These go with a cluster, a load balancer or an instance, and the tag index is slow to forget them.
 _GO_WITH_OTHERS = ("eks:", "elasticloadbalancing:listener", "ec2:fleet", "ec2:spot-instances-request")
 _KEY_UNREAD = ("ec2:snapshot", "ec2:image")  # we ask only whether they are still there
+_NAMED_IN_EC2 = ("ec2:key-pair", "ec2:placement-group", "ec2:image")  # the rest have only an id
 _GLOBAL = ("route53", "cloudfront")
 _UNTYPED = {"sns:": "sns:topic"}
 # These hold data or a name, so nothing is clean until they are known to be gone.
@@ -46,38 +47,48 @@ TERRAFORM_TYPES = {
 
 
 @dataclass(frozen=True)
+class _Found:
+    key: str | None = None  # that it is encrypted with
+    name: str = ""  # what must be unique, if that is not its id
+    in_recovery: bool = False
+
+
+@dataclass(frozen=True)
 class _Check:
-    """Asks the owning service. Gives the keys that the thing is encrypted with, or None if it is gone."""
+    """Asks the owning service. None means that it is gone."""
 
     action: str
-    ask: Callable[[Reader, str, str], list[str | None] | None]
+    ask: Callable[[Reader, str, str], _Found | None]
 
 
-def _topic(reader: Reader, _name: str, arn: str) -> list[str | None]:
-    return [reader.aws.call("sns", "get_topic_attributes", TopicArn=arn)["Attributes"].get("KmsMasterKeyId")]
+def _topic(reader: Reader, _name: str, arn: str) -> _Found:
+    attributes = reader.aws.call("sns", "get_topic_attributes", TopicArn=arn)["Attributes"]
+    return _Found(attributes.get("KmsMasterKeyId"))
 
 
-def _file_system(reader: Reader, name: str, _arn: str) -> list[str | None] | None:
+def _file_system(reader: Reader, name: str, _arn: str) -> _Found | None:
     items = reader.aws.items("efs", "describe_file_systems", "FileSystems", FileSystemId=name)
-    return [item.get("KmsKeyId") for item in items if item["LifeCycleState"] != "deleted"] or None
+    left = (item for item in items if item["LifeCycleState"] != "deleted")
+    return next((_Found(item.get("KmsKeyId"), item.get("CreationToken", "")) for item in left), None)
 
 
-def _table(reader: Reader, name: str, _arn: str) -> list[str | None]:
+def _table(reader: Reader, name: str, _arn: str) -> _Found:
     table = reader.aws.call("dynamodb", "describe_table", TableName=name)["Table"]
-    return [table.get("SSEDescription", {}).get("KMSMasterKeyArn")]
+    return _Found(table.get("SSEDescription", {}).get("KMSMasterKeyArn"))
 
 
-def _secret(reader: Reader, _name: str, arn: str) -> list[str | None]:
-    return [reader.aws.call("secretsmanager", "describe_secret", SecretId=arn).get("KmsKeyId")]
+def _secret(reader: Reader, _name: str, arn: str) -> _Found:
+    item = reader.aws.call("secretsmanager", "describe_secret", SecretId=arn)
+    return _Found(item.get("KmsKeyId"), item["Name"], in_recovery="DeletedDate" in item)
 
 
-def _repository(reader: Reader, name: str, _arn: str) -> list[str | None]:
+def _repository(reader: Reader, name: str, _arn: str) -> _Found | None:
     items = reader.aws.items("ecr", "describe_repositories", "repositories", repositoryNames=[name])
-    return [item.get("encryptionConfiguration", {}).get("kmsKey") for item in items]
+    return next((_Found(item.get("encryptionConfiguration", {}).get("kmsKey")) for item in items), None)
 
 
-def _in_ec2(reader: Reader, identifier: str, _arn: str) -> list[str | None] | None:
-    return [] if has_tags(reader, identifier) else None
+def _in_ec2(reader: Reader, identifier: str, _arn: str) -> _Found | None:
+    return _Found() if has_tags(reader, identifier) else None
 
 
 _CHECKS = {
@@ -104,7 +115,7 @@ class OtherMarked(Kind):
         for arn, tags in (in_state | reader.hints() | _global_hints(reader)).items():
             named = None if kind_of(arn) else kind_and_id(arn)
             if named and not named[0].startswith(_GO_WITH_OTHERS):
-                yield from _confirmed(reader, *named, arn, tags)
+                yield from _confirmed(reader, *named, arn, tags, in_state=arn in in_state)
 
 
 def _global_hints(reader: Reader) -> dict[str, Tags]:
@@ -124,32 +135,39 @@ def kind_and_id(arn: str) -> tuple[str, str] | None:
     return _UNTYPED.get(arn_type, f"{arn_type}resource") if arn_type.endswith(":") else arn_type, identifier
 
 
-def _confirmed(reader: Reader, kind: str, identifier: str, arn: str, tags: Tags) -> Iterable[Resource]:
+def _confirmed(
+    reader: Reader, kind: str, identifier: str, arn: str, tags: Tags, *, in_state: bool
+) -> Iterable[Resource]:
     check = _CHECKS.get(kind) or _CHECKS.get(kind.partition(":")[0])
-    keys: list[Ref] = []
-    lister = "the tag index" if tags else "the state"
+    lister = "the state" if in_state else "the tag index"
     unreadable = "" if check else f"{lister} lists it, and we cannot ask its service if it is still there"
+    found: _Found | None = _Found()
     try:
-        answer = check.ask(reader, identifier, arn) if check else []
-        if answer is None:
-            return
-        keys = [reference for key in answer for reference in key_refs(key)]
+        found = check.ask(reader, identifier, arn) if check else found
     except ClientError as error:
         if is_gone(error):
             return
         if not is_denied(error):
             raise
         unreadable = explain(error)
+    if found is None:
+        return
+    is_ec2s = kind.startswith("ec2:")
     yield Resource(
         kind=kind,
         id=identifier,
         arn=arn,
         tags=tags,
-        relies_on=tuple(keys),
+        relies_on=key_refs(found.key),
         may_need=(KEY,) if unreadable or kind in _KEY_UNREAD else (),
-        holds_name=True,
-        reusable_id=not kind.startswith("ec2:"),
-        spared="we do not delete this kind",
+        holds_name=not is_ec2s or kind in _NAMED_IN_EC2,
+        unique_name=found.name,
+        reusable_id=not is_ec2s,
+        spared="it is deleted, and in its recovery window"
+        if found.in_recovery
+        else "we do not delete this kind",
+        spared_by_choice=found.in_recovery,
+        only_indexed=not (check or in_state),
         unreadable=unreadable,
         remedy=aws_command(reader, "resourcegroupstaggingapi", "get-resources", "--resource-arn-list", arn),
     )

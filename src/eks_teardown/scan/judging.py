@@ -7,6 +7,7 @@ from eks_teardown.aws import Aws
 from eks_teardown.model import CLUSTER, Outcome, Resource
 from eks_teardown.names import CLUSTER_NAME
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.collisions import names_in
 from eks_teardown.policy.decide import decide
 from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.expiry import expiry_of, is_overdue
@@ -61,6 +62,7 @@ def judge(
         next_command=_plan_command(case) if would in (Would.FINISH, Would.UNBLOCK, Would.BLOCKED) else "",
         remarks=list(_remarks(plan, overdue and would is not Would.FINISH)),
         overdue=overdue,
+        next_run_can_start=names_in(case).next_run_can_start,
     )
 
 

@@ -14,9 +14,8 @@ from eks_teardown.record import Record
 from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.resources.kind import name_in
 from eks_teardown.resources.kms.key import every_alias
-from eks_teardown.resources.names import IAM
 from eks_teardown.resources.reader import Reader
-from eks_teardown.resources.registry import kinds, kinds_in
+from eks_teardown.resources.registry import kinds
 from eks_teardown.resources.tag_index import tagged
 
 Names = Callable[[], Iterable[str]]
@@ -68,11 +67,11 @@ def look_at_cluster(aws: Aws, terms: Terms, name: str) -> Sighting:
 
 def look_at_region(aws: Aws, terms: Terms, clusters: Collection[str], gone: Names) -> Sighting:
     reader = _RegionalLook(aws, terms, clusters, gone)
-    return reader.at(name for name in kinds() if not name.startswith("eks:") and name not in kinds_in(IAM))
+    return reader.at(k.name for k in kinds().values() if not (k.name.startswith("eks:") or k.is_global))
 
 
 def look_at_iam(aws: Aws, terms: Terms, clusters: Collection[str]) -> Sighting:
-    return _IamLook(aws, terms, clusters).at(kinds_in(IAM))
+    return _IamLook(aws, terms, clusters).at(kind.name for kind in kinds().values() if kind.is_global)
 
 
 class _SharedLook(Reader):

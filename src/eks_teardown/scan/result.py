@@ -47,6 +47,7 @@ class Found:
     next_command: str = ""
     remarks: list[str] = field(default_factory=list)  # on holds, expiries and clusters that share its mark
     overdue: bool = False  # older than max_runtime, whatever its tags say
+    next_run_can_start: bool | None = None  # None: we could not tell
 
 
 @dataclass(frozen=True, order=True)

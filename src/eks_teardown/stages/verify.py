@@ -149,7 +149,7 @@ def _last_chance_of_logs(plan: Plan, logs: list[Ref]) -> datetime | None:
 
 
 def _last_chance_of_other_logs(record: Record) -> datetime | None:
-    """A database's log groups come back as the cluster's do."""
+    """A database's or a flow log's groups come back as the cluster's do."""
     entries = record.entries.values()
     if not (went := [entry.gone for entry in entries if entry.writes_logs and entry.proof and entry.gone]):
         return None

@@ -66,12 +66,15 @@ class State:
         stores: list[str] = []
         unchecked: list[Ref] = []
         skipped: list[Ref] = []
+        generated: list[Ref] = []
         options: dict[Ref, dict[str, str]] = {}
         for one in self.instances:
             # In another region or account, the same name is something else.
             known = named_by(one) if _is_in(one, named) else None
             if known and (its_options := options_of(one)):
                 options[known[0]] = its_options
+            if one.has_generated_name:
+                generated.append(known[0] if known else ref(one.type, one.get("id")))
             if one.is_skipped:
                 skipped += [known[0]] if known else []
             elif known and (own is None or known[0] in own):
@@ -87,6 +90,7 @@ class State:
             stores=tuple(stores),
             unchecked=tuple(dict.fromkeys(unchecked)),
             skipped=tuple(skipped),
+            generated=tuple(generated),
             options=options,
         )
         return replace(

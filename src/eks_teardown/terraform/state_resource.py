@@ -11,7 +11,8 @@ from eks_teardown.config import TagKeys
 from eks_teardown.resources.registry import terraform_types
 from eks_teardown.times import parse_time
 
-_OF_ALL = ("id", "arn", "region", "skip_destroy")
+_NAME_PREFIXES = ("name_prefix", "bucket_prefix", "identifier_prefix", "cluster_identifier_prefix")
+_OF_ALL = ("id", "arn", "region", "skip_destroy", *_NAME_PREFIXES)
 # The id of one is the key itself, and of the other, data.
 _SECRET_IDS = ("aws_appsync_api_key", "aws_dynamodb_table_item")
 _TAG_FIELDS = ("tags_all", "tags")
@@ -44,6 +45,10 @@ class StateResource:
     def is_skipped(self) -> bool:
         """Its root wants it to outlive a destroy."""
         return self.get("skip_destroy") == "true"
+
+    @property
+    def has_generated_name(self) -> bool:
+        return any(map(self.get, _NAME_PREFIXES))
 
     @property
     def account(self) -> str:

@@ -31,6 +31,7 @@ class FlowLog(Ec2Kind):
             reader,
             item,
             created=item.get("CreationTime"),
+            writes_logs=bool(item.get("LogGroupName") or destination),
             vpc=ref_if(VPC, watched_id if kind == VPC else None),
             uses=(
                 *refs(LOG_GROUP, item.get("LogGroupName") or destination),

@@ -42,6 +42,7 @@ class LaunchTemplate(Ec2Kind):
             item,
             created=item.get("CreateTime"),
             note=item.get("LaunchTemplateName"),
+            unique_name=item.get("LaunchTemplateName"),
             part_of=nodegroup_named_in(tags_of(item.get("Tags")), reader),
             lingers=item.get("Operator", {}).get("Managed"),
         )

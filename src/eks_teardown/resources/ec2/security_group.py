@@ -36,6 +36,7 @@ class SecurityGroup(Ec2Kind):
             reader,
             item,
             note=name,
+            unique_name=name,
             uses=refs(VPC, vpc),
             part_of=ref_if(VPC, vpc) if name == "default" else "",
             follows=refs(VPC, vpc) if guardduty else (),

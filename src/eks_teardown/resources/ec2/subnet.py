@@ -1,6 +1,6 @@
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
+from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, refs
 from eks_teardown.resources.names import NETWORK, SUBNET, VPC
 from eks_teardown.resources.reader import Reader
 
@@ -9,6 +9,7 @@ class Subnet(Ec2Kind):
     name = SUBNET
     label = "subnet"
     group = NETWORK
+    unique = Unique.RANGE_IN_VPC
     terraform = (TerraformType("aws_subnet"),)
     cloudformation = ("AWS::EC2::Subnet",)
     stack_actions = ("ec2:DeleteSubnet",)
@@ -20,7 +21,9 @@ class Subnet(Ec2Kind):
 
     def describe(self, reader: Reader, item: Item) -> Resource:
         spared = "it is its zone's default subnet" if item.get("DefaultForAz") else ""
-        return self.build(reader, item, uses=refs(VPC, item["VpcId"]), fixture=True, spared=spared)
+        return self.build(
+            reader, item, uses=refs(VPC, item["VpcId"]), fixture=True, spared=spared, adopted=bool(spared)
+        )
 
     def delete(self, reader: Reader, thing: Resource) -> None:
         reader.aws.call("ec2", "delete_subnet", SubnetId=thing.id)

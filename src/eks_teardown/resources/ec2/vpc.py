@@ -20,7 +20,7 @@ class Vpc(Ec2Kind):
 
     def describe(self, reader: Reader, item: Item) -> Resource:
         spared = "it is the region's default VPC" if item.get("IsDefault") else ""
-        return self.build(reader, item, vpc=ref(VPC, item["VpcId"]), spared=spared)
+        return self.build(reader, item, vpc=ref(VPC, item["VpcId"]), spared=spared, adopted=bool(spared))
 
     def delete(self, reader: Reader, thing: Resource) -> None:
         reader.aws.call("ec2", "delete_vpc", VpcId=thing.id)

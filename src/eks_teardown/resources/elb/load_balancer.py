@@ -60,6 +60,7 @@ class LoadBalancer(ElbKind):
                 id_in(arn),
                 tags,
                 arn=arn,
+                unique_name=item.get("LoadBalancerName"),
                 created=item.get("CreatedTime"),
                 vpc=ref_if(names.VPC, item.get("VpcId")),
                 uses=(

@@ -49,6 +49,7 @@ class TargetGroup(ElbKind):
                 arn,
                 tags,
                 arn=arn,
+                unique_name=item.get("TargetGroupName"),
                 vpc=ref_if(VPC, item.get("VpcId")),
                 used_by=refs(LOAD_BALANCER, *map(id_in, item.get("LoadBalancerArns", ()))),
                 remedy=aws_command(reader, "elbv2", "describe-target-groups", "--target-group-arns", arn),

@@ -82,6 +82,7 @@ class Role(IamKind):
             # A cluster's issuer dies with it, whoever still trusts it. A CI system's does not.
             relies_on=refs(OIDC_PROVIDER, *(arn for arn, url in providers.items() if not is_of_eks(url))),
             spared="it is a service-linked role" if linked else "",
+            spared_by_choice=linked,
             facts={
                 "issuers": list(providers.values()),
                 "for_pods": "pods.eks.amazonaws.com" in trust,

@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from eks_teardown.aws import AWS_ERRORS, unless_gone
 from eks_teardown.model import Ref, Resource, ref, split_ref
@@ -22,6 +22,7 @@ from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
 
 _DELETE = Grant(("logs:DeleteLogGroup",), ("logs:log-group:*",), when=lambda config: not config.keep_logs)
+_WRITERS_LAST_WORD = timedelta(hours=1)  # after our delete. A later one is someone else's doing
 _BY_NAME = (
     "logs:log-group:/aws/eks/{cluster}/cluster",
     "logs:log-group:/aws/eks/{cluster}/cluster:*",
@@ -55,7 +56,7 @@ class LogGroup(Kind):
         writers = _writers_by_prefix(reader)
         for thing in self._pointed_to(reader, writers):
             writer = writers.get(thing.id.rpartition("/")[0] + "/")
-            yield _with_writer(thing, writer, reader) if writer else thing
+            yield _with_writer(thing, writer, reader) if writer else _if_it_came_back(thing, reader)
 
     def _pointed_to(self, reader: Reader, writers: Mapping[str, "_Writer"]) -> Iterable[Resource]:
         # Logs has no bulk read of tags, so we read only the groups that something points to.
@@ -68,9 +69,8 @@ class LogGroup(Kind):
                 seen.add(thing.id)
                 yield thing
         of_flow_logs = (used for log in reader.of(FLOW_LOG) if reader.may_be_ours(log) for used in log.uses)
-        known = reader.remembered(LOG_GROUP) | {
-            name for kind, name in map(split_ref, of_flow_logs) if kind == LOG_GROUP
-        }
+        known = reader.remembered(LOG_GROUP) | reader.to_go(LOG_GROUP)  # a writer may create one again
+        known |= {name for kind, name in map(split_ref, of_flow_logs) if kind == LOG_GROUP}
         yield from self._each(reader, known - seen)
         yield from self._each(reader, _hinted(reader) - known - seen)
 
@@ -117,6 +117,18 @@ class LogGroup(Kind):
         return replace(thing, claim=claim, claimed_by_name=True, controlled=True)
 
 
+def _if_it_came_back(thing: Resource, reader: Reader) -> Resource:
+    """The root would have tagged it, as it did the one that we deleted a moment before."""
+    if thing.tags != only_hold(reader, thing.tags) or thing.created is None:
+        return thing
+    ours = (e for e in reader.record.entries.values() if e.ref == thing.ref and e.tagged)
+    deleted = (e.requested for e in ours if e.requested and e.created != thing.created)
+    if not any(abs(thing.created - moment) < _WRITERS_LAST_WORD for moment in deleted):
+        return thing
+    claim = thing.claim or "it came back, with no tags, just after we deleted it"
+    return replace(thing, claim=claim, claimed_by_name=True, controlled=True, came_back=True)
+
+
 def _writers_by_prefix(reader: Reader) -> dict[str, _Writer]:
     writers = {}
     for kind in (kind for kind in reader.every_kind if kind.log_prefix):
@@ -156,4 +168,5 @@ def _with_writer(thing: Resource, writer: _Writer, reader: Reader) -> Resource:
     if not (is_bare and came_back) or any(spot.kind == kind for spot in reader.blind_spots):
         return thing
     claim = f"AWS wrote the logs of the run's {name} to this name"
-    return replace(thing, claim=claim, claimed_by_name=True, controlled=True)
+    is_the_roots = thing.id in _once_marked(reader)
+    return replace(thing, claim=claim, claimed_by_name=True, controlled=True, came_back=is_the_roots)

@@ -1,12 +1,14 @@
 """Reading only the kinds that hold names."""
 
+from contextlib import suppress
 from datetime import datetime
 
-from eks_teardown.model import CLUSTER, Survey
+from eks_teardown.aws import AWS_ERRORS
+from eks_teardown.model import CLUSTER, OTHER_CLUSTERS, Survey
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.collisions import Names, names_in
 from eks_teardown.resources.eks.other_regions import ClustersElsewhere
-from eks_teardown.resources.kind import Unique
+from eks_teardown.resources.kind import Unique, split_arn
 from eks_teardown.resources.names import VPC
 from eks_teardown.resources.reader import Reader
 
@@ -14,12 +16,21 @@ from eks_teardown.resources.reader import Reader
 def look_at_names(reader: Reader, now: datetime) -> Names:
     for kind in (CLUSTER, *(kind.name for kind in reader.every_kind if kind.unique is not Unique.NOTHING)):
         reader.of(kind)
-    names = _names_seen(reader, now)
-    if any(holder.thing.holds_name_in_vpc for holder in names.holders):
+    if _names_seen(reader, now).holders:
         reader.of(VPC)
-    if names.may_be_a_twins:
+    if _another_cluster_is_marked(reader):
+        reader.of(OTHER_CLUSTERS)
+    if _names_seen(reader, now).may_be_a_twins:
         reader.of(ClustersElsewhere.name)
     return _names_seen(reader, now)
+
+
+def _another_cluster_is_marked(reader: Reader) -> bool:
+    with suppress(*AWS_ERRORS):  # each kind that needs the index has reported that
+        return any(
+            kind == CLUSTER and name != reader.cluster for kind, name in map(split_arn, reader.hints())
+        )
+    return False
 
 
 def _names_seen(reader: Reader, now: datetime) -> Names:

@@ -9,20 +9,19 @@ from eks_teardown.policy.next_command import next_command
 from eks_teardown.policy.verdict import Verdict
 from eks_teardown.report import Action, Report, Row
 from eks_teardown.reporting.build import report_without_look
+from eks_teardown.reporting.names import names_checked, warnings_about
 from eks_teardown.times import format_duration, format_time
-
-_NOT_CHECKED = "Some of the state's resources were not looked for, and may hold a name: {}."
 
 
 def report_of_names(names: Names) -> Report:
-    case, spots = names.case, names.case.survey.blind_spots
-    twins = "IAM is global, and it seems to belong to a cluster of this name in another region"
+    case, spots = names.case, names.blind_spots
     state = case.record.request.state
     unchecked = [split_ref(named) for named in state.unchecked] if state else []
     unasked = "the state lists it, but we do not look for it"
+    lesser = [] if names.holders else [*names.doubtful, *names.harmless]
     rows = [
         *(_row(h.thing, f"{h.why}{_whose(h)}{_since(h.thing, case.now)}", True) for h in names.holders),
-        *(_row(thing, twins, False) for thing in names.of_a_twin),
+        *(_row(h.thing, h.why, False) for h in lesser),
         *(Row(kind=s.kind, id="*", action=Action.UNKNOWN, reason=s.error, blocks_clean=True) for s in spots),
         *(Row(kind=kind, id=name, action=Action.KEPT, reason=unasked) for kind, name in unchecked),
     ]
@@ -34,15 +33,20 @@ def report_of_names(names: Names) -> Report:
         if live
         else report.cluster,
         resources=rows,
-        warnings=[_NOT_CHECKED.format(", ".join(sorted(dict(unchecked))))] if unchecked else [],
-        next_run_can_start=False if names.holders else (None if spots else True),
+        warnings=list(names.gaps) if names.holders else warnings_about(names),
+        next_run_can_start=names.next_run_can_start,
+        names=names_checked(names),
     )
 
 
-def _verdict(names: Names, spots: tuple[BlindSpot, ...]) -> Verdict:
+def _verdict(names: Names, spots: list[BlindSpot]) -> Verdict:
     case, count = names.case, len(names.holders)
-    if names.are_free:
+    if names.next_run_can_start:
         return Verdict(Outcome.NOT_FOUND, f"The names of {case.name} are free in {case.record.place}.")
+    if names.are_free:
+        return Verdict(
+            Outcome.NOT_FOUND, f"No name of {case.name} is known to be taken in {case.record.place}."
+        )
     if not count:
         return Verdict(Outcome.BLOCKED, f"Could not look at {spots[0].kind}: {spots[0].error.rstrip('.')}.")
     first = next((h for h in names.holders if h.run and not case.live), names.holders[0])

@@ -1,0 +1,53 @@
+"""Names that the next run will evidently not ask for again. In any doubt, a name is fixed."""
+
+import re
+from collections.abc import Collection, Iterable
+
+_END = r"(?:\.fifo)?$"
+_FORMS = {
+    # What `name_prefix`, or no name at all, gives: a time and a counter, or 26 random digits.
+    "Terraform generated its name": re.compile(
+        rf"20\d\d[01]\d[0-3]\d[0-2]\d{{9}}[0-9a-f]{{8}}|(?<![0-9a-f])(?=\d*[a-f])[0-9a-f]{{26}}{_END}"
+    ),
+    # Only version 4 is random. After a slash it is someone's account, as in an issuer's URL.
+    "its name ends in a random UUID": re.compile(
+        rf"[-_][0-9a-f]{{8}}-[0-9a-f]{{4}}-4[0-9a-f]{{3}}-[89ab][0-9a-f]{{3}}-[0-9a-f]{{12}}{_END}"
+    ),
+}
+# `random_id` of 4, 6 or 8 bytes. Other lengths are usually a commit or a digest, which repeat.
+_RANDOM_HEX = re.compile(rf"[-_]((?:[0-9a-f]{{4}}){{2,4}}){_END}")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_EC2_ID = re.compile(r"\b(?:vpc|subnet|sg|eni|tgw|i)-[0-9a-f]{8}(?:[0-9a-f]{9})?\b")
+_DIGEST = re.compile(r"(?<![0-9a-f])(?:[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64})$")
+_SHORTEST_RUN = 4  # a shorter number may be a version
+
+
+def why_generated(
+    name: str, *, repeated: Iterable[str] = (), run: str | None = None, own_ids: Collection[str] = ()
+) -> str:
+    """`repeated` is what every run has, such as the cluster's name. `own_ids` are what each makes anew."""
+    if any(found in own_ids for found in _EC2_ID.findall(name)):
+        return "its name holds an id that the next run will not have"
+    for text in sorted(filter(None, repeated), key=len, reverse=True):
+        name = re.sub(_as_a_word(text), "*", name)
+    name = _EC2_ID.sub("*", name)
+    if run and len(run) >= _SHORTEST_RUN and re.search(r"\d", run) and re.search(_as_a_word(run), name):
+        return "its name holds its run's id"
+    if why := next((why for why, form in _FORMS.items() if form.search(name)), ""):
+        return why
+    suffix = _RANDOM_HEX.search(_UUID.sub("*", name))
+    return "its name ends in random digits" if suffix and _is_mixed(suffix[1]) else ""
+
+
+def ends_in_a_digest(name: str) -> bool:
+    """The AWS provider takes its last 26 digits for a suffix of its own, and records a `name_prefix`."""
+    return bool(_DIGEST.search(name))
+
+
+def _as_a_word(text: str) -> str:
+    return rf"(?<![A-Za-z0-9]){re.escape(text)}(?![A-Za-z0-9])"
+
+
+def _is_mixed(digits: str) -> bool:
+    """Not a date, an account or a word, nor one of those beside another, as in `db202401` or `facade01`."""
+    return len(re.findall(r"\d+|[a-f]+", digits)) > 2
