@@ -12,7 +12,7 @@ from eks_teardown.errors import BadInput
 from eks_teardown.names import ClusterName
 from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.serial import to_data
-from eks_teardown.terraform import reading
+from eks_teardown.terraform import document, reading
 from eks_teardown.terraform.resource_types import is_item
 from eks_teardown.terraform.state import State
 from tests.harness import NAME
@@ -154,7 +154,7 @@ def test_what_cannot_be_used_is_refused_by_its_cause_and_never_quoted(cause):
 
 
 def test_a_state_past_the_size_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(reading, "MAX_BYTES", len(FAILED) - 1)
+    monkeypatch.setattr(document, "MAX_BYTES", len(FAILED) - 1)
     with pytest.raises(BadInput, match="larger than the limit"):
         state_in(FAILED)
 

@@ -1,4 +1,4 @@
-"""`--state`: its bytes, from a file, stdin or S3."""
+"""`--state` or `--plan`: its bytes, from a file, stdin or S3."""
 
 import sys
 
@@ -7,30 +7,36 @@ from eks_teardown.cli.inputs import read_bytes
 from eks_teardown.cli.outside import Outside
 from eks_teardown.errors import BadInput, quoted
 from eks_teardown.names import parse_region
-from eks_teardown.terraform.reading import MAX_BYTES
+from eks_teardown.terraform.document import MAX_BYTES
+
+_PRINTED_BY = {"--state": "state pull", "--plan": "show -json tfplan"}
 
 
-def fetch_state(source: str, outside: Outside, profile: str | None, region: str | None) -> bytes:
+def fetch_state(
+    source: str, outside: Outside, profile: str | None, region: str | None, flag: str = "--state"
+) -> bytes:
     if not source.strip():
-        raise BadInput("--state: the file's name is empty.")
+        raise BadInput(f"{flag}: the file's name is empty.")
     if source.startswith("s3://"):
-        return _from_s3(source, outside, profile, region)
+        return _from_s3(source, outside, profile, region, flag)
     if source == "-" and (sys.stdin is None or sys.stdin.isatty()):
-        raise BadInput("--state: nothing is piped in. Try `terraform state pull | eks-teardown ...`.")
+        raise BadInput(
+            f"{flag}: nothing is piped in. Try `terraform {_PRINTED_BY[flag]} | eks-teardown ...`."
+        )
     try:
         return read_bytes(source, MAX_BYTES)
     except OSError as error:
-        raise BadInput(f"--state: cannot read {quoted(source)}: {error.strerror}.") from None
+        raise BadInput(f"{flag}: cannot read {quoted(source)}: {error.strerror}.") from None
 
 
-def _from_s3(url: str, outside: Outside, profile: str | None, region: str | None) -> bytes:
+def _from_s3(url: str, outside: Outside, profile: str | None, region: str | None, flag: str) -> bytes:
     bucket, _, key = url.removeprefix("s3://").partition("/")
     if not (bucket and key):
-        raise BadInput(f"--state: {quoted(url)} needs a bucket and a key, as in s3://BUCKET/KEY.")
+        raise BadInput(f"{flag}: {quoted(url)} needs a bucket and a key, as in s3://BUCKET/KEY.")
     region = None if region is None else parse_region(region, "--region")
     try:
         # The bucket's region need not be the cluster's: botocore follows S3's redirect.
         s3 = outside.open_session(profile).client("s3", region_name=region, config=CLIENT_CONFIG)
         return bytes(s3.get_object(Bucket=bucket, Key=key)["Body"].read(MAX_BYTES + 1))
     except (*AWS_ERRORS, ValueError) as error:
-        raise BadInput(f"--state: cannot read {quoted(url)}: {explain(error).rstrip('.')}.") from None
+        raise BadInput(f"{flag}: cannot read {quoted(url)}: {explain(error).rstrip('.')}.") from None

@@ -69,6 +69,18 @@ class Unique(Enum):
 
 
 @dataclass(frozen=True)
+class Scope:
+    """What a name is unique in: the attribute that gives it, and the Terraform type that makes a new one."""
+
+    attribute: str
+    type: str
+
+
+IN_VPC = Scope("vpc_id", "aws_vpc")
+IN_CLUSTER = Scope("cluster_name", "aws_eks_cluster")
+
+
+@dataclass(frozen=True)
 class TerraformType:
     """One of Terraform's types, and which of its attributes are safe and worth keeping."""
 
@@ -77,6 +89,10 @@ class TerraformType:
     unique_id: str = ""  # the attribute that tells two bearers of one name apart
     attributes: tuple[str, ...] = ()  # paths, in which `*` stands for each item of a list
     options: tuple[str, ...] = ()  # attributes that say how far Terraform's own destroy would go
+    plan_name: str = ""  # the attribute that a create can collide on. `holders_of` looks it up
+    plan_scope: Scope | None = None  # with no `plan_name`: it can collide there in a way that we do not read
+    plan_name_from: str = ""  # a type whose creation gives it a name that was never used
+    plan_settings: tuple[str, ...] = ()  # what must equal the holder's "settings" fact, for an adoption
 
 
 class Kind:
@@ -97,6 +113,7 @@ class Kind:
 
     # What it holds.
     unique: ClassVar[Unique] = Unique.NOTHING
+    ignores_case: ClassVar[bool] = False  # in its name
     takeover: ClassVar[Takeover] = Takeover.NONE
     free_after: ClassVar[timedelta | None] = timedelta()  # once it has gone. None: AWS does not say
     data_class: ClassVar[DataClass | None] = None
@@ -125,6 +142,10 @@ class Kind:
     def read(self, reader: "Reader", identifier: str) -> Resource | None:
         """One thing afresh, before a write or during a wait. AWS's not-found error is as good as None."""
         raise NotImplementedError
+
+    def holders_of(self, reader: "Reader", name: str, within: str) -> Iterable[Resource]:
+        """What has a name that a plan asks for, whoever's it is. With `ignores_case` it is in lower case."""
+        return filter(None, [self.read(reader, name)])
 
     def delete(self, reader: "Reader", thing: Resource) -> None:
         """Ask AWS to delete it, and nothing else that has a life of its own. Never waits."""

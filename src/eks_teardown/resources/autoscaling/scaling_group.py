@@ -37,7 +37,7 @@ class ScalingGroup(Kind):
     in_tag_index = False
     unique = Unique.ID
     not_found = ("ValidationError: not found",)
-    terraform = (TerraformType("aws_autoscaling_group"),)
+    terraform = (TerraformType("aws_autoscaling_group", plan_name="name"),)
     cloudformation = ("AWS::AutoScaling::AutoScalingGroup",)
     stack_actions = (
         "autoscaling:DeleteAutoScalingGroup",

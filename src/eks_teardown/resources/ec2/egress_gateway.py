@@ -1,6 +1,6 @@
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
+from eks_teardown.resources.kind import IN_VPC, Grant, Item, TerraformType, refs
 from eks_teardown.resources.names import EGRESS_GATEWAY, NETWORK, VPC
 from eks_teardown.resources.reader import Reader
 
@@ -9,7 +9,7 @@ class EgressGateway(Ec2Kind):
     name = EGRESS_GATEWAY
     label = "egress-only internet gateway"
     group = NETWORK
-    terraform = (TerraformType("aws_egress_only_internet_gateway"),)
+    terraform = (TerraformType("aws_egress_only_internet_gateway", plan_scope=IN_VPC),)
     cloudformation = ("AWS::EC2::EgressOnlyInternetGateway",)
     stack_actions = ("ec2:DeleteEgressOnlyInternetGateway",)
     id_prefix = "eigw"

@@ -1,6 +1,6 @@
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, footing, raise_unsuccessful
-from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, refs, tags_of
+from eks_teardown.resources.kind import IN_VPC, Fence, Grant, Item, TerraformType, refs, tags_of
 from eks_teardown.resources.names import (
     ENDPOINT,
     INTERFACE,
@@ -22,7 +22,7 @@ class Endpoint(Ec2Kind):
     group = NETWORK
     prices = {_EACH_ZONE: 0.01}
     interface_description = r"VPC Endpoint Interface (vpce-\w+)"
-    terraform = (TerraformType("aws_vpc_endpoint"),)
+    terraform = (TerraformType("aws_vpc_endpoint", plan_scope=IN_VPC),)
     cloudformation = ("AWS::EC2::VPCEndpoint",)
     stack_actions = ("ec2:DeleteVpcEndpoints",)
     id_prefix = "vpce"

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, raise_unsuccessful
-from eks_teardown.resources.kind import Item, TerraformType, name_in, on_any, ref_if, refs
+from eks_teardown.resources.kind import IN_VPC, Item, TerraformType, name_in, on_any, ref_if, refs
 from eks_teardown.resources.names import BUCKET, FLOW_LOG, INTERFACE, LOG_GROUP, ROLE, SUBNET, VPC
 from eks_teardown.resources.reader import Reader
 
@@ -13,7 +13,7 @@ class FlowLog(Ec2Kind):
     name = FLOW_LOG
     label = "flow log"
     proof = "the mark; or what it watched was the run's and is gone"
-    terraform = (TerraformType("aws_flow_log"),)
+    terraform = (TerraformType("aws_flow_log", plan_scope=IN_VPC),)
     cloudformation = ("AWS::EC2::FlowLog",)
     id_prefix = "fl"
     listing = Listing("describe_flow_logs", "FlowLogs", "FlowLogId")

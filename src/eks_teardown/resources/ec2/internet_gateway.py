@@ -4,7 +4,7 @@ from dataclasses import replace
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import Resource, split_ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Grant, Item, TerraformType, on_any, refs
+from eks_teardown.resources.kind import IN_VPC, Grant, Item, TerraformType, on_any, refs
 from eks_teardown.resources.names import (
     CLASSIC_LOAD_BALANCER,
     INTERFACE,
@@ -24,7 +24,7 @@ class InternetGateway(Ec2Kind):
     name = INTERNET_GATEWAY
     label = "internet gateway"
     group = NETWORK
-    terraform = (TerraformType("aws_internet_gateway"),)
+    terraform = (TerraformType("aws_internet_gateway", plan_scope=IN_VPC),)
     cloudformation = ("AWS::EC2::InternetGateway",)
     stack_actions = ("ec2:DeleteInternetGateway", "ec2:DetachInternetGateway")
     id_prefix = "igw"

@@ -16,7 +16,7 @@ class LaunchTemplate(Ec2Kind):
     label = "launch template"
     proof = "the mark or a claim"
     unique = Unique.NAME
-    terraform = (TerraformType("aws_launch_template"),)
+    terraform = (TerraformType("aws_launch_template", plan_name="name"),)
     cloudformation = ("AWS::EC2::LaunchTemplate",)
     stack_actions = ("ec2:DeleteLaunchTemplate",)
     claims = (claims.COMPUTE, claims.KARPENTER, claims.NODEGROUP_OF, claims.OWNED)
@@ -46,6 +46,10 @@ class LaunchTemplate(Ec2Kind):
             part_of=nodegroup_named_in(tags_of(item.get("Tags")), reader),
             lingers=item.get("Operator", {}).get("Managed"),
         )
+
+    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+        items = self.listing.everything(reader)
+        return (self.describe(reader, item) for item in items if item.get("LaunchTemplateName") == name)
 
     def delete(self, reader: Reader, thing: Resource) -> None:
         reader.aws.call("ec2", "delete_launch_template", LaunchTemplateId=thing.id)

@@ -1,9 +1,21 @@
+from collections.abc import Iterable
 from dataclasses import replace
 
 from eks_teardown import claims
 from eks_teardown.model import CLUSTER, Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, Unique, ref_if, refs, tags_of
+from eks_teardown.resources.ec2.vpc import Vpc
+from eks_teardown.resources.kind import (
+    IN_VPC,
+    Fence,
+    Grant,
+    Item,
+    TerraformType,
+    Unique,
+    ref_if,
+    refs,
+    tags_of,
+)
 from eks_teardown.resources.names import NETWORK, SECURITY_GROUP, VPC
 from eks_teardown.resources.reader import Reader
 
@@ -16,7 +28,8 @@ class SecurityGroup(Ec2Kind):
     proof = "the mark; a claim; or GuardDuty's, in a VPC that is going"
     group = NETWORK
     unique = Unique.NAME_IN_VPC
-    terraform = (TerraformType("aws_security_group"),)
+    ignores_case = True
+    terraform = (TerraformType("aws_security_group", plan_name="name", plan_scope=IN_VPC),)
     cloudformation = ("AWS::EC2::SecurityGroup",)
     stack_actions = ("ec2:DeleteSecurityGroup",)
     claims = (claims.EKS, claims.LOAD_BALANCING, claims.COMPUTE, claims.OWNED)
@@ -46,6 +59,13 @@ class SecurityGroup(Ec2Kind):
             return replace(thing, claim=f"EKS made it for {reader.cluster}", controlled=True)
         # Kubernetes gives a classic load balancer's group no tag but the plain one.
         return replace(thing, controlled=True) if thing.claim and name.startswith("k8s-elb-") else thing
+
+    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+        vpcs = (
+            [within] if within else [v["VpcId"] for v in Vpc.listing.everything(reader) if v.get("IsDefault")]
+        )
+        items = (item for item in self.listing.everything(reader) if item.get("VpcId") in vpcs)
+        return (self.describe(reader, item) for item in items if item["GroupName"].lower() == name)
 
     def delete(self, reader: Reader, thing: Resource) -> None:
         reader.aws.call("ec2", "delete_security_group", GroupId=thing.id)

@@ -1,6 +1,9 @@
+from collections.abc import Iterable
+from ipaddress import IPv4Network
+
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, refs
+from eks_teardown.resources.kind import IN_VPC, Grant, Item, TerraformType, Unique, refs
 from eks_teardown.resources.names import NETWORK, SUBNET, VPC
 from eks_teardown.resources.reader import Reader
 
@@ -10,7 +13,7 @@ class Subnet(Ec2Kind):
     label = "subnet"
     group = NETWORK
     unique = Unique.RANGE_IN_VPC
-    terraform = (TerraformType("aws_subnet"),)
+    terraform = (TerraformType("aws_subnet", plan_name="cidr_block", plan_scope=IN_VPC),)
     cloudformation = ("AWS::EC2::Subnet",)
     stack_actions = ("ec2:DeleteSubnet",)
     id_prefix = "subnet"
@@ -25,5 +28,17 @@ class Subnet(Ec2Kind):
             reader, item, uses=refs(VPC, item["VpcId"]), fixture=True, spared=spared, adopted=bool(spared)
         )
 
+    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+        """The name is an address range."""
+        items = (item for item in self.listing.everything(reader) if item["VpcId"] == within)
+        return (self.describe(reader, item) for item in items if _overlap(item.get("CidrBlock", ""), name))
+
     def delete(self, reader: Reader, thing: Resource) -> None:
         reader.aws.call("ec2", "delete_subnet", SubnetId=thing.id)
+
+
+def _overlap(one: str, other: str) -> bool:
+    try:
+        return IPv4Network(one, strict=False).overlaps(IPv4Network(other, strict=False))
+    except ValueError:  # a subnet may have only IPv6 addresses
+        return False

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, footing
-from eks_teardown.resources.kind import Item, TerraformType, refs
+from eks_teardown.resources.kind import IN_VPC, Item, TerraformType, refs
 from eks_teardown.resources.names import NETWORK, VPC
 from eks_teardown.resources.reader import Reader
 
@@ -48,7 +48,7 @@ class Peering(_Attachment):
 class TransitAttachment(_Attachment):
     name = "ec2:transit-gateway-attachment"
     label = "transit gateway attachment"
-    terraform = (TerraformType("aws_ec2_transit_gateway_vpc_attachment"),)
+    terraform = (TerraformType("aws_ec2_transit_gateway_vpc_attachment", plan_scope=IN_VPC),)
     id_prefix = "tgw-attach"
     listing = Listing(
         "describe_transit_gateway_vpc_attachments",
@@ -65,7 +65,7 @@ class TransitAttachment(_Attachment):
 class VpnGateway(_Attachment):
     name = "ec2:vpn-gateway"
     label = "VPN gateway"
-    terraform = (TerraformType("aws_vpn_gateway"),)
+    terraform = (TerraformType("aws_vpn_gateway", plan_scope=IN_VPC),)
     id_prefix = "vgw"
     listing = Listing("describe_vpn_gateways", "VpnGateways", "VpnGatewayId", page_size=None)
     reads = ("ec2:DescribeVpnGateways",)

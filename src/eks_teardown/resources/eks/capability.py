@@ -5,7 +5,16 @@ from botocore.exceptions import ClientError
 from eks_teardown.aws import Aws, code_of, message_of, unless_gone
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.eks.attached import Attached
-from eks_teardown.resources.kind import Fence, Grant, Item, aws_command, name_in, refs
+from eks_teardown.resources.kind import (
+    IN_CLUSTER,
+    Fence,
+    Grant,
+    Item,
+    TerraformType,
+    aws_command,
+    name_in,
+    refs,
+)
 from eks_teardown.resources.names import ROLE
 from eks_teardown.resources.reader import Reader
 
@@ -13,6 +22,9 @@ from eks_teardown.resources.reader import Reader
 class Capability(Attached):
     name = "eks:capability"
     label = "capability"
+    terraform = (
+        TerraformType("aws_eks_capability", None, plan_name="capability_name", plan_scope=IN_CLUSTER),
+    )
     reads = ("eks:ListCapabilities", "eks:DescribeCapability")
     grants = (Grant(("eks:DeleteCapability",), ("eks:capability/{cluster}/*/*/*",), Fence.NAME),)
 

@@ -41,7 +41,7 @@ class Cluster(Kind):
     not_found = ("ResourceNotFoundException", "ClientException: No cluster found for name")
     prices = {_CLUSTER: 0.1}
     interface_description = r"Amazon EKS (\S+)"
-    terraform = (TerraformType("aws_eks_cluster", None, attributes=_IN_STATE),)
+    terraform = (TerraformType("aws_eks_cluster", None, attributes=_IN_STATE, plan_name="name"),)
     cloudformation = ("AWS::EKS::Cluster",)
     stack_actions = ("eks:DeleteCluster",)
     phases = (Phase.CLUSTER,)

@@ -3,7 +3,16 @@ from dataclasses import replace
 
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.eks.attached import Attached
-from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, aws_command, name_in, refs
+from eks_teardown.resources.kind import (
+    IN_CLUSTER,
+    Fence,
+    Grant,
+    Item,
+    TerraformType,
+    aws_command,
+    name_in,
+    refs,
+)
 from eks_teardown.resources.names import FARGATE_PROFILE, ROLE, SUBNET
 from eks_teardown.resources.reader import Reader
 
@@ -12,7 +21,13 @@ class FargateProfile(Attached):
     name = FARGATE_PROFILE
     label = "Fargate profile"
     terraform = (
-        TerraformType("aws_eks_fargate_profile", None, attributes=("pod_execution_role_arn", "subnet_ids.*")),
+        TerraformType(
+            "aws_eks_fargate_profile",
+            None,
+            attributes=("pod_execution_role_arn", "subnet_ids.*"),
+            plan_name="fargate_profile_name",
+            plan_scope=IN_CLUSTER,
+        ),
     )
     cloudformation = ("AWS::EKS::FargateProfile",)
     stack_actions = ("eks:DeleteFargateProfile",)

@@ -3,7 +3,17 @@ from eks_teardown.marks import Tags
 from eks_teardown.model import NODEGROUP, Issue, Ref, Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.eks.attached import Attached
-from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, aws_command, name_in, ref_if, refs
+from eks_teardown.resources.kind import (
+    IN_CLUSTER,
+    Fence,
+    Grant,
+    Item,
+    TerraformType,
+    aws_command,
+    name_in,
+    ref_if,
+    refs,
+)
 from eks_teardown.resources.reader import Reader
 
 FAILED_STATUSES = ("CREATE_FAILED", "DELETE_FAILED")
@@ -19,7 +29,11 @@ class Nodegroup(Attached):
     label = "node group"
     terraform = (
         TerraformType(
-            "aws_eks_node_group", None, attributes=("node_role_arn", "subnet_ids.*", "launch_template.*.id")
+            "aws_eks_node_group",
+            None,
+            attributes=("node_role_arn", "subnet_ids.*", "launch_template.*.id"),
+            plan_name="node_group_name",
+            plan_scope=IN_CLUSTER,
         ),
     )
     cloudformation = ("AWS::EKS::Nodegroup",)

@@ -17,7 +17,7 @@ class ClassicLoadBalancer(ElbKind):
     not_found = ("LoadBalancerNotFound",)
     prices = {_BALANCER: 0.025}
     interface_description = r"ELB ([^/\s]+)"
-    terraform = (TerraformType("aws_elb"),)
+    terraform = (TerraformType("aws_elb", plan_name="name"),)
     may_use = (NETWORK,)
     reads = ("elasticloadbalancing:DescribeLoadBalancers", "elasticloadbalancing:DescribeTags")
     grants = grants_to("DeleteLoadBalancer", "loadbalancer")

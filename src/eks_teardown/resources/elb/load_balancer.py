@@ -22,7 +22,10 @@ class LoadBalancer(ElbKind):
     not_found = ("LoadBalancerNotFound",)
     prices = {_BALANCER: 0.0225}
     interface_description = r"ELB ((?:app|net|gwy)/\S+)"
-    terraform = (TerraformType("aws_lb", "arn"), TerraformType("aws_alb", "arn"))
+    terraform = (
+        TerraformType("aws_lb", "arn", plan_name="name"),
+        TerraformType("aws_alb", "arn", plan_name="name"),
+    )
     may_use = (names.NETWORK, names.TARGET_GROUP, names.ADDRESS)
     reads = (
         "elasticloadbalancing:DescribeLoadBalancers",
@@ -44,6 +47,9 @@ class LoadBalancer(ElbKind):
     def read(self, reader: Reader, identifier: str) -> Resource | None:
         arn = reader.aws.place.arn("elasticloadbalancing", f"loadbalancer/{identifier}")
         return next(iter(self._listed(reader, LoadBalancerArns=[arn])), None)
+
+    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+        return self._listed(reader, Names=[name])
 
     def delete(self, reader: Reader, thing: Resource) -> None:
         reader.aws.call("elbv2", "delete_load_balancer", LoadBalancerArn=thing.arn)

@@ -19,7 +19,10 @@ class TargetGroup(ElbKind):
     label = "target group"
     unique = Unique.NAME
     not_found = ("TargetGroupNotFound",)
-    terraform = (TerraformType("aws_lb_target_group"), TerraformType("aws_alb_target_group"))
+    terraform = (
+        TerraformType("aws_lb_target_group", plan_name="name"),
+        TerraformType("aws_alb_target_group", plan_name="name"),
+    )
     taken_by = (VPC,)
     reads = (
         "elasticloadbalancing:DescribeTargetGroups",
@@ -36,6 +39,9 @@ class TargetGroup(ElbKind):
 
     def read(self, reader: Reader, identifier: str) -> Resource | None:
         return next(iter(self._listed(reader, TargetGroupArns=[identifier])), None)
+
+    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+        return self._listed(reader, Names=[name])
 
     def delete(self, reader: Reader, thing: Resource) -> None:
         reader.aws.call("elbv2", "delete_target_group", TargetGroupArn=thing.id)

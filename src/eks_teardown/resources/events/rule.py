@@ -1,23 +1,26 @@
 """Rules, with their targets. The id is the name, after its bus and a slash if that is not the default one."""
 
+from collections.abc import Iterable
+
 from botocore.exceptions import ClientError
 
 from eks_teardown.model import Resource, Takeover, ref
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import Grant, Item, TerraformType, aws_command, name_in, refs, tags_of
+from eks_teardown.resources.kind import Grant, Item, Scope, TerraformType, aws_command, name_in, refs, tags_of
 from eks_teardown.resources.names import ROLE
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kind_of
 
 _DELETE = ("events:DeleteRule", "events:RemoveTargets")
 _TARGETS_AT_ONCE = 10
+_ON_BUS = Scope("event_bus_name", "aws_cloudwatch_event_bus")
 
 
 class Rule(Indexed):
     name = "events:rule"
     label = "EventBridge rule"
     proof = "the mark, unless a later run may have overwritten it"
-    terraform = (TerraformType("aws_cloudwatch_event_rule", "arn"),)
+    terraform = (TerraformType("aws_cloudwatch_event_rule", "arn", plan_name="name", plan_scope=_ON_BUS),)
     cloudformation = ("AWS::Events::Rule",)
     takeover = Takeover.OVERWRITES
     not_found = ("ResourceNotFoundException",)
@@ -52,6 +55,10 @@ class Rule(Indexed):
                 reader, "events", "list-targets-by-rule", "--rule", name, "--event-bus-name", bus
             ),
         )
+
+    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+        bus = name_in(within) or "default"
+        return [self.read(reader, name if bus == "default" else f"{bus}/{name}")]
 
     def delete(self, reader: Reader, thing: Resource) -> None:
         name, bus = _name_and_bus(thing.id)

@@ -27,6 +27,7 @@ class IamKind(Kind):
     group = IAM
     is_global = True
     unique = Unique.ID
+    ignores_case = True
     not_found = ("NoSuchEntity",)
 
     def worth_reading(self, reader: Reader, candidates: Iterable[Candidate]) -> set[str]:

@@ -27,7 +27,9 @@ class InstanceProfile(IamKind):
     label = "instance profile"
     proof = "the mark, or a claim for this region"
     terraform = (
-        TerraformType("aws_iam_instance_profile", unique_id="unique_id", attributes=("create_date",)),
+        TerraformType(
+            "aws_iam_instance_profile", unique_id="unique_id", attributes=("create_date",), plan_name="name"
+        ),
     )
     cloudformation = ("AWS::IAM::InstanceProfile",)
     stack_actions = ("iam:DeleteInstanceProfile", "iam:RemoveRoleFromInstanceProfile")
@@ -38,10 +40,7 @@ class InstanceProfile(IamKind):
 
     def find(self, reader: Reader) -> Iterable[Resource]:
         our_roles = {role.id for role in reader.of(ROLE) if reader.may_be_ours(role)}
-        listed = reader.items(
-            "iam", "list_instance_profiles", "InstanceProfiles", PaginationConfig={"PageSize": 1000}
-        )
-        items = {item["InstanceProfileName"]: item for item in listed}
+        items = _by_name(reader)
         karpenters = f"/karpenter/{reader.aws.place.region}/{reader.cluster}/"
         candidates = (
             Candidate(
@@ -64,6 +63,9 @@ class InstanceProfile(IamKind):
     def read(self, reader: Reader, identifier: str) -> Resource:
         reply = reader.aws.call("iam", "get_instance_profile", InstanceProfileName=identifier)
         return self._describe(reader, reply["InstanceProfile"])
+
+    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+        return (self.read(reader, listed) for listed in _by_name(reader) if listed.lower() == name)
 
     def delete(self, reader: Reader, thing: Resource) -> None:
         iam = reader.aws.client("iam")
@@ -89,6 +91,13 @@ class InstanceProfile(IamKind):
             uses=refs(ROLE, *(role["RoleName"] for role in item["Roles"])),
             remedy=shlex.join(["aws", "iam", "get-instance-profile", "--instance-profile-name", name]),
         )
+
+
+def _by_name(reader: Reader) -> dict[str, Item]:
+    listed = reader.items(
+        "iam", "list_instance_profiles", "InstanceProfiles", PaginationConfig={"PageSize": 1000}
+    )
+    return {item["InstanceProfileName"]: item for item in listed}
 
 
 def _region_named_in(item: Item, tags: dict[str, str]) -> str | None:

@@ -16,7 +16,10 @@ class OidcProvider(IamKind):
     name = OIDC_PROVIDER
     label = "OIDC provider"
     proof = "the mark, or the pinned cluster's own issuer"
-    terraform = (TerraformType("aws_iam_openid_connect_provider"),)
+    terraform = (
+        TerraformType("aws_iam_openid_connect_provider", plan_name="url", plan_name_from="aws_eks_cluster"),
+    )
+    ignores_case = False
     cloudformation = ("AWS::IAM::OIDCProvider",)
     reads = ("iam:ListOpenIDConnectProviders", "iam:GetOpenIDConnectProvider")
     grants = (
@@ -51,6 +54,11 @@ class OidcProvider(IamKind):
             if is_of_eks(_issuer_in(identifier))
             else thing
         )
+
+    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+        return [
+            self.read(reader, reader.aws.place.arn("iam", f"oidc-provider/{name.removeprefix('https://')}"))
+        ]
 
     def delete(self, reader: Reader, thing: Resource) -> None:
         reader.aws.call("iam", "delete_open_id_connect_provider", OpenIDConnectProviderArn=thing.id)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import Resource, ref
 from eks_teardown.resources.iam.base import Candidate, IamKind
-from eks_teardown.resources.kind import Grant, TerraformType, refs, tags_of
+from eks_teardown.resources.kind import Grant, Item, TerraformType, refs, tags_of
 from eks_teardown.resources.names import POLICY, ROLE
 from eks_teardown.resources.reader import Reader
 
@@ -14,7 +14,7 @@ class Policy(IamKind):
     name = POLICY
     label = "policy"
     terraform = (
-        TerraformType("aws_iam_policy", unique_id="policy_id"),
+        TerraformType("aws_iam_policy", unique_id="policy_id", plan_name="name"),
         TerraformType("aws_iam_role_policy_attachment", None, attributes=("role", "policy_arn")),
     )
     cloudformation = ("AWS::IAM::ManagedPolicy",)
@@ -24,14 +24,11 @@ class Policy(IamKind):
 
     def find(self, reader: Reader) -> Iterable[Resource]:
         on_our_roles = {used for role in reader.of(ROLE) if reader.may_be_ours(role) for used in role.uses}
-        items = reader.items(
-            "iam", "list_policies", "Policies", Scope="Local", PaginationConfig={"PageSize": 1000}
-        )
         candidates = (
             Candidate(
                 i["Arn"], i["Arn"], i["PolicyName"], i["CreateDate"], ref(POLICY, i["Arn"]) in on_our_roles
             )
-            for i in items
+            for i in _listed(reader)
         )
         return filter(
             None, (reader.read(ref(POLICY, arn)) for arn in sorted(self.worth_reading(reader, candidates)))
@@ -50,6 +47,12 @@ class Policy(IamKind):
         )
         return _with_users(thing, reader) if reader.may_be_ours(thing) else thing
 
+    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+        """The name is unique whatever the path."""
+        return (
+            self.read(reader, item["Arn"]) for item in _listed(reader) if item["PolicyName"].lower() == name
+        )
+
     def delete(self, reader: Reader, thing: Resource) -> None:
         for version in reader.aws.items("iam", "list_policy_versions", "Versions", PolicyArn=thing.id):
             if not version["IsDefaultVersion"]:
@@ -58,6 +61,12 @@ class Policy(IamKind):
                         "iam", "delete_policy_version", PolicyArn=thing.id, VersionId=version["VersionId"]
                     )
         reader.aws.call("iam", "delete_policy", PolicyArn=thing.id)
+
+
+def _listed(reader: Reader) -> list[Item]:
+    return reader.items(
+        "iam", "list_policies", "Policies", Scope="Local", PaginationConfig={"PageSize": 1000}
+    )
 
 
 def _with_users(thing: Resource, reader: Reader) -> Resource:

@@ -18,7 +18,9 @@ _PROVIDER = re.compile(r'"(arn:[\w-]+:iam::\d+:oidc-provider/([^"]+))"')
 class Role(IamKind):
     name = ROLE
     label = "role"
-    terraform = (TerraformType("aws_iam_role", unique_id="unique_id", attributes=("create_date",)),)
+    terraform = (
+        TerraformType("aws_iam_role", unique_id="unique_id", attributes=("create_date",), plan_name="name"),
+    )
     cloudformation = ("AWS::IAM::Role",)
     stack_actions = ("iam:DeleteRole", "iam:DeleteRolePolicy", "iam:DetachRolePolicy")
     may_use = (POLICY, OIDC_PROVIDER)
@@ -52,6 +54,10 @@ class Role(IamKind):
             "iam", "list_instance_profiles_for_role", "InstanceProfiles", RoleName=identifier
         )
         return self._describe(reader, {**item, "InstanceProfileList": profiles})
+
+    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+        items = reader.once("every role", lambda: details_of(reader.aws, "Role"))
+        return (self._describe(reader, item) for item in items if item["RoleName"].lower() == name)
 
     def delete(self, reader: Reader, thing: Resource) -> None:
         aws, role = reader.aws, thing.id

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from eks_teardown.model import Resource
 from eks_teardown.resources.iam.base import IamKind, details_of
-from eks_teardown.resources.kind import tags_of
+from eks_teardown.resources.kind import TerraformType, tags_of
 from eks_teardown.resources.reader import Reader
 
 
@@ -14,6 +14,7 @@ class User(IamKind):
     label = "user"
     proof = "never deleted"
     group = ""  # nothing of a run stands on a user
+    terraform = (TerraformType("aws_iam_user", None, plan_name="name"),)
     reads = ("iam:GetAccountAuthorizationDetails",)
 
     def find(self, reader: Reader) -> Iterable[Resource]:
@@ -28,3 +29,10 @@ class User(IamKind):
                 spared="we do not delete users",
                 remedy=shlex.join(["aws", "iam", "get-user", "--user-name", item["UserName"]]),
             )
+
+    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+        return (
+            user
+            for user in reader.once("every user", lambda: list(self.find(reader)))
+            if user.id.lower() == name
+        )

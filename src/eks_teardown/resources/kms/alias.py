@@ -17,7 +17,7 @@ class Alias(Kind):
     proof = "its key is the run's, even if that stays in use or is already scheduled"
     unique = Unique.ID
     not_found = ("NotFoundException",)
-    terraform = (TerraformType("aws_kms_alias", unique_id="target_key_id"),)
+    terraform = (TerraformType("aws_kms_alias", unique_id="target_key_id", plan_name="name"),)
     cloudformation = ("AWS::KMS::Alias",)
     reads = ("kms:ListAliases", "kms:DescribeKey")
     # IAM asks about the alias and its key, and only the key has tags.
@@ -40,6 +40,9 @@ class Alias(Kind):
         key = reader.aws.call("kms", "describe_key", KeyId=identifier)["KeyMetadata"]["KeyId"]
         items = reader.aws.items("kms", "list_aliases", "Aliases", KeyId=key)
         return next((self._describe(reader, item) for item in items if item["AliasName"] == identifier), None)
+
+    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+        return (self._describe(reader, item) for item in every_alias(reader) if item["AliasName"] == name)
 
     def delete(self, reader: Reader, thing: Resource) -> None:
         reader.aws.call("kms", "delete_alias", AliasName=thing.id)

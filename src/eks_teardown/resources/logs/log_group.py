@@ -45,7 +45,7 @@ class LogGroup(Kind):
     proof = "the mark; or untagged, with the name of EKS's, Container Insights' or a going database's"
     unique = Unique.ID
     not_found = ("ResourceNotFoundException",)
-    terraform = (TerraformType("aws_cloudwatch_log_group"),)
+    terraform = (TerraformType("aws_cloudwatch_log_group", plan_name="name"),)
     cloudformation = ("AWS::Logs::LogGroup",)
     may_use = (KEY,)
     reads = ("logs:DescribeLogGroups", "logs:ListTagsForResource", "tag:GetResources")

@@ -57,6 +57,7 @@ class Database(Kind):
     proof = "the mark, and only with `databases`"
     group = names.NETWORK  # it stays whenever its network must
     unique = Unique.ID
+    ignores_case = True
     data_class = DataClass.DATABASES
     deletion = Deletion.SLOW
     beside_cluster = True

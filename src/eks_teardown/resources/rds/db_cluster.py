@@ -14,7 +14,13 @@ class DbCluster(Database):
     name = names.DB_CLUSTER
     label = "database cluster"
     terraform = tuple(
-        TerraformType(f"aws_{engine}_cluster", "arn", "cluster_resource_id", options=DESTROY_OPTIONS)
+        TerraformType(
+            f"aws_{engine}_cluster",
+            "arn",
+            "cluster_resource_id",
+            options=DESTROY_OPTIONS,
+            plan_name="cluster_identifier",
+        )
         for engine in ("rds", "docdb", "neptune")
     )
     cloudformation = ("AWS::RDS::DBCluster",)

@@ -18,6 +18,7 @@ class _ParameterGroup(Indexed):
     user: ClassVar[str]
 
     unique = Unique.ID
+    ignores_case = True
     busy = ("InvalidDBParameterGroupState",)
     not_found = ("DBParameterGroupNotFound", "DBClusterParameterGroupNotFound")
 
@@ -66,7 +67,7 @@ class DbParameterGroup(_ParameterGroup):
     label = "DB parameter group"
     noun = "DBParameterGroup"
     user = names.DB_INSTANCE
-    terraform = (TerraformType("aws_db_parameter_group"),)
+    terraform = (TerraformType("aws_db_parameter_group", plan_name="name"),)
     cloudformation = ("AWS::RDS::DBParameterGroup",)
     reads = ("rds:DescribeDBParameterGroups", "rds:ListTagsForResource", "tag:GetResources")
     grants = (Grant(("rds:DeleteDBParameterGroup",), ("rds:pg:*",)),)
@@ -78,7 +79,7 @@ class DbClusterParameterGroup(_ParameterGroup):
     label = "DB cluster parameter group"
     noun = "DBClusterParameterGroup"
     user = names.DB_CLUSTER
-    terraform = (TerraformType("aws_rds_cluster_parameter_group"),)
+    terraform = (TerraformType("aws_rds_cluster_parameter_group", plan_name="name"),)
     cloudformation = ("AWS::RDS::DBClusterParameterGroup",)
     reads = ("rds:DescribeDBClusterParameterGroups", "rds:ListTagsForResource", "tag:GetResources")
     grants = (Grant(("rds:DeleteDBClusterParameterGroup",), ("rds:cluster-pg:*",)),)

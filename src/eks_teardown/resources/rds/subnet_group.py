@@ -20,9 +20,10 @@ from eks_teardown.resources.reader import Reader
 class DbSubnetGroup(Kind):
     name = names.DB_SUBNET_GROUP
     label = "DB subnet group"
-    terraform = (TerraformType("aws_db_subnet_group"),)
+    terraform = (TerraformType("aws_db_subnet_group", plan_name="name"),)
     cloudformation = ("AWS::RDS::DBSubnetGroup",)
     unique = Unique.ID
+    ignores_case = True
     busy = ("InvalidDBSubnetGroupStateFault",)
     not_found = ("DBSubnetGroupNotFoundFault",)
     may_use = (names.VPC, names.SUBNET)

@@ -1,11 +1,12 @@
 """Buckets. One is emptied from the top of its listing, so nothing need be remembered between batches."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws import is_denied, unless_gone
 from eks_teardown.model import DataClass, Resource
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import (
@@ -33,7 +34,7 @@ class Bucket(Indexed):
     proof = "the mark, and only with `buckets`"
     prices = {_EACH_GB: 0.0000315}
     arn_type = "s3:"
-    terraform = (TerraformType("aws_s3_bucket", "arn", options=("force_destroy",)),)
+    terraform = (TerraformType("aws_s3_bucket", "arn", options=("force_destroy",), plan_name="bucket"),)
     cloudformation = ("AWS::S3::Bucket",)
     unique = Unique.ID
     free_after = None
@@ -63,9 +64,7 @@ class Bucket(Indexed):
     )
 
     def read(self, reader: Reader, identifier: str) -> Resource | None:
-        encryption = _setting(
-            reader, identifier, "get_bucket_encryption", "ServerSideEncryptionConfigurationNotFoundError"
-        )
+        encryption = _encryption_of(reader, identifier)
         # The name is global: once ours has gone, another account or region may have it.
         listed = reader.aws.items(
             "s3", "list_buckets", "Buckets", Prefix=identifier, BucketRegion=reader.aws.place.region
@@ -87,6 +86,20 @@ class Bucket(Indexed):
         if not reader.config.deletes_bucket(identifier):
             return replace(thing, spared="it holds data, and bucket_names does not take it in")
         return self._with_contents(reader, thing)
+
+    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+        """The name is global. S3 denies a read of another account's bucket, but never of an absent one."""
+        listed = reader.aws.items("s3", "list_buckets", "Buckets", Prefix=name)
+        if any(item["Name"] == name for item in listed):
+            ours, whose = self.read(reader, name), "in another region"
+        else:
+            try:
+                _encryption_of(reader, name)
+            except ClientError as error:
+                if not is_denied(error):
+                    raise
+            ours, whose = None, "not this account's: S3 denies GetBucketEncryption on it"
+        return [ours or self.resource(reader, name, {}, arn=self.arn_of(reader, name), note=whose)]
 
     def empty_some(self, reader: Reader, thing: Resource) -> bool:
         for _ in range(_PAGES_AT_ONCE):
@@ -135,6 +148,10 @@ def _setting(reader: Reader, bucket: str, operation: str, unset: str) -> Item:
     with unless_gone([unset]):
         return _call(reader, bucket, operation)
     return {}
+
+
+def _encryption_of(reader: Reader, bucket: str) -> Item:
+    return _setting(reader, bucket, "get_bucket_encryption", "ServerSideEncryptionConfigurationNotFoundError")
 
 
 def _first_page(reader: Reader, bucket: str) -> tuple[list[Item], bool]:

@@ -14,6 +14,14 @@ from eks_teardown.resources.reader import Reader
 
 _FLEETING = 300  # seconds, which is how long Karpenter's queue keeps a message
 _COUNTS = tuple(f"ApproximateNumberOfMessages{which}" for which in ("", "NotVisible", "Delayed"))
+_SETTINGS = {
+    "delay_seconds": "DelaySeconds",
+    "max_message_size": "MaximumMessageSize",
+    "message_retention_seconds": "MessageRetentionPeriod",
+    "receive_wait_time_seconds": "ReceiveMessageWaitTimeSeconds",
+    "visibility_timeout_seconds": "VisibilityTimeout",
+    "kms_master_key_id": "KmsMasterKeyId",
+}
 
 
 class Queue(Indexed):
@@ -21,7 +29,7 @@ class Queue(Indexed):
     label = "queue"
     proof = "the mark, unless a later run may have adopted it. If it holds data, only with `queues`"
     arn_type = "sqs:"
-    terraform = (TerraformType("aws_sqs_queue", "arn"),)
+    terraform = (TerraformType("aws_sqs_queue", "arn", plan_name="name", plan_settings=tuple(_SETTINGS)),)
     cloudformation = ("AWS::SQS::Queue",)
     unique = Unique.ID
     takeover = Takeover.ADOPTS
@@ -66,7 +74,7 @@ class Queue(Indexed):
             uses=(*key_refs(item.get("KmsMasterKeyId")), *refs(self.name, self.id_in(dead_letters))),
             data_class=DataClass.QUEUES if holds_data else None,
             size=f"about {messages:,} message{'s' * (messages != 1)}",
-            facts={"url": url},
+            facts={"url": url, "settings": {ours: item.get(its, "") for ours, its in _SETTINGS.items()}},
             remedy=aws_command(
                 reader, "sqs", "get-queue-attributes", "--queue-url", url, "--attribute-names", "All"
             ),

@@ -21,7 +21,7 @@ IDENTITY = ("IsEgress", *PORTS, *(field for _, _, field in PEERS))
 
 
 def new_group(aws: Region, vpc_id: str, name: str, description: str, tags: dict[str, str]) -> Thing:
-    if GROUP.all(aws, VpcId=vpc_id, GroupName=name):
+    if any(one.data["GroupName"].lower() == name.lower() for one in GROUP.all(aws, VpcId=vpc_id)):
         message = f"The security group '{name}' already exists for VPC '{vpc_id}'"
         raise AwsError("InvalidGroup.Duplicate", message)
     data = {

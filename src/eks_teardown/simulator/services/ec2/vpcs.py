@@ -1,5 +1,7 @@
 """VPCs, subnets and flow logs."""
 
+from ipaddress import IPv4Network
+
 from ...cloud import ACCOUNT, Json, Region, Thing
 from ...errors import AwsError
 from ..registry import answers, pick
@@ -89,9 +91,16 @@ def _goes_with_vpc(part: Thing) -> bool:
     return bool(part.data.get("IsDefault") or part.data.get("GroupName") == "default")
 
 
+def _network(block: str) -> IPv4Network:
+    return IPv4Network(block, strict=False)
+
+
 @ec2
 def create_subnet(aws: Region, params: Json) -> Json:
     vpc = VPC.get(aws, params["VpcId"])
+    taken = (one.data["CidrBlock"] for one in SUBNET.all(aws, VpcId=vpc.id) if "CidrBlock" in one.data)
+    if (block := params.get("CidrBlock")) and any(_network(block).overlaps(_network(one)) for one in taken):
+        raise AwsError("InvalidSubnet.Conflict", f"The CIDR '{block}' conflicts with another subnet")
     zone = params.get("AvailabilityZone", f"{aws.name}a")
     data = {
         **pick(params, "VpcId", "CidrBlock"),

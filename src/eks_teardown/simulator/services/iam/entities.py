@@ -20,7 +20,7 @@ class Entity:
 
     def create(self, aws: Region, params: Json, data: Json, **notes: Any) -> Thing:
         name, path = params[f"{self.noun}Name"], params.get("Path", "/")
-        if aws.all(self.kind, **{f"{self.noun}Name": name}):
+        if any(one.data[f"{self.noun}Name"].lower() == name.lower() for one in aws.all(self.kind)):
             raise AwsError("EntityAlreadyExists", f"{self.noun} with name {name} already exists.", 409)
         arn = aws.arn("iam", f"{self.type}{path}{name}")
         data |= {f"{self.noun}Name": name, f"{self.noun}Id": self.id_prefix + aws.cloud.hex(17).upper()}

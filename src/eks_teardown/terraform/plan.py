@@ -1,0 +1,251 @@
+"""From `show -json` of a saved plan to the names that its apply will ask for.
+
+A plan holds secrets. Only addresses, names, ids and what decides an adoption get past here.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from eks_teardown.config import TagKeys
+from eks_teardown.marks import Tags
+from eks_teardown.model import CLUSTER, Resource, Takeover
+from eks_teardown.names import CLUSTER_NAME, REGION, ClusterName
+from eks_teardown.resources.kind import IN_CLUSTER, Kind, TerraformType, Unique
+from eks_teardown.resources.registry import kinds, terraform_types
+from eks_teardown.terraform.plan_configuration import PLAN, Block, Configuration
+from eks_teardown.terraform.reading import AWS_TYPE
+from eks_teardown.terraform.resource_types import is_item
+
+_LONGEST = 2048
+_UNKNOWN_TYPE = "we do not read the type"
+_UNKNOWN_NAME = "the name is not known until the apply"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlannedName:
+    type: str
+    address: str
+    kind: Kind
+    name: str
+    within: str = ""  # the VPC, cluster or bus in which the name is unique
+    region: str = ""  # empty: the command's, as for the account
+    account: str = ""
+    is_sensitive: bool = False
+    tags: Tags | None = None  # only where a create can adopt. None: not known until the apply
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def comparable(self) -> str:
+        return self.name.lower() if self.kind.ignores_case else self.name
+
+    @property
+    def cluster(self) -> str:
+        """If the name is one of a cluster's parts."""
+        return self.within if terraform_types()[self.type][1].plan_scope == IN_CLUSTER else ""
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    type: str
+    address: str
+    why: str
+
+
+@dataclass(frozen=True)
+class Deleted:
+    """An existing resource that the apply deletes."""
+
+    address: str
+    kind: Kind
+    id: str
+    arn: str
+    goes_first: bool  # before its replacement is created
+
+    def is_the(self, holder: Resource) -> bool:
+        """The ARN comes first, as a namesake in another region has the same id."""
+        return self.arn == holder.arn if self.arn and holder.arn else self.id in (holder.id, holder.arn)
+
+
+@dataclass(frozen=True)
+class SavedPlan:
+    names: list[PlannedName]
+    unchecked: list[Unchecked]
+    deleted: list[Deleted]
+    clusters: list[ClusterName]  # one that the root's mark names comes first
+
+
+@dataclass(frozen=True)
+class _Change:
+    type: str
+    address: str
+    actions: list[str]
+    block: Block
+    before: dict[str, Any]
+    after: dict[str, Any]
+    unknown: dict[str, Any]
+    sensitive: Any
+
+    def get(self, attribute: str) -> str:
+        return _text(self.after.get(attribute))
+
+    def is_late(self, attribute: str) -> bool:
+        """The root sets it from something that only the apply will tell."""
+        return self.unknown.get(attribute) is True and self.block.may_set(attribute)
+
+    def is_sensitive(self, attribute: str) -> bool:
+        return (
+            self.sensitive.get(attribute) is True
+            if isinstance(self.sensitive, dict)
+            else bool(self.sensitive)
+        )
+
+    @property
+    def region(self) -> str | None:
+        if REGION.fullmatch(self.get("region")):
+            return self.get("region")
+        is_its_own = self.unknown.get("region") is True and "region" in (self.block.arguments or ())
+        return None if is_its_own else self.block.provider.region
+
+    @property
+    def tags(self) -> Tags | None:
+        tags, unknown = self.after.get("tags_all") or {}, self.unknown.get("tags_all")
+        is_late = any(unknown.values()) if isinstance(unknown, dict) else unknown
+        return None if is_late or not isinstance(tags, dict) else tags
+
+    def unchecked(self, why: str) -> Unchecked:
+        return Unchecked(self.type, self.address, why)
+
+
+def read_plan(body: bytes, keys: TagKeys) -> SavedPlan:
+    data = PLAN.parse(body)
+    _refuse_other_documents(data)
+    changes = list(_changes_in(data))
+    creates = _Creates([change for change in changes if "create" in change.actions])
+    found = [creates.name_of(change) for change in creates.changes]
+    return SavedPlan(
+        names=[one for one in found if isinstance(one, PlannedName)],
+        unchecked=[one for one in found if isinstance(one, Unchecked)],
+        deleted=[
+            _deleted(one) for one in changes if "delete" in one.actions and one.type in terraform_types()
+        ],
+        clusters=_clusters_in(changes, keys),
+    )
+
+
+def _refuse_other_documents(data: dict[str, Any]) -> None:
+    if "encrypted_data" in data:
+        raise PLAN.bad("it is encrypted. Give the output of `tofu show -json tfplan`, which decrypts it.")
+    if data.get("errored") is True:
+        raise PLAN.bad("Terraform failed while planning, so it is incomplete and cannot be applied.")
+    if not ("format_version" in data and data.keys() & {"planned_values", "resource_changes"}):
+        is_a_state = data.keys() & {"values", "lineage", "resources"} or data.keys() == {"format_version"}
+        raise PLAN.mistaken("it is a state, not a plan" if is_a_state else "it is JSON, but not a plan")
+    if not str(data["format_version"]).startswith(("0.", "1.")):
+        raise PLAN.bad("it is a newer form of `show -json` than this release reads. Upgrade eks-teardown.")
+    if "resource_changes" not in data and PLAN.object(PLAN.object(data, "planned_values"), "root_module"):
+        raise PLAN.mistaken('it has lost its "resource_changes"')
+
+
+def _changes_in(data: dict[str, Any]) -> Iterator[_Change]:
+    configuration = Configuration(data)
+    for one in PLAN.objects(data, "resource_changes"):
+        change = PLAN.object(one, "change")
+        its_type, actions = one.get("type"), change.get("actions")
+        if not (isinstance(its_type, str) and isinstance(actions, list) and one.get("mode")):
+            raise PLAN.bad("it is damaged: a change has no type, mode or actions.")
+        if one["mode"] == "managed" and AWS_TYPE.fullmatch(its_type):
+            address = _text(one.get("address")) or its_type
+            before, after, unknown = (
+                PLAN.object(change, key) for key in ("before", "after", "after_unknown")
+            )
+            block, sensitive = configuration.block_of(address), change.get("after_sensitive")
+            yield _Change(its_type, address, actions, block, before, after, unknown, sensitive)
+
+
+@dataclass(frozen=True)
+class _Creates:
+    changes: list[_Change]
+
+    def name_of(self, change: _Change) -> PlannedName | Unchecked | None:
+        """None if it cannot collide."""
+        kind, its_type = terraform_types().get(change.type, (None, None))
+        if not (kind and its_type and (its_type.named_by or its_type.plan_name)):
+            return None if self._is_part_of_something_new(change) else change.unchecked(_UNKNOWN_TYPE)
+        scope, name = its_type.plan_scope, its_type.plan_name
+        if scope and change.is_late(scope.attribute):
+            is_new = scope.type in self._types
+            return None if is_new else change.unchecked(f"{scope.attribute} is not known until the apply")
+        if not name:
+            may_collide = change.get(scope.attribute) if scope else kind.unique is not Unique.NOTHING
+            return change.unchecked("we cannot tell what would collide") if may_collide else None
+        if change.get(name):
+            return _planned(change, kind, its_type)
+        is_generated = not change.is_late(name) or change.get(f"{name}_prefix")
+        return (
+            None
+            if is_generated or its_type.plan_name_from in self._types
+            else change.unchecked(_UNKNOWN_NAME)
+        )
+
+    def _is_part_of_something_new(self, change: _Change) -> bool:
+        """A setting or link of something that the apply creates, by its id or by its name."""
+        if change.type.startswith("aws_default_"):
+            return True  # it creates nothing
+        values = map(change.get, change.after)
+        return not is_item(change.type) and (
+            any(map(change.is_late, change.block.arguments or ())) or not self._names.isdisjoint(values)
+        )
+
+    @cached_property
+    def _types(self) -> set[str]:
+        return {change.type for change in self.changes}
+
+    @cached_property
+    def _names(self) -> set[str]:
+        known = (change for change in self.changes if change.type in terraform_types())
+        return {change.get(terraform_types()[change.type][1].plan_name) for change in known} - {""}
+
+
+def _planned(change: _Change, kind: Kind, its_type: TerraformType) -> PlannedName | Unchecked:
+    region, account = "" if kind.is_global else change.region, change.block.provider.account
+    if region is None or account is None:
+        return change.unchecked(f"the plan does not show the {'region' if region is None else 'account'}")
+    scope = its_type.plan_scope.attribute if its_type.plan_scope else ""
+    settings = {name: change.after.get(name) for name in its_type.plan_settings}
+    return PlannedName(
+        type=change.type,
+        address=change.address,
+        kind=kind,
+        name=change.get(its_type.plan_name),
+        within=change.get(scope),
+        region=region,
+        account=account,
+        is_sensitive=change.is_sensitive(its_type.plan_name),
+        tags=change.tags if kind.takeover is Takeover.ADOPTS else None,
+        settings={name: str(value) for name, value in settings.items() if value not in (None, "")},
+    )
+
+
+def _deleted(change: _Change) -> Deleted:
+    identifier, arn = (_text(change.before.get(name)) for name in ("id", "arn"))
+    kind, _ = terraform_types()[change.type]
+    return Deleted(change.address, kind, identifier, arn, change.actions == ["delete", "create"])
+
+
+def _clusters_in(changes: list[_Change], keys: TagKeys) -> list[ClusterName]:
+    """A root that makes no cluster may still have the mark of one."""
+    (its_type,) = kinds()[CLUSTER].terraform
+    marks = sorted({_text((change.tags or {}).get(keys.mark)) for change in changes})
+    made = [
+        ClusterName(change.get("name"), change.region or None)
+        for change in changes
+        if change.type == its_type.name and not change.is_sensitive("name")
+    ]
+    named = [*sorted(made, key=lambda one: one.name not in marks), *map(ClusterName, marks)]
+    return [one for one in named if CLUSTER_NAME.fullmatch(one.name)]
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) and len(value) <= _LONGEST and value.isprintable() else ""
