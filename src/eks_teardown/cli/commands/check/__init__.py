@@ -11,8 +11,12 @@ Examples:
   eks-teardown check aws-test-dev-eks --region us-east-1
   eks-teardown check aws-test-dev-eks --wait 45m
   eks-teardown check aws-test-dev-eks --state last-night.tfstate
+  terraform show -json tfplan | eks-teardown check --plan -
 """
 
+Plan = Annotated[
+    str | None, options.valued("--plan", "FILE", "`terraform show -json` of a saved plan; - is stdin.")
+]
 Wait = Annotated[str | None, options.valued("--wait", "DURATION", "Wait this long for a clean-up.")]
 
 
@@ -29,6 +33,7 @@ def check(
     as_json: options.Json = False,
     html: options.Html = None,
     markdown: options.Markdown = None,
+    plan: Plan = None,
 ) -> None:
     """Say whether a run's names are free, before its apply.
 
@@ -39,6 +44,7 @@ def check(
 
     with Output(as_json, profile, config) as output:
         output.also_write(html, markdown)
+        from eks_teardown.cli.commands.check.plan import plan_and_request
         from eks_teardown.cli.commands.check.wait import check_names
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_config, read_poll
@@ -50,10 +56,14 @@ def check(
         settings = read_config(config)
         patience, gap = parse_duration("0" if wait is None else wait, "--wait"), read_poll(poll)
         asked = Selection(cluster, region, tags, dry_run=True)
-        request = request_from(asked, state, settings, invocation.obj, profile, output)
+        if plan is None:
+            saved, request = None, request_from(asked, state, settings, invocation.obj, profile, output)
+        else:
+            saved, request = plan_and_request(plan, asked, state, settings, invocation.obj, profile)
+            output.about(request.cluster)
 
         aws = connect(invocation.obj, profile, region, request.region)
         output.announce(aws.place)
         refuse_elsewhere(request, aws, settings, output)
         context = local_context(aws, settings, invocation.obj.clock, gap, saves=False)
-        output.finish(check_names(context, request, output, patience))
+        output.finish(check_names(context, request, output, patience, saved))

@@ -1,8 +1,9 @@
 """Looking at a run's names until they are free, or the wait is over."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from eks_teardown.cli.commands.check.plan import check_plan
 from eks_teardown.cli.commands.check.read import look_at_names
 from eks_teardown.cli.commands.check.report import report_of_names
 from eks_teardown.cli.deployed_stack import find_deployment
@@ -15,17 +16,20 @@ from eks_teardown.request import Request, Source
 from eks_teardown.resources.reader import Reader
 from eks_teardown.stages.admit import new_record
 from eks_teardown.stages.context import Context
+from eks_teardown.terraform.plan import SavedPlan
 from eks_teardown.times import format_duration, format_time
 
 _GAP = 30.0
 
 
-def check_names(context: Context, request: Request, output: Output, patience: timedelta) -> Report:
+def check_names(
+    context: Context, request: Request, output: Output, patience: timedelta, plan: SavedPlan | None = None
+) -> Report:
     record, clock = new_record(context, request, "", patience), context.clock
     asked, next_word, barred_for = "", record.started, 0.0
     while True:
-        names = look_at_names(Reader(context.aws, context.config, record), clock.now())
-        report, left = report_of_names(names), record.deadline - clock.now()
+        names, report = _check_once(Reader(context.aws, context.config, record), plan, clock.now())
+        left = record.deadline - clock.now()
         if names.are_free and barred_for:  # it has only just gone, and AWS does not take its name yet
             clock.sleep(barred_for)
         if names.are_free or not patience:
@@ -40,6 +44,13 @@ def check_names(context: Context, request: Request, output: Output, patience: ti
         if names.expiry and not asked:
             output.say(asked := _ask_the_stack(context, names))
         clock.sleep(min(context.poll or _GAP, left.total_seconds()))
+
+
+def _check_once(reader: Reader, plan: SavedPlan | None, now: datetime) -> tuple[Names, Report]:
+    if plan:
+        return check_plan(plan, reader, now)
+    names = look_at_names(reader, now)
+    return names, report_of_names(names)
 
 
 def _ask_the_stack(context: Context, names: Names) -> str:
