@@ -12,6 +12,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from botocore.parsers import ResponseParserError
 
+from eks_teardown.guarded import Guard, GuardedClient
 from eks_teardown.names import Place
 
 AWS_ERRORS = (ClientError, BotoCoreError, ResponseParserError)  # the last: a proxy's error page
@@ -37,9 +38,10 @@ _NOT_FOUND = (
 
 
 class Aws:
-    def __init__(self, session: Any, place: Place) -> None:
+    def __init__(self, session: Any, place: Place, guard: Guard | None = None) -> None:
         self.session = session
         self.place = place
+        self._guard = guard
         self._clients: dict[tuple[str, str], Any] = {}
         self._lock = Lock()  # a session is not thread-safe, though its clients are
 
@@ -53,7 +55,8 @@ class Aws:
         key = (service, region or self.place.region)
         with self._lock:
             if key not in self._clients:
-                self._clients[key] = self.session.client(service, region_name=key[1], config=CLIENT_CONFIG)
+                client = self.session.client(service, region_name=key[1], config=CLIENT_CONFIG)
+                self._clients[key] = GuardedClient(client, *key, self._guard) if self._guard else client
             return self._clients[key]
 
     def call(self, service: str, operation: str, *, region: str | None = None, **params: Any) -> Any:
@@ -112,6 +115,16 @@ def is_passing(error: Exception) -> bool:
         return True
     status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
     return bool(status >= 500) or any(word in code_of(error) for word in _PASSING)
+
+
+@contextmanager
+def unless_closed() -> Iterator[None]:
+    """Skip the rest of the block if an SCP denies another region, which then can hold nothing of ours."""
+    try:
+        yield
+    except ClientError as error:
+        if not is_denied_by_scp(error):
+            raise
 
 
 @contextmanager

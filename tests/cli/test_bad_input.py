@@ -122,5 +122,5 @@ def test_a_damaged_inventory(cli, sim, leak, state_home):
     (inventory,) = state_home.rglob("*.json")
     inventory.write_text("{")
 
-    assert_rejected(cli("run", leak.name, "--yes", "--json"), str(inventory.name))
+    assert_rejected(cli("run", leak.name, "--yes", "--json"), str(inventory))
     assert sim.writes() == writes

@@ -1,5 +1,7 @@
 """`plan --event`."""
 
+import base64
+import gzip
 import json
 from pathlib import Path
 
@@ -114,6 +116,64 @@ def test_bad_input(sim, plan, event, words, cause):
     result = plan(event, "--json", *words)
     assert (result.code, result.report["outcome"]) == (2, "bad_input") and cause in result.report["reason"]
     assert sim.calls == []
+
+
+OTHER_CALL = {"eventSource": "ec2.amazonaws.com", "eventName": "DeleteVpc"}
+
+
+def sns(event):
+    return {"Type": "Notification", "TopicArn": "arn", "MessageId": "1", "Message": json.dumps(event)}
+
+
+def logged(*lines):
+    return [{"timestamp": 1, "message": line} for line in lines]
+
+
+def zipped(payload):
+    return gzip.compress(json.dumps(payload).encode())
+
+
+WRAPPERS = {
+    "lookup-events": lambda e: {
+        "Events": [{"CloudTrailEvent": json.dumps(c)} for c in (OTHER_CALL, e["detail"])]
+    },
+    "SNS": sns,
+    "SNS to Lambda": lambda e: {"Records": [{"EventSource": "aws:sns", "Sns": sns(e)}]},
+    "SNS to SQS": lambda e: {"Messages": [{"MessageId": "1", "Body": json.dumps(sns(e))}]},
+    "SQS to Lambda": lambda e: {"Records": [{"messageId": "1", "body": json.dumps(e)}]},
+    "filter-log-events": lambda e: {"events": logged("START RequestId: 1", json.dumps(e))},
+    "a log subscription": lambda e: {
+        "awslogs": {"data": base64.b64encode(zipped({"logEvents": logged(json.dumps(e))})).decode()}
+    },
+    "a CloudTrail file": lambda e: zipped({"Records": [OTHER_CALL, e["detail"]]}),
+}
+
+
+def test_a_wrapped_trigger_gives_the_same_plan(sim, plan, leak):
+    event = sim.refused_deletes[0]
+    bare = plan(event, "--json")
+    assert leak.vpc_id in bare.ids("would_delete")
+    for name, wrap in WRAPPERS.items():
+        wrapped = plan(wrap(event), "--json")
+        assert wrapped.report["event"] == bare.report["event"], name
+        assert wrapped.ids("would_delete") == bare.ids("would_delete"), name
+
+
+@pytest.mark.parametrize(
+    ("event", "cause"),
+    [
+        ({"Records": [p.run_over(), p.run_over()]}, "a batch of records, with 2 triggers"),
+        ({"Events": []}, "lookup-events, with 0 events"),
+        ({"events": logged("START")}, "filter-log-events, and what it holds cannot be read: it is not JSON"),
+        ({"TopicArn": "arn", "Message": None}, "an SNS message, and"),
+        (zipped(p.run_over())[:-9], "cut short"),
+        (gzip.compress(b"{}".ljust(MAX_BYTES + 1)), "2 MiB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_wrapper_without_exactly_one_trigger_is_named(plan, event, cause):
+    result = plan(event, "--json")
+    assert result.code == 2 and cause in result.report["reason"]
 
 
 def test_a_dash_reads_standard_input(cli):

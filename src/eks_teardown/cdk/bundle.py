@@ -54,6 +54,8 @@ class Bundle:
                 shutil.copyfile(str(file.locate()), _with_folder(folder / file))
         for name, body in self._own.items():
             _with_folder(folder / name).write_bytes(body)
+        for path in (folder, *folder.rglob("*")):  # whatever the umask: Lambda reads them as another user
+            path.chmod(0o755 if path.is_dir() else 0o644)
 
 
 def _dependencies() -> dict[str, metadata.Distribution]:

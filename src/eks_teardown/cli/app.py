@@ -1,6 +1,5 @@
 """The list of commands, and the entry point."""
 
-import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -24,8 +23,10 @@ from eks_teardown.cli.commands import (
     status,
 )
 from eks_teardown.cli.outside import Outside
+from eks_teardown.cli.streams import unfailing_streams
 
 PROGRAM = "eks-teardown"
+_ONLY_PRINT = ("ci-policy", "plan", "scan", "status")  # with no output, these have done nothing
 EXAMPLES = """\b
 Examples:
   eks-teardown demo
@@ -79,16 +80,30 @@ def _program(
 def main(arguments: Sequence[str] | None = None, outside: Outside | None = None) -> int:
     """Run one command, and return its exit code."""
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a tag may hold what the locale cannot print
+    with unfailing_streams() as stdout:
+        code = _run(words, outside or Outside())
+        stdout.flush()
+        if stdout.failures and not isinstance(stdout.failures[0], BrokenPipeError):  # as after `| head`
+            print(f"Cannot write to stdout: {stdout.failures[0].strerror}.", file=sys.stderr, flush=True)
+            return code or int(words[0] in _ONLY_PRINT)
+        return code
+
+
+def _run(words: list[str], outside: Outside) -> int:
+    def interrupt(*_: object) -> None:
+        outside.interrupted.set()
+        raise KeyboardInterrupt
+
     # CI cancels a job with SIGTERM, which deserves the same last words as Ctrl-C.
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    heard = [one for one in (signal.SIGTERM, signal.SIGINT) if signal.getsignal(one) is not signal.SIG_IGN]
+    before = {one: signal.signal(one, interrupt) for one in heard}
     try:
-        return int(app(words, prog_name=PROGRAM, standalone_mode=False, obj=outside or Outside()) or 0)
+        return int(app(words, prog_name=PROGRAM, standalone_mode=False, obj=outside) or 0)
     except typer.TyperException as error:
         return _misuse(error, as_json="--json" in words)
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _misuse(error: typer.TyperException, as_json: bool) -> int:

@@ -36,7 +36,7 @@ class _StateFolder(FolderBlobs):
 def local_context(aws: Aws, config: Config, clock: Clock, poll: float | None, *, saves: bool) -> Context:
     """Without `saves` it knows what earlier runs saved, and leaves no file."""
     folder = _StateFolder(state_folder(aws.place))
-    records = Records(folder if saves else MemoryBlobs(under=folder))
+    records = Records(folder if saves else MemoryBlobs(under=folder), folder.root)
     return Context(aws=aws, config=config, records=records, deployed=False, clock=clock, poll=poll)
 
 

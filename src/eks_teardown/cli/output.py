@@ -40,6 +40,8 @@ class Output:
     def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
         if isinstance(error, BadInput):
             raise typer.Exit(self.reject(str(error)))
+        if isinstance(error, MemoryError) and not self.writes_have_begun:
+            raise typer.Exit(self.reject("memory: it ran out. A state needs several times its size."))
         if isinstance(error, KeyboardInterrupt) and self.writes_have_begun:  # it cut the last report short
             self.say("Interrupted. Run it again to see where things stand.")
             raise typer.Exit(INTERRUPTED)
@@ -79,7 +81,8 @@ class Output:
             print_report(report, self.stdout)
 
     def print_json(self, data: object) -> None:
-        print(json.dumps(data, indent=2), flush=True)
+        # JSON has # only in strings, and some CI systems obey ##[...] anywhere in a line.
+        print(json.dumps(data, indent=2).replace("##", r"\u0023\u0023"), flush=True)
 
     def finish(self, report: Report, code: int | None = None, brief: bool = False) -> NoReturn:
         """Print the report and exit. `brief` spares a reader the resources that they have just seen."""

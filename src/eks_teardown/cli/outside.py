@@ -1,6 +1,10 @@
 """Where the command line gets AWS and the time from. Tests put the simulator's in their place."""
 
+import math
+import time
 from collections.abc import Callable
+from datetime import timedelta
+from threading import Event
 from typing import Any
 
 from eks_teardown.times import AwsClock, Clock, SystemClock
@@ -18,3 +22,10 @@ class Outside:
     ) -> None:
         self.open_session = open_session
         self.clock = AwsClock(clock or SystemClock())  # `connect` sets it, so read it only after that
+        self.in_real_time = clock is None
+        self.interrupted = Event()
+        self.deadline = math.inf  # on time.monotonic()
+
+    def limit_calls_to(self, span: timedelta | None) -> None:
+        """From now. After that, a call that hangs is soon given up."""
+        self.deadline = time.monotonic() + span.total_seconds() if span else math.inf

@@ -7,7 +7,7 @@ from eks_teardown.model import CLUSTER, Power
 from eks_teardown.names import Place
 from eks_teardown.permissions.documents import Statement, fits_one_policy, statement
 from eks_teardown.permissions.fence import fenced, rights_of
-from eks_teardown.permissions.functions import DELETING, kinds_deleted_by, reads_of
+from eks_teardown.permissions.functions import DELETING, SCHEDULE, kinds_deleted_by, reads_of
 
 _EC2_READS = "ec2:Describe"
 
@@ -32,6 +32,11 @@ def ci_statements(
     # A long name is repeated in most statements, and one document is far easier to paste than two.
     brief = list(map(_with_ec2_reads_as_one, statements))
     return brief if fits_one_policy(brief) else statements
+
+
+def read_only_statements(config: Config, place: Place) -> list[Statement]:
+    """For `scan`, `plan` and `check`, of any cluster."""
+    return [*reads_of("verify", config, place), *reads_of(SCHEDULE, config, place)]
 
 
 def _with_ec2_reads_as_one(one: Statement) -> Statement:

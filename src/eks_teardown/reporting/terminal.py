@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from eks_teardown.report import Report
-from eks_teardown.reporting.text import printable
+from eks_teardown.reporting.text import inert, printable
 from eks_teardown.reporting.view import OVERDUE, Section, View, view_of
 
 _WIDEST = 100
@@ -28,7 +28,10 @@ class Page:
 
     def line(self, *parts: tuple[str, str]) -> None:
         """Each part is a text and its style."""
-        self._console.print(Text.assemble(*((printable(text), style) for text, style in parts)))
+        line = Text()
+        for text, style in parts:
+            line.append(inert(printable(text), starts_line=not line.plain.strip()), style)
+        self._console.print(line)
 
     def prose(self, text: str, style: str = "", indent: str = "", hang: str | None = None) -> None:
         for line in textwrap.wrap(

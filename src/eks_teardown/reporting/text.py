@@ -5,6 +5,9 @@ import re
 _SCHEME = re.compile(r":(?=//)|(?<=mailto):|(?<=\btel):", re.IGNORECASE)
 _INSTANCE_SIZE = r"(?:nano|micro|small|medium|x?large|metal)\b"  # t3.medium is no domain
 _DOMAIN_DOT = re.compile(rf"(?<=\w)\.(?=[^\W\d_]{{2}})(?!{_INSTANCE_SIZE})")
+# GitHub, Azure and TeamCity obey the first anywhere. GitHub and Buildkite obey the second at a line's start.
+_LOG_COMMAND = re.compile(r"(##[a-z]*)\[", re.IGNORECASE)
+_LOG_COMMAND_AT_START = re.compile(r"^(\s*)(?=::|(?:---|\+\+\+|~~~|\^\^\^)(?:\s|$))")
 
 
 def printable(text: str) -> str:
@@ -12,6 +15,12 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else " " if c in "\t\n\r" else ascii(c)[1:-1] for c in text)
+
+
+def inert(text: str, starts_line: bool) -> str:
+    """With a backslash in whatever a CI system would take for a command in its log."""
+    text = _LOG_COMMAND.sub(r"\1\\[", text)
+    return _LOG_COMMAND_AT_START.sub(r"\1\\", text) if starts_line else text
 
 
 def clip(text: str, limit: int) -> str:

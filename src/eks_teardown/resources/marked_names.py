@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from eks_teardown.aws import AWS_ERRORS, Aws, explain, is_gone
+from eks_teardown.aws import AWS_ERRORS, Aws, explain, is_gone, unless_closed
 from eks_teardown.marks import Tags
 from eks_teardown.model import BlindSpot
 from eks_teardown.names import CLUSTER_NAME
@@ -60,7 +60,8 @@ def _regional(aws: Aws, mark: str, region: str | None = None) -> _Found:
 def _of_iam(aws: Aws, mark: str) -> _Found:
     home = HOME_REGIONS.get(aws.place.partition, aws.place.region)
     if home != aws.place.region:
-        yield from ((arn, tags) for arn, tags in _regional(aws, mark, home) if is_global(arn))
+        with unless_closed():
+            yield from ((arn, tags) for arn, tags in _regional(aws, mark, home) if is_global(arn))
 
 
 def _roles(aws: Aws) -> _Found:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import explain, is_denied, is_gone
+from eks_teardown.aws import AWS_ERRORS, explain, is_denied, is_gone
 from eks_teardown.marks import Tags
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import has_tags
@@ -123,7 +123,11 @@ def _global_hints(reader: Reader) -> dict[str, Tags]:
     home, regions = HOME_REGIONS.get(reader.aws.place.partition), reader.config.regions
     if not home or (regions and home not in regions):
         return {}
-    return {arn: tags for arn, tags in reader.hints(home).items() if arn.split(":")[2] in _GLOBAL}
+    try:
+        return {arn: tags for arn, tags in reader.hints(home).items() if arn.split(":")[2] in _GLOBAL}
+    except AWS_ERRORS as error:
+        reader.unasked.append(f"Did not check {home} for hosted zones and distributions: {explain(error)}")
+        return {}
 
 
 def kind_and_id(arn: str) -> tuple[str, str] | None:

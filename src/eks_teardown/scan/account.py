@@ -27,6 +27,8 @@ def scan_account(aws: Aws, terms: Terms, asked: Sequence[str] = ()) -> Scan:
     with ThreadPoolExecutor(_AT_ONCE) as pool, ExitStack() as on_leaving:
         on_leaving.callback(terms.abandoned.set)
         regions = list(pool.map(list_region, map(aws.in_region, names)))
+        if not (asked or terms.config.regions):  # a closed region can hold nothing, unless all seem closed
+            regions = [region for region in regions if not region.is_closed] or regions
         iam = pool.submit(_read_iam, aws, terms, regions)
         list(pool.map(lambda region: read_region(region, terms), regions))
         unread += unread_in(iam.result(), GLOBAL)
@@ -35,6 +37,7 @@ def scan_account(aws: Aws, terms: Terms, asked: Sequence[str] = ()) -> Scan:
         if in_iam and asked:
             unasked = set(terms.config.regions or _enabled(aws, unread)).difference(names)
             elsewhere += pool.map(lambda name: list_region(aws.in_region(name), _OWNERS), unasked)
+            elsewhere = [region for region in elsewhere if not region.is_closed]
             in_iam = _without_a_cluster(in_iam, elsewhere)
     unread += (one for region in (*regions, *elsewhere) for one in region.unread)
     is_sure = not any(one.what in (_OWNERS, _REGION_LIST, WHOLE_REGION) for one in unread)
@@ -48,7 +51,7 @@ def scan_account(aws: Aws, terms: Terms, asked: Sequence[str] = ()) -> Scan:
     found.sort(key=lambda one: (list(Would).index(one.would), -one.hourly_cost, one.name, one.region))
     return Scan(
         account=aws.place.account,
-        regions=names,
+        regions=[region.aws.place.region for region in regions],
         at=terms.now,
         mode=terms.config.mode if terms.config.clusters else None,
         clusters=found,

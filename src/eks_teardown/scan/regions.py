@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from eks_teardown.aws import AWS_ERRORS, Aws, explain
+from eks_teardown.aws import AWS_ERRORS, Aws, explain, is_denied_by_scp
 from eks_teardown.model import CLUSTER, Resource
 from eks_teardown.resources.marked_names import marked_names
 from eks_teardown.scan.grouping import by_mark, costly_by_claim, stand_ins
@@ -23,13 +23,16 @@ class Region:
     claimed: dict[str, list[Resource]] = field(default_factory=dict)
     stand_ins: set[str] = field(default_factory=set)  # the tags of `--tag` that a cluster here bears
     unread: list[Unread] = field(default_factory=list)
+    is_closed: bool = False  # by an SCP
 
 
 def list_region(aws: Aws, purpose: str = WHOLE_REGION) -> Region:
     try:
         return Region(aws, aws.items("eks", "list_clusters", "clusters"))
     except AWS_ERRORS as error:
-        return Region(aws, unread=[Unread(aws.place.region, purpose, explain(error))])
+        return Region(
+            aws, unread=[Unread(aws.place.region, purpose, explain(error))], is_closed=is_denied_by_scp(error)
+        )
 
 
 def read_region(region: Region, terms: Terms) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from pathlib import Path
 from typing import Protocol
 
 from eks_teardown.errors import BadInput
@@ -31,21 +32,23 @@ class MemoryBlobs:
 
 
 class Records:
-    def __init__(self, blobs: Blobs) -> None:
+    def __init__(self, blobs: Blobs, folder: Path | None = None) -> None:
         self.blobs = blobs
+        self._folder = folder or Path()  # so that a message gives the whole path
 
     def load(self, cluster: str, execution: str) -> Record | None:
         key = _key(cluster, execution)
         body = self.blobs.get(key)
         if body is None:
             return None
+        path = self._folder / key
         try:
             data = json.loads(body)
             if data["format"] <= FORMAT:
                 return from_data(data, Record)
-        except (ValueError, LookupError, TypeError, ExceptionGroup):
-            raise BadInput(f"The saved inventory {key} is damaged. Remove it and try again.") from None
-        raise BadInput(f"The saved inventory {key} is from a newer release. Upgrade eks-teardown.")
+        except (ValueError, LookupError, TypeError, RecursionError, ExceptionGroup):
+            raise BadInput(f"The saved inventory {path} is damaged. Remove it and try again.") from None
+        raise BadInput(f"The saved inventory {path} is from a newer release. Upgrade eks-teardown.")
 
     def save(self, record: Record) -> None:
         body = json.dumps(to_data(record), separators=(",", ":")).encode()

@@ -15,8 +15,6 @@ _SEND_RUN_OVER = 'Have CI send "this run is over" instead: {"cluster": ..., "run
 _NO_TRIGGERS = (  # by a key that gives each away
     ("notifications", "HCP Terraform", f"It cannot tell a failed destroy from a plan. {_SEND_RUN_OVER}"),
     ("requestContext", "an HTTP request", "It has no body. Give the body that the sender posts."),
-    ("Records", "a batch of records", "Give one event, and not the list."),
-    ("Detail", "an entry for PutEvents", "Give what its Detail holds."),
     ("lineage", "a Terraform state", "It is not an event. Give it with --state."),
     ("detail-type", "EventBridge", "No rule of ours matches its source and detail-type."),
 )

@@ -10,10 +10,12 @@ EXAMPLES = """\b
 Examples:
   eks-teardown ci-policy arn:aws:eks:us-east-1:123456789012:cluster/aws-test-dev-eks > policy.json
   eks-teardown ci-policy arn:aws:eks:us-east-1:123456789012:cluster/aws-test-dev-eks --finish
+  eks-teardown ci-policy arn:aws:eks:us-east-1:123456789012:cluster/aws-test-dev-eks --read-only
 """
 
 Arn = Annotated[str, typer.Argument(metavar="ARN", help="The ARN that the job's cluster has every night.")]
 Finish = Annotated[bool, typer.Option("--finish", help="Also allow `destroy --finish`.")]
+ReadOnly = Annotated[bool, typer.Option("--read-only", help="Allow only `scan`, `plan` and `check`.")]
 Machine = Annotated[
     str | None, typer.Option("--state-machine", metavar="ARN", help="Also let `check --wait` start this one.")
 ]
@@ -25,6 +27,7 @@ def ci_policy(
     machine: Machine = None,
     config: options.ConfigFile = None,
     delete_data: options.DeleteData = None,
+    read_only: ReadOnly = False,
 ) -> None:
     """Print the IAM policy for a CI job's role.
 
@@ -40,10 +43,12 @@ def ci_policy(
         from eks_teardown.deployment import require_scope
         from eks_teardown.errors import BadInput
         from eks_teardown.names import Place, parse_cluster
-        from eks_teardown.permissions.ci import ci_statements
+        from eks_teardown.permissions.ci import ci_statements, read_only_statements
         from eks_teardown.permissions.documents import managed_policies
         from eks_teardown.triggers.run_over import EVENT_SOURCE
 
+        if read_only and (finish or machine is not None):
+            raise BadInput("--read-only: leave out --finish and --state-machine, which allow writes.")
         named = parse_cluster(arn)
         if not (named.account and named.region):
             raise BadInput("cluster: give its ARN, as in arn:aws:eks:REGION:ACCOUNT:cluster/NAME.")
@@ -52,5 +57,9 @@ def ci_policy(
             raise BadInput(f"--state-machine: give the StateMachineArn of the stack in {place}.")
         settings = replace(read_config(config, delete_data=delete_data), clusters=(named.name,), pipelines=())
         require_scope(settings)
-        documents = managed_policies(ci_statements(settings, place, EVENT_SOURCE, finish, machine))
+        documents = managed_policies(
+            read_only_statements(settings, place)
+            if read_only
+            else ci_statements(settings, place, EVENT_SOURCE, finish, machine)
+        )
         output.print_json(documents if len(documents) > 1 else documents[0])

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from eks_teardown.aws import AWS_ERRORS, Aws
+from eks_teardown.record import Record
 from eks_teardown.resources.kind import Item, Kind, Unique
 from eks_teardown.resources.names import IAM
 from eks_teardown.resources.reader import Reader
@@ -12,6 +13,7 @@ from eks_teardown.resources.reader import Reader
 # The tag index lists IAM's things in one region of each partition.
 HOME_REGIONS = {"aws": "us-east-1", "aws-us-gov": "us-gov-west-1", "aws-cn": "cn-north-1"}
 _LIKELIEST = 15
+_LAG = timedelta(minutes=5)  # of IAM's listings
 
 
 @dataclass(frozen=True)
@@ -36,15 +38,20 @@ class IamKind(Kind):
         if len(candidates) <= _LIKELIEST:
             return {candidate.id for candidate in candidates}
         try:
-            hinted = reader.hints(HOME_REGIONS.get(reader.aws.place.partition))
-        except AWS_ERRORS:
-            return {candidate.id for candidate in candidates}
+            hinted = set(reader.hints(HOME_REGIONS.get(reader.aws.place.partition)))
+        except AWS_ERRORS:  # as where an SCP denies that region
+            hinted = {c.arn for c in candidates if not self._was_read(reader.record, c)}
         known = reader.remembered(self.name)
         chosen = {c.id for c in candidates if c.linked or c.id in known or c.arn in hinted}
         rest = sorted(
             (c for c in candidates if c.id not in chosen), key=lambda c: _likelihood(c, reader.cluster)
         )
         return chosen | {candidate.id for candidate in rest[-_LIKELIEST:]}
+
+    def _was_read(self, record: Record, candidate: Candidate) -> bool:
+        """By an earlier pass of this execution, so that the inventory has it if it is the run's."""
+        has_passed = record.looks >= record.first_look and record.blind.get(self.name) != record.looks
+        return has_passed and candidate.created is not None and candidate.created < record.started - _LAG
 
 
 def details_of(aws: Aws, entity: str) -> list[Item]:

@@ -62,6 +62,7 @@ def check(
             saved, request = plan_and_request(plan, asked, state, settings, invocation.obj, profile)
             output.about(request.cluster)
 
+        invocation.obj.limit_calls_to(patience)
         aws = connect(invocation.obj, profile, region, request.region)
         output.announce(aws.place)
         refuse_elsewhere(request, aws, settings, output)

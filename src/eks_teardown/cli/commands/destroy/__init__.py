@@ -73,6 +73,7 @@ def destroy(
 
         settings = read_config(config, settle, delete_data)
         limit, gap = read_span(timeout, "--timeout"), read_poll(poll)
+        invocation.obj.limit_calls_to(limit)
         read_tags(tags or [])  # a state with no cluster would never have them read
         asked = Selection(cluster, region, tags, None if run is None else parse_run(run, "--run"))
         terraform = find_program(program, read_arguments(words or [], chdir, os.environ))

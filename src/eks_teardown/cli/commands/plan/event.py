@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import datetime
 from typing import NoReturn
 
+from eks_teardown.cli.commands.plan.wrappers import Unwrapped, unwrap
 from eks_teardown.cli.connection import connect
 from eks_teardown.cli.inputs import read_bytes, read_config
 from eks_teardown.cli.local import execution_name
@@ -23,7 +25,7 @@ from eks_teardown.store.records import MemoryBlobs, Records
 from eks_teardown.times import format_duration, format_time
 from eks_teardown.triggers.detection import Detected, detect
 from eks_teardown.triggers.notice import Ignored, Notice, Started
-from eks_teardown.triggers.payload import MAX_BYTES, load
+from eks_teardown.triggers.payload import MAX_BYTES
 
 _OBSERVING = 'mode is "observe", so the stack would only report. This is what "finish" would do.'
 
@@ -75,11 +77,31 @@ def _read(file: str, config: Config, outside: Outside) -> Detected:
         raise BadInput("--event: the file's name is empty.")
     name = "standard input" if file == "-" else file
     try:
-        return detect(load(read_bytes(file, MAX_BYTES)), config, outside.clock.now())
+        return _one_of(unwrap(read_bytes(file, MAX_BYTES)), config, outside.clock.now())
     except OSError as error:
         raise BadInput(f"--event: {name}: cannot read it: {error.strerror}.") from None
     except BadInput as error:
         raise BadInput(f"--event: {name}: {error}") from None
+
+
+def _one_of(found: Unwrapped, config: Config, now: datetime) -> Detected:
+    """The only event, or the only trigger among many."""
+    events, errors = [], [item for item in found.events if isinstance(item, BadInput)]
+    for payload in (item for item in found.events if isinstance(item, dict)):
+        try:
+            events.append(detect(payload, config, now))
+        except BadInput as error:
+            errors.append(error)
+    triggers = [event for event in events if not isinstance(event.reading, Ignored)]
+    if len(triggers) == 1 or (len(events) == 1 and not errors):
+        return (triggers or events)[0]
+    if not found.wrapper:
+        raise errors[0]
+    if triggers:
+        raise BadInput(f"it is {found.wrapper}, with {len(triggers):,} triggers. Give one of them.")
+    if errors:
+        raise BadInput(f"it is {found.wrapper}, and what it holds cannot be read: {errors[0]}")
+    raise BadInput(f"it is {found.wrapper}, with {len(events):,} events and no trigger. Give one event.")
 
 
 def _explain_start(output: Output, found: Detected, started: Started, config: Config) -> NoReturn:

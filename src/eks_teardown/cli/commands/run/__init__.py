@@ -1,5 +1,7 @@
 """`eks-teardown run`."""
 
+from functools import partial
+
 import typer
 
 from eks_teardown.cli import options
@@ -54,7 +56,9 @@ def run(
         request = request_from(asked, state, settings, invocation.obj, profile, output)
         limit, gap = read_span(timeout, "--timeout"), read_poll(poll)
 
+        start_timeout = partial(invocation.obj.limit_calls_to, limit)
+        start_timeout()
         aws = connect(invocation.obj, profile, region, request.region)
         output.announce(aws.place)
         context = local_context(aws, settings, invocation.obj.clock, gap, saves=True)
-        clear(context, request, output, yes, limit)
+        clear(context, request, output, yes, limit, start_timeout)

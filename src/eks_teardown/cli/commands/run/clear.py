@@ -1,5 +1,6 @@
 """One look, the question, then the stages. That look is the baseline: nothing made after it goes."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -28,7 +29,12 @@ _MOST_STORES = 10
 
 
 def clear(
-    context: Context, request: Request, output: Output, yes: bool, timeout: timedelta | None
+    context: Context,
+    request: Request,
+    output: Output,
+    yes: bool,
+    timeout: timedelta | None,
+    on_yes: Callable[[], None] = lambda: None,
 ) -> NoReturn:
     record = new_record(context, request, execution_name(), timeout)
     if refusal := refusal_by_name(request, record.place, context.config, context.deployed):
@@ -45,6 +51,7 @@ def clear(
             output.finish(replace(shown, reason="Declined. No write was made."), brief=True)
 
     # The time spent on the question is not the run's.
+    on_yes()
     record.deadline += context.clock.now() - record.started
     context.records.save(record)
     context.records.make_latest(record)
