@@ -56,7 +56,7 @@ e2e: .tools/opentofu/.installed
 .tools/opentofu/.installed: | .tools/terraform/.installed
 	rm -rf $(@D)
 	micromamba create --yes --quiet --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge \
-		opentofu=1.11.5 actionlint=1.7.12
+		opentofu=1.11.5 terragrunt=1.0.6 terraform=1.15.5 actionlint=1.7.12
 	@touch $@
 
 .tools/terraform/.installed:

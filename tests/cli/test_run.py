@@ -156,16 +156,16 @@ def test_a_log_says_what_it_waits_for_without_repeating_itself(cli, leak):
     assert result.err.count(f"Still waiting for cluster {leak.name} (5m") == 1
 
 
-def test_an_unwritable_state_folder_stops_it_before_any_write(cli, sim, leak, state_home):
+def test_with_an_unwritable_state_folder_it_goes_on_from_memory(cli, leak, state_home):
     state_home.symlink_to("nowhere/at/all")  # unlike a mode, this stops root too
 
     result = cli("run", leak.name, "--yes")
 
-    assert (result.code, sim.writes()) == (2, [])
-    assert "state folder: cannot write" in result.err
+    assert (result.code, leak.left()) == (0, set())
+    assert result.err.count("Cannot write the state folder") == 1
 
 
-def test_a_state_folder_that_fails_midway_is_not_called_bad_input(cli, sim, leak, state_home):
+def test_a_state_folder_that_fails_midway_does_not_stop_it(cli, sim, leak, state_home):
     def break_folder():
         state_home.rename(state_home.with_name("moved"))
         state_home.touch()
@@ -174,8 +174,7 @@ def test_a_state_folder_that_fails_midway_is_not_called_bad_input(cli, sim, leak
 
     result = cli("run", leak.name, "--yes", "--json")
 
-    assert (result.code, result.report["outcome"]) == (1, "blocked")
-    assert "state folder" in result.report["reason"]
+    assert (result.code, result.report["outcome"], leak.left()) == (0, "clean", set())
 
 
 def test_the_question_says_when_the_plan_could_not_see_everything(cli, sim, leak):

@@ -1,5 +1,6 @@
 """A `terraform` on the PATH. It is a real child process, and asks a thread of the test what to do."""
 
+import json
 import os
 import threading
 
@@ -13,6 +14,13 @@ cat "$here/out"
 cat "$here/err" >&2
 exit "$code"
 """
+DESTROYING = "module.eks.aws_eks_cluster.this[0]: Destroying... [id=aws-test-dev-eks]\n"
+
+
+def diagnostics(*summaries):
+    """What `plan -json` prints."""
+    errors = ({"@level": "error", "type": "diagnostic", "diagnostic": {"summary": one}} for one in summaries)
+    return "".join(f"{json.dumps(one)}\n" for one in ({"@level": "info", "type": "version"}, *errors))
 
 
 class FakeTerraform:
@@ -21,6 +29,7 @@ class FakeTerraform:
         self.without = ()
         self.on_destroy = self.destroy
         self.on_pull = lambda: (0, self.state(), "")
+        self.on_plan = lambda: (0, diagnostics(), "")
         self._thread = threading.Thread(target=self._serve, daemon=True)
 
     def __enter__(self):
@@ -38,7 +47,7 @@ class FakeTerraform:
 
     @property
     def destroys(self):
-        return [command for command in self.commands if "state pull" not in command]
+        return [command for command in self.commands if "destroy" in command.split()]
 
     def state(self):
         held = [one for run in self.runs for one in resources_of(run) if one["type"] not in self.without]
@@ -47,7 +56,7 @@ class FakeTerraform:
     def destroy(self):
         refusals = [refusal for run in self.runs if (refusal := run.destroy())]
         if any(map(resources_of, self.runs)):
-            return 1, "Destroying...\n", f"Error: deleting: {refusals}\n"
+            return 1, DESTROYING, f"Error: deleting: {refusals}\n"
         self.more = []
         return 0, "Destroy complete!\n", ""
 
@@ -56,7 +65,8 @@ class FakeTerraform:
             self.commands.append(command)
             code = 99
             try:
-                code, out, err = self.on_pull() if "state pull" in command else self.on_destroy()
+                other = self.on_pull if "state pull" in command else self.on_plan
+                code, out, err = (self.on_destroy if "destroy" in command.split() else other)()
                 (self.folder / "out").write_text(out)
                 (self.folder / "err").write_text(err)
             finally:

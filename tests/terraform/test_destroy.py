@@ -8,9 +8,10 @@ from eks_teardown.simulator import Simulator, worlds
 from eks_teardown.simulator.switches import Switches
 from eks_teardown.simulator.worlds import nightly
 from tests.harness import HOLD, NAME, ids_left, operations, state_of, tags
+from tests.terraform.fake import DESTROYING, diagnostics
 from tests.terraform.states import SECRET, resource
 
-FAILS = (1, "Destroying...\n", "Error: the kubernetes provider cannot connect\n")
+FAILS = (1, DESTROYING, "Error: the kubernetes provider cannot connect\n")
 
 
 @pytest.fixture
@@ -43,7 +44,7 @@ def test_a_healthy_destroy_passes_everything_through_and_gets_no_write(sim, cli,
 
     assert (result.code, sim.writes(), run.left()) == (0, [], set())
     assert terraform.destroys == ["-chdir=infra destroy -var a=b -auto-approve"]
-    assert terraform.commands[0] == "-chdir=infra state pull"
+    assert terraform.commands[0] == "-chdir=infra state pull -var a=b"
     assert result.out.startswith("Destroy complete!\nCLEAN")
 
 
@@ -163,20 +164,23 @@ def test_a_target_that_holds_the_cluster_has_its_strays_deleted_and_must_be_gone
 
 
 @pytest.mark.parametrize(
-    ("args", "printed", "code"),
+    ("args", "printed", "planned", "code"),
     [
-        ([], "Enter a value: \nDestroy cancelled.", 1),
-        ([], "Error: No value for required variable", 1),
-        (["-auto-approve=false"], "Error: something else before the question", 1),
-        (["-auto-approve"], "Error: Instance cannot be destroyed", 1),
-        (["-auto-approve"], "Error: Error acquiring the state lock", 1),
-        (["-auto-approve", "-taget=a.b"], "Error: Failed to parse command-line flags", 1),
-        (["-auto-approve"], "Destroying...\nInterrupt received.", 130),
+        ([], "Enter a value: \nDestroy cancelled.", diagnostics(), 1),
+        ([], f"      - input = <<-EOT\n          {DESTROYING}Destroy cancelled.", diagnostics(), 1),
+        (["-auto-approve=false"], "", diagnostics("No value for required variable"), 1),
+        (["-auto-approve"], "", diagnostics("Instance cannot be destroyed"), 1),
+        (["-auto-approve"], "", diagnostics("Error acquiring the state lock"), 1),
+        (["-auto-approve", "-taget=a.b"], "", diagnostics("Failed to parse command-line flags"), 1),
+        (["-auto-approve"], "", "a wrapper refused to start Terraform", 1),
+        (["-auto-approve"], f"{DESTROYING}\x1b[1mInterrupt received.\n", diagnostics(), 130),
     ],
 )
-def test_no_deletion_overrules_a_destroy_that_was_stopped(sim, cli, terraform, run, args, printed, code):
+def test_no_deletion_overrules_a_destroy_that_was_stopped(
+    sim, cli, terraform, run, args, printed, planned, code
+):
     run.fail_nodegroup()
-    terraform.on_destroy = lambda: (1, printed, "")
+    terraform.on_destroy, terraform.on_plan = lambda: (1, printed, ""), lambda: (1, planned, "")
 
     result = destroy(cli, "--finish", args=args)
 
@@ -265,12 +269,6 @@ def test_with_no_state_it_says_so_and_still_runs(cli, terraform):
 )
 def test_what_is_wrong_is_told_before_any_destroy(cli, terraform, run, flags, code):
     assert (destroy(cli, *flags).code, terraform.destroys) == (code, [])
-
-
-def test_a_state_that_cannot_be_pulled_is_not_taken_for_an_empty_one(cli, terraform):
-    terraform.on_pull = lambda: (1, "", "")
-
-    assert (destroy(cli).code, terraform.destroys) == (2, [])
 
 
 def test_time_running_out_during_a_look_ends_the_attempts(sim, cli, terraform, run, monkeypatch):

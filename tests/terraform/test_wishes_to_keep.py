@@ -76,10 +76,18 @@ def test_a_failed_read_does_not_hide_the_hold(sim, cli, terraform, run):
     sim.faults.add("eks", "DescribeCluster", "deny", caller="product")
     assert (destroy(cli).code, terraform.destroys) == (3, [])
 
+
+def test_a_hold_that_nothing_can_read_stops_our_deletions_but_not_terraform(sim, cli, terraform, run):
+    run.fail_nodegroup()
+    hold(run)
+    terraform.on_destroy = lambda: FAILS
+    sim.faults.add("eks", "DescribeCluster", "deny", caller="product")
     sim.faults.add("resourcegroupstaggingapi", "GetResources", "deny")
-    result = destroy(cli)
-    assert (result.code, terraform.destroys) == (1, [])
-    assert "DescribeCluster" in result.report["reason"]
+
+    result = destroy(cli, "--finish", "--attempts", "2")
+
+    assert (result.code, len(terraform.destroys), sim.writes()) == (1, 2, [])
+    assert any(f"whether {NAME} is held" in warning for warning in result.report["warnings"])
 
 
 def test_a_hold_does_not_stop_the_destroy_of_the_run_that_collided_with_it(sim, cli, terraform, run):
@@ -87,9 +95,9 @@ def test_a_hold_does_not_stop_the_destroy_of_the_run_that_collided_with_it(sim, 
     terraform.runs = [collided := worlds.collide(sim, tags=tags("101"))]
     before = state_of(sim, run)
 
-    destroy(cli, "--cluster", NAME, "--run", "101")
+    result = destroy(cli, "--cluster", NAME, "--run", "101")
 
-    assert (collided.left(), state_of(sim, run)) == (set(), before)
+    assert (result.code, collided.left(), state_of(sim, run)) == (0, set(), before)
 
 
 @pytest.mark.parametrize("command", ["run", "destroy"])

@@ -58,7 +58,10 @@ def read_tags(pairs: list[str]) -> dict[str, str]:
 def read_config(file: str | None, settle: str | None = None, delete_data: list[str] | None = None) -> Config:
     if file is not None and not file.strip():
         raise BadInput("--config: the file's name is empty.")
-    config = load_config(None if file is None else Path(file))
+    return with_options(load_config(None if file is None else Path(file)), settle, delete_data)
+
+
+def with_options(config: Config, settle: str | None, delete_data: list[str] | None) -> Config:
     if delete_data:
         classes = dict.fromkeys([*config.delete_data, *_read_data_classes(delete_data)])
         config = replace(config, delete_data=tuple(classes))

@@ -1,10 +1,12 @@
 """What the stages work with on this machine, where inventories go in the user's state folder."""
 
+import sys
+from pathlib import Path
 from uuid import uuid4
 
 from eks_teardown.aws import Aws
 from eks_teardown.config import Config
-from eks_teardown.errors import BadInput
+from eks_teardown.reporting.terminal import Page, console_on
 from eks_teardown.stages.context import Context
 from eks_teardown.store.folder import FolderBlobs, state_folder
 from eks_teardown.store.records import MemoryBlobs, Records
@@ -12,25 +14,35 @@ from eks_teardown.times import Clock
 
 
 class _StateFolder(FolderBlobs):
-    """Says what to do about a folder that cannot be used."""
+    """Goes on from memory if the folder cannot be used, as under a read-only home, and says so once."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(root)
+        self._memory = MemoryBlobs()
+        self._has_warned = False
 
     def get(self, key: str) -> bytes | None:
         try:
-            return super().get(key)
+            return self._memory.get(key) or super().get(key)
         except OSError as error:
-            raise self._unusable("read", error) from None
+            self._warn("read", error)
+            return None
 
     def put(self, key: str, body: bytes) -> None:
+        self._memory.put(key, body)
         try:
             super().put(key, body)
         except OSError as error:
-            raise self._unusable("write", error) from None
+            self._warn("write", error)
 
-    def _unusable(self, verb: str, error: OSError) -> BadInput:
-        return BadInput(
-            f"state folder: cannot {verb} {self.root}: {error.strerror}. "
-            "Set XDG_STATE_HOME to a folder where the inventory can be saved."
-        )
+    def _warn(self, verb: str, error: OSError) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            Page(console_on(sys.stderr)).prose(
+                f"Cannot {verb} the state folder {self.root}: {error.strerror}. Going on from memory, so one "
+                "command cannot resume another. Set XDG_STATE_HOME to a folder that can be written.",
+                "yellow",
+            )
 
 
 def local_context(aws: Aws, config: Config, clock: Clock, poll: float | None, *, saves: bool) -> Context:

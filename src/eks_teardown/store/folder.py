@@ -26,5 +26,8 @@ class FolderBlobs:
 
 
 def state_folder(place: Place) -> Path:
-    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+    try:
+        home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+    except RuntimeError:  # a container's user may have no home: then nothing can be saved
+        home = Path(os.devnull)
     return home / "eks-teardown" / place.account / place.region

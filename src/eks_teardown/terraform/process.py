@@ -1,10 +1,11 @@
 """Running a child as if we were not there: it gets our stdin and signals, and its output is ours."""
 
 import os
+import re
 import selectors
 import signal
 import subprocess
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import BinaryIO
@@ -12,16 +13,25 @@ from typing import BinaryIO
 _PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _FROM_THE_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 _CHUNK = 65536
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 @dataclass(frozen=True)
 class Ending:
     code: int
     signalled: bool
-    phrases: frozenset[str]  # of those listened for, the ones that it printed
+    phrases: frozenset[str]  # of the patterns listened for, those that began a line of its stdout
 
 
-def run_through(command: Sequence[str], out: BinaryIO, err: BinaryIO, phrases: Sequence[str]) -> Ending:
+def run_through(
+    command: Sequence[str],
+    out: BinaryIO,
+    err: BinaryIO,
+    phrases: Sequence[str],
+    folder: str | None = None,
+    environment: Mapping[str, str] | None = None,
+    stdin: int | None = None,
+) -> Ending:
     # A second interrupt makes Terraform quit without saving its state, so it must get each just once.
     # At a terminal it shares our process group, or it could not read. Elsewhere it hears only from us.
     shares_terminal = _is_in_foreground()
@@ -36,7 +46,13 @@ def run_through(command: Sequence[str], out: BinaryIO, err: BinaryIO, phrases: S
     with _handling(pass_on):
         group = None if shares_terminal else 0
         with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, process_group=group
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            process_group=group,
         ) as child:
             early = list(received)
             children.append(child)
@@ -72,8 +88,7 @@ def _copy_output(
     """In chunks, as a prompt ends in no newline."""
     assert child.stdout and child.stderr
     heard: set[str] = set()
-    tails = {child.stdout.fileno(): b"", child.stderr.fileno(): b""}
-    overlap = max(map(len, phrases))
+    begun = b""  # the start of a line that has not ended yet
     with selectors.DefaultSelector() as selector:
         selector.register(child.stdout, selectors.EVENT_READ, out)
         selector.register(child.stderr, selectors.EVENT_READ, err)
@@ -85,10 +100,12 @@ def _copy_output(
             for key, _ in ready:
                 if not (chunk := os.read(key.fd, _CHUNK)):
                     selector.unregister(key.fileobj)
-                text = tails[key.fd] + chunk
-                tails[key.fd] = text[-overlap:]
-                heard.update(phrase for phrase in phrases if phrase.encode() in text)
-                with suppress(OSError):  # a closed log is no reason to stop a destroy halfway
+                if key.fileobj is child.stdout:
+                    lines = (begun + chunk).split(b"\n")
+                    begun = lines[-1][:_CHUNK]
+                    plain = [_COLOUR.sub("", line.decode(errors="replace")) for line in lines]
+                    heard.update(phrase for phrase in phrases for line in plain if re.match(phrase, line))
+                with suppress(OSError, ValueError):  # a closed log is no reason to stop a destroy halfway
                     key.data.write(chunk)
                     key.data.flush()
     return heard

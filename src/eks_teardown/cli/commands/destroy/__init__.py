@@ -15,7 +15,10 @@ Examples:
 
 Words = Annotated[list[str] | None, typer.Argument(metavar="[-- ARGS]", help="Passed to the destroy.")]
 Program = Annotated[
-    str | None, typer.Option("--terraform", metavar="PROGRAM", help="Default: terraform, or else tofu.")
+    str | None,
+    typer.Option(
+        "--terraform", metavar="PROGRAM", help="Default: terraform, or else tofu. terragrunt works too."
+    ),
 ]
 Chdir = Annotated[str | None, typer.Option("--chdir", metavar="DIR", help="The root's folder.")]
 Cluster = Annotated[
@@ -55,32 +58,68 @@ def destroy(
 
     After a failure it deletes the node groups that have failed or that the state does not know, and tries
     again. If the first attempt succeeds, it deletes nothing itself. --delete-data counts only with --finish.
-    While the cluster is held, it starts no attempt.
+    While the cluster is held, it starts no attempt. What fails on our side does not stop the destroy.
     """
     from eks_teardown.cli.output import Output
 
     with Output(as_json, profile, config) as output:
-        output.also_write(html, markdown)
         import os
 
         from eks_teardown.cli.commands.destroy.attempts import Destroy
         from eks_teardown.cli.commands.destroy.saved_state import note_state, targets_in
-        from eks_teardown.cli.inputs import read_config, read_poll, read_span, read_tags
+        from eks_teardown.cli.commands.destroy.setbacks import Setbacks
+        from eks_teardown.cli.inputs import read_config, read_poll, read_span, read_tags, with_options
         from eks_teardown.cli.selection import Selection
+        from eks_teardown.config import Config
+        from eks_teardown.names import parse_region
         from eks_teardown.request import parse_run
         from eks_teardown.terraform.arguments import read_arguments
         from eks_teardown.terraform.program import find_program
+        from eks_teardown.terraform.state import State
 
-        settings = read_config(config, settle, delete_data)
+        setbacks = Setbacks(output)
+        with setbacks.trying_to("write the report to a file"):
+            output.also_write(html, markdown)
+        settings = with_options(Config(), settle, delete_data)
         limit, gap = read_span(timeout, "--timeout"), read_poll(poll)
         invocation.obj.limit_calls_to(limit)
         read_tags(tags or [])  # a state with no cluster would never have them read
-        asked = Selection(cluster, region, tags, None if run is None else parse_run(run, "--run"))
+        run = None if run is None else parse_run(run, "--run")
         terraform = find_program(program, read_arguments(words or [], chdir, os.environ))
 
-        state = note_state(terraform, settings)
-        targets = targets_in(state, asked, settings, invocation.obj, profile, gap, output)
+        # With the defaults we can still obey a hold, but they must not decide what is deleted.
+        has_config = has_state = False
+        with setbacks.trying_to("read the configuration, so only Terraform will delete"):
+            settings, has_config = read_config(config, settle, delete_data), True
+        state, place = State([], settings.tags), None
+        with setbacks.trying_to("read the state, so only Terraform will delete"):
+            state, has_state = note_state(terraform, settings), True
+        with setbacks.trying_to("use the region that was given"):
+            place = None if region is None else parse_region(region, "--region")
+        has_place = bool(region is None or place or state.clusters)
+        if has_state and not (state.clusters or cluster):
+            output.say(state.without_cluster(), "yellow")
+            output.say("There is nothing to unblock or verify, unless you name the cluster with --cluster.")
+
+        asked = Selection(cluster, place, tags, run)
+        targets = targets_in(state, asked, settings, invocation.obj, profile, gap, output, setbacks)
         clock = invocation.obj.clock
         deadline = clock.now() + limit if limit else None
-        wrapper = Destroy(terraform, state, targets, settings, output, clock, gap, deadline)
-        output.finish(*wrapper.carry_out(attempts, finish))
+        misses_a_cluster = len(targets) < (1 if cluster else len(state.clusters))
+        wrapper = Destroy(
+            terraform,
+            state,
+            targets,
+            settings,
+            output,
+            clock,
+            gap,
+            deadline,
+            setbacks,
+            has_config and has_state and has_place,
+            misses_a_cluster,
+        )
+        report, code = wrapper.carry_out(attempts, finish)
+        with setbacks.trying_to("print the report"):
+            output.finish(report, code)
+        raise typer.Exit(code or report.outcome.exit_code)

@@ -1,7 +1,6 @@
 """Why Terraform must not start. It knows nothing of holds, and destroys a cluster by its name."""
 
-from eks_teardown.aws import AWS_ERRORS, explain
-from eks_teardown.cli.output import Output
+from eks_teardown.cli.commands.destroy.setbacks import Setbacks
 from eks_teardown.model import CLUSTER, Outcome, Resource, Survey
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.gate import why_kept
@@ -13,20 +12,17 @@ from eks_teardown.resources.reader import Reader
 from eks_teardown.stages.context import Context
 
 
-def objection_to(context: Context, record: Record, output: Output) -> Verdict | None:
+def objection_to(context: Context, record: Record, setbacks: Setbacks) -> Verdict | None:
+    """Only what is seen. The destroy is the user's own, so a read that fails stops only our deletions."""
     reader, name = Reader(context.aws, context.config, record), record.request.cluster
     clusters = reader.of(CLUSTER)
     if any(is_same_cluster(record.known_cluster, live) is False for live in clusters):
         stale = f"The state is stale: the live {name} is not the cluster that it recorded."
         return Verdict(Outcome.REFUSED, f"{stale} Terraform would destroy it by name.")
     for spot in reader.blind_spots:
-        output.say(f"Could not check that the state is not stale: {spot.error}", "yellow")
-        try:
+        setbacks.warn(f"Could not check that the state is not stale: {spot.error}")
+        with setbacks.trying_to(f"see whether {name} is held"):
             clusters = _in_the_tag_index(reader)
-        except AWS_ERRORS as error:
-            return Verdict(
-                Outcome.BLOCKED, f"Could not see whether {name} is held: {spot.error}; {explain(error)}."
-            )
     case = Case(
         Survey({one.ref: one for one in clusters}), record, context.config, context.clock.now(), False
     )

@@ -5,11 +5,13 @@ from datetime import timedelta
 
 from eks_teardown.aws import AWS_ERRORS, explain, is_gone
 from eks_teardown.cli.commands.destroy.objections import objection_to
+from eks_teardown.cli.commands.destroy.setbacks import Setbacks
 from eks_teardown.cli.commands.run.clear import carry_out
 from eks_teardown.cli.local import execution_name
 from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.model import CLUSTER, Outcome, Power, ref
 from eks_teardown.names import ClusterName
+from eks_teardown.policy.case import Case
 from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command
 from eks_teardown.report import Action, Report
@@ -22,6 +24,7 @@ from eks_teardown.store.records import MemoryBlobs, Records
 from eks_teardown.terraform.arguments import Arguments
 from eks_teardown.terraform.state import State
 
+NOT_VERIFIED = "What is left could not be verified."
 _LOOKS = 3  # what has just been deleted may still be listed
 _GAP = 10.0
 _WENT = (Action.DELETED, Action.SCHEDULED)
@@ -40,9 +43,16 @@ class Target:
         cluster = self.state.cluster(self.named)
         return cluster is not None and arguments.surely_destroy(cluster.instance.address)
 
-    def objection(self) -> Verdict | None:
+    def objection(self, setbacks: Setbacks) -> Verdict | None:
         """Why Terraform must not make an attempt now."""
-        return objection_to(self.context, new_record(self.context, self.request, "", None), self.output)
+        with setbacks.trying_to(f"see whether {self.named.name} is held"):
+            return objection_to(self.context, new_record(self.context, self.request, "", None), setbacks)
+        return None
+
+    def is_gone(self) -> bool:
+        """Confirmed absent, or replaced by the next run's."""
+        case = self._look().case
+        return not case.survey.is_blind_to(CLUSTER) and not _own_cluster_lives(case)
 
     def unblock(self, arguments: Arguments, timeout: timedelta | None) -> bool:
         """Says what it found and did. Returns whether it deleted anything."""
@@ -81,6 +91,16 @@ class Target:
                 break
             self.context.clock.sleep(self.context.poll or _GAP)
             plan = self._look()
+        report = self._what_remains(plan, succeeded)
+        if not (succeeded and report.outcome.exit_code) or _shows_a_leftover(plan):
+            return report
+        # A read that failed, or another run's cluster, is no reason to fail a good destroy.
+        warnings = [*report.warnings, report.reason]
+        return replace(
+            report, outcome=Outcome.UNBLOCKED, reason=NOT_VERIFIED, warnings=warnings, next_command=""
+        )
+
+    def _what_remains(self, plan: Plan, succeeded: bool) -> Report:
         if plan.refusal or not (plan.steps or plan.case.live):
             return report_of(plan)
         if not plan.case.live or plan.case.state.staleness:
@@ -102,8 +122,10 @@ class Target:
         if self.is_destroyed_by(arguments):
             plan = self._look()
             if plan.case.survey.is_blind_to(CLUSTER):
-                return self.unverified(Outcome.BLOCKED, "Could not look at the cluster.")
-            if plan.case.live and not plan.case.state.staleness:
+                return self.unverified(
+                    Outcome.UNBLOCKED, "The cluster could not be read, so it was not verified."
+                )
+            if _own_cluster_lives(plan.case):
                 found = f"The cluster {self.named.name} still exists in {self.context.aws.place}."
                 return self.unverified(Outcome.BLOCKED, found)
         return self.unverified(Outcome.UNBLOCKED, "-target or -exclude narrowed it, so the rest stays.")
@@ -159,6 +181,16 @@ class Target:
         if code == INTERRUPTED:
             raise KeyboardInterrupt
         return report
+
+
+def _own_cluster_lives(case: Case) -> bool:
+    return bool(case.live and not case.state.staleness)
+
+
+def _shows_a_leftover(plan: Plan) -> bool:
+    seen = plan.case.survey.resources
+    stays = (stay.spoils and not seen[reference].unreadable for reference, stay in plan.stays.items())
+    return _own_cluster_lives(plan.case) or bool(plan.steps) or any(stays)
 
 
 def _why_nothing(plan: Plan) -> str:
