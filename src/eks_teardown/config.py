@@ -104,14 +104,15 @@ class Config:
         return max(limits, default=self.max_runtime)
 
 
-def parse_config(text: str) -> Config:
+def parse_config(text: str, mode: Power = Power.OBSERVE) -> Config:
+    """`mode` is for a file that sets neither `mode` nor `clusters`."""
     try:
         data = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"not valid TOML: {error}{_line_at(error, text)}.") from None
     except (RecursionError, ValueError):
         raise BadInput("not valid TOML: a value is too long or too deeply nested.") from None
-    return config_from(data)
+    return config_from(data if "clusters" in data else {"mode": mode.value, **data})
 
 
 def _line_at(error: Exception, text: str) -> str:

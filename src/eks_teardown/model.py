@@ -145,6 +145,7 @@ class Resource:
     # Whose it is, beside the mark.
     claim: str = ""  # EKS's or a controller's exact claim on this cluster, in words
     claimed_by_name: bool = False  # AWS itself gives the cluster's things this name, so age does not matter
+    as_aws_left_it: bool = False  # created by AWS for a cluster's last logs, and changed by nobody
     neighbour_in: str = ""  # the region of another cluster, or of a sign that one is being built
     controlled: bool = False  # made by the cluster itself, so it can appear at any time
     part_of: Ref = ""  # AWS removes it together with that
@@ -226,6 +227,10 @@ class Survey:
     resources: Mapping[Ref, Resource]
     blind_spots: tuple[BlindSpot, ...] = ()
     unasked: tuple[str, ...] = ()  # extra checks that a role made for an earlier release may not make
+
+    @property
+    def saw_whole_region(self) -> bool:
+        return all(spot.kind == OTHER_REGIONS for spot in self.blind_spots)
 
     def is_blind_to(self, kind: str) -> bool:
         return any(spot.kind == kind for spot in self.blind_spots)

@@ -45,7 +45,7 @@ MODULES = {
     "deployed.delivery": "deployed.notify.delivery",
     "deployed.desk": "deployed.brakes",
     "deployed.reporting": "deployed.finish.report",
-    "deployed.signs": "deployed.leak_detection",
+    "deployed.signs": "stages.leak_detection",
     "deployed.slack": "deployed.notify.slack",
     "policy.coverage": "policy.is_over",
     "policy.memory": "policy.history",

@@ -69,6 +69,7 @@ class Request:
     managed: dict[Ref, str] = field(default_factory=dict)  # in a Terraform state, with any unique id
     state: Recorded | None = None
     stray_nodegroups: tuple[str, ...] = ()  # to unblock although they have not failed
+    dates_by_run: bool = False  # this machine may have no earlier sighting of what AWS does not date
 
     @property
     def strays(self) -> list[Ref]:

@@ -17,9 +17,13 @@ def test_a_quiet_account_costs_a_few_reads_and_no_execution(sim, stack):
     assert stack.tick() == []
 
     assert sorted(call.operation for call in sim.calls if call.caller == "schedule") == [
+        "DescribeAutoScalingGroups",
         "DescribeKey",
+        "DescribeLogGroups",
         "GetAccountAuthorizationDetails",
         "GetResources",
+        "GetResources",
+        "ListAliases",
         "ListClusters",
         "Scan",
     ]

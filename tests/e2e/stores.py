@@ -28,6 +28,8 @@ OPT_IN = """
 delete_data = ["databases", "buckets"]
 bucket_names = ["aws-test-*"]
 """
+DAY = 24 * 3600
+BRIEFLY = ("--poll", "0.5s", "--settle", "5s")
 OBJECTS = {"tables/orders": b"42 orders", "wal/0001": b"a change"}
 # Types and single resources of the root.
 STORES_AND_THEIR_NEEDS = (
@@ -42,12 +44,10 @@ MADE_BY_RDS = ["ec2:network-interface", "rds:snapshot"]
 class Nights:
     """Starts with the first night and the living copy applied. Both bear `Environment=dev`."""
 
-    def __init__(self, sim, endpoint, folder, config):
+    def __init__(self, sim, endpoint, folder):
         self.sim, self.endpoint, self.folder = sim, endpoint, folder
         self._run_ids = map(str, count(100))
         own_by_caller(sim)
-        self.stack = synthesize(config, folder)
-        self.deployment = SimulatedDeployment(sim, parse_config(config), self.stack.definition())
         # The provider sleeps through most of an apply, so two take as long as one.
         with ThreadPoolExecutor() as pool:
             living = pool.submit(self._apply, LIVING_PREFIX, "99", LIVING)
@@ -73,23 +73,31 @@ class Nights:
                 s3.put_object(Bucket=bucket["id"], Key=key, Body=body)
         return root
 
-    def send(self, event):
-        """The one execution that the event starts, at its end."""
-        earlier = len(self.deployment.results)
-        self.deployment.invoke("intake", event)
-        (result,) = self.deployment.results[earlier:]
-        return result
+    def start_the_next(self, *options):
+        """A day later, on a fresh runner: `check --clear`, then the apply. Returns what was deleted."""
+        self.sim.clock.sleep(DAY)
+        code, report = self.check("--clear", "--grace", "1s", *BRIEFLY, *options)
+        assert (code, report["next_run_can_start"]) == (0, True), report
+        self.assert_nothing_is_left()
+        self.apply_from_empty_state()
+        rows = (row for teardown in report.get("other_reports", ()) for row in teardown["resources"])
+        return [row["id"] for row in rows if row["action"] == "deleted"]
 
-    def say_the_run_is_over(self):
+    def say_the_run_is_over(self, config):
+        """To a stack that is deployed only now. Returns the one execution that this starts, at its end."""
+        definition = synthesize(config, self.folder).definition()
+        deployment = SimulatedDeployment(self.sim, parse_config(config), definition)
         event = {"id": f"over-{self.run_id}", "source": "eks-teardown.ci", "detail-type": "Run over"}
         event |= {"account": self.sim.account, "region": REGION, "time": format_time(self.sim.clock.now())}
-        return self.send(event | {"detail": {"cluster": CLUSTER, "run": self.run_id}})
+        deployment.invoke("intake", event | {"detail": {"cluster": CLUSTER, "run": self.run_id}})
+        (result,) = deployment.results
+        return result
 
     def run(self, *options):
-        return self._command("run", "--yes", "--poll", "0.5s", "--settle", "5s", *options)
+        return self._command("run", "--yes", *BRIEFLY, *options)
 
-    def check(self):
-        return self._command("check")
+    def check(self, *options):
+        return self._command("check", *options)
 
     def _command(self, name, *options):
         """The exit code and the report."""
@@ -97,7 +105,7 @@ class Nights:
         result = subprocess.run(
             [program, name, CLUSTER, "--region", REGION, "--json", *options],
             cwd=self.tonight.folder,
-            env=environment(self.endpoint, "product") | {"HOME": str(self.folder)},
+            env=environment(self.endpoint, "product") | {"HOME": str(self.tonight.folder)},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

@@ -16,6 +16,7 @@ from eks_teardown.cli.commands import (
     hold,
     pause,
     plan,
+    reap,
     run,
     run_over,
     scan,
@@ -50,6 +51,7 @@ app.command(epilog=run.EXAMPLES)(run.run)
 app.command(epilog=hold.EXAMPLES)(hold.hold)
 app.command(epilog=hold.EXAMPLES)(hold.release)
 app.command(epilog=check.EXAMPLES)(check.check)
+app.command(epilog=reap.EXAMPLES)(reap.reap)
 app.command(epilog=destroy.EXAMPLES)(destroy.destroy)
 app.command(epilog=run_over.EXAMPLES)(run_over.run_over)
 app.command(epilog=ci_policy.EXAMPLES)(ci_policy.ci_policy)

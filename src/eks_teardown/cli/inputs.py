@@ -55,10 +55,21 @@ def read_tags(pairs: list[str]) -> dict[str, str]:
     return tags
 
 
-def read_config(file: str | None, settle: str | None = None, delete_data: list[str] | None = None) -> Config:
+def read_config(
+    file: str | None,
+    settle: str | None = None,
+    delete_data: list[str] | None = None,
+    grace: str | None = None,
+    mode: Power = Power.OBSERVE,
+) -> Config:
     if file is not None and not file.strip():
         raise BadInput("--config: the file's name is empty.")
-    return with_options(load_config(None if file is None else Path(file)), settle, delete_data)
+    config = load_config(None if file is None else Path(file), mode)
+    if grace is not None:
+        config = replace(config, grace=parse_duration(grace, "--grace"))
+        if config.grace >= config.deadline:
+            raise BadInput("--grace: it must be shorter than the configuration's deadline.")
+    return with_options(config, settle, delete_data)
 
 
 def with_options(config: Config, settle: str | None, delete_data: list[str] | None) -> Config:

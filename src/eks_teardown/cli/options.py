@@ -58,3 +58,6 @@ Poll = Annotated[str | None, valued("--poll", "DURATION", "One fixed gap for eve
 Settle = Annotated[
     str | None, valued("--settle", "DURATION", "How long to watch for what comes back. Default: 5m.")
 ]
+Grace = Annotated[
+    str | None, valued("--grace", "DURATION", "From the notice to deleting a standing cluster. Default: 20m.")
+]

@@ -21,19 +21,20 @@ _DOING = {
     Stage.NODEGROUPS: "Looking at the node groups",
     Stage.CLUSTER: "Looking at the cluster",
     Stage.SWEEP: "Looking at the leftovers",
+    Stage.NOTICE: "Giving notice",
     Stage.VERIFY: "Reading everything again",
 }
 
 
 class Progress:
-    def __init__(self, console: Console, clock: Clock) -> None:
+    def __init__(self, console: Console, clock: Clock, live: bool = True) -> None:
         self._page, self._clock = Page(console), clock
         self._started = self._since = self._last_line = clock.now()
         self._doing, self._last_wait = _DOING[Stage.ADMIT], ""
         self._wait_began = self._started
         self._spinner = Spinner("dots", style="cyan")
         # FORCE_COLOR makes Rich take a CI log for a terminal, so ask the stream too.
-        self._is_live = console.file.isatty() and console.is_interactive
+        self._is_live = live and console.file.isatty() and console.is_interactive
         self._live = Live(console=console, get_renderable=self._status, transient=True, redirect_stdout=False)
 
     def __enter__(self) -> Self:

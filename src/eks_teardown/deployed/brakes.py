@@ -82,14 +82,5 @@ class SharedDesk(Desk):
         if record.counted:
             return ""
         now, most = self._clock.now(), self._config.max_clusters_per_hour
-        incarnation = f"{record.request.cluster}#{record.cluster.pin if record.cluster else ''}"
-
-        def count(cap: Cap) -> bool:
-            begun = cap.within_hour(now)
-            if incarnation not in begun and len(begun) >= most:
-                return False
-            cap.begun = {incarnation: now} | begun
-            return True
-
-        record.counted = self._table.change(CAP, Cap, count)
+        record.counted = self._table.change(CAP, Cap, lambda cap: cap.count(record, now, most))
         return "" if record.counted else f"room under the cap (max_clusters_per_hour = {most})"

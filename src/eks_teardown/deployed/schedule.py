@@ -7,13 +7,12 @@ from aws_lambda_powertools.metrics import MetricUnit
 
 from eks_teardown.aws import AWS_ERRORS, explain
 from eks_teardown.config import Config
-from eks_teardown.deployed.leak_detection import Look, Sign, cluster_named, look_at
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import Json, emit, logger
 from eks_teardown.marks import Marks, Tags
 from eks_teardown.record import Life
 from eks_teardown.request import Source
-from eks_teardown.resources.marked_names import marked_names
+from eks_teardown.stages.leak_detection import Look, Sign, cluster_named, look_at, search
 from eks_teardown.store.items import DOCKET, REMINDER_GAP, Docket
 from eks_teardown.triggers.notice import Notice
 
@@ -27,14 +26,9 @@ _JITTER = timedelta(seconds=30)  # a tick that is a little early must not cost a
 
 def run_schedule(runtime: Runtime, _event: Json) -> Json:
     """One name or search that fails stops no other, but the run does not count as one."""
-    aws, config = runtime.context.aws, runtime.context.config
-    marked = marked_names(aws, config.tags.mark, config.in_scope)
-    errors = [spot.error for spot in marked.blind_spots]
-    names = set(marked.things)
-    try:
-        names.update(aws.items("eks", "list_clusters", "clusters"))
-    except AWS_ERRORS as error:
-        errors.append(explain(error))
+    config = runtime.context.config
+    leftovers, errors = search(runtime.context)
+    names = set(leftovers)
     saw_all = not errors
     dockets = runtime.leases.table.all(DOCKET, Docket)
     names.update(
@@ -48,7 +42,7 @@ def run_schedule(runtime: Runtime, _event: Json) -> Json:
         docket = dockets.get(name, Docket())
         try:
             if not runtime.leases.is_held(docket):
-                docket, has_started = _visit(runtime, name, marked.things.get(name, {}), saw_all)
+                docket, has_started = _visit(runtime, name, leftovers.get(name, {}), saw_all)
                 started += [name] * has_started
         except AWS_ERRORS as error:
             errors.append(f"{name}: {explain(error)}")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from eks_teardown.config import Config
+from eks_teardown.deployment import STACK_NAME
 from eks_teardown.model import CLUSTER, Power
 from eks_teardown.names import Place
 from eks_teardown.permissions.documents import Statement, fits_one_policy, statement
@@ -25,6 +26,9 @@ def ci_statements(
         *fenced(rights_of(kinds.values(), config), config, place),
         statement("Allow", ["events:PutEvents"], [bus], {"StringEquals": {"events:source": event_source}}),
     ]
+    if finish:  # `check --clear` obeys a deployed stack's pause and signs of life
+        tables = [place.arn("dynamodb", f"table/{STACK_NAME}*")]
+        statements.append(statement("Allow", ["dynamodb:GetItem"], tables))
     if machine:
         statements.append(statement("Allow", ["states:StartExecution"], [machine]))
     if fits_one_policy(statements):

@@ -29,9 +29,10 @@ def decide(seen: Case) -> tuple[Plan, Record]:
 
 def plan_for(case: Case, proofs: Mapping[Ref, str]) -> Plan:
     coverage = Coverage(case, proofs)  # rules 5 and 6: whose run is it, and is that run over?
-    found_anything = any(not case.survey.resources[reference].spent for reference in proofs)
+    needs_mark = not coverage.ownerless
+    found_anything = needs_mark and any(not case.survey.resources[reference].spent for reference in proofs)
     refusal = refusal_in(case, found_anything, coverage.ends_beside_a_hold)  # rules 1, 8 and 11
-    if why := why_nothing_may_go(case, refusal):
+    if why := why_nothing_may_go(case, refusal, needs_mark):
         return Plan(case, proofs, coverage, refusal, stays=all_kept(case, proofs, why))
     selected = Selected(case, proofs, coverage)  # the two powers
     in_use = keep_what_must_stay(case, proofs, coverage, selected)  # rules 3, 8, 9 and 10

@@ -41,5 +41,13 @@ def is_overdue(thing: Resource, case: Case) -> bool:
 def _active_at(thing: Resource, case: Case) -> datetime | None:
     """With no creation time, it counts from our first sight of it. A sign of its run's life restarts it."""
     entry = case.entry_of(thing)
-    born = thing.created or (entry.first_seen if entry else None)
+    born = thing.created or _date_of_run(thing, case) or (entry.first_seen if entry else None)
     return born and max(born, case.record.life.last_sign_of(case.run_of(thing)) or born)
+
+
+def _date_of_run(thing: Resource, case: Case) -> datetime | None:
+    """That of its run's newest dated resource. What appears while we work is new, whatever its run."""
+    record, entry, run = case.record, case.entry_of(thing), case.run_of(thing)
+    if not (record.request.dates_by_run and run and entry and case.survey.saw_whole_region):
+        return None
+    return record.life.active.get(run) if entry.look <= record.first_look else None

@@ -68,10 +68,10 @@ def why_kept(cluster: str, hold: str, protection: str) -> str:
     return f"{cluster} has {protection}." if protection else ""
 
 
-def why_nothing_may_go(case: Case, refusal: Refusal | None) -> str:
+def why_nothing_may_go(case: Case, refusal: Refusal | None, needs_mark: bool = True) -> str:
     if refusal:
         return "the request was refused"
-    is_unread = case.survey.is_blind_to(CLUSTER) or (case.deployed and not case.record.vouched)
+    is_unread = case.survey.is_blind_to(CLUSTER) or (case.deployed and needs_mark and not case.record.vouched)
     return "the cluster or its mark could not be read" if is_unread and not case.live else ""
 
 

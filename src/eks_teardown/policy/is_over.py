@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from functools import cached_property
 
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
@@ -11,6 +12,7 @@ from eks_teardown.policy.finding import Finding, Standing
 from eks_teardown.policy.life import lived_after
 from eks_teardown.policy.live_cluster import lives_with_cluster
 from eks_teardown.policy.neighbours import SharedMark
+from eks_teardown.policy.ownerless import is_being_built, ownerless_among
 from eks_teardown.policy.ownership import conflict_on, is_declared
 from eks_teardown.policy.same_run import of_another_run, referred_to, tied_in
 from eks_teardown.policy.triggers import (
@@ -46,6 +48,11 @@ class Coverage:
         for thing in sorted(self._proved, key=lambda thing: not is_declared(thing, case)):
             self.findings[thing.ref] = finding = self._judge(thing)
             self._anything_over |= finding == _OVER and not thing.spent
+
+    @cached_property
+    def ownerless(self) -> set[Ref]:
+        """Ask only once the declared resources have been judged."""
+        return ownerless_among(self._proved, self.findings, self._case)
 
     @property
     def cluster_over(self) -> bool:
@@ -143,14 +150,17 @@ class Coverage:
     def _judge_claim(self, thing: Resource) -> Finding:
         """A claim names the cluster, but not the run: where the thing stands must say which."""
         case = self._case
-        if self.findings.get(thing.vpc) == _OVER:
+        if self.findings.get(thing.vpc) == _OVER or thing.ref in self.ownerless:
             return _OVER
+        if self.ownerless and case.deployed and not case.record.vouched:
+            return Finding(Standing.OTHERS, "nothing shows that its cluster had the mark")
         if any(covers(trigger, thing, case) for trigger in self.ready):
             return _OVER
         # A log group that came back holds the name of a run that is over, whatever else is still in grace.
         is_due = not self._waiting or (bool(self.ready) and thing.holds_name)
         is_orphan = not case.live and thing.controlled and is_due
-        if is_orphan and expiry_counts(case) and expiry_of(thing, case):
+        awaits_an_apply = thing.claimed_by_name and is_being_built(self._proved, self.findings, case)
+        if is_orphan and expiry_counts(case) and expiry_of(thing, case) and not awaits_an_apply:
             return _OVER
         if thing.vpc in self.findings and case.run_of(case.survey.resources[thing.vpc]):
             return self.findings[thing.vpc]

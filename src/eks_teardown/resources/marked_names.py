@@ -1,16 +1,20 @@
-"""Which cluster names bear the mark here. These are hints: only a full look proves what is left."""
+"""Which cluster names have resources here. These are hints: only a full look proves what is left."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
+from eks_teardown import claims
 from eks_teardown.aws import AWS_ERRORS, Aws, explain, is_gone, unless_closed
+from eks_teardown.config import Config
 from eks_teardown.marks import Tags
 from eks_teardown.model import BlindSpot
 from eks_teardown.names import CLUSTER_NAME
+from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.iam.base import HOME_REGIONS, details_of
 from eks_teardown.resources.kind import tags_of
-from eks_teardown.resources.kms.key import PENDING
+from eks_teardown.resources.kms.key import PENDING, conventional_alias
 from eks_teardown.resources.tag_index import tagged
 
 READS = (
@@ -18,7 +22,13 @@ READS = (
     "iam:GetAccountAuthorizationDetails",
     "kms:DescribeKey",
     "ec2:DescribeNatGateways",
+    "autoscaling:DescribeAutoScalingGroups",
+    "kms:ListAliases",
+    "logs:DescribeLogGroups",
 )
+# What can hold a name on a claim alone, as the tag index calls it. The index omits scaling groups.
+_CLAIMED_TYPES = ["cloudformation:stack", "ec2:launch-template", "elasticloadbalancing"]
+_Named = Iterator[tuple[str, str, Tags]]  # a cluster's name, an ARN and the tags that we know of
 _Found = Iterator[tuple[str, Tags]]
 
 
@@ -26,6 +36,7 @@ _Found = Iterator[tuple[str, Tags]]
 class MarkedNames:
     things: dict[str, dict[str, Tags]]  # for each cluster name, each marked ARN with its tags
     blind_spots: tuple[BlindSpot, ...]
+    spent: dict[str, str] = field(default_factory=dict)  # the cluster's name, by the resource's id
 
 
 def marked_names(
@@ -36,17 +47,79 @@ def marked_names(
     if with_iam:
         searches |= {"iam:role": _roles(aws), "IAM's tag index": _of_iam(aws, mark)}
     things: dict[str, dict[str, Tags]] = defaultdict(dict)
-    blind_spots = []
+    blind_spots, spent = [], {}
     for kind, search in searches.items():
         try:
             for arn, tags in search:
                 name = tags.get(mark, "")
                 counts = CLUSTER_NAME.fullmatch(name) and wanted(name) and (with_iam or not is_global(arn))
-                if counts and not _is_spent(aws, arn):
+                if counts and _is_spent(aws, arn):
+                    spent[arn.rpartition("/")[2]] = name
+                elif counts:
                     things[name][arn] = tags
         except AWS_ERRORS as error:
             blind_spots.append(BlindSpot(kind, explain(error)))
-    return MarkedNames(dict(sorted(things.items())), tuple(blind_spots))
+    return MarkedNames(dict(sorted(things.items())), tuple(blind_spots), spent)
+
+
+def leftover_names(aws: Aws, config: Config) -> MarkedNames:
+    """What has the mark, and what can hold one of a cluster's names without it."""
+    marked = marked_names(aws, config.tags.mark, config.in_scope)
+    searches = {
+        "logs:log-group": _log_groups(aws, config),
+        "kms:alias": _aliases(aws, marked.spent),
+        "the tag index": _claimed_in_index(aws),
+        "autoscaling:group": _scaling_groups(aws, config),
+    }
+    things, blind_spots = defaultdict(dict, marked.things), list(marked.blind_spots)
+    for kind, search in searches.items():
+        try:
+            for name, arn, tags in search:
+                if CLUSTER_NAME.fullmatch(name) and config.in_scope(name):
+                    things[name].setdefault(arn, tags)
+        except AWS_ERRORS as error:
+            blind_spots.append(BlindSpot(kind, explain(error)))
+    return MarkedNames(dict(things), tuple(dict.fromkeys(blind_spots)))
+
+
+def _log_groups(aws: Aws, config: Config) -> _Named:
+    if config.keep_logs:
+        return
+    before, _, after = log_groups_of("*")[0].partition("*")
+    for item in aws.items("logs", "describe_log_groups", "logGroups", logGroupNamePrefix=before):
+        if item["logGroupName"].endswith(after):
+            name = item["logGroupName"].removeprefix(before).removesuffix(after)
+            yield name, item["arn"].removesuffix(":*"), {}
+
+
+def _aliases(aws: Aws, spent: dict[str, str]) -> _Named:
+    """An alias has no tags, and outlives the scheduling of its key."""
+    prefix = conventional_alias("")
+    for item in aws.items("kms", "list_aliases", "Aliases", PaginationConfig={"PageSize": 100}):
+        if item["AliasName"].startswith(prefix):
+            yield item["AliasName"].removeprefix(prefix), item["AliasArn"], {}
+        if name := spent.get(item.get("TargetKeyId")):
+            yield name, item["AliasArn"], {}
+
+
+def _claimed_in_index(aws: Aws) -> _Named:
+    call: dict[str, Any] = {"ResourceTypeFilters": _CLAIMED_TYPES, "ResourcesPerPage": 100}
+    for item in aws.items("resourcegroupstaggingapi", "get_resources", "ResourceTagMappingList", **call):
+        tags = tags_of(item.get("Tags"))
+        yield from ((name, item["ResourceARN"], tags) for name in _claimants(tags))
+
+
+def _scaling_groups(aws: Aws, config: Config) -> _Named:
+    for item in aws.items("autoscaling", "describe_auto_scaling_groups", "AutoScalingGroups", MaxRecords=100):
+        tags = tags_of(item.get("Tags"))
+        names = {tags.get(config.tags.mark, ""), *_claimants(tags)}
+        yield from ((name, item["AutoScalingGroupARN"], tags) for name in names)
+
+
+def _claimants(tags: Tags) -> set[str]:
+    """A controller adopts or renames what it finds, so its own resources collide with nothing."""
+    typed = (claim for claim in claims.ALL if not claim.shows_a_controller(tags))
+    return {name for claim in typed for pair in tags.items() if (name := claim.cluster_in(*pair))}
 
 
 def is_global(arn: str) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from eks_teardown.model import Outcome
-from eks_teardown.record import Life
+from eks_teardown.record import Life, Record
 from eks_teardown.request import Trigger
 
 PAUSE, CAP, DOCKET = "pause", "cap", "cluster#"  # keys; the last is followed by the name
@@ -27,6 +27,15 @@ class Cap:
 
     def within_hour(self, now: datetime) -> dict[str, datetime]:
         return {key: at for key, at in self.begun.items() if now - at < CAP_WINDOW}
+
+    def count(self, record: Record, now: datetime, most: int) -> bool:
+        """Whether there was room for its cluster."""
+        key = f"{record.request.cluster}#{record.cluster.pin if record.cluster else ''}"
+        begun = self.within_hour(now)
+        if key not in begun and len(begun) >= most:
+            return False
+        self.begun = {key: now} | begun
+        return True
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ Examples:
 """
 
 Arn = Annotated[str, typer.Argument(metavar="ARN", help="The ARN that the job's cluster has every night.")]
-Finish = Annotated[bool, typer.Option("--finish", help="Also allow `destroy --finish`.")]
 ReadOnly = Annotated[bool, typer.Option("--read-only", help="Allow only `scan`, `plan` and `check`.")]
+Finish = Annotated[bool, typer.Option("--finish", help="Also allow `destroy --finish` and `check --clear`.")]
 Machine = Annotated[
     str | None, typer.Option("--state-machine", metavar="ARN", help="Also let `check --wait` start this one.")
 ]

@@ -23,6 +23,7 @@ from eks_teardown.resources.registry import kinds
 
 _DELETE = Grant(("logs:DeleteLogGroup",), ("logs:log-group:*",), when=lambda config: not config.keep_logs)
 _WRITERS_LAST_WORD = timedelta(hours=1)  # after our delete. A later one is someone else's doing
+_MOST_BYTES_OF_LAST_LINES = 50_000_000
 _BY_NAME = (
     "logs:log-group:/aws/eks/{cluster}/cluster",
     "logs:log-group:/aws/eks/{cluster}/cluster:*",
@@ -114,7 +115,14 @@ class LogGroup(Kind):
         if name not in log_groups_of(reader.cluster) or tags != only_hold(reader, tags):
             return thing
         claim = f"AWS writes the logs of {reader.cluster} to this exact name"
-        return replace(thing, claim=claim, claimed_by_name=True, controlled=True)
+        is_bare = thing.named_after_cluster and not (tags or thing.spared) and _is_as_eks_left_it(item)
+        return replace(thing, claim=claim, claimed_by_name=True, controlled=True, as_aws_left_it=is_bare)
+
+
+def _is_as_eks_left_it(item: Item) -> bool:
+    """Nobody has changed a setting, and it holds a cluster's last lines rather than its history."""
+    settings = ("retentionInDays", "kmsKeyId", "metricFilterCount", "deletionProtectionEnabled")
+    return not any(map(item.get, settings)) and item.get("storedBytes", 0) <= _MOST_BYTES_OF_LAST_LINES
 
 
 def _if_it_came_back(thing: Resource, reader: Reader) -> Resource:

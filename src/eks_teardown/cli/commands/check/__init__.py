@@ -1,5 +1,6 @@
 """`eks-teardown check`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -10,6 +11,7 @@ EXAMPLES = """\b
 Examples:
   eks-teardown check aws-test-dev-eks --region us-east-1
   eks-teardown check aws-test-dev-eks --wait 45m
+  eks-teardown check aws-test-dev-eks --clear --delete-data databases
   eks-teardown check aws-test-dev-eks --state last-night.tfstate
   terraform show -json tfplan | eks-teardown check --plan -
 """
@@ -18,6 +20,7 @@ Plan = Annotated[
     str | None, options.valued("--plan", "FILE", "`terraform show -json` of a saved plan; - is stdin.")
 ]
 Wait = Annotated[str | None, options.valued("--wait", "DURATION", "Wait this long for a clean-up.")]
+Clear = Annotated[bool, typer.Option("--clear", help="If an expired run holds the names, delete it first.")]
 
 
 def check(
@@ -34,26 +37,37 @@ def check(
     html: options.Html = None,
     markdown: options.Markdown = None,
     plan: Plan = None,
+    clear: Clear = False,
+    delete_data: options.DeleteData = None,
+    grace: options.Grace = None,
+    timeout: options.Timeout = None,
+    settle: options.Settle = None,
 ) -> None:
     """Say whether a run's names are free, before its apply.
 
     Exits 0 if they are. Otherwise it says who holds them, since when and what to run, and exits 1. With
-    --wait it asks the deployed stack, if there is one, to clear a run that has expired.
+    --wait it asks the deployed stack, if there is one, to clear a run that has expired. With --clear it
+    clears such a run from this machine, and checks again.
     """
     from eks_teardown.cli.output import Output
 
     with Output(as_json, profile, config) as output:
         output.also_write(html, markdown)
+        from eks_teardown.cli.commands.check.clear import check_and_clear, refuse_unused
         from eks_teardown.cli.commands.check.plan import plan_and_request
         from eks_teardown.cli.commands.check.wait import check_names
         from eks_teardown.cli.connection import connect
-        from eks_teardown.cli.inputs import read_config, read_poll
+        from eks_teardown.cli.inputs import read_config, read_poll, read_span
         from eks_teardown.cli.local import local_context
         from eks_teardown.cli.refusals import refuse_elsewhere
         from eks_teardown.cli.selection import Selection, request_from
+        from eks_teardown.model import Power
         from eks_teardown.times import parse_duration
 
-        settings = read_config(config)
+        if not clear:
+            refuse_unused(delete_data=delete_data, grace=grace, timeout=timeout, settle=settle)
+        settings = read_config(config, settle, delete_data, grace, mode=Power.FINISH)
+        limit = read_span(timeout, "--timeout")
         patience, gap = parse_duration("0" if wait is None else wait, "--wait"), read_poll(poll)
         asked = Selection(cluster, region, tags, dry_run=True)
         if plan is None:
@@ -67,4 +81,8 @@ def check(
         output.announce(aws.place)
         refuse_elsewhere(request, aws, settings, output)
         context = local_context(aws, settings, invocation.obj.clock, gap, saves=False)
-        output.finish(check_names(context, request, output, patience, saved))
+        check_within = partial(check_names, context, request, output, plan=saved)
+        if clear:
+            saving = local_context(aws, settings, invocation.obj.clock, gap, saves=True)
+            check_and_clear(check_within, saving, request, output, patience, limit)
+        output.finish(check_within(patience))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws import AWS_ERRORS, explain, unless_gone
 from eks_teardown.marks import Marks, Tags, marks_for
 from eks_teardown.policy.expiry import why_expired
 from eks_teardown.policy.gate import why_unmarked
@@ -13,7 +13,7 @@ from eks_teardown.policy.wishes import is_kept_by_a_tag
 from eks_teardown.record import Life
 from eks_teardown.resources.eks.cluster import protection_of
 from eks_teardown.resources.eks.nodegroup import FAILED_STATUSES
-from eks_teardown.resources.marked_names import is_global
+from eks_teardown.resources.marked_names import is_global, leftover_names
 from eks_teardown.stages.context import Context
 
 
@@ -31,6 +31,19 @@ class Look:
     is_overdue: bool = False  # surely so. Only an execution can tell the age of a leftover
 
 
+def search(context: Context) -> tuple[dict[str, dict[str, Tags]], list[str]]:
+    """Each name in scope that has a cluster or a leftover, with its resources, and the reads that failed."""
+    found = leftover_names(context.aws, context.config)
+    names, errors = set(found.things), [spot.error for spot in found.blind_spots]
+    try:
+        names.update(context.aws.items("eks", "list_clusters", "clusters"))
+    except AWS_ERRORS as error:
+        errors.append(explain(error))
+    return {
+        name: found.things.get(name, {}) for name in sorted(filter(context.config.in_scope, names))
+    }, errors
+
+
 def cluster_named(context: Context, name: str, region: str | None = None) -> Any:
     with unless_gone():
         return context.aws.call("eks", "describe_cluster", region=region, name=name)["cluster"]
@@ -46,7 +59,9 @@ def look_at(context: Context, name: str, cluster: Any, marked: Mapping[str, Tags
     if marked and all(map(is_global, marked)) and any(cluster_named(context, name, at) for at in others):
         return Look()
     free, kept = _free_and_kept(context, name, marked)
-    return Look(_of_leftovers(context, name, free, "marked resources have no cluster"), _digest(kept))
+    is_marked = any(context.config.tags.mark in tags for tags in free.values())
+    words = "marked resources have no cluster" if is_marked else "a leftover holds one of its names"
+    return Look(_of_leftovers(context, name, free, words), _digest(kept))
 
 
 def sign_of(context: Context, name: str, marked: Mapping[str, Tags]) -> Sign | None:

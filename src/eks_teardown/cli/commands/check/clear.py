@@ -1,0 +1,76 @@
+"""`check --clear`: if a run that has expired holds the names, clear it as the schedule would."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+from typing import NoReturn
+
+from eks_teardown.cli.output import INTERRUPTED, Output
+from eks_teardown.cli.unattended.executions import Executions
+from eks_teardown.errors import BadInput
+from eks_teardown.model import Outcome, Power
+from eks_teardown.policy.decision import Plan
+from eks_teardown.policy.gate import refusal_by_name
+from eks_teardown.report import Report
+from eks_teardown.request import Request
+from eks_teardown.stages.context import Context
+
+
+def refuse_unused(**options: object) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise BadInput(f"--{name.replace('_', '-')}: it has no effect without --clear.")
+
+
+def check_and_clear(
+    check: Callable[[timedelta], Report],
+    local: Context,
+    request: Request,
+    output: Output,
+    patience: timedelta,
+    timeout: timedelta | None,
+) -> NoReturn:
+    """`check` waits as long as it is given. Only its answer decides the exit code."""
+    report = check(timedelta())
+    if not report.outcome.exit_code:
+        output.finish(report)
+    output.say(report.reason)
+    local = replace(local, config=replace(local.config, clusters=local.config.clusters or (request.cluster,)))
+    try:
+        teardown = _clear(local, request, output, timeout)
+    except BadInput as error:
+        teardown = str(error)
+    if isinstance(teardown, str):
+        report = check(patience) if patience else report
+        output.finish(replace(report, warnings=[*report.warnings, f"Nothing was cleared. {teardown}"]))
+
+    output.show_others([teardown])
+    report = check(patience)
+    if report.outcome.exit_code and teardown.outcome is Outcome.BLOCKED:
+        report = replace(report, next_command=teardown.next_command or report.next_command)
+    told = f"Clearing ended {teardown.outcome}: {teardown.reason}"
+    output.finish(replace(report, warnings=[*report.warnings, told]))
+
+
+def _clear(local: Context, request: Request, output: Output, timeout: timedelta | None) -> Report | str:
+    """Or why it did not begin. The request's tags and state prove nothing here, as nobody confirms them."""
+    if refusal := refusal_by_name(request, local.aws.place, local.config, deployed=True):
+        return refusal.reason
+    if local.config.mode is not Power.FINISH:
+        return f'The configuration has mode = "{local.config.mode}", and --clear needs "finish".'
+    executions = Executions(local, output, timeout)
+    plan = executions.plan(request.cluster, "check --clear")
+    if why := _why_not(plan):
+        return why
+    (report,) = executions.carry_out([plan])
+    if executions.were_interrupted:
+        output.finish(report, INTERRUPTED)
+    return report
+
+
+def _why_not(plan: Plan) -> str:
+    """The schedule would unblock a live run too, but that frees no name."""
+    if plan.refusal:
+        return plan.refusal.reason
+    is_over = plan.coverage.triggers.of_cluster if plan.case.live else plan.coverage.in_force
+    return "" if is_over else "No run that holds the names is known to have expired."

@@ -1,0 +1,83 @@
+"""The cap and signs of life from the state folder, and the pause of any stack that is deployed here."""
+
+import json
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, TypeVar
+
+from eks_teardown.aws import AWS_ERRORS, explain
+from eks_teardown.cli.deployed_stack import find_deployment
+from eks_teardown.deployment import TABLE_OUTPUT
+from eks_teardown.errors import BadInput
+from eks_teardown.marks import Marks
+from eks_teardown.record import Life, Record
+from eks_teardown.serial import from_data, to_data
+from eks_teardown.stages.context import Context, Desk
+from eks_teardown.store.items import CAP, DOCKET, PAUSE, Cap, Docket, Pause
+from eks_teardown.store.table import Table
+
+T = TypeVar("T")
+
+
+class LocalDesk(Desk):
+    def __init__(self, context: Context) -> None:
+        self._config, self._clock, self._blobs = context.config, context.clock, context.records.blobs
+        stack = find_deployment(context.aws)
+        self._table = Table(context.aws, stack.output(TABLE_OUTPUT), context.clock) if stack else None
+
+    def note_cluster(self, name: str, cluster: Any) -> Life:
+        """A run tag that has changed since the last round is a sign of life."""
+        docket = self._load(f"dockets/{name}", Docket)
+        run = Marks(name, self._config.tags).run_of(cluster.get("tags") or {}) or ""
+        docket.note_cluster(cluster["createdAt"], run, self._clock.now())
+        self._save(f"dockets/{name}", docket)
+        return docket.life
+
+    def life(self, record: Record) -> Life:
+        life = self._load(f"dockets/{record.request.cluster}", Docket).life
+        with suppress(*AWS_ERRORS):  # `brake` reads it again before any write
+            return life.merged(self._life_known_to_stack(record))
+        return life
+
+    def brake(self, record: Record) -> str:
+        """The next round goes on, so a pause or a full cap ends the execution where the stack's waits."""
+        try:
+            if record.life.merged(self._life_known_to_stack(record)) != record.life:
+                return "a fresh look, as a run has shown life"
+        except AWS_ERRORS as error:
+            record.ousted = _unreadable(error)
+        record.ousted = record.ousted or self.why_paused() or self._why_capped(record, self._clock.now())
+        return "a brake to be released" if record.ousted else ""
+
+    def why_paused(self) -> str:
+        try:
+            pause = self._table.get(PAUSE, Pause) if self._table else Pause()
+        except AWS_ERRORS as error:
+            return _unreadable(error)
+        reason = f" ({pause.reason})" if pause.reason else ""
+        return f"The deployed stack is paused{reason}" if pause.since else ""
+
+    def _life_known_to_stack(self, record: Record) -> Life:
+        return self._table.get(DOCKET + record.request.cluster, Docket).life if self._table else Life()
+
+    def _why_capped(self, record: Record, now: datetime) -> str:
+        most = self._config.max_clusters_per_hour
+        if not record.counted:
+            cap = self._load(CAP, Cap)
+            record.counted = cap.count(record, now, most)
+            self._save(CAP, cap)
+        return "" if record.counted else f"The cap is reached (max_clusters_per_hour = {most})"
+
+    def _load(self, key: str, shape: type[T]) -> T:
+        body = self._blobs.get(key)
+        try:
+            return shape() if body is None else from_data(json.loads(body), shape)
+        except (ValueError, LookupError, TypeError, ExceptionGroup):
+            raise BadInput(f"state folder: unattended/{key} is damaged. Remove it and try again.") from None
+
+    def _save(self, key: str, document: object) -> None:
+        self._blobs.put(key, json.dumps(to_data(document)).encode())
+
+
+def _unreadable(error: Exception) -> str:
+    return f"A stack is deployed here, and its pause cannot be read ({explain(error)})"

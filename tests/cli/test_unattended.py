@@ -1,0 +1,204 @@
+"""`check --clear` and `reap`. Nobody confirms them, so they may do only what the schedule would."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from eks_teardown.simulator import Simulator, Switches
+from eks_teardown.simulator.worlds import nightly
+from tests.brakes.stack import DAY, HOUR, Stack, bare_run, clusters, retag
+from tests.harness import EXPIRES, HOLD, NAME, REGION, operations, state_of, tags
+
+LOG_GROUP = f"/aws/eks/{NAME}/cluster"
+FINISH = 'mode = "finish"\nclusters = ["aws-test-*"]\n'
+
+
+@pytest.fixture
+def sim():
+    with Simulator(Switches(log_group_returns="never")) as simulator:
+        simulator.durations.shorten(5)
+        yield simulator
+
+
+@pytest.fixture
+def clear(cli):
+    return lambda *words: cli("check", NAME, "--region", REGION, "--json", "--clear", "--settle", "0", *words)
+
+
+@pytest.fixture
+def reap(cli):
+    configure(FINISH)
+    return lambda *words: cli("reap", "--region", REGION, "--json", "--settle", "0", *words)
+
+
+def configure(text):
+    Path("teardown.toml").write_text(text)
+
+
+def as_tags(pairs):
+    return [{"Key": key, "Value": value} for key, value in pairs.items()]
+
+
+def make_vpc(sim, its_tags):
+    specification = [{"ResourceType": "vpc", "Tags": as_tags(its_tags)}]
+    sim.client("ec2").create_vpc(CidrBlock="10.0.0.0/16", TagSpecifications=specification)
+
+
+def make_role(sim, its_tags, name="left"):
+    sim.client("iam").create_role(RoleName=name, AssumeRolePolicyDocument="{}", Tags=as_tags(its_tags))
+
+
+def test_a_killed_run_is_announced_then_cleared_with_no_configuration(sim, clear):
+    run, other = nightly(sim, interface_endpoints=0), bare_run(sim, f"{NAME}-2")
+    sim.clock.sleep(DAY)
+    before, began = state_of(sim, other), sim.clock.now()
+
+    result = clear()
+
+    assert (result.code, result.report["next_run_can_start"]) == (0, True)
+    assert (run.left(), state_of(sim, other)) == (set(), before)
+    assert [report["outcome"] for report in result.report["other_reports"]] == ["clean"]
+    assert "eks-teardown hold" in result.err
+    assert (sim.writes()[0].time - began).total_seconds() >= 20 * 60
+
+
+SPARED = {
+    "live, with a failed node group": lambda sim, run: run.fail_nodegroup(),
+    "unmarked": lambda sim, run: (retag(run, **{"eks-teardown:cluster": "another"}), sim.clock.sleep(DAY)),
+    "held": lambda sim, run: (retag(run, **{HOLD: "yes"}), sim.clock.sleep(DAY)),
+    "expires later": lambda sim, run: (retag(run, **{EXPIRES: "2999-01-01"}), sim.clock.sleep(DAY)),
+    "shows life": lambda sim, run: (sim.clock.sleep(DAY), make_role(sim, tags("100"))),
+    "out of scope": lambda sim, run: (configure(FINISH.replace("aws-test", "ci")), sim.clock.sleep(DAY)),
+    "observe": lambda sim, run: (configure('mode = "observe"'), sim.clock.sleep(DAY)),
+    "a scope with no mode": lambda sim, run: (configure('clusters = ["aws-*"]'), sim.clock.sleep(DAY)),
+}
+
+
+@pytest.mark.parametrize("why", SPARED)
+def test_clear_writes_nothing_to_a_run_that_is(sim, clear, why):
+    SPARED[why](sim, whole(sim) if "node group" in why else bare_run(sim))
+
+    result = clear()
+
+    assert (result.code, sim.writes()) == (1, [])
+    assert any("Nothing was cleared" in warning for warning in result.report["warnings"])
+
+
+def whole(sim):
+    return nightly(sim, interface_endpoints=0)
+
+
+def test_a_hold_during_grace_stops_it(sim, clear):
+    run = bare_run(sim)
+    sim.clock.sleep(DAY)
+    sim.clock.at(600, lambda: retag(run, **{HOLD: "yes"}))
+    assert (clear().code, sim.writes()) == (1, [])
+
+
+def test_it_obeys_the_pause_of_a_deployed_stack(sim, clear):
+    stack = Stack(sim)
+    stack.publish_stack()
+    bare_run(sim)
+    sim.clock.sleep(DAY)
+    stack.pause()
+    assert (clear("--grace", "0").code, clusters(sim)) == (1, [NAME])
+    stack.resume()
+    assert (clear("--grace", "0").code, clusters(sim)) == (0, [])
+
+
+def test_it_does_not_take_up_an_operators_unfinished_run(sim, cli, clear):
+    bare_run(sim)
+    fault = sim.faults.add("eks", "DeleteCluster", "deny")
+    assert cli("run", NAME, "--region", REGION, "--yes").code == 1
+    sim.faults.active.remove(fault)
+    assert (clear().code, clusters(sim)) == (1, [NAME])
+
+
+@pytest.mark.parametrize(
+    "of_role, of_vpc, vpc_goes", [("100", "100", True), ("100", "101", False), (None, None, False)]
+)
+def test_what_has_no_date_is_as_old_as_its_run(sim, clear, of_role, of_vpc, vpc_goes):
+    make_role(sim, tags(of_role))
+    sim.clock.sleep(DAY)
+    make_vpc(sim, tags(of_vpc))
+
+    assert clear().code == 0
+    assert sorted(operations(sim)) == ["DeleteRole", *["DeleteVpc"] * vpc_goes]
+
+
+@pytest.mark.parametrize("age", [HOUR, DAY])
+@pytest.mark.parametrize("beside", ["nothing", "an apply"])
+def test_a_log_group_that_came_back_goes_but_never_during_an_apply(sim, clear, age, beside):
+    sim.client("logs").create_log_group(logGroupName=LOG_GROUP)
+    sim.clock.sleep(age)
+    if beside == "an apply":
+        make_role(sim, tags("101"))
+
+    clear()
+
+    assert operations(sim) == (["DeleteLogGroup"] if beside == "nothing" else [])
+
+
+@pytest.mark.parametrize("why", ["new", "tagged", "retention", "history", "keep_logs"])
+def test_a_log_group_with_no_mark_stays_if_someone_may_want_it(sim, clear, why):
+    logs = sim.client("logs")
+    logs.create_log_group(logGroupName=LOG_GROUP, **({"tags": {"Team": "a"}} if why == "tagged" else {}))
+    if why == "retention":
+        logs.put_retention_policy(logGroupName=LOG_GROUP, retentionInDays=90)
+    if why == "history":
+        sim.cloud.regions[REGION].find("logs:log-group", LOG_GROUP).data["storedBytes"] = 10**9
+    if why == "keep_logs":
+        configure("keep_logs = true")
+    sim.clock.sleep(60 if why == "new" else DAY)
+
+    clear()
+
+    assert sim.writes() == []
+
+
+@pytest.mark.parametrize("words", [("check", NAME, "--delete-data", "all"), ("reap", "--yes")])
+def test_data_needs_clear_and_reap_needs_a_scope(sim, cli, words):
+    assert (cli(*words, "--region", REGION).code, sim.calls) == (2, [])
+
+
+def test_reap_plans_without_yes_and_in_observe(sim, reap, state_home):
+    bare_run(sim)
+    sim.clock.sleep(DAY)
+
+    assert (reap().report["outcome"], state_home.exists()) == ("planned", False)
+    configure(FINISH.replace("finish", "observe"))
+    assert (reap("--yes").report["outcome"], sim.writes()) == ("planned", [])
+
+
+def test_reap_clears_what_has_expired_in_scope_side_by_side_up_to_the_cap(sim, reap):
+    for name in ("aws-test-a", "aws-test-b", "aws-test-c", "prod"):
+        bare_run(sim, name)
+    sim.clock.sleep(DAY)
+    bare_run(sim, "aws-test-live")
+    configure(FINISH + "max_clusters_per_hour = 2")
+    began = sim.clock.now()
+
+    assert (reap("--yes").code, len(clusters(sim))) == (1, 3)
+    assert (sim.clock.now() - began).total_seconds() < 2 * 20 * 60
+    assert (reap("--yes").code, len(clusters(sim))) == (1, 3)
+    sim.clock.sleep(HOUR)
+    assert (reap("--yes").code, sorted(clusters(sim))) == (0, ["aws-test-live", "prod"])
+
+
+def test_reap_counts_a_changed_run_tag_as_life_if_it_remembers(sim, reap, state_home):
+    run = bare_run(sim)
+    sim.clock.sleep(5 * HOUR)
+    reap("--yes")
+    retag(run, **tags("101"))
+    sim.clock.sleep(2 * HOUR)
+
+    assert (reap("--yes").code, sim.writes()) == (0, [])
+    shutil.rmtree(state_home)
+    assert reap().report["outcome"] == "planned"
+
+
+def test_reap_fails_if_a_search_does(sim, reap):
+    sim.faults.add("logs", "DescribeLogGroups", "deny")
+    result = reap("--yes")
+    assert (result.code, result.report["outcome"]) == (1, "blocked")
