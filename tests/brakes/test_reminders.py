@@ -47,7 +47,7 @@ def test_a_cluster_that_a_tag_keeps_is_said_daily_for_a_week(sim, stack, tag):
     stack.run_on_schedule(7 * DAY)
 
     assert_said_daily(stack, made, tag, days=7)
-    assert {result.status for result in stack.results} == {"SUCCEEDED"}  # so no alarm joins in
+    assert {result.status for result in stack.results} == {"SUCCEEDED"}
     assert set(stack.metric("OldestLeakAge")) == {0}
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 from moto.events.models import EventPattern
 
+from eks_teardown.assets import definition_path
 from eks_teardown.permissions.functions import CUT_SHORT, INTAKE, SCHEDULE, WORKFLOW
 from tests.brakes.stack import Stack, bare_run, clusters
 from tests.cdk.evaluator import ALLOWED, DENIED, Ask, verdicts
@@ -13,6 +14,7 @@ from tests.cdk.synthesis import PLACE
 from tests.harness import NAME
 
 pytestmark = pytest.mark.xdist_group("cdk")
+LAST_FAIL = json.loads(definition_path().read_text())["States"]["Fail with no report"]
 
 
 def rule_for(deployed, function):
@@ -32,16 +34,18 @@ def test_the_schedule_fires_every_15_minutes(deployed):
         ("TIMED_OUT", "", True),
         ("FAILED", "States.Runtime", True),
         ("FAILED", "blocked", False),
+        ("FAILED", f"blocked: {LAST_FAIL['Cause']}", True),
         ("SUCCEEDED", "", False),
     ],
 )
 def test_the_rule_takes_only_executions_that_could_not_report(deployed, status, error, matches):
     pattern = rule_for(deployed, CUT_SHORT)["EventPattern"]
     machine = deployed.function(INTAKE)["Environment"]["Variables"]["EKS_TEARDOWN_STATE_MACHINE"]
+    error, _, cause = error.partition(": ")
     event = {
         "source": "aws.states",
         "detail-type": "Step Functions Execution Status Change",
-        "detail": {"stateMachineArn": machine, "status": status, "error": error},
+        "detail": {"stateMachineArn": machine, "status": status, "error": error, "cause": cause},
     }
     # moto knows no $or, so each of its branches is tried alone.
     branches = pattern["detail"].pop("$or")

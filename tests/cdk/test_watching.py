@@ -18,7 +18,6 @@ from tests.cdk.synthesis import EVERYTHING_ON, ROOT
 pytestmark = pytest.mark.xdist_group("cdk")
 ALARM = "AWS::CloudWatch::Alarm"
 AWS_OWN = {
-    ("AWS/States", "ExecutionsFailed", "StateMachineArn"),
     ("AWS/States", "ExecutionsAborted", "StateMachineArn"),
     ("AWS/States", "ExecutionsTimedOut", "StateMachineArn"),
     ("AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName"),
@@ -39,6 +38,7 @@ def emitted():
         stack.invoke("intake", sim.refused_deletes[-1] | {"source": "aws.other"})
         stack.invoke("intake", sim.refused_deletes[-1])
         stack.invoke("schedule", {})
+        stack.execute({})
     lines = [line for line in map(json.loads, stack.log.getvalue().splitlines()) if "_aws" in line]
     return {
         (group["Namespace"], metric["Name"], *(word for name in names for word in (name, line[name])))
@@ -57,7 +57,12 @@ def test_every_alarm_watches_a_metric_that_is_really_emitted(deployed, emitted):
     ]
     ours = {metric for metric in watched if not metric[0].startswith("AWS/")}
     assert {metric[:3] for metric in watched if metric[0].startswith("AWS/")} == AWS_OWN
-    assert {metric[1] for metric in ours} == {"ScheduleRuns", "OldestLeakAge", "NotificationFailures"}
+    assert {metric[1] for metric in ours} == {
+        "ScheduleRuns",
+        "OldestLeakAge",
+        "NotificationFailures",
+        "NeedsAPerson",
+    }
     assert ours <= emitted
 
 
@@ -67,7 +72,7 @@ def test_so_does_the_dashboard(deployed, emitted):
     body = json.loads("".join(piece if isinstance(piece, str) else "token" for piece in pieces))
     drawn = {tuple(row[:4]) for one in body["widgets"] for row in one["properties"].get("metrics", ())}
     never_seen = {metric[1] for metric in drawn - emitted if not metric[0].startswith("AWS/")}
-    assert len(never_seen) == len(Outcome) - 1 and "Blocked" in never_seen  # this leak ended clean
+    assert len(never_seen) == len(Outcome) - 2 and "Blocked" in never_seen  # clean and bad input were seen
     assert len(body["widgets"][0]["properties"]["alarms"]) == len(deployed.properties(ALARM))
 
 

@@ -14,6 +14,7 @@ from constructs import Construct
 
 from eks_teardown.cdk.metrics import ours
 from eks_teardown.config import Config
+from eks_teardown.deployed.telemetry import NEEDS_A_PERSON
 from eks_teardown.times import format_duration
 
 _BRIEF = Duration.minutes(5)
@@ -35,8 +36,8 @@ class Alarms(Construct):
         self._topic = topic
         self._add(
             "ExecutionFailed",
-            machine.metric_failed(period=_BRIEF),
-            f"An execution ended blocked or refused, or broke off. {_STATUS}",
+            ours(NEEDS_A_PERSON, _BRIEF),  # AWS's own count has every routine refusal in it
+            f"An execution broke off, or left what only a person can clear. {_STATUS}",
         )
         self._add(
             "ExecutionAborted",

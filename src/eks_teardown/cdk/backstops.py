@@ -8,6 +8,7 @@ from eks_teardown.cdk.executions import describing
 from eks_teardown.cdk.function import Function, Shared
 from eks_teardown.cdk.intake import Intake
 from eks_teardown.cdk.workflow import Workflow
+from eks_teardown.deployed.finish.report import NO_REPORT
 from eks_teardown.permissions.functions import CUT_SHORT, SCHEDULE
 
 
@@ -28,7 +29,11 @@ class Backstops(Construct):
         needs = [*workflow.reporting, describing(workflow.machine), intake.sending]
         cut_short = Function(self, CUT_SHORT, shared, timeout=Duration.minutes(3), needs=needs).function
         # A failure with one of Step Functions' own errors was caught by no state.
-        endings = [{"status": ["ABORTED", "TIMED_OUT"]}, {"error": events.Match.prefix("States.")}]
+        endings = [
+            {"status": ["ABORTED", "TIMED_OUT"]},
+            {"error": events.Match.prefix("States.")},
+            {"cause": events.Match.prefix(NO_REPORT)},
+        ]
         events.Rule(
             self,
             "EndedWithNoReport",

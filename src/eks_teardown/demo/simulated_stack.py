@@ -15,6 +15,7 @@ from eks_teardown import deployment as outputs
 from eks_teardown.assets import WORKFLOW_FUNCTIONS, definition_path, lambdas_dir
 from eks_teardown.config import Config
 from eks_teardown.deployed import runtime
+from eks_teardown.deployed.finish.report import NO_REPORT
 from eks_teardown.deployed.settings import Settings
 from eks_teardown.deployed.telemetry import Handler, Json
 from eks_teardown.names import Place
@@ -158,7 +159,12 @@ class SimulatedDeployment:
     def _on_end(self, event: Json) -> None:
         """As the rule on the machine's status changes does."""
         detail = event["detail"]
-        if detail["status"] in ("ABORTED", "TIMED_OUT") or (detail["error"] or "").startswith("States."):
+        error, cause = detail["error"] or "", detail["cause"] or ""
+        if (
+            detail["status"] in ("ABORTED", "TIMED_OUT")
+            or error.startswith("States.")
+            or cause.startswith(NO_REPORT)
+        ):
             self._call("cut_short", event)
 
     def _call(self, function: str, event: Json) -> Json:

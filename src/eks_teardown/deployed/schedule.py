@@ -74,7 +74,7 @@ def _visit(runtime: Runtime, name: str, marked: Mapping[str, Tags], saw_all: boo
     docket = leases.change(name, note)
     has_work = _has_work(docket, sign, now)
     if has_work:
-        words = sign.words if sign and not docket.is_owed else "earlier work is unfinished"
+        words = sign.words if sign and not docket.is_behind else "earlier work is unfinished"
     elif look.kept and _is_time_to_remind(docket, now) and not _is_about_to_age(docket, sign, now):
         words = "a hold or an unreadable expiry keeps something"
     else:
@@ -101,9 +101,7 @@ def _has_work(docket: Docket, sign: Sign | None, now: datetime) -> bool:
     if not (sign or docket.is_owed) or (docket.not_before and now + _JITTER < docket.not_before):
         return False
     awaits_aging = sign and not sign.is_leak and not docket.unfinished and docket.tries < _TRIES_TO_AGE
-    if docket.asked or docket.holder or awaits_aging or not docket.only_kept_at:
-        return True
-    return now >= docket.only_kept_at + REMINDER_GAP  # trying sooner changes nothing, until the tags do
+    return bool(docket.is_behind or awaits_aging or not docket.rests_until or now >= docket.rests_until)
 
 
 def _is_time_to_remind(docket: Docket, now: datetime) -> bool:
@@ -118,7 +116,7 @@ def _is_about_to_age(docket: Docket, sign: Sign | None, now: datetime) -> bool:
 
 def _note_kept(docket: Docket, look: Look, now: datetime) -> None:
     if look.kept != docket.kept:
-        docket.kept, docket.only_kept_at = look.kept, None
+        docket.kept, docket.rests_until = look.kept, None
     if not look.kept:
         docket.remind_at, docket.kept_sighted = None, False
     elif docket.remind_at is None:
@@ -126,9 +124,9 @@ def _note_kept(docket: Docket, look: Look, now: datetime) -> None:
 
 
 def _note(docket: Docket, sign: Sign | None, now: datetime) -> None:
-    owed, digest = docket.is_owed, sign.digest if sign else ""
-    if digest != docket.sign:
-        docket.only_kept_at = None
+    owed, digest = docket.is_behind, sign.digest if sign else ""
+    if sign and digest != docket.sign:
+        docket.rests_until = None
     if digest != docket.sign or not (sign or owed):
         may_be_live = sign and not sign.is_leak and not owed
         docket.sign, docket.tries = digest, 0
@@ -136,7 +134,7 @@ def _note(docket: Docket, sign: Sign | None, now: datetime) -> None:
     elif owed and not docket.tries:
         docket.not_before = None
     # Such as an expired log group under keep_logs, or an expiry from before the thing was made.
-    disproved = docket.tries and (docket.nothing_left or docket.only_kept_at)
+    disproved = docket.rests_until or (docket.tries and docket.nothing_left)
     is_leak = owed or (sign and not disproved and (sign.is_leak or docket.would_delete))
     docket.leak_since = (docket.leak_since or now) if is_leak else None
     docket.would_delete &= sign is not None
@@ -147,7 +145,7 @@ def _time_to_age(config: Config, name: str) -> timedelta:
 
 
 def _gap_after(docket: Docket, sign: Sign | None, config: Config, name: str) -> timedelta:
-    if sign and not sign.is_leak and not docket.is_owed:
+    if sign and not sign.is_leak and not docket.is_behind:
         # This execution records the first sightings. Nothing more is due until those have aged.
         return _time_to_age(config, name)
     doubled: timedelta = config.schedule * 2 ** min(docket.tries + 1, _MOST_DOUBLINGS)

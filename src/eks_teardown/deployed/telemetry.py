@@ -11,6 +11,7 @@ from eks_teardown.deployed.runtime import Runtime, current
 
 SERVICE = "eks-teardown"
 NAMESPACE = "EksTeardown"
+NEEDS_A_PERSON = "NeedsAPerson"
 
 Json = dict[str, Any]
 Handler = Callable[[Json, Any], Json]

@@ -165,6 +165,7 @@ class Engine:
                     "name": execution.name,
                     "status": execution.status,
                     "error": execution.error or None,
+                    "cause": execution.cause or None,
                     "redriveCount": execution.redrives,
                 }
                 kind = "Step Functions Execution Status Change"

@@ -87,12 +87,22 @@ class Docket:
     kept_sighted: bool = False  # by an execution, from which its age counts
     remind_at: datetime | None = None
     reminded: datetime | None = None  # when the topic last took a reminder
-    only_kept_at: datetime | None = None  # of the last verdict, if it had reminders and left no work undone
+
+    # So that only news starts an execution, sends a message or raises an alarm.
+    only_kept: bool = False  # the last verdict left nothing but what policy keeps
+    rests_until: datetime | None = None  # trying sooner changes nothing, unless the schedule finds a change
+    told_kept: str = ""  # a digest of what policy keeps, as the topic last took it
+    setbacks: int = 0  # executions in a row that left work undone
 
     @property
     def is_owed(self) -> bool:
         """Ask only while the lease is not held: then a holder is one that ended without a word."""
         return bool(self.unfinished or self.holder or self.asked)
+
+    @property
+    def is_behind(self) -> bool:
+        """It is owed more than another read of what policy keeps. Ask as for `is_owed`."""
+        return bool((self.unfinished and not self.only_kept) or self.holder or self.asked)
 
     def ask(self, asked: Asked) -> None:
         """Keep the latest of each sort, so that 120 refusals take the room of one."""
@@ -120,13 +130,15 @@ class Docket:
         self.seen = Sighting(created, run, now.date().isoformat())
         return self.life
 
-    def leave_unfinished(self) -> None:
-        if not self.unfinished:
+    def leave_unfinished(self, only_kept: bool = False) -> None:
+        if not self.unfinished or (self.only_kept and not only_kept):
             self.unfinished, self.tries = True, 0
+        self.only_kept = only_kept
 
     def lease_to(self, execution: str, now: datetime) -> None:
         if self.holder and self.holder != execution:
             self.leave_unfinished()  # its holder ended without a word
+            self.rests_until = None
         self.holder, self.held_since = execution, now
         # A person's request must not outlive its execution. Those that still wait will ask again.
         self.asked = [one for one in self.asked if not one.waiter]

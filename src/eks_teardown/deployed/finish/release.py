@@ -1,20 +1,20 @@
 """The end of an execution: tell of it once, free the lease, and hand on what it did not see to."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from eks_teardown.aws import AWS_ERRORS, explain
 from eks_teardown.deployed.leases import execution_arn, machine_of
 from eks_teardown.deployed.notify.channels import TOPIC
 from eks_teardown.deployed.notify.delivery import deliver, repeat
-from eks_teardown.deployed.notify.news import digest_of, is_news
+from eks_teardown.deployed.notify.news import digest_of, is_news, needs_a_person, only_kept_in
 from eks_teardown.deployed.runtime import Runtime
-from eks_teardown.deployed.telemetry import Json, logger
+from eks_teardown.deployed.telemetry import NEEDS_A_PERSON, Json, emit, logger
 from eks_teardown.model import Outcome
 from eks_teardown.record import Record
 from eks_teardown.report import Action, Report
 from eks_teardown.request import Source, Trigger
-from eks_teardown.store.items import Announced, Docket, stands_for
+from eks_teardown.store.items import REMINDER_GAP, Announced, Docket, stands_for
 from eks_teardown.triggers.notice import Notice
 
 _ANSWERS_KEPT = 200  # a waiter that finds none does the work itself
@@ -40,17 +40,24 @@ def close(runtime: Runtime, ending: EndedExecution) -> Json:
         before = leases.docket(cluster)
     except AWS_ERRORS as error:
         logger.warning("Could not read what was last announced", error=explain(error))
-    announce = is_news(report, before, now)
+    kept = only_kept_in(report, ending.record)
+    announce = is_news(report, before, now, kept)
     delivered = deliver(runtime, report, announce=announce)
+    if needs_a_person(report, ending.record, before, now):
+        emit(runtime, NEEDS_A_PERSON)
 
     def release(docket: Docket) -> Notice | None:
         # Only the topic counts, or one broken channel would make all the others repeat themselves.
         if announce and TOPIC not in delivered.missed:
             docket.announced = Announced(report.outcome, digest_of(report), now)
             docket.reminded = now if report.reminders else docket.reminded
+            docket.told_kept = kept or docket.told_kept
         docket.asked = [asked for asked in docket.asked if asked.waiter != ending.execution]
         if docket.holder == ending.execution:
-            _settle(docket, ending, now)
+            _settle(docket, ending, bool(kept))
+            docket.rests_until = _rest_after(
+                docket, ending, runtime.context.config.max_runtime_of(cluster), now
+            )
         notice = _next_in_line(docket, ending)
         if notice and not docket.holder:
             docket.lease_to(execution_arn(machine, notice), now)
@@ -65,35 +72,43 @@ def close(runtime: Runtime, ending: EndedExecution) -> Json:
     return delivered.output
 
 
-def _settle(docket: Docket, ending: EndedExecution, now: datetime) -> None:
+def _settle(docket: Docket, ending: EndedExecution, only_kept: bool) -> None:
     report, record = ending.report, ending.record
     served = [asked for asked in docket.asked if record and _has_served(record, asked.trigger)]
     answers = docket.answers | {asked.waiter: ending.execution for asked in served if asked.waiter}
     docket.answers = dict(list(answers.items())[-_ANSWERS_KEPT:])
     docket.asked = [asked for asked in docket.asked if asked not in served]
     docket.holder = ""
-    docket.only_kept_at = now if record and report.reminders and not _left_undone(record, report) else None
     if record:
         docket.note_life(record.life)  # the schedule cannot tell when most things were made
     if report.outcome is Outcome.BLOCKED or (record and _still_owes(record)):
-        docket.leave_unfinished()
+        docket.leave_unfinished(only_kept)
     else:
-        docket.unfinished = False
+        docket.unfinished = docket.only_kept = False
+    docket.setbacks = docket.setbacks + 1 if report.outcome is Outcome.BLOCKED and not only_kept else 0
     docket.would_delete = any(row.action is Action.WOULD_DELETE for row in report.resources)
     docket.nothing_left = report.outcome in (Outcome.CLEAN, Outcome.NOT_FOUND)
-    if docket.unfinished or docket.would_delete:
+    if (docket.unfinished and not only_kept) or docket.would_delete:
         docket.leak_since = docket.leak_since or report.started
-    elif docket.nothing_left:
+    elif docket.nothing_left or only_kept:
         docket.leak_since = None
 
 
-def _left_undone(record: Record, report: Report) -> bool:
-    """Whether another try might get further, with the tags as they are."""
-    if report.outcome is not Outcome.BLOCKED:
-        return False
-    doomed = {entry.ref for entry in record.entries.values() if entry.proof and not entry.gone}
-    blocking = [row for row in report.resources if row.blocks_clean]
-    return not blocking or any(row.action is not Action.KEPT or row.ref in doomed for row in blocking)
+def _rest_after(
+    docket: Docket, ending: EndedExecution, max_runtime: timedelta, now: datetime
+) -> datetime | None:
+    """Until when another try would find the same, if the schedule sees no change."""
+    report, record = ending.report, ending.record
+    if record is None or (docket.unfinished and not docket.only_kept):
+        return None
+    is_routine = report.outcome is Outcome.REFUSED and record.request.trigger.source is Source.SCHEDULE
+    if not (docket.only_kept or report.reminders or is_routine):
+        return None
+    # What stays for want of proof may go once it has expired. Data stays at any age.
+    blocking = {row.ref: row for row in report.resources if row.blocks_clean}
+    causes = {row.ref for row in blocking.values() if not row.data and row.held_by not in blocking}
+    ages = (entry.first_seen + max_runtime for entry in record.entries.values() if entry.ref in causes)
+    return min(now + REMINDER_GAP, max((end for end in ages if end > now), default=now + REMINDER_GAP))
 
 
 def _has_served(record: Record, trigger: Trigger) -> bool:

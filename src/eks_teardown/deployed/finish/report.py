@@ -10,7 +10,7 @@ from aws_lambda_powertools.metrics import MetricUnit
 from eks_teardown.aws import AWS_ERRORS
 from eks_teardown.deployed.finish.release import EndedExecution, close
 from eks_teardown.deployed.runtime import Runtime
-from eks_teardown.deployed.telemetry import Json, emit, logger
+from eks_teardown.deployed.telemetry import NEEDS_A_PERSON, Json, emit, logger
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome
 from eks_teardown.policy.gate import refusal_by_name
@@ -23,6 +23,7 @@ from eks_teardown.request import Request, Source, parse_input
 from eks_teardown.stages.admit import new_record
 from eks_teardown.stages.context import Context
 
+NO_REPORT = "No report could be made"  # how the cause of the definition's last Fail state begins
 _CAUSE_LIMIT = 500
 _CUT_SHORT = {"ABORTED": "was stopped", "TIMED_OUT": "timed out", "FAILED": "was ended by Step Functions"}
 
@@ -30,7 +31,10 @@ _CUT_SHORT = {"ABORTED": "was stopped", "TIMED_OUT": "timed out", "FAILED": "was
 def run_report(runtime: Runtime, event: Json) -> Json:
     crash = _crash_reason(event["stage"], event["error"]) if "error" in event else ""
     started = datetime.fromisoformat(event["started"])
-    return _finish(runtime, _ending(runtime.context, event["execution"], event["input"], started, crash))
+    ending = _ending(runtime.context, event["execution"], event["input"], started, crash)
+    if crash or ending.report.outcome is Outcome.BAD_INPUT:
+        emit(runtime, NEEDS_A_PERSON)
+    return _finish(runtime, ending)
 
 
 def run_cut_short(runtime: Runtime, event: Json) -> Json:
@@ -40,7 +44,10 @@ def run_cut_short(runtime: Runtime, event: Json) -> Json:
     # The event is only a hint: the execution may have been redriven since.
     item = context.aws.call("stepfunctions", "describe_execution", executionArn=execution)
     status, error = item["status"], item.get("error", "")
-    if status not in _CUT_SHORT or (status == "FAILED" and not error.startswith("States.")):
+    is_uncaught = error.startswith("States.")
+    if status == "FAILED" and (is_uncaught or item.get("cause", "").startswith(NO_REPORT)):
+        emit(runtime, NEEDS_A_PERSON)  # a stop and a timeout have alarms of their own
+    if status not in _CUT_SHORT or (status == "FAILED" and not is_uncaught):
         return {"result": "ignored"}
     detail = ": ".join(filter(None, (error, item.get("cause", "")[:_CAUSE_LIMIT]))).rstrip(".")
     reason = f"The execution {_CUT_SHORT[status]}{f' ({detail})' if detail else ''}."
@@ -58,7 +65,7 @@ def _finish(runtime: Runtime, ending: EndedExecution) -> Json:
             emit(runtime, "Duration", (report.ended - report.started).total_seconds(), MetricUnit.Seconds)
     by_the_schedule = ending.record and ending.record.request.trigger.source is Source.SCHEDULE
     if by_the_schedule and report.reminders and report.outcome is Outcome.REFUSED:
-        return output | {"only_reminds": True}  # it succeeds, or an alarm would be the day's second message
+        return output | {"only_reminds": True}  # it succeeds: the reminder is all that it was for
     return output
 
 

@@ -1,9 +1,10 @@
-"""Whether a report is worth a message. It is stored either way."""
+"""Whether a report is worth a message, and whether an alarm. It is stored either way."""
 
 import hashlib
 from datetime import datetime
 
 from eks_teardown.model import Outcome
+from eks_teardown.record import Record
 from eks_teardown.report import Action, Report
 from eks_teardown.request import Source
 from eks_teardown.store.items import REMINDER_GAP, Docket
@@ -11,9 +12,13 @@ from eks_teardown.store.items import REMINDER_GAP, Docket
 _OUR_WORK = (Action.DELETED, Action.SCHEDULED, Action.WOULD_DELETE)
 
 
-def is_news(report: Report, docket: Docket, now: datetime) -> bool:
+def is_news(report: Report, docket: Docket, now: datetime, kept: str = "") -> bool:
+    """`kept` is what `only_kept_in` gives."""
     if report.reminders and docket.may_remind(now):
         return True
+    is_idle = not any(row.action in _OUR_WORK for row in report.resources)
+    if kept and kept == docket.told_kept and is_idle and report.next_run_can_start:
+        return False
     last = docket.announced
     if last and last.digest == digest_of(report):
         return now - last.at >= REMINDER_GAP and not _is_routine(report)
@@ -21,11 +26,40 @@ def is_news(report: Report, docket: Docket, now: datetime) -> bool:
     return bool(ends_a_block) or not _is_routine(report)
 
 
+def needs_a_person(report: Report, record: Record | None, docket: Docket, now: datetime) -> bool:
+    """Of an execution that reached its verdict, with the docket as it was before that."""
+    kept = only_kept_in(report, record)
+    is_told = is_news(report, docket, now, kept)
+    if record is None or report.outcome not in (Outcome.BLOCKED, Outcome.REFUSED):
+        return False
+    if report.outcome is Outcome.REFUSED:
+        # The schedule comes back for what is marked. Nothing else will clear what is not.
+        return is_told and not record.vouched and not record.request.trigger.by_a_person
+    if kept:
+        return kept != docket.told_kept and not report.next_run_can_start
+    # One setback may be a bad moment of AWS's, and the schedule tries again at once.
+    return docket.setbacks == 1 or (is_told and (docket.setbacks > 1 or now >= record.deadline))
+
+
+def only_kept_in(report: Report, record: Record | None) -> str:
+    """A digest of what blocks, if policy keeps all of it. Nothing if another try might get further."""
+    blocking = [row for row in report.resources if row.blocks_clean]
+    if not (record and blocking and report.outcome is Outcome.BLOCKED):
+        return ""
+    doomed = {entry.ref for entry in record.entries.values() if entry.proof and not entry.gone}
+    if any(row.action is not Action.KEPT or row.ref in doomed for row in blocking):
+        return ""
+    return _digest(sorted((row.ref, str(row.created)) for row in blocking))
+
+
 def digest_of(report: Report) -> str:
     """Leaves out times and triggers, which differ at every try."""
     rows = {(r.kind, r.id, r.action) for r in report.resources if r.blocks_clean or r.action in _OUR_WORK}
     reason = report.reason if report.outcome is Outcome.REFUSED or not rows else ""
-    facts = (report.outcome, report.cluster.created, reason, sorted(rows))
+    return _digest((report.outcome, report.cluster.created, reason, sorted(rows)))
+
+
+def _digest(facts: object) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 

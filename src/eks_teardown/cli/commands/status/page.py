@@ -129,7 +129,8 @@ def _read(deployment: Deployment, clock: Clock) -> StackStatus:
 
 
 def _next_try(docket: Docket, now: datetime) -> datetime | None:
-    return docket.not_before if docket.tries and docket.not_before and docket.not_before > now else None
+    waits = (docket.not_before if docket.tries else None, None if docket.is_behind else docket.rests_until)
+    return max((end for end in waits if end and end > now), default=None)
 
 
 def _running(deployment: Deployment, execution: Execution) -> Running:
