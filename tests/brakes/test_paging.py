@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 
 from eks_teardown.simulator.worlds import csi_volume, database, foreign_instance
+from eks_teardown.times import format_time
 from tests.brakes.stack import DAY, HOUR, Stack, bare_run, retag, whole_run
 from tests.harness import HOLD, MARK, NAME
 
@@ -87,7 +88,8 @@ def test_a_leak_with_no_mark_pages_once_as_nothing_else_will_clear_it(sim, stack
     sim.client("eks").untag_resource(resourceArn=run.cluster_arn, tagKeys=[MARK])
 
     for _ in range(2):
-        stack.invoke("intake", stack.failure("100"))
+        trigger = {"source": "ci-failure", "at": format_time(sim.clock.now())}
+        stack.execute({"cluster": NAME, "run": "100", "trigger": trigger})
         sim.clock.sleep(HOUR)
 
     assert (stack.outcomes, pages(stack)) == (["refused"] * 2, 1)
