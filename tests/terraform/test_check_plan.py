@@ -65,6 +65,8 @@ CASES = {
     ),
     "a prefix": ([change(ROLE, name=UNKNOWN, name_prefix="taken")], FREE),
     "no name": ([change(ROLE, computed=["name", "name_prefix"])], FREE),
+    "a name that cannot be read": ([change(ROLE, name="taken\n")], UNSURE),
+    "a name that was cut out": ([change(ROLE)], UNSURE),
     "a name from the apply": ([change(ROLE, name=UNKNOWN)], UNSURE),
     "a new cluster's issuer": (
         [change("aws_eks_cluster", name=NAME), change("aws_iam_openid_connect_provider", url=UNKNOWN)],
@@ -194,6 +196,8 @@ BAD = {
     "failed while planning": json.dumps(plan(errored=True)),
     "newer form": json.dumps(plan(format_version="2.0")),
     "damaged": json.dumps(plan(resource_changes=[{"type": ROLE, "change": SECRET}])),
+    "no known mode": GOOD.replace("managed", "Managed"),
+    "no known action": GOOD.replace("create", "Create"),
     "nested more deeply": "[" * 100_000,
 }
 

@@ -15,10 +15,11 @@ from eks_teardown.names import CLUSTER_NAME, REGION, ClusterName
 from eks_teardown.resources.kind import IN_CLUSTER, Kind, TerraformType, Unique
 from eks_teardown.resources.registry import kinds, terraform_types
 from eks_teardown.terraform.plan_configuration import PLAN, Block, Configuration
-from eks_teardown.terraform.reading import AWS_TYPE
+from eks_teardown.terraform.reading import is_managed
 from eks_teardown.terraform.resource_types import is_item
 
 _LONGEST = 2048
+_ACTIONS = ("no-op", "create", "read", "update", "delete", "forget", "open")
 _UNKNOWN_TYPE = "we do not read the type"
 _UNKNOWN_NAME = "the name is not known until the apply"
 
@@ -152,10 +153,10 @@ def _changes_in(data: dict[str, Any]) -> Iterator[_Change]:
     configuration = Configuration(data)
     for one in PLAN.objects(data, "resource_changes"):
         change = PLAN.object(one, "change")
-        its_type, actions = one.get("type"), change.get("actions")
-        if not (isinstance(its_type, str) and isinstance(actions, list) and one.get("mode")):
-            raise PLAN.bad("it is damaged: a change has no type, mode or actions.")
-        if one["mode"] == "managed" and AWS_TYPE.fullmatch(its_type):
+        its_type, actions = str(one.get("type")), change.get("actions")
+        if not (isinstance(actions, list) and actions and all(action in _ACTIONS for action in actions)):
+            raise PLAN.bad("it is damaged, or newer than this release reads: a change has no known action.")
+        if is_managed(one, PLAN):
             address = _text(one.get("address")) or its_type
             before, after, unknown = (
                 PLAN.object(change, key) for key in ("before", "after", "after_unknown")
@@ -182,6 +183,8 @@ class _Creates:
             return change.unchecked("we cannot tell what would collide") if may_collide else None
         if change.get(name):
             return _planned(change, kind, its_type)
+        if change.after.get(name) or name not in (*change.after, *change.unknown):
+            return change.unchecked("the name cannot be read")
         is_generated = not change.is_late(name) or change.get(f"{name}_prefix")
         return (
             None

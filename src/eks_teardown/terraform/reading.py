@@ -13,7 +13,7 @@ from eks_teardown.config import TagKeys
 from eks_teardown.terraform.document import MAX_MODULE_DEPTH, Document
 from eks_teardown.terraform.state_resource import StateResource, identifiers_in
 
-AWS_TYPE = re.compile(r"aws_[a-z0-9_]{1,100}")
+_TYPE = re.compile(r"aws_[a-z0-9_]{1,100}")
 STATE = Document("state", "Give the output of `terraform state pull`.")
 
 _Found = tuple[str, str, dict[str, Any], bool]  # type, address, attributes, and whether those are flat
@@ -64,7 +64,7 @@ def _instances_of(data: dict[str, Any]) -> Iterator[_Found]:
 
 
 def _raw(data: dict[str, Any]) -> Iterator[_Found]:
-    for resource in filter(_is_managed, STATE.objects(data, "resources")):
+    for resource in filter(is_managed, STATE.objects(data, "resources")):
         address = ".".join(str(resource[key]) for key in ("module", "type", "name") if resource.get(key))
         for instance in STATE.objects(resource, "instances"):
             key = instance.get("index_key")
@@ -82,16 +82,16 @@ def _shown(data: dict[str, Any]) -> Iterator[_Found]:
     modules = [STATE.object(STATE.object(data, "values"), "root_module")]
     for _ in range(MAX_MODULE_DEPTH + 1):
         for module in modules:
-            for one in filter(_is_managed, STATE.objects(module, "resources")):
+            for one in filter(is_managed, STATE.objects(module, "resources")):
                 yield one["type"], str(one.get("address", "")), STATE.object(one, "values"), False
         modules = [child for module in modules for child in STATE.objects(module, "child_modules")]
     if modules:
         raise STATE.too_deep()
 
 
-def _is_managed(resource: dict[str, Any]) -> bool:
+def is_managed(resource: dict[str, Any], document: Document = STATE) -> bool:
     """Other providers' ids are left out altogether: that of a `random_string` is the string."""
     kind = resource.get("type")
     if not isinstance(kind, str) or resource.get("mode") not in ("managed", "data", "ephemeral"):
-        raise STATE.bad("it is damaged: a resource has no type, or no known mode.")
-    return resource["mode"] == "managed" and bool(AWS_TYPE.fullmatch(kind))
+        raise document.bad("it is damaged: a resource has no type, or no known mode.")
+    return resource["mode"] == "managed" and bool(_TYPE.fullmatch(kind))
