@@ -6,7 +6,7 @@ inputs:
     description: check, destroy or run-over.
     required: true
   cluster:
-    description: The cluster's name or ARN. destroy needs it only if the state has lost the cluster.
+    description: The cluster's name or ARN. check can take it from a plan, and destroy from the state.
   region:
     description: By default the state's, the ARN's or the environment's.
   run:
@@ -14,6 +14,13 @@ inputs:
     default: ${{ github.run_id }}-${{ github.run_attempt }}
   wait:
     description: For check, how long to wait for a clean-up, such as 45m.
+  clear:
+    description: For check, true to clear an expired run that holds the names.
+    default: "false"
+  plan:
+    description: For check, a file with the output of `terraform show -json` of a saved plan.
+  timeout:
+    description: For check with clear, and for destroy, when to start no further deletion, such as 70m.
   args:
     description: For destroy, Terraform's arguments, one on each line.
     default: -auto-approve
@@ -23,7 +30,7 @@ inputs:
     description: For destroy, true to clear the rest after the last failure.
     default: "false"
   delete-data:
-    description: For destroy with finish, the classes of data that may go for good, such as "databases buckets".
+    description: With finish or clear, the classes of data that may go for good, such as "databases buckets".
   terraform:
     description: For destroy, the program. By default terraform, or else tofu.
   webhook:
@@ -64,6 +71,9 @@ runs:
         IN_REGION: ${{ inputs.region }}
         IN_RUN: ${{ inputs.run }}
         IN_WAIT: ${{ inputs.wait }}
+        IN_CLEAR: ${{ inputs.clear }}
+        IN_PLAN: ${{ inputs.plan }}
+        IN_TIMEOUT: ${{ inputs.timeout }}
         IN_ARGS: ${{ inputs.args }}
         IN_ATTEMPTS: ${{ inputs.attempts }}
         IN_FINISH: ${{ inputs.finish }}
@@ -75,11 +85,26 @@ runs:
         words=("$IN_COMMAND")
         option() { if [ -n "$2" ]; then words+=("$1=$2"); fi; }
         refuse() { echo "::error::$1"; exit 2; }
+        switch() {
+          case "$2" in
+            true) words+=("--$1") ;;
+            false) ;;
+            *) refuse "$1: write true or false." ;;
+          esac
+        }
+        limits() {
+          option --timeout "$IN_TIMEOUT"
+          read -ra classes <<< "${IN_DELETE_DATA//[,$'\r\n']/ }"
+          for class in "${classes[@]}"; do option --delete-data "$class"; done
+        }
         option --region "$IN_REGION"
         case "$IN_COMMAND" in
           check)
             option --wait "$IN_WAIT"
-            words+=("--markdown=$GITHUB_STEP_SUMMARY" -- "$IN_CLUSTER") ;;
+            option --plan "$IN_PLAN"
+            switch clear "$IN_CLEAR"
+            if [ "$IN_CLEAR" = true ]; then limits; fi
+            words+=("--markdown=$GITHUB_STEP_SUMMARY" -- ${IN_CLUSTER:+"$IN_CLUSTER"}) ;;
           run-over)
             option --webhook "$IN_WEBHOOK"
             words+=("--run=$IN_RUN" -- "$IN_CLUSTER") ;;
@@ -88,13 +113,8 @@ runs:
             option --run "$IN_RUN"
             option --attempts "$IN_ATTEMPTS"
             option --terraform "$IN_TERRAFORM"
-            read -ra classes <<< "${IN_DELETE_DATA//[,$'\r\n']/ }"
-            for class in "${classes[@]}"; do option --delete-data "$class"; done
-            case "$IN_FINISH" in
-              true) words+=(--finish) ;;
-              false) ;;
-              *) refuse "finish: write true or false." ;;
-            esac
+            switch finish "$IN_FINISH"
+            limits
             words+=("--markdown=$GITHUB_STEP_SUMMARY" --)
             while read -r word; do
               if [ -n "$word" ]; then words+=("$word"); fi

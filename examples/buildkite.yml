@@ -1,4 +1,5 @@
-# .buildkite/pipeline.yml. The agent needs terraform and eks-teardown. `$$` leaves a variable to the job's shell.
+# .buildkite/pipeline.yml. The agent needs terraform, eks-teardown, and credentials that renew or last six hours.
+# `$$` leaves a variable to the job's shell.
 env:
   CLUSTER: aws-test-dev-eks
   AWS_REGION: us-east-1
@@ -7,16 +8,25 @@ steps:
   - key: test
     concurrency: 1
     concurrency_group: aws-test-dev-eks
+    timeout_in_minutes: 360 # the commands' own limits leave the destroy an hour of this
     command: |
       export TF_VAR_run_id="$$BUILDKITE_BUILD_ID"
-      eks-teardown check "$$CLUSTER" --wait 45m
-      terraform init
-      status=0
-      { terraform apply -auto-approve && ./test.sh; } || status=1
-      eks-teardown destroy --cluster "$$CLUSTER" --run "$$BUILDKITE_BUILD_ID" --finish -- -auto-approve
-      exit "$$status"
+      night() {
+        eks-teardown check "$$CLUSTER" --clear --timeout 70m
+        terraform init
+        terraform plan -out=tfplan
+        terraform show -json tfplan | eks-teardown check --plan -
+        status=0
+        timeout --foreground -s INT -k 5m 40m terraform apply tfplan && timeout --foreground -k 1m 3h ./test.sh || status=1
+        eks-teardown destroy --cluster "$$CLUSTER" --run "$$BUILDKITE_BUILD_ID" --finish -- -auto-approve
+        return "$$status"
+      }
+      # A cancel leaves ten seconds. The shell runs a trap at once only while it is in `wait`.
+      trap 'eks-teardown run-over "$$CLUSTER" --run "$$BUILDKITE_BUILD_ID"; exit 143' TERM
+      night &
+      wait "$$!"
 
-  # With the stack deployed: it clears whatever of this run is still there.
+  # A deployed stack then clears what is left of this run. Without one, the next night's first command does.
   - depends_on: test
     allow_dependency_failure: true
     command: eks-teardown run-over "$$CLUSTER" --run "$$BUILDKITE_BUILD_ID"

@@ -11,6 +11,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
+    timeout-minutes: 360 # the steps' own limits leave the destroy an hour of this
     env:
       CLUSTER: aws-test-dev-eks
       TF_VAR_run_id: ${{ github.run_id }}-${{ github.run_attempt }}
@@ -20,29 +21,39 @@ jobs:
         with:
           role-to-assume: ${{ vars.CI_ROLE_ARN }}
           aws-region: us-east-1
+          role-duration-seconds: 21600 # the default is an hour. Raise the role's MaxSessionDuration to match
       - uses: hashicorp/setup-terraform@v3
         with:
-          terraform_wrapper: false # the wrapper would keep `state pull` as a step output
+          terraform_wrapper: false # the wrapper would keep the state and the plan as step outputs
 
       - uses: YOUR-ORG/eks-teardown@main
         with:
           command: check
           cluster: ${{ env.CLUSTER }}
-          wait: 45m
+          clear: true
+          timeout: 70m
 
-      - id: init
-        run: terraform init
-      - run: terraform apply -auto-approve
+      - run: terraform init && terraform plan -out=tfplan && terraform show -json tfplan > plan.json
+      - uses: YOUR-ORG/eks-teardown@main
+        with:
+          command: check
+          plan: plan.json
+
+      - id: apply
+        # On one SIGINT, Terraform saves its state and releases the lock.
+        run: timeout --foreground -s INT -k 5m 40m terraform apply tfplan
       - run: ./test.sh
+        timeout-minutes: 180
 
-      - if: always() && steps.init.outcome == 'success'
+      # A cancelled job is killed after five minutes, too soon for a destroy.
+      - if: ${{ !cancelled() && steps.apply.outcome != 'skipped' }}
         uses: YOUR-ORG/eks-teardown@main
         with:
           command: destroy
           cluster: ${{ env.CLUSTER }}
           finish: true
 
-      # With the stack deployed: it clears whatever of this run is still there.
+      # A deployed stack then clears what is left of this run. Without one, the next night's first step does.
       - if: always()
         uses: YOUR-ORG/eks-teardown@main
         with:

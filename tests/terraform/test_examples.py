@@ -1,7 +1,9 @@
 """The snippets and the Action: a shell runs each, and the commands that it makes are then run for real."""
 
 import json
+import os
 import re
+import signal
 import subprocess
 from fnmatch import fnmatch
 from pathlib import Path
@@ -12,19 +14,22 @@ import yaml
 from eks_teardown.config import TagKeys
 from eks_teardown.simulator.worlds import nightly
 from tests.harness import NAME, REGION, tags
+from tests.terraform import plans
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 ARN = f"arn:aws:eks:{REGION}:123456789012:cluster/{NAME}"
 CONTEXT = {"github.run_id": "7", "github.run_attempt": "2", "env.CLUSTER": NAME}
-RECORDER = (
-    '#!/bin/sh\nprintf "%s\\037" "${TF_VAR_run_id-}" "${0##*/}" "$@" >> calls\nprintf "\\036" >> calls\n'
-)
+# One write for each call, as both ends of a pipe record at once. Then it does what the test says for it.
+RECORDER = r"""#!/bin/sh
+call=$(printf "%s\037" "${TF_VAR_run_id-}" "${0##*/}" "$@")
+printf "%s\036" "$call" >> calls
+if [ -f "on-${1:-test}" ]; then . "./on-${1:-test}"; fi
+"""
 
 
-def shell(script, **env):
-    """Returns the exit code, and each command that it ran with the run id that Terraform would have seen."""
+def started(script, **env):
     programs = Path("temp/eks-teardown/bin").absolute()
     programs.mkdir(parents=True, exist_ok=True)
     for program in (programs / "eks-teardown", programs / "terraform", Path("test.sh")):
@@ -32,8 +37,19 @@ def shell(script, **env):
         program.chmod(0o755)
     Path("calls").write_text("")
     env |= {"PATH": f"{programs}:/usr/bin:/bin", "RUNNER_TEMP": "temp", "GITHUB_STEP_SUMMARY": "summary.md"}
-    code = subprocess.run(["bash", "-e", "-c", script], env=env, stdout=subprocess.DEVNULL).returncode
-    return code, [call.split("\x1f")[:-1] for call in Path("calls").read_text().split("\x1e")[:-1]]
+    return subprocess.Popen(
+        ["bash", "-e", "-c", script], env=env, stdout=subprocess.PIPE, start_new_session=True
+    )
+
+
+def recorded():
+    return [call.split("\x1f")[:-1] for call in Path("calls").read_text().split("\x1e")[:-1]]
+
+
+def shell(script, **env):
+    """Returns the exit code, and each command that it ran with the run id that Terraform would have seen."""
+    with started(script, **env) as process:
+        return process.wait(), recorded()
 
 
 def expanded(text, context):
@@ -70,8 +86,16 @@ def gitlab(file):
 
 
 def codebuild(file):
-    lines = (line for phase in file["phases"].values() for part in phase.values() for line in part)
+    """Its commands share one shell, and a failed one ends only its own list."""
+    (first, *later) = (part for phase in file["phases"].values() for part in phase.values())
+    lines = [*first, *(f"{' && '.join(part)} || true" for part in later)]
     return shell("\n".join(lines), CODEBUILD_BUILD_ID="7-2", **file["env"]["variables"])[1]
+
+
+def jenkins(text):
+    env = dict(re.findall(r"""^ +(\w+) = ['"](.*)['"]$""", text.replace("${env.BUILD_NUMBER}", "7-2"), re.M))
+    scripts = re.findall(r"^ +sh '(.*)'$", text, re.M)
+    return [call for script in scripts for call in shell(script, BUILD_NUMBER="7-2", **env)[1]]
 
 
 SNIPPETS = {
@@ -79,32 +103,85 @@ SNIPPETS = {
     "buildkite.yml": buildkite,
     "gitlab-ci.yml": gitlab,
     "buildspec.yml": codebuild,
+    "Jenkinsfile": jenkins,
 }
 
 
+def calls_of(name, edit=lambda text: text):
+    text = edit((EXAMPLES / name).read_text())
+    return SNIPPETS[name](yaml.safe_load(text) if name.endswith(".yml") else text)
+
+
+def ours(calls):
+    return [words[0] for _, program, *words in calls if program == "eks-teardown"]
+
+
 @pytest.mark.parametrize("name", SNIPPETS)
-def test_a_night_whose_destroy_keeps_failing_leaves_nothing(sim, cli, terraform, monkeypatch, name):
-    calls = SNIPPETS[name](yaml.safe_load((EXAMPLES / name).read_text()))
+def test_a_night_after_a_killed_one_whose_own_destroy_keeps_failing_leaves_nothing(
+    sim, cli, terraform, monkeypatch, name
+):
+    calls, killed = calls_of(name), nightly(sim)
+    sim.clock.sleep(86400)
     monkeypatch.setenv("AWS_REGION", REGION)
     terraform.on_destroy = lambda: (1, "", "Error: it never works")
+    shown = Path(plans.saved(plans.change("aws_eks_cluster", name=NAME))).read_bytes()
 
     for run_id, program, *words in calls:
         if words[:1] == ["apply"]:
             terraform.runs.append(run := nightly(sim, tags=tags(run_id)))
         elif program == "eks-teardown":
-            result = cli(*words, botocore=words[0] == "run-over")
+            result = cli(*words, stdin=shown, botocore=words[0] == "run-over")
             assert result.code == 0, result.err
 
-    assert [words[0] for _, program, *words in calls if program == "eks-teardown"] == [
-        "check",
-        "destroy",
-        "run-over",
-    ]
-    assert not run.left()
+    assert ours(calls) == ["check", "check", "destroy", "run-over"]
+    assert not (killed.left() or run.left())
     assert json.loads(sim.writes()[-1].params["Entries"][0]["Detail"]) == {"cluster": NAME, "run": "7-2"}
     if name == "github.yml":
         summary = Path("summary.md").read_text()
-        assert "are free" in summary and "failed 3 times" in summary
+        assert "none collides" in summary and "failed 3 times" in summary
+
+
+@pytest.mark.parametrize("name", ["buildkite.yml", "gitlab-ci.yml", "buildspec.yml"])
+@pytest.mark.parametrize(("hung", "limit"), [("apply", " 40m "), ("test", " 3h ")])
+def test_a_command_that_hangs_is_stopped_and_the_destroy_still_runs(name, hung, limit):
+    Path(f"on-{hung}").write_text("exec sleep 600")
+
+    assert ours(calls_of(name, lambda text: text.replace(limit, " 0.1 ")))[-2:] == ["destroy", "run-over"]
+
+
+def test_a_cancelled_buildkite_job_says_that_its_run_is_over_while_terraform_is_still_stopping():
+    file = yaml.safe_load((EXAMPLES / "buildkite.yml").read_text())
+    Path("on-apply").write_text("trap '' TERM; echo applying; exec sleep 600")
+    script = file["steps"][0]["command"].replace("$$", "$")
+
+    with started(script, BUILDKITE_BUILD_ID="7-2", **file["env"]) as job:
+        job.stdout.readline()
+        os.killpg(job.pid, signal.SIGTERM)
+        code = job.wait()
+        os.killpg(job.pid, signal.SIGKILL)
+
+    assert (code, ours(recorded())) == (143, ["check", "check", "run-over"])
+
+
+def test_the_workflows_credentials_and_limit_outlast_its_steps():
+    job = yaml.safe_load((EXAMPLES / "github.yml").read_text())["jobs"]["test"]
+    given = {name: value for step in job["steps"] for name, value in (step | step.get("with", {})).items()}
+
+    assert given["role-duration-seconds"] >= job["timeout-minutes"] * 60
+    assert (
+        job["timeout-minutes"] >= int(given["timeout"].removesuffix("m")) + 45 + given["timeout-minutes"] + 60
+    )
+
+
+def test_the_crontab_clears_an_expired_run(sim, cli):
+    line = (EXAMPLES / "crontab").read_text().splitlines()[-1]
+    Path("teardown.toml").write_text('mode = "finish"\nclusters = ["aws-test-*"]')
+    run = nightly(sim)
+    sim.clock.sleep(86400)
+
+    _, [[_, _, *words]] = shell(line.split(maxsplit=5)[5], HOME=str(Path.cwd()))
+
+    assert (cli(*words).code, run.left()) == (0, set())
 
 
 def test_the_actions_inputs_never_become_commands():
@@ -122,7 +199,12 @@ def test_the_actions_inputs_never_become_commands():
         "-auto-approve",
         f"-var=a={odd}",
     ]
-    assert action(command="run") == action(command="destroy", finish="yes") == (2, [])
+    assert (
+        action(command="run")
+        == action(command="destroy", finish="yes")
+        == action(command="check", clear="1")
+        == (2, [])
+    )
     assert not Path("ran").exists()
     assert not any("${{" in step.get("run", "") for step in ACTION["runs"]["steps"])
 
