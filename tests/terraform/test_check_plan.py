@@ -141,6 +141,14 @@ def test_the_plan_gives_the_cluster_and_region_and_the_next_command_frees_the_na
     assert answer(cli("check", "--plan", file, "--json")) == FREE
 
 
+def test_clear_frees_a_plans_names_of_an_expired_run_but_not_of_a_stranger(sim, cli, taken):
+    run, cluster = worlds.nightly(sim), change("aws_eks_cluster", name=NAME)
+    sim.clock.sleep(86400)
+
+    assert (answer(check(cli, saved(cluster), "--clear")), run.left()) == (FREE, set())
+    assert answer(check(cli, saved(cluster, change(ROLE, name="taken")), "--clear")) == TAKEN
+
+
 def test_it_offers_no_clean_up_of_our_run_for_a_name_that_is_anothers(sim, cli, taken):
     assert check(cli, saved(change(ROLE, name="taken")), NAME).report["next_command"] == ""
 

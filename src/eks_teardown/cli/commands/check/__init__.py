@@ -61,6 +61,7 @@ def check(
         from eks_teardown.cli.local import local_context
         from eks_teardown.cli.refusals import refuse_elsewhere
         from eks_teardown.cli.selection import Selection, request_from
+        from eks_teardown.errors import BadInput
         from eks_teardown.model import Power
         from eks_teardown.times import parse_duration
 
@@ -75,6 +76,8 @@ def check(
         else:
             saved, request = plan_and_request(plan, asked, state, settings, invocation.obj, profile)
             output.about(request.cluster)
+        if clear and not request.cluster:
+            raise BadInput("CLUSTER: the plan names none, so give the one whose run --clear may delete.")
 
         invocation.obj.limit_calls_to(patience)
         aws = connect(invocation.obj, profile, region, request.region)
