@@ -8,6 +8,7 @@ import pytest
 from eks_teardown.simulator import Simulator, Switches
 from eks_teardown.simulator.worlds import nightly
 from tests.brakes.stack import DAY, HOUR, Stack, bare_run, clusters, retag
+from tests.every_kind import iam_action
 from tests.harness import EXPIRES, HOLD, NAME, REGION, operations, state_of, tags
 
 LOG_GROUP = f"/aws/eks/{NAME}/cluster"
@@ -202,3 +203,17 @@ def test_reap_fails_if_a_search_does(sim, reap):
     sim.faults.add("logs", "DescribeLogGroups", "deny")
     result = reap("--yes")
     assert (result.code, result.report["outcome"]) == (1, "blocked")
+
+
+def test_the_ci_policy_with_finish_allows_every_call_of_clear(sim, cli, clear):
+    Stack(sim).publish_stack()
+    run = whole(sim)
+    run.fail_nodegroup()
+    sim.clock.sleep(DAY)
+    policies = cli("ci-policy", run.cluster_arn, "--finish").report
+    allows = (one for policy in policies for one in policy["Statement"] if one["Effect"] == "Allow")
+    allowed = {"sts:GetCallerIdentity"}.union(*(one["Action"] for one in allows))
+
+    assert clear("--grace", "0").code == 0
+    made = {iam_action(call.service, call.operation) for call in sim.calls if call.caller == "product"}
+    assert made - allowed == set()

@@ -45,9 +45,11 @@ class _StateFolder(FolderBlobs):
             )
 
 
-def local_context(aws: Aws, config: Config, clock: Clock, poll: float | None, *, saves: bool) -> Context:
+def local_context(
+    aws: Aws, config: Config, clock: Clock, poll: float | None, *, saves: bool, subfolder: str = ""
+) -> Context:
     """Without `saves` it knows what earlier runs saved, and leaves no file."""
-    folder = _StateFolder(state_folder(aws.place))
+    folder = _StateFolder(state_folder(aws.place) / subfolder)
     records = Records(folder if saves else MemoryBlobs(under=folder), folder.root)
     return Context(aws=aws, config=config, records=records, deployed=False, clock=clock, poll=poll)
 

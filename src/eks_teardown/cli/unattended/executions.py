@@ -1,7 +1,7 @@
 """Starting executions as the schedule does, and driving them side by side."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 
 from eks_teardown.aws import AWS_ERRORS, explain
@@ -20,28 +20,16 @@ from eks_teardown.stages.admit import first_cursor, first_look, new_record
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.stages.drive import STAGES
-from eks_teardown.store.records import Blobs, Records
 
-
-@dataclass(frozen=True)
-class _Apart:
-    """Apart from `run`'s inventories, or a person's yes would be taken up again with nobody there."""
-
-    folder: Blobs
-
-    def get(self, key: str) -> bytes | None:
-        return self.folder.get(f"unattended/{key}")
-
-    def put(self, key: str, body: bytes) -> None:
-        self.folder.put(f"unattended/{key}", body)
+# Apart from `run`'s inventories, or a person's yes would be taken up again with nobody there.
+SUBFOLDER = "unattended"
 
 
 class Executions:
     def __init__(self, local: Context, output: Output, timeout: timedelta | None) -> None:
         self._output, self._timeout = output, timeout
-        apart = replace(local, records=Records(_Apart(local.records.blobs)))
-        self.desk = LocalDesk(apart)
-        self.context = replace(apart, deployed=True, desk=self.desk, announce=self._announce)
+        self.desk = LocalDesk(local)
+        self.context = replace(local, deployed=True, desk=self.desk, announce=self._announce)
         self.were_interrupted = False
 
     def plan(self, cluster: str, why: str, dry_run: bool = False) -> Plan:
@@ -95,8 +83,7 @@ class Executions:
 
     def _report(self, cursor: Cursor, stop: str) -> Report:
         record = self.context.records.load(cursor.cluster, cursor.execution)
-        if record is None:
-            raise BadInput(f"state folder: the inventory of {cursor.cluster} has gone. Run it again.")
+        assert record is not None  # this process saved it, and keeps a copy in memory
         verdict = Verdict(Outcome.BLOCKED, f"{stop}. Deletions that AWS has accepted carry on.")
         return record.report or report_without_look(record, verdict, self.context.clock.now())
 

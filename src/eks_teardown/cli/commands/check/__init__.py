@@ -61,6 +61,7 @@ def check(
         from eks_teardown.cli.local import local_context
         from eks_teardown.cli.refusals import refuse_elsewhere
         from eks_teardown.cli.selection import Selection, request_from
+        from eks_teardown.cli.unattended.executions import SUBFOLDER
         from eks_teardown.errors import BadInput
         from eks_teardown.model import Power
         from eks_teardown.times import parse_duration
@@ -79,13 +80,13 @@ def check(
         if clear and not request.cluster:
             raise BadInput("CLUSTER: the plan names none, so give the one whose run --clear may delete.")
 
-        invocation.obj.limit_calls_to(patience)
+        invocation.obj.limit_calls_to((limit or settings.deadline) + patience if clear else patience)
         aws = connect(invocation.obj, profile, region, request.region)
         output.announce(aws.place)
         refuse_elsewhere(request, aws, settings, output)
         context = local_context(aws, settings, invocation.obj.clock, gap, saves=False)
         check_within = partial(check_names, context, request, output, plan=saved)
         if clear:
-            saving = local_context(aws, settings, invocation.obj.clock, gap, saves=True)
+            saving = local_context(aws, settings, invocation.obj.clock, gap, saves=True, subfolder=SUBFOLDER)
             check_and_clear(check_within, saving, request, output, patience, limit)
         output.finish(check_within(patience))

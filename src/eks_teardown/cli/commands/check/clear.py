@@ -45,7 +45,10 @@ def check_and_clear(
         output.finish(replace(report, warnings=[*report.warnings, f"Nothing was cleared. {teardown}"]))
 
     output.show_others([teardown])
-    report = check(patience)
+    try:
+        report = check(patience)
+    except BadInput as error:  # which would say that nothing was touched
+        report = replace(report, reason=f"Could not check again: {error}", next_run_can_start=None)
     if report.outcome.exit_code and teardown.outcome is Outcome.BLOCKED:
         report = replace(report, next_command=teardown.next_command or report.next_command)
     told = f"Clearing ended {teardown.outcome}: {teardown.reason}"

@@ -43,14 +43,15 @@ def reap(
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_config, read_poll, read_span
         from eks_teardown.cli.local import local_context
-        from eks_teardown.cli.unattended.executions import Executions
+        from eks_teardown.cli.unattended.executions import SUBFOLDER, Executions
         from eks_teardown.deployment import require_scope
 
         settings = read_config(config, settle, delete_data, grace)
         require_scope(settings)
         limit, gap = read_span(timeout, "--timeout"), read_poll(poll)
 
+        invocation.obj.limit_calls_to(limit)
         aws = connect(invocation.obj, profile, region)
         output.announce(aws.place)
-        context = local_context(aws, settings, invocation.obj.clock, gap, saves=yes)
+        context = local_context(aws, settings, invocation.obj.clock, gap, saves=yes, subfolder=SUBFOLDER)
         reap_once(Executions(context, output, limit), output, yes)
