@@ -109,6 +109,17 @@ def test_a_setback_pages_once_and_only_if_the_next_try_meets_it_too(sim, lasts, 
     assert (stack.outcomes[0], pages(stack)) == ("blocked", expected)
 
 
+def test_reads_that_fail_page_only_once_they_have_outlasted_an_outage(sim):
+    stack = Stack(sim, schedule="1h")
+    sim.faults.add("iam", "GetAccountAuthorizationDetails", "deny")
+    stack.invoke("intake", stack.run_over("100"))
+
+    stack.run_on_schedule(1.5 * HOUR)
+    assert (stack.outcomes, pages(stack)) == (["blocked"] * 2, 0)
+    stack.run_on_schedule(2 * HOUR)
+    assert pages(stack) == 1
+
+
 @pytest.mark.parametrize("function", ["admit", "report"])
 def test_a_crash_pages_at_once_even_if_no_report_can_be_made(sim, stack, function):
     def crash(_event, _context):

@@ -12,7 +12,7 @@ from tests.cdk.synthesis import synthesize
 
 class Fence:
     def __init__(self, sim, settings):
-        stack, self._policies_of = _synthesized(_as_toml(settings))
+        stack, self._policies_of = _synthesized(as_toml(settings))
         self._sim, self._calls = sim, record(sim, stack)
         self.denied = []
         sim.gateway.hooks.insert(0, lambda _call: self._calls.clear())  # so that it holds the present one
@@ -37,7 +37,7 @@ def _synthesized(config):
     return stack, cache(stack.policies_of)
 
 
-def _as_toml(settings):
+def as_toml(settings):
     def lines(table):
         return [f"{key} = {json.dumps(value)}" for key, value in table.items() if key != "pipelines"]
 

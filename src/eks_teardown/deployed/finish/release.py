@@ -7,7 +7,7 @@ from eks_teardown.aws import AWS_ERRORS, explain
 from eks_teardown.deployed.leases import execution_arn, machine_of
 from eks_teardown.deployed.notify.channels import TOPIC
 from eks_teardown.deployed.notify.delivery import deliver, repeat
-from eks_teardown.deployed.notify.news import digest_of, is_news, needs_a_person, only_kept_in
+from eks_teardown.deployed.notify.news import digest_of, is_news, needs_a_person, only_kept_in, setbacks_after
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import NEEDS_A_PERSON, Json, emit, logger
 from eks_teardown.model import Outcome
@@ -85,7 +85,8 @@ def _settle(docket: Docket, ending: EndedExecution, only_kept: bool) -> None:
         docket.leave_unfinished(only_kept)
     else:
         docket.unfinished = docket.only_kept = False
-    docket.setbacks = docket.setbacks + 1 if report.outcome is Outcome.BLOCKED and not only_kept else 0
+    is_a_setback = report.outcome is Outcome.BLOCKED and not only_kept
+    docket.setbacks = setbacks_after(report, docket) if is_a_setback else 0
     docket.would_delete = any(row.action is Action.WOULD_DELETE for row in report.resources)
     docket.nothing_left = report.outcome in (Outcome.CLEAN, Outcome.NOT_FOUND)
     if (docket.unfinished and not only_kept) or docket.would_delete:

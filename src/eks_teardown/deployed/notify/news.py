@@ -1,7 +1,7 @@
 """Whether a report is worth a message, and whether an alarm. It is stored either way."""
 
 import hashlib
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from eks_teardown.model import Outcome
 from eks_teardown.record import Record
@@ -10,6 +10,7 @@ from eks_teardown.request import Source
 from eks_teardown.store.items import REMINDER_GAP, Docket
 
 _OUR_WORK = (Action.DELETED, Action.SCHEDULED, Action.WOULD_DELETE)
+_OUTAGE = timedelta(hours=2)  # reads that fail for longer will not mend themselves
 
 
 def is_news(report: Report, docket: Docket, now: datetime, kept: str = "") -> bool:
@@ -38,7 +39,15 @@ def needs_a_person(report: Report, record: Record | None, docket: Docket, now: d
     if kept:
         return kept != docket.told_kept and not report.next_run_can_start
     # One setback may be a bad moment of AWS's, and the schedule tries again at once.
-    return docket.setbacks == 1 or (is_told and (docket.setbacks > 1 or now >= record.deadline))
+    setbacks = setbacks_after(report, docket)
+    return setbacks == 2 or (is_told and (setbacks > 2 or now >= record.deadline))
+
+
+def setbacks_after(report: Report, docket: Docket) -> int:
+    """Of a report that leaves work undone. All the tries that meet one short outage count as one."""
+    is_blind = any(row.id == "*" for row in report.resources)
+    is_early = report.started and docket.leak_since and report.started - docket.leak_since < _OUTAGE
+    return 1 if is_blind and is_early and docket.setbacks < 2 else docket.setbacks + 1
 
 
 def only_kept_in(report: Report, record: Record | None) -> str:
