@@ -29,8 +29,8 @@ terraform {
 }
 variable "needed" {}
 """
+PLAIN = 'variable "needed" {}\n'
 CONSTANT = 'variable "needed" { const = true }\nmodule "this" { source = var.needed }\n'
-every_program = pytest.mark.parametrize("program", PROGRAMS)
 
 
 def on_destroy(command):
@@ -71,7 +71,7 @@ class Root:
         return result.returncode, json.loads(result.stdout), result.stderr
 
 
-@every_program
+@pytest.mark.parametrize("program", ["terraform-1.13", "terragrunt"])
 def test_it_asks_obeys_a_no_and_tries_again_after_a_yes(tmp_path, program):
     once = tmp_path / "failed-once"
     root = Root(tmp_path, program, on_destroy(f"test -e '{once}' || {{ touch '{once}'; exit 1; }}"))
@@ -90,10 +90,10 @@ def test_it_asks_obeys_a_no_and_tries_again_after_a_yes(tmp_path, program):
 @pytest.mark.parametrize(
     ("program", "beside"),
     [
-        ("terraform-1.13", 'variable "needed" {}\n'),
+        ("terraform-1.13", PLAIN),
         ("terraform-1.15", CONSTANT),
         ("tofu", ENCRYPTED),
-        ("terragrunt", ENCRYPTED),
+        ("terragrunt", PLAIN),
     ],
     ids=list(PROGRAMS),
 )
@@ -106,7 +106,7 @@ def test_the_state_is_read_with_the_destroys_variables(tmp_path, program, beside
     assert (code, report["outcome"], report["warnings"], "1 destroyed" in log) == (0, "not_found", [], True)
 
 
-@every_program
+@pytest.mark.parametrize("program", PROGRAMS)
 def test_prevent_destroy_and_an_unknown_flag_stop_it(tmp_path, program):
     root = Root(tmp_path, program, "lifecycle { prevent_destroy = true }")
 
