@@ -123,6 +123,17 @@ def test_a_failed_last_read_is_a_warning(sim, cli, run, call):
     assert (result.code, result.report["outcome"], call[1] in warnings_of(result)) == (0, "unblocked", True)
 
 
+def test_a_leftover_that_cannot_collide_is_a_warning_with_its_command(sim, cli, run):
+    marked = [{"ResourceType": "vpc", "Tags": [{"Key": k, "Value": v} for k, v in run.tags.items()]}]
+    vpc = sim.client("ec2").create_vpc(CidrBlock="10.9.0.0/16", TagSpecifications=marked)["Vpc"]["VpcId"]
+
+    result = destroy(cli)
+
+    assert (result.code, result.report["outcome"], result.ids("kept")) == (0, "unblocked", [vpc])
+    assert "1 still exist" in warnings_of(result)
+    assert result.report["next_command"].startswith("eks-teardown run")
+
+
 def test_the_next_runs_cluster_does_not_fail_a_good_destroy(sim, cli, terraform, run):
     terraform.on_destroy = lambda: (terraform.destroy(), worlds.nightly(sim, nodegroups=False))[0]
 

@@ -9,9 +9,10 @@ from eks_teardown.cli.commands.destroy.setbacks import Setbacks
 from eks_teardown.cli.commands.run.clear import carry_out
 from eks_teardown.cli.local import execution_name
 from eks_teardown.cli.output import INTERRUPTED, Output
-from eks_teardown.model import CLUSTER, Outcome, Power, ref
+from eks_teardown.model import CLUSTER, Outcome, Power, Ref, ref
 from eks_teardown.names import ClusterName
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.collisions import names_in
 from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command
 from eks_teardown.report import Action, Report
@@ -92,12 +93,16 @@ class Target:
             self.context.clock.sleep(self.context.poll or _GAP)
             plan = self._look()
         report = self._what_remains(plan, succeeded)
-        if not (succeeded and report.outcome.exit_code) or _shows_a_leftover(plan):
+        if not (succeeded and report.outcome.exit_code) or _shows_a_collision(plan):
             return report
-        # A read that failed, or another run's cluster, is no reason to fail a good destroy.
-        warnings = [*report.warnings, report.reason]
+        # Neither a failed read, another run's cluster nor a harmless leftover fails a good destroy.
+        is_left = bool(_leftovers_in(plan))
         return replace(
-            report, outcome=Outcome.UNBLOCKED, reason=NOT_VERIFIED, warnings=warnings, next_command=""
+            report,
+            outcome=Outcome.UNBLOCKED,
+            reason="Nothing that is left is known to collide." if is_left else NOT_VERIFIED,
+            warnings=[*report.warnings, report.reason],
+            next_command=report.next_command if is_left else "",
         )
 
     def _what_remains(self, plan: Plan, succeeded: bool) -> Report:
@@ -187,10 +192,15 @@ def _own_cluster_lives(case: Case) -> bool:
     return bool(case.live and not case.state.staleness)
 
 
-def _shows_a_leftover(plan: Plan) -> bool:
+def _leftovers_in(plan: Plan) -> set[Ref]:
     seen = plan.case.survey.resources
-    stays = (stay.spoils and not seen[reference].unreadable for reference, stay in plan.stays.items())
-    return _own_cluster_lives(plan.case) or bool(plan.steps) or any(stays)
+    staying = {r for r, stay in plan.stays.items() if stay.spoils and not seen[r].unreadable}
+    return staying | {step.thing.ref for step in plan.steps}
+
+
+def _shows_a_collision(plan: Plan) -> bool:
+    colliding = {holder.thing.ref for holder in names_in(plan.case).holders}
+    return _own_cluster_lives(plan.case) or bool(colliding & _leftovers_in(plan))
 
 
 def _why_nothing(plan: Plan) -> str:
