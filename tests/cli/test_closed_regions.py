@@ -1,5 +1,7 @@
 """An account that may use one region, which is not us-east-1."""
 
+from pathlib import Path
+
 import pytest
 
 from eks_teardown.aws import Aws
@@ -68,3 +70,16 @@ def test_the_schedules_search_meets_no_error(sim):
     found = marked_names(Aws(sim.direct_session(OPEN), Place(sim.account, OPEN)), MARK)
 
     assert (list(found.things), found.blind_spots) == ([NAME], ())
+
+
+def test_a_round_clears_a_lone_role_though_a_listed_region_is_closed(sim, cli):
+    Path("teardown.toml").write_text(
+        f'mode = "finish"\nclusters = ["aws-test-*"]\nregions = {[OPEN, *CLOSED]}\n'
+    )
+    iam = sim.client("iam")
+    iam.create_role(RoleName="left", AssumeRolePolicyDocument="{}", Tags=tag_list({MARK: NAME}))
+    sim.clock.sleep(24 * 3600)
+    sim.faults.deny_region(*CLOSED)
+
+    assert cli("reap", *HERE, "--yes", "--grace", "0").code == 0
+    assert "left" not in {role["RoleName"] for role in iam.list_roles()["Roles"]}

@@ -3,6 +3,7 @@
 import errno
 import io
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -75,6 +76,15 @@ def test_check_does_not_wait_on_expired_credentials(sim, cli, leak):
 
     assert (result.code, "they have expired" in result.report["reason"]) == (2, True)
     assert (sim.clock.now() - began).total_seconds() < 120
+
+
+def test_an_expiry_after_a_delete_is_never_called_bad_input(sim, cli, leak):
+    sim.clock.sleep(24 * 3600)
+    after_call(sim, "DeleteCluster", lambda: sim.faults.add(code="ExpiredToken", caller="product"))
+
+    result = cli("check", NAME, *HERE, "--clear", "--grace", "0")
+
+    assert (result.code, "they have expired" in result.report["reason"]) == (1, True)
 
 
 def test_an_expiry_in_the_environment_is_named(cli, monkeypatch):
@@ -160,6 +170,18 @@ def test_json_holds_a_ci_command_only_once_it_is_parsed(sim, cli, leak):
     result = cli("plan", NAME, *HERE)
 
     assert "##[" not in result.out + result.err and "##[error]x" in str(result.report)
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [shutil.rmtree, lambda home: [f.write_text("{") for f in home.rglob("*.json")]],
+    ids=["removed", "damaged"],
+)
+def test_a_run_outlives_its_saved_inventory(sim, cli, leak, state_home, harm):
+    sim.durations.cluster_delete = 600
+    sim.clock.at(300, lambda: harm(state_home))
+
+    assert (cli("run", NAME, *HERE, "--yes").code, leak.left()) == (0, set())
 
 
 def test_a_small_state_takes_little_memory():

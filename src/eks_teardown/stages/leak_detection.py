@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from eks_teardown.aws import AWS_ERRORS, explain, unless_gone
+from eks_teardown.aws import AWS_ERRORS, explain, unless_closed, unless_gone
 from eks_teardown.marks import Marks, Tags, marks_for
 from eks_teardown.policy.expiry import why_expired
 from eks_teardown.policy.gate import why_unmarked
@@ -50,13 +50,19 @@ def cluster_named(context: Context, name: str, region: str | None = None) -> Any
     return None
 
 
+def _lives_in(context: Context, name: str, region: str) -> bool:
+    with unless_closed():
+        return bool(cluster_named(context, name, region))
+    return False
+
+
 def look_at(context: Context, name: str, cluster: Any, marked: Mapping[str, Tags], life: Life) -> Look:
     # The index is slow to forget EKS's own.
     marked = {arn: tags for arn, tags in marked.items() if arn.split(":")[2] != "eks"}
     if cluster:
         return _at_cluster(context, cluster, marked, life)
     others = (region for region in context.config.regions if region != context.aws.place.region)
-    if marked and all(map(is_global, marked)) and any(cluster_named(context, name, at) for at in others):
+    if marked and all(map(is_global, marked)) and any(_lives_in(context, name, at) for at in others):
         return Look()
     free, kept = _free_and_kept(context, name, marked)
     is_marked = any(context.config.tags.mark in tags for tags in free.values())
