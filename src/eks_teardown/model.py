@@ -176,6 +176,7 @@ class Resource:
     protected: str = ""  # AWS's own deletion protection, in words
     spared: str = ""  # why we do not delete it, whatever the proof
     spared_by_choice: bool = False  # the user or a good destroy meant that, so it is no leftover
+    in_recovery: bool = False  # it is deleted, but keeps its name while it can be restored
     only_indexed: bool = False  # the tag index lists it, and its own service cannot be asked
     unreadable: str = ""
     remedy: str = ""  # the command for a person, should it stay

@@ -31,6 +31,8 @@ def ci_statements(
         statements.append(statement("Allow", ["dynamodb:GetItem"], tables))
     if machine:
         statements.append(statement("Allow", ["states:StartExecution"], [machine]))
+        executions = f"{machine.replace(':stateMachine:', ':execution:')}:*"
+        statements.append(statement("Allow", ["states:DescribeExecution"], [executions]))
     if fits_one_policy(statements):
         return statements
     # A long name is repeated in most statements, and one document is far easier to paste than two.

@@ -64,7 +64,7 @@ def names_in(case: Case) -> Names:
     found: dict[_Answer, list[Holder]] = {answer: [] for answer in _Answer}
     for thing in case.survey.resources.values():
         if judged := judge.of(thing):
-            found[judged[0]].append(Holder(thing, judged[1], case.run_of(thing)))
+            found[judged[0]].append(Holder(thing, judged[1], judge.run_of(thing)))
     return Names(case, found[_Answer.COLLIDES], found[_Answer.MAY], found[_Answer.CANNOT], list(judge.gaps()))
 
 
@@ -114,6 +114,9 @@ class _Judge:
         doubt = self._doubt_about(thing)
         return (_Answer.MAY, doubt) if doubt else (_Answer.COLLIDES, why)
 
+    def run_of(self, thing: Resource) -> str | None:
+        return self._case.run_of(self._named_by(thing) or thing)
+
     def gaps(self) -> Iterator[str]:
         state = self._request.state
         unchecked = [named for named in state.unchecked if named not in state.generated] if state else []
@@ -160,9 +163,13 @@ class _Judge:
         is_named = thing.claim and not thing.controlled and self._has_the_clusters_name(thing)
         if is_named and (thing.holds_name or self._is_root_known):  # else its VPC may be the root's own
             return f"it is {thing.claim}"
-        leaders = filter(None, map(self._things.get, thing.follows if thing.only_a_name else ()))
-        leader = next((t for t in leaders if self._why_declared(t) and not self._is_another_roots(t)), None)
-        return f"it belongs to the run's {leader}" if leader else ""
+        leader = self._named_by(thing)
+        is_ours = leader and self._why_declared(leader) and not self._is_another_roots(leader)
+        return f"it belongs to the run's {leader}" if is_ours else ""
+
+    def _named_by(self, thing: Resource) -> Resource | None:
+        """An alias has no tags, so its key's speak for it."""
+        return next(filter(None, map(self._things.get, thing.follows if thing.only_a_name else ())), None)
 
     def _may_be_the_runs(self, thing: Resource) -> bool:
         if thing.controlled or self._is_root_known:
@@ -179,7 +186,7 @@ class _Judge:
         if state and thing.ref in state.generated and not ends_in_a_digest(thing.name):
             return "Terraform generated its name"
         repeated = (case.record.place.account, *(value for _, value in case.marks.pairs))
-        return why_generated(thing.name, repeated=repeated, run=case.run_of(thing), own_ids=self._own_ids)
+        return why_generated(thing.name, repeated=repeated, run=self.run_of(thing), own_ids=self._own_ids)
 
     def _doubt_about(self, thing: Resource) -> str:
         case = self._case
@@ -195,8 +202,7 @@ class _Judge:
             return ""
         for other, runs in self._strangers:
             is_in_reach = thing.is_global or other.neighbour_in == case.record.place.region
-            leaders = filter(None, map(self._things.get, thing.follows))
-            if is_in_reach and case.run_of(next(leaders, thing)) in runs:
+            if is_in_reach and self.run_of(thing) in runs:
                 return f"it seems to belong to the living {other}"
         return ""
 

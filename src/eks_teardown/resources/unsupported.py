@@ -171,6 +171,7 @@ def _confirmed(
         if found.in_recovery
         else "we do not delete this kind",
         spared_by_choice=found.in_recovery,
+        in_recovery=found.in_recovery,
         only_indexed=not (check or in_state),
         unreadable=unreadable,
         remedy=aws_command(reader, "resourcegroupstaggingapi", "get-resources", "--resource-arn-list", arn),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from eks_teardown.model import BlindSpot, Outcome, Resource, split_ref
+from eks_teardown.model import CLUSTER, BlindSpot, Outcome, Resource, split_ref
 from eks_teardown.policy.collisions import Holder, Names
 from eks_teardown.policy.next_command import next_command
 from eks_teardown.policy.verdict import Verdict
@@ -49,7 +49,7 @@ def _verdict(names: Names, spots: list[BlindSpot]) -> Verdict:
         )
     if not count:
         return Verdict(Outcome.BLOCKED, f"Could not look at {spots[0].kind}: {spots[0].error.rstrip('.')}.")
-    first = next((h for h in names.holders if h.run and not case.live), names.holders[0])
+    first = min(names.holders, key=lambda h: (h.thing is not case.live, h.thing.kind != CLUSTER, not h.run))
     taken = f"{count} of the run's names {'is' if count == 1 else 'are'} taken."
     who = f"The {first.thing} exists{_whose(first)}{_since(first.thing, case.now)}."
     if hold := case.hold_on(first.thing):

@@ -1,0 +1,20 @@
+"""`check` and the report are held to what the next run's creates really meet."""
+
+import pytest
+
+from tests.names.roots import leaked_root
+from tests.terraform.test_check import check
+
+SOAK = (pytest.param(seed, marks=pytest.mark.soak) for seed in range(24, 300))
+
+
+@pytest.mark.parametrize("seed", [*range(24), *SOAK])
+def test_check_fails_exactly_when_the_next_runs_creates_do(sim, cli, product, seed):
+    root = leaked_root(sim, seed)
+
+    result, plan = check(cli), product.plan()
+    refused = root.apply("4101")
+
+    assert (result.code, result.report["next_run_can_start"]) == ((1, False) if refused else (0, True))
+    assert plan.next_run_can_start is result.report["next_run_can_start"]
+    assert sum(name["collides"] is True for name in result.report["names"]) == len(refused)

@@ -1,0 +1,52 @@
+"""Which names the next run will evidently not ask for again."""
+
+import pytest
+
+from eks_teardown.policy.generated_names import why_generated
+
+KNOWN = {"repeated": ["ci-3f2a9c1b", "123456789012"], "run": "4100", "own_ids": {"vpc-0a1b2c3d"}}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "eks-cluster-20260101031500123400000002",
+        "terraform-2026010103150012340000000a.fifo",
+        "/aws/rds/instance/terraform-20260101031500123400000001/postgresql",
+        "node-9f1c2ab47d03e5f6a8b9c0d1e2",
+        "storage-9f1c2ab4",
+        "ci-3f2a9c1b-storage-9f1c2ab47d03e5f6",
+        "data-1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed",
+        "db-4100-primary",
+        "/aws/vpc-flow-log/vpc-0a1b2c3d",
+    ],
+)
+def test_generated(name):
+    assert why_generated(name, **KNOWN)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "eks-cluster",
+        "logs-20260101",
+        "logs-123456789012",
+        "node-ci-3f2a9c1b",
+        "app-9f1c2ab",
+        "app-9f1c2ab47d03e5f6a8b9c0d1e2f3a4b5",
+        "app-facade01",
+        "app-deadbeef",
+        "db-41000",
+        "data-1b9d6bcd-bbfd-5b2d-9b5d-ab8dfbbd4bed",
+        "oidc.example.com/org/1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed",
+        "/aws/vpc-flow-log/vpc-0a1b2c3e",
+        "bucket-happy-otter",
+    ],
+)
+def test_fixed(name):
+    assert not why_generated(name, **KNOWN)
+
+
+@pytest.mark.parametrize(("name", "run"), [("postgres-15", "15"), ("db-nightly", "nightly")])
+def test_a_run_id_that_may_be_a_version_or_a_word_shows_nothing(name, run):
+    assert not why_generated(name, run=run)
