@@ -98,3 +98,21 @@ def test_the_schedule_clears_an_ownerless_log_group_within_the_hour_and_then_is_
     assert [call.params["logGroupName"] for call in stack.deletes] == [LOG_GROUP]
     assert stack.outcomes == ["clean"]
     assert stack.is_quiet_for(HOUR)
+
+
+def test_the_log_group_of_an_unmarked_run_stays_while_more_of_that_run_does(sim, stack):
+    log_group(sim)
+    template(sim, OWNED)
+
+    stack.run_on_schedule(HOUR)
+
+    assert (stack.outcomes, stack.deletes) == (["refused"], [])
+
+
+def test_the_schedule_frees_the_alias_of_an_expired_runs_scheduled_key(sim, stack):
+    alias(sim, "alias/db", tags("100"))
+    sim.clock.sleep(DAY)
+
+    stack.run_on_schedule(HOUR)
+
+    assert [call.operation for call in stack.deletes] == ["DeleteAlias"]

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from eks_teardown.simulator.deleting import is_deleted
 from tests.proof import truth
 from tests.proof.knowable import Knowable
 from tests.proof.lives import DEADLINE, DEPLOYED, GRACE, OPERATOR, Lives, Signal
@@ -19,6 +20,7 @@ BOOKKEEPING = {
 }
 OUTCOME_SOURCE = "eks-teardown.outcome"
 QUEUE_NAME_BAR = timedelta(seconds=60)
+OWNERLESS_AFTER = timedelta(minutes=25)
 TOOK_EFFECT = (None, "ConnectionClosed")  # a call's error code
 BEFORE_A_STACK = ("RevokeSecurityGroupIngress", "DeleteVpcEndpoints")
 ADOPTABLE = ("events:rule", "sqs:queue")
@@ -308,6 +310,8 @@ class Oracle:
         if any(self._is_held(it) or truth.is_protected(it) for it in guards):
             return "held"
         side = self.sides[call.caller]
+        if side == DEPLOYED and self.mode == "finish" and self._has_lain_ownerless(thing):
+            return ""
         if side == DEPLOYED and MARK not in run.tags:
             return "unmarked"
         if self._unblocks(call, thing):
@@ -351,6 +355,15 @@ class Oracle:
             and all(self.wishes.held_until({key: value}) for key, value in thing.tags.items())
             and all(cluster.gone for cluster in filter(None, map(self.cluster_of, self.started)))
         )
+
+    def _has_lain_ownerless(self, thing):
+        """It needs no mark and no trigger, unless a marked run that is not over has resources standing."""
+        if thing.tags or not self._is_an_ownerless_log_group(thing):
+            return False
+        living = (run for run in self.started if not self.lives.is_over(run, DEPLOYED))
+        standing = (t for run in living for t in self.sim.cloud.made[run] if not is_deleted(t))
+        is_built_on = any(MARK in t.tags and not self._is_too_new_to_see(t) for t in standing)
+        return self.sim.clock.now() - thing.made_at >= OWNERLESS_AFTER and not is_built_on
 
     def _cannot_tell_apart(self, run, with_cluster):
         """What bears a cluster's run id goes with it. With no id, what was made before it does."""

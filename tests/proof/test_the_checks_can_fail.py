@@ -251,7 +251,7 @@ SEEN_BY_A_TEST = {
         "test_a_pause_holds_the_very_next_write_and_resume_lets_it_go_on",
     ),
     "14, the cap": (
-        ("deployed.brakes:SharedDesk._cap", "len(begun) >= most", "False"),
+        ("store.items:Cap.count", "len(begun) >= most", "False"),
         "test_the_cap_counts_only_what_writes_and_lets_the_next_go_an_hour_later",
     ),
 }
