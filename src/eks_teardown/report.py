@@ -124,3 +124,4 @@ class Report:
     ended: datetime | None = None
     timeline: list[Moment] = field(default_factory=list)
     names: list[Name] = field(default_factory=list)  # what `next_run_can_start` rests on
+    next_once: str = ""  # what a person must decide or do before `next_command` can get further

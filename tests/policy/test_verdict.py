@@ -68,10 +68,10 @@ def test_the_outcome_says_what_is_left(scene, outcome):
 @table(
     "scene, command",
     {
-        "the remedy of what stays": (given(held(thing("it", remedy="look at it"))), "look at it"),
-        "the remedy of what holds it": (
+        "never a read of what stays": (given(held(thing("it", remedy="look at it"))), AGAIN),
+        "nor of what holds it": (
             given(IT, thing("user", {}, uses=(IT.ref,), remedy="ask its owner")),
-            "ask its owner",
+            AGAIN,
         ),
         "the opt-in, for data": (given(STORE), f"{AGAIN} --delete-data databases"),
         "never the opt-in for held data": (given(held(STORE)), AGAIN),

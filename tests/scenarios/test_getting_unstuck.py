@@ -98,7 +98,7 @@ def test_what_cannot_be_repaired_ends_blocked_and_the_cluster_keeps_its_footing(
 
     assert (report.outcome, operations(sim)) == ("blocked", ["DeleteNodegroup"] * 5)
     assert "aws-auth" in report.reason
-    assert report.next_command.startswith(
+    assert rows(report, "failed")[group].command.startswith(
         f"aws eks describe-nodegroup --cluster-name {NAME} --nodegroup-name {group}"
     )
     assert report.ended - report.started < timedelta(minutes=15)

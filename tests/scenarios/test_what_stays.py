@@ -40,7 +40,7 @@ def test_what_holds_the_vpc_is_named_and_left_as_it_is(sim, product, stack, add)
 
     assert report.outcome == "blocked"
     assert holder in report.reason
-    assert holder in report.next_command
+    assert report.next_once.startswith("you have moved or deleted")
     assert {stack.vpc_id, stack.nat_gateway_id, stack.internet_gateway_id} <= ids_left(stack)
     assert {key: thing for key, thing in sim.snapshot().items() if key in before} == before
 

@@ -2,19 +2,33 @@
 
 import random
 from collections import Counter
+from contextlib import contextmanager
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from eks_teardown.simulator import worlds
+import pytest
+
+from eks_teardown.simulator import Simulator, worlds
 from eks_teardown.simulator.worlds.apply import apply
 from eks_teardown.times import format_time
 from tests.brakes.stack import DAY, HOUR, retag
 from tests.harness import HOLD, NAME, state_of, tags
+from tests.year.account import Account
 
 GOOD_SHARE = 0.75
 _TESTS = HOUR
 _TO_ANSWER_A_PAGE = 2 * HOUR
+
+
+@contextmanager
+def year_in(folder, template, schedule, seed):
+    """`folder` stands for the runner's, and `template` has the alarms."""
+    start = datetime(2027, 1, 1, 1, tzinfo=UTC)
+    with pytest.MonkeyPatch.context() as patch, Simulator(seed=seed, start=start) as sim:
+        patch.chdir(folder)
+        patch.setenv("XDG_STATE_HOME", str(folder))
+        yield Year(Account(sim, template, schedule), seed)
 
 
 class Year:
@@ -45,6 +59,13 @@ class Year:
             self.account.forget()
             self.runs = [run for run in self.runs if run.left()]
         self.account.wait(2 * DAY)
+
+    def assert_meets_the_targets(self):
+        misses = [*self.lost, *self.failed_by_us, *self.false_alarms]
+        misses += [run.left() for run in self.runs if run.left()]
+        assert not misses, "\n".join(map(str, misses))
+        needed = self.played[Year.delete_failed_until_a_person_mends_it.__name__]
+        assert self.pages.count("ExecutionFailed") == needed > 0, self.pages
 
     def _play(self, number, ending):
         self._set(log_group_returns="never")

@@ -20,6 +20,15 @@ from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.finding import Standing
 from eks_teardown.policy.in_use import Stay
 from eks_teardown.policy.next_command import next_command
+from eks_teardown.policy.precondition import (
+    IS_DELETED,
+    IS_MENDED,
+    IS_THE_RUNS,
+    IS_UNUSED,
+    READ_WORKS,
+    RUN_IS_OVER,
+    precondition_for,
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,7 @@ class Verdict:
     outcome: Outcome
     reason: str
     next_command: str = ""
+    next_once: str = ""
 
 
 def verdict_of(plan: Plan, interruption: str = "") -> Verdict:
@@ -48,7 +58,8 @@ def verdict_of(plan: Plan, interruption: str = "") -> Verdict:
         reason = f"No failed node group is left, and the run of {case.name} is not known to be over."
         # A run failed, and nothing says whether this cluster is its own: only a person can.
         unproved = any(t.run and t.power is Power.FINISH for t in case.record.triggers)
-        return Verdict(Outcome.UNBLOCKED, reason, run_command(plan, with_run=False) if unproved else "")
+        way_on = (run_command(plan, with_run=False), RUN_IS_OVER) if unproved else ()
+        return Verdict(Outcome.UNBLOCKED, reason, *way_on)
     if unchecked := unchecked_in(plan):
         types = ", ".join(sorted({split_ref(named)[0] for named in unchecked}))
         reason = f"The state lists what we neither delete nor look for: {types}. Destroy again to clear that."
@@ -121,7 +132,7 @@ def _blocked(plan: Plan) -> Verdict | None:
     if spots := blind_spots_of(plan):
         more = f" {len(spots) - 1} more looks failed." if len(spots) > 1 else ""
         reason = f"Could not look at {spots[0].kind}: {spots[0].error.rstrip('.')}.{more}"
-        return Verdict(Outcome.BLOCKED, reason, run_command(plan))
+        return Verdict(Outcome.BLOCKED, reason, run_command(plan), READ_WORKS)
     if not spoilers:
         return _other_clusters_of_the_root(plan)
     count = f"{len(spoilers)} of the run's resources remain" + ("s" if len(spoilers) == 1 else "")
@@ -129,21 +140,28 @@ def _blocked(plan: Plan) -> Verdict | None:
         reason = f'The run is over and {count}, but mode is "unblock". Set mode = "finish" to clear them.'
         return Verdict(Outcome.BLOCKED, reason, run_command(plan))
     thing, stay = _root_cause(spoilers, plan)
-    holder = case.survey.resources.get(stay.held_by)
-    finding = plan.coverage.findings.get(thing.ref)
-    unsure = finding is not None and finding.standing is Standing.UNSURE
-    command = (holder.remedy if holder else thing.remedy) or thing.remedy
-    if thing.is_stack and thing.spared:
-        command = _commands_for_stacks(spoilers, plan)
-    if awaits_opt_in(thing, case.config) and not (
-        unsure or stay.firm or stay.held_by or thing.unreadable or thing.claim
-    ):
+    reason = f"{count}. The {thing} stays: {stay.reason.rstrip('.')}."
+    return Verdict(Outcome.BLOCKED, reason, *_way_past(thing, spoilers, plan))
+
+
+def _way_past(thing: Resource, spoilers: dict[Ref, Stay], plan: Plan) -> tuple[str, str]:
+    """A command that gets further, and what must come first. One that only reads stays in its row."""
+    case, stay = plan.case, spoilers[thing.ref]
+    finding, entry = plan.coverage.findings.get(thing.ref), case.entry_of(thing)
+    if finding and finding.standing is Standing.UNSURE:
+        return run_command(plan, with_run=False), IS_THE_RUNS
+    if thing.is_stack and thing.spared and not stay.firm:
+        return _commands_for_stacks(spoilers, plan), ""
+    if holder := case.survey.resources.get(stay.held_by):
+        return run_command(plan), precondition_for(holder, case) if case.hold_on(holder) else IS_UNUSED
+    first = precondition_for(thing, case)
+    if awaits_opt_in(thing, case.config) and not (stay.firm or thing.unreadable):
+        if thing.claim:  # another machine may have no inventory to prove it by
+            return thing.remedy, "you have decided that its data may go"
         stores = (case.survey.resources[reference] for reference in sorted(spoilers))
         classes = (t.data_class for t in stores if t.data_class and awaits_opt_in(t, case.config))
-        command = run_command(plan, more_data=classes)  # it shows the plan, and asks
-    if unsure or not command:
-        command = run_command(plan, with_run=not unsure)
-    return Verdict(Outcome.BLOCKED, f"{count}. The {thing} stays: {stay.reason.rstrip('.')}.", command)
+        return run_command(plan, more_data=classes), first  # it shows the plan, and asks
+    return run_command(plan), first or (IS_MENDED if entry and entry.failure else IS_DELETED)
 
 
 def _other_clusters_of_the_root(plan: Plan) -> Verdict | None:

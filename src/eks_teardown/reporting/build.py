@@ -78,6 +78,7 @@ def _report(record: Record, verdict: Verdict, rows: list[Row], now: datetime) ->
         outcome=verdict.outcome,
         reason=verdict.reason,
         next_command=verdict.next_command,
+        next_once=verdict.next_once,
         nodegroup_issues=list(record.issues),
         cluster=subject,
         resources=rows,

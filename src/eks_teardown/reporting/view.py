@@ -122,6 +122,7 @@ class View:
     reminders: list[str]
     warnings: list[str]
     is_notice: bool
+    next_once: str = ""
     console_url: str
 
     @property
@@ -130,7 +131,9 @@ class View:
 
     @property
     def next_title(self) -> str:
-        return "To stop it" if self.is_notice else "Next"
+        if self.is_notice:
+            return "To stop it"
+        return f"Next, once {self.next_once}" if self.next_once else "Next"
 
     @property
     def failures_title(self) -> str:
@@ -166,6 +169,7 @@ def view_of(report: Report, limits: Limits | None = None) -> View:
         next_run_tone=next_run_tone,
         failures=_failures(report, words),
         next_command=words.command(report.next_command),
+        next_once=words.text(report.next_once),
         sections=_sections(report, words),
         bill=_bill(report.cost, report.resources, words) if report.cost else None,
         undo=words.some(undo, words.command),

@@ -49,8 +49,8 @@ def check_and_clear(
         report = check(patience)
     except BadInput as error:  # which would say that nothing was touched
         report = replace(report, reason=f"Could not check again: {error}", next_run_can_start=None)
-    if report.outcome.exit_code and teardown.outcome is Outcome.BLOCKED:
-        report = replace(report, next_command=teardown.next_command or report.next_command)
+    if report.outcome.exit_code and teardown.outcome is Outcome.BLOCKED and teardown.next_command:
+        report = replace(report, next_command=teardown.next_command, next_once=teardown.next_once)
     told = f"Clearing ended {teardown.outcome}: {teardown.reason}"
     output.finish(replace(report, warnings=[*report.warnings, told]))
 

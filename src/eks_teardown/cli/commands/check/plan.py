@@ -120,4 +120,6 @@ def _about_a_stranger(report: Report, taken: list[Finding], case: Case) -> Repor
         advice = f"The {thing} is tagged for {mark}: clear that run if it is over, or use another name."
     else:
         command, advice = "", "Use another name, import what has it, or delete that yourself."
-    return replace(report, reason=f"{count}: {_why(first, case)}. {advice}", next_command=command)
+    return replace(
+        report, reason=f"{count}: {_why(first, case)}. {advice}", next_command=command, next_once=""
+    )

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from eks_teardown.model import CLUSTER, BlindSpot, Outcome, Resource, split_ref
 from eks_teardown.policy.collisions import Holder, Names
 from eks_teardown.policy.next_command import next_command
+from eks_teardown.policy.precondition import RUN_IS_OVER, precondition_for
 from eks_teardown.policy.verdict import Verdict
 from eks_teardown.report import Action, Report, Row
 from eks_teardown.reporting.build import report_without_look
@@ -58,20 +60,22 @@ def _verdict(names: Names, spots: list[BlindSpot]) -> Verdict:
         standing = f"That run is over: {names.expiry}."
     else:
         standing = "Nothing shows that its run is over: make sure before you clear it."
-    return Verdict(Outcome.BLOCKED, f"{taken} {who} {standing}", _command(names))
+    # While a run can free some name, it gets further. Its own report then says what is in the way.
+    obstacles = [precondition_for(holder.thing, case) for holder in (first, *names.holders)]
+    is_stuck = all(obstacles) or (obstacles[0] and first.thing is case.live)
+    once = obstacles[0] if is_stuck else "" if names.expiry else RUN_IS_OVER
+    return Verdict(Outcome.BLOCKED, f"{taken} {who} {standing}", _command(names), once)
 
 
 def _command(names: Names) -> str:
     request, place = names.case.record.request, names.case.record.place
     runs = {holder.run for holder in names.holders if holder.run}
+    classes = sorted({holder.thing.data_class for holder in names.holders if holder.thing.data_class})
+    command = partial(next_command, "run", request, place, delete_data=classes)  # it shows the plan, and asks
     if len(runs) == 1:
-        return next_command(
-            "run", request, place, run=runs.pop()
-        )  # so that pasting it tomorrow costs nothing
+        return command(run=runs.pop())  # so that pasting it tomorrow costs nothing
     is_fresh = request.state and not names.case.state.staleness
-    return next_command(
-        "run", request, place, state=request.state.source if request.state and is_fresh else ""
-    )
+    return command(state=request.state.source if request.state and is_fresh else "")
 
 
 def _whose(holder: Holder) -> str:

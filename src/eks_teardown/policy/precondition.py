@@ -1,0 +1,22 @@
+"""What a person must decide or do before the next command can get further. Each follows "once"."""
+
+from eks_teardown.model import Resource
+from eks_teardown.policy.case import Case
+
+READ_WORKS = "that read is allowed and AWS answers it"
+RUN_IS_OVER = "you are sure that the run is over"
+IS_THE_RUNS = "you know whose it is, and have deleted it or given it this run's tags"
+IS_UNUSED = "you have moved or deleted what still needs it"
+IS_MENDED = "you have mended the cause that AWS gives"
+IS_DELETED = "you have deleted it yourself, or listed it in accept"
+
+
+def precondition_for(thing: Resource, case: Case) -> str:
+    """What keeps it from every run, whatever the proof. Nothing if a run may delete it."""
+    if case.hold_on(thing):
+        return "whoever holds it has lifted the hold"
+    if thing.unreadable:
+        return f"you may read it, or {IS_DELETED}"
+    if thing.protected:
+        return "you have decided that it may go, and turned its protection off"
+    return IS_DELETED if thing.spared else ""
