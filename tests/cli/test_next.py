@@ -37,7 +37,7 @@ def protected_database(run):
 def file_system(run):
     marks = [{"Key": key, "Value": value} for key, value in run.tags.items()]
     name = run.client("efs").create_file_system(CreationToken="shared", Tags=marks)["FileSystemId"]
-    return "deleted it yourself", lambda: run.client("efs").delete_file_system(FileSystemId=name)
+    return "deleted it yourself", lambda: run.aws.remove(run.thing("efs:file-system", name))
 
 
 def neighbour(run):
