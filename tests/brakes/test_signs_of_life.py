@@ -179,8 +179,8 @@ def test_a_slip_under_unblock_is_not_collected_when_the_mode_changes_a_week_late
     stack, run = Stack(sim, mode="unblock", max_runtime="720h", schedule="1h"), whole_run(sim)
     before = state_of(sim, run)
     stack.send(stack.refusal(run))
-    stack.run_on_schedule(DAY)
-    assert stack.is_quiet_for(6 * DAY)
+    stack.run_on_schedule(2 * DAY)  # the next day's try finds that the trigger has lapsed
+    assert stack.is_quiet_for(5 * DAY)
 
     switch_mode(stack, Power.FINISH)
 
