@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from eks_teardown.simulator.deleting import is_deleted
 from tests.proof import truth
 from tests.proof.knowable import Knowable
 from tests.proof.lives import DEADLINE, DEPLOYED, GRACE, OPERATOR, Lives, Signal
@@ -361,7 +360,7 @@ class Oracle:
         if thing.tags or not self._is_an_ownerless_log_group(thing):
             return False
         living = (run for run in self.started if not self.lives.is_over(run, DEPLOYED))
-        standing = (t for run in living for t in self.sim.cloud.made[run] if not is_deleted(t))
+        standing = (t for run in living for t in self.sim.cloud.made[run] if truth.exists(t))
         is_built_on = any(MARK in t.tags and not self._is_too_new_to_see(t) for t in standing)
         return self.sim.clock.now() - thing.made_at >= OWNERLESS_AFTER and not is_built_on
 
