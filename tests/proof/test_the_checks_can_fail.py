@@ -151,12 +151,12 @@ SEEN_IN_THE_SOAK = {
     ),
     "a retry sends no second message": (
         ("deployed.notify.delivery:_Delivery._send", "if name in sent:", "if False:"),
-        ("deployed.finish.release:close", "is_news(report, before, now)", "True"),
+        ("deployed.finish.release:close", "is_news(report, before, now, kept)", "True"),
         told((0, "strike", "lose the reply", "report", 0, 1), PERSON, **DEPLOYED),
         "two messages",
     ),
     "a clean-up is announced": (
-        ("deployed.finish.release:close", "is_news(report, before, now)", "False"),
+        ("deployed.finish.release:close", "is_news(report, before, now, kept)", "False"),
         told(PERSON, **DEPLOYED),
         "no message",
     ),
