@@ -116,3 +116,13 @@ def test_the_schedule_frees_the_alias_of_an_expired_runs_scheduled_key(sim, stac
     stack.run_on_schedule(HOUR)
 
     assert [call.operation for call in stack.deletes] == ["DeleteAlias"]
+
+
+@pytest.mark.parametrize("leftover", ["the log group, with someone's tags", "a claimed launch template"])
+def test_what_fails_check_and_may_not_go_is_said_once(sim, stack, leftover):
+    LEFTOVERS[leftover](sim)
+
+    stack.run_on_schedule(DAY + 12 * HOUR)
+
+    assert (stack.deletes, len(stack.messages)) == ([], 1)
+    assert len(stack.outcomes) <= 3

@@ -7,7 +7,14 @@ from eks_teardown.aws import AWS_ERRORS, explain
 from eks_teardown.deployed.leases import execution_arn, machine_of
 from eks_teardown.deployed.notify.channels import TOPIC
 from eks_teardown.deployed.notify.delivery import deliver, repeat
-from eks_teardown.deployed.notify.news import digest_of, is_news, needs_a_person, only_kept_in, setbacks_after
+from eks_teardown.deployed.notify.news import (
+    digest_of,
+    is_news,
+    needs_a_person,
+    only_kept_in,
+    setbacks_after,
+    strands_a_name,
+)
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import NEEDS_A_PERSON, Json, emit, logger
 from eks_teardown.model import Outcome
@@ -103,7 +110,7 @@ def _rest_after(
     if record is None or (docket.unfinished and not docket.only_kept):
         return None
     is_routine = report.outcome is Outcome.REFUSED and record.request.trigger.source is Source.SCHEDULE
-    if not (docket.only_kept or report.reminders or is_routine):
+    if not (docket.only_kept or report.reminders or is_routine or strands_a_name(report)):
         return None
     # What stays for want of proof may go once it has expired. Data stays at any age.
     blocking = {row.ref: row for row in report.resources if row.blocks_clean}

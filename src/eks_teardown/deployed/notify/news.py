@@ -3,7 +3,7 @@
 import hashlib
 from datetime import datetime, timedelta
 
-from eks_teardown.model import Outcome
+from eks_teardown.model import CLUSTER, Outcome
 from eks_teardown.record import Record
 from eks_teardown.report import Action, Report
 from eks_teardown.request import Source
@@ -24,13 +24,15 @@ def is_news(report: Report, docket: Docket, now: datetime, kept: str = "") -> bo
     if last and last.digest == digest_of(report):
         return now - last.at >= REMINDER_GAP and not _is_routine(report)
     ends_a_block = last and last.outcome is Outcome.BLOCKED and report.outcome is Outcome.CLEAN
-    return bool(ends_a_block) or not _is_routine(report)
+    return bool(ends_a_block) or strands_a_name(report) or not _is_routine(report)
 
 
 def needs_a_person(report: Report, record: Record | None, docket: Docket, now: datetime) -> bool:
     """Of an execution that reached its verdict, with the docket as it was before that."""
     kept = only_kept_in(report, record)
     is_told = is_news(report, docket, now, kept)
+    if record and strands_a_name(report) and not record.request.trigger.by_a_person:
+        return is_told
     if record is None or report.outcome not in (Outcome.BLOCKED, Outcome.REFUSED):
         return False
     if report.outcome is Outcome.REFUSED:
@@ -70,6 +72,12 @@ def digest_of(report: Report) -> str:
 
 def _digest(facts: object) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def strands_a_name(report: Report) -> bool:
+    """No cluster stands, and what we may not delete will fail every later `check`."""
+    taken = {name.kind for name in report.names if name.collides}
+    return report.outcome in (Outcome.REFUSED, Outcome.NOT_FOUND) and bool(taken) and CLUSTER not in taken
 
 
 def _is_routine(report: Report) -> bool:
