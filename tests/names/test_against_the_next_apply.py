@@ -15,6 +15,8 @@ def test_check_fails_exactly_when_the_next_runs_creates_do(sim, cli, product, se
     result, plan = check(cli), product.plan()
     refused = root.apply("4101")
 
-    assert (result.code, result.report["next_run_can_start"]) == ((1, False) if refused else (0, True))
+    unique = (block for block in root.leaked if root.shared_vpc or not block.type.in_vpc)
+    if_free = None if any(block.style in ("random_id", "run") for block in unique) else True
+    assert (result.code, result.report["next_run_can_start"]) == ((1, False) if refused else (0, if_free))
     assert plan.next_run_can_start is result.report["next_run_can_start"]
     assert sum(name["collides"] is True for name in result.report["names"]) == len(refused)

@@ -41,7 +41,7 @@ def index_also_lists(sim, arn):
 
 
 def test_a_generated_name_is_a_warning_and_is_not_waited_for(sim, cli, left):
-    name, began = worlds.bucket(left, "storage-9f1c2ab4"), sim.clock.now()
+    name, began = worlds.bucket(left, "storage-20260101031500123400000002"), sim.clock.now()
 
     result = check(cli, "--wait", "45m")
 
@@ -53,6 +53,16 @@ def test_a_generated_name_is_a_warning_and_is_not_waited_for(sim, cli, left):
     }
 
 
+@pytest.mark.parametrize("name", ["/app-9f1c2ab4", "/app-9f1c2ab47d03", "/app-4100"])
+def test_a_name_that_may_repeat_is_not_called_free(sim, cli, name):
+    sim.client("logs").create_log_group(logGroupName=name, tags=tags("4100"))
+
+    result = check(cli)
+
+    assert answer(result) == (0, None)
+    assert "check --plan" in result.report["warnings"][0]
+
+
 def test_a_state_tells_that_terraform_generated_a_name(cli, left):
     name = left.create_log_group("/app/cafe9f1c2ab47d03e5f6a8b9c0d1e2")
     group = resource("aws_cloudwatch_log_group", id=name, name_prefix="/app/cafe")
@@ -60,7 +70,7 @@ def test_a_state_tells_that_terraform_generated_a_name(cli, left):
     assert (check(cli).code, check(cli, "--state", saved(more=[group])).code) == (1, 0)
 
 
-@pytest.mark.parametrize(("name", "expected"), [("db-9f1c2ab4", (0, True)), ("db", (1, False))])
+@pytest.mark.parametrize(("name", "expected"), [("db-9f1c2ab4", (0, None)), ("db", (1, False))])
 def test_a_secret_in_recovery_collides_only_under_a_fixed_name(sim, cli, product, name, expected):
     secrets = sim.session().client("secretsmanager", region_name=REGION)
     arn = secrets.create_secret(Name=name, SecretString="-", Tags=tag_list(tags("100")))["ARN"]

@@ -2,9 +2,16 @@
 
 import pytest
 
-from eks_teardown.policy.generated_names import why_generated
+from eks_teardown.policy.generated_names import why_generated, why_maybe_generated
 
-KNOWN = {"repeated": ["ci-3f2a9c1b", "123456789012"], "run": "4100", "own_ids": {"vpc-0a1b2c3d"}}
+REPEATED = ["ci-3f2a9c1b", "123456789012"]
+
+
+def is_generated(name, run="4100"):
+    """None if its form cannot tell."""
+    if why_generated(name, repeated=REPEATED, own_ids={"vpc-0a1b2c3d"}):
+        return True
+    return None if why_maybe_generated(name, repeated=REPEATED, run=run) else False
 
 
 @pytest.mark.parametrize(
@@ -14,15 +21,20 @@ KNOWN = {"repeated": ["ci-3f2a9c1b", "123456789012"], "run": "4100", "own_ids": 
         "terraform-2026010103150012340000000a.fifo",
         "/aws/rds/instance/terraform-20260101031500123400000001/postgresql",
         "node-9f1c2ab47d03e5f6a8b9c0d1e2",
-        "storage-9f1c2ab4",
-        "ci-3f2a9c1b-storage-9f1c2ab47d03e5f6",
         "data-1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed",
-        "db-4100-primary",
+        "db-4100-20260101031500123400000002",
         "/aws/vpc-flow-log/vpc-0a1b2c3d",
     ],
 )
 def test_generated(name):
-    assert why_generated(name, **KNOWN)
+    assert is_generated(name)
+
+
+@pytest.mark.parametrize(
+    "name", ["storage-9f1c2ab4", "ci-3f2a9c1b-storage-9f1c2ab47d03e5f6", "db-4100-primary"]
+)
+def test_a_hash_or_a_retry_may_repeat(name):
+    assert is_generated(name) is None
 
 
 @pytest.mark.parametrize(
@@ -44,9 +56,9 @@ def test_generated(name):
     ],
 )
 def test_fixed(name):
-    assert not why_generated(name, **KNOWN)
+    assert is_generated(name) is False
 
 
 @pytest.mark.parametrize(("name", "run"), [("postgres-15", "15"), ("db-nightly", "nightly")])
 def test_a_run_id_that_may_be_a_version_or_a_word_shows_nothing(name, run):
-    assert not why_generated(name, run=run)
+    assert is_generated(name, run) is False

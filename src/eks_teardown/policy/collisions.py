@@ -9,7 +9,7 @@ from functools import cached_property
 from eks_teardown.model import OTHER_REGIONS, BlindSpot, Ref, Resource, split_ref
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.expiry import expiry_of
-from eks_teardown.policy.generated_names import ends_in_a_digest, why_generated
+from eks_teardown.policy.generated_names import ends_in_a_digest, why_generated, why_maybe_generated
 
 
 @dataclass(frozen=True)
@@ -107,8 +107,8 @@ class _Judge:
         why = self._why_the_runs(thing)
         if not (why or self._may_be_the_runs(thing)):
             return None
-        if generated := self._why_generated(thing):
-            return (_Answer.CANNOT, generated) if why else None
+        if by_its_form := self._if_generated(thing):
+            return by_its_form if why else None
         if not why:
             return _Answer.MAY, "it may be the run's, but it has no mark"
         doubt = self._doubt_about(thing)
@@ -179,14 +179,17 @@ class _Judge:
     def _has_the_clusters_name(self, thing: Resource) -> bool:
         return self._case.name in thing.name
 
-    def _why_generated(self, thing: Resource) -> str:
+    def _if_generated(self, thing: Resource) -> tuple[_Answer, str] | None:
         case, state = self._case, self._request.state
         if thing.holds_range or thing.named_after_cluster:
-            return ""
+            return None
         if state and thing.ref in state.generated and not ends_in_a_digest(thing.name):
-            return "Terraform generated its name"
+            return _Answer.CANNOT, "Terraform generated its name"
         repeated = (case.record.place.account, *(value for _, value in case.marks.pairs))
-        return why_generated(thing.name, repeated=repeated, run=self.run_of(thing), own_ids=self._own_ids)
+        if why := why_generated(thing.name, repeated=repeated, own_ids=self._own_ids):
+            return _Answer.CANNOT, why
+        why = why_maybe_generated(thing.name, repeated=repeated, run=self.run_of(thing))
+        return (_Answer.MAY, f"{why}; `check --plan` can tell") if why else None
 
     def _doubt_about(self, thing: Resource) -> str:
         case = self._case

@@ -1,4 +1,4 @@
-"""Names that the next run will evidently not ask for again. In any doubt, a name is fixed."""
+"""Names that the next run will evidently not ask for again, and names that only seem so."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -22,26 +22,32 @@ _DIGEST = re.compile(r"(?<![0-9a-f])(?:[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64})$"
 _SHORTEST_RUN = 4  # a shorter number may be a version
 
 
-def why_generated(
-    name: str, *, repeated: Iterable[str] = (), run: str | None = None, own_ids: Collection[str] = ()
-) -> str:
+def why_generated(name: str, *, repeated: Iterable[str] = (), own_ids: Collection[str] = ()) -> str:
     """`repeated` is what every run has, such as the cluster's name. `own_ids` are what each makes anew."""
     if any(found in own_ids for found in _EC2_ID.findall(name)):
         return "its name holds an id that the next run will not have"
-    for text in sorted(filter(None, repeated), key=len, reverse=True):
-        name = re.sub(_as_a_word(text), "*", name)
-    name = _EC2_ID.sub("*", name)
+    name = _without(repeated, name)
+    return next((why for why, form in _FORMS.items() if form.search(name)), "")
+
+
+def why_maybe_generated(name: str, *, repeated: Iterable[str] = (), run: str | None = None) -> str:
+    """Such a name usually changes with each run, but only a plan can tell."""
+    name = _without(repeated, name)
     if run and len(run) >= _SHORTEST_RUN and re.search(r"\d", run) and re.search(_as_a_word(run), name):
-        return "its name holds its run's id"
-    if why := next((why for why, form in _FORMS.items() if form.search(name)), ""):
-        return why
+        return "its name holds its run's id, which a retry may use again"
     suffix = _RANDOM_HEX.search(_UUID.sub("*", name))
-    return "its name ends in random digits" if suffix and _is_mixed(suffix[1]) else ""
+    return "its name ends in hex digits, which may be a fixed hash" if suffix and _is_mixed(suffix[1]) else ""
 
 
 def ends_in_a_digest(name: str) -> bool:
     """The AWS provider takes its last 26 digits for a suffix of its own, and records a `name_prefix`."""
     return bool(_DIGEST.search(name))
+
+
+def _without(repeated: Iterable[str], name: str) -> str:
+    for text in sorted(filter(None, repeated), key=len, reverse=True):
+        name = re.sub(_as_a_word(text), "*", name)
+    return _EC2_ID.sub("*", name)
 
 
 def _as_a_word(text: str) -> str:

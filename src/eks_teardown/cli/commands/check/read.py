@@ -16,7 +16,8 @@ from eks_teardown.resources.reader import Reader
 def look_at_names(reader: Reader, now: datetime) -> Names:
     for kind in (CLUSTER, *(kind.name for kind in reader.every_kind if kind.unique is not Unique.NOTHING)):
         reader.of(kind)
-    if _names_seen(reader, now).holders:
+    names = _names_seen(reader, now)
+    if names.holders or names.doubtful:
         reader.of(VPC)
     if _another_cluster_is_marked(reader):
         reader.of(OTHER_CLUSTERS)
