@@ -26,6 +26,7 @@ DEAD_LETTERS_OUTPUT = "DeadLetterQueueUrl"
 MODE_OUTPUT = "Mode"
 VERSION_OUTPUT = "Version"
 CONFIG_OUTPUT = "ConfigDigest"
+KEEPS_MORE_OUTPUT = "KeepsMoreBy"  # only if a setting keeps what the defaults would delete
 DASHBOARD_OUTPUT = "DashboardName"
 WEBHOOK_OUTPUT = "WebhookUrl"  # only with a sender. Its route is this, then /SENDER
 WEBHOOK_SECRET_OUTPUTS = {
@@ -43,6 +44,19 @@ def digest_of(config: Config) -> str:
     """Tells `doctor` whether the file has changed since it was deployed."""
     settings = {key: value for key, value in to_data(config).items() if value or key not in _LATER_KEYS}
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def keeps_more_by(config: Config) -> dict[str, str]:
+    """The output that stops a `check --clear` with no configuration from deleting what the stack keeps."""
+    default = Config()
+    limits = (config.max_runtime, *(pipeline.max_runtime for pipeline in config.pipelines))
+    keeps = {
+        "max_runtime": any(limit and limit > default.max_runtime for limit in limits),
+        "keep_logs": config.keep_logs,
+        "accept": bool(config.accept),
+        "tags": config.tags != default.tags,
+    }
+    return {KEEPS_MORE_OUTPUT: ", ".join(key for key in keeps if keeps[key])} if any(keeps.values()) else {}
 
 
 def require_scope(config: Config) -> None:

@@ -108,6 +108,18 @@ def test_it_obeys_the_pause_of_a_deployed_stack(sim, clear):
     assert (clear("--grace", "0").code, clusters(sim)) == (0, [])
 
 
+@pytest.mark.parametrize("setting", [{"max_runtime": "72h"}, {"keep_logs": True}, {"accept": ["iam:role"]}])
+def test_with_no_configuration_it_spares_what_a_deployed_stack_keeps(sim, clear, setting):
+    Stack(sim, **setting).publish_stack()
+    bare_run(sim)
+    sim.clock.sleep(DAY)
+
+    result = clear()
+
+    assert (result.code, sim.writes()) == (1, [])
+    assert f"stack sets {next(iter(setting))}" in result.report["warnings"][-1]
+
+
 def test_it_does_not_take_up_an_operators_unfinished_run(sim, cli, clear):
     bare_run(sim)
     fault = sim.faults.add("eks", "DeleteCluster", "deny")

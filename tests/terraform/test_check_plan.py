@@ -10,6 +10,7 @@ from eks_teardown.config import TagKeys
 from eks_teardown.simulator import worlds
 from eks_teardown.terraform import document
 from eks_teardown.terraform.plan import read_plan
+from tests.brakes.stack import bare_run
 from tests.harness import NAME, REGION, tags
 from tests.terraform.plans import SECRET, UNKNOWN, change, plan, saved
 
@@ -147,6 +148,17 @@ def test_clear_frees_a_plans_names_of_an_expired_run_but_not_of_a_stranger(sim, 
 
     assert (answer(check(cli, saved(cluster), "--clear")), run.left()) == (FREE, set())
     assert answer(check(cli, saved(cluster, change(ROLE, name="taken")), "--clear")) == TAKEN
+
+
+@pytest.mark.parametrize("failure", ["a stranger's name", "a denied read"])
+def test_clear_spares_the_cluster_that_a_plan_builds_on(sim, cli, taken, failure):
+    bare_run(sim)
+    sim.clock.sleep(86400)
+    kept = change("aws_eks_cluster", name=NAME, actions=["no-op"], before={"id": NAME})
+    if failure == "a denied read":
+        sim.faults.add("logs", "DescribeLogGroups", "deny")
+
+    assert (check(cli, saved(kept, change(LOGS, name="taken")), "--clear").code, sim.writes()) == (1, [])
 
 
 def test_it_offers_no_clean_up_of_our_run_for_a_name_that_is_anothers(sim, cli, taken):

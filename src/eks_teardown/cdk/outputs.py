@@ -22,6 +22,7 @@ def add_outputs(teardown: "EksTeardown") -> None:
         deployment.VERSION_OUTPUT: version("eks-teardown"),
         deployment.CONFIG_OUTPUT: deployment.digest_of(teardown.config),
         deployment.DASHBOARD_OUTPUT: teardown.dashboard.dashboard_name,
+        **deployment.keeps_more_by(teardown.config),
     }
     if webhook := teardown.webhook:
         outputs[deployment.WEBHOOK_OUTPUT] = webhook.url

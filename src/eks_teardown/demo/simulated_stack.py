@@ -95,6 +95,7 @@ class SimulatedDeployment:
             outputs.TOPIC_OUTPUT: self.settings.topic,
             outputs.MODE_OUTPUT: self.settings.config.mode.value,
             outputs.VERSION_OUTPUT: version(NAME),
+            **outputs.keeps_more_by(self.settings.config),
         }
         arn = self._client("cloudformation").create_stack(StackName=outputs.STACK_NAME)["StackId"]
         stack = self.sim.cloud.region(self.place.region).listed["cloudformation:stack"][arn]

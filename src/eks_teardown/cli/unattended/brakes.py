@@ -23,6 +23,7 @@ class LocalDesk(Desk):
     def __init__(self, context: Context) -> None:
         self._config, self._clock, self._blobs = context.config, context.clock, context.records.blobs
         stack = find_deployment(context.aws)
+        self.stack_outputs = stack.outputs if stack else {}
         self._table = Table(context.aws, stack.output(TABLE_OUTPUT), context.clock) if stack else None
 
     def note_cluster(self, name: str, cluster: Any) -> Life:

@@ -7,8 +7,9 @@ from typing import NoReturn
 
 from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.cli.unattended.executions import Executions
+from eks_teardown.deployment import KEEPS_MORE_OUTPUT
 from eks_teardown.errors import BadInput
-from eks_teardown.model import Outcome, Power
+from eks_teardown.model import CLUSTER, Outcome, Power
 from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.gate import refusal_by_name
 from eks_teardown.report import Report
@@ -35,9 +36,8 @@ def check_and_clear(
     if not report.outcome.exit_code:
         output.finish(report)
     output.say(report.reason)
-    local = replace(local, config=replace(local.config, clusters=local.config.clusters or (request.cluster,)))
     try:
-        teardown = _clear(local, request, output, timeout)
+        teardown = _clear(local, request, report, output, timeout)
     except BadInput as error:
         teardown = str(error)
     if isinstance(teardown, str):
@@ -55,15 +55,23 @@ def check_and_clear(
     output.finish(replace(report, warnings=[*report.warnings, told]))
 
 
-def _clear(local: Context, request: Request, output: Output, timeout: timedelta | None) -> Report | str:
+def _clear(
+    local: Context, request: Request, checked: Report, output: Output, timeout: timedelta | None
+) -> Report | str:
     """Or why it did not begin. The request's tags and state prove nothing here, as nobody confirms them."""
+    if checked.next_run_can_start is not False:
+        return "No name is known to be taken."
+    scope = local.config.clusters
+    local = replace(local, config=replace(local.config, clusters=scope or (request.cluster,)))
     if refusal := refusal_by_name(request, local.aws.place, local.config, deployed=True):
         return refusal.reason
     if local.config.mode is not Power.FINISH:
         return f'The configuration has mode = "{local.config.mode}", and --clear needs "finish".'
     executions = Executions(local, output, timeout)
+    if not scope and (settings := executions.desk.stack_outputs.get(KEEPS_MORE_OUTPUT)):
+        return f"The deployed stack sets {settings}, to keep more. Give its configuration with --config."
     plan = executions.plan(request.cluster, "check --clear")
-    if why := _why_not(plan):
+    if why := _why_not(plan, checked):
         return why
     (report,) = executions.carry_out([plan])
     if executions.were_interrupted:
@@ -71,9 +79,12 @@ def _clear(local: Context, request: Request, output: Output, timeout: timedelta 
     return report
 
 
-def _why_not(plan: Plan) -> str:
+def _why_not(plan: Plan, checked: Report) -> str:
     """The schedule would unblock a live run too, but that frees no name."""
     if plan.refusal:
         return plan.refusal.reason
+    taken = {(one.kind, one.name) for one in checked.names if one.collides}
+    if plan.case.live and (CLUSTER, plan.case.name) not in taken:
+        return f"The apply does not create {plan.case.name}, so it may build on the one that stands."
     is_over = plan.coverage.triggers.of_cluster if plan.case.live else plan.coverage.in_force
     return "" if is_over else "No run that holds the names is known to have expired."
