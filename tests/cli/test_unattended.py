@@ -153,6 +153,20 @@ def test_a_log_group_that_came_back_goes_but_never_during_an_apply(sim, clear, a
     assert operations(sim) == (["DeleteLogGroup"] if beside == "nothing" else [])
 
 
+@pytest.mark.parametrize(("wait", "code"), [("45m", 0), ("5m", 1)])
+@pytest.mark.parametrize("holder", ["a new log group", "a run about to expire"])
+def test_it_clears_what_comes_due_within_the_wait(sim, clear, holder, wait, code):
+    if holder == "a new log group":
+        sim.client("logs").create_log_group(logGroupName=LOG_GROUP)
+    else:
+        bare_run(sim)
+        sim.clock.sleep(6 * HOUR - 20 * 60)
+
+    result = clear("--wait", wait, "--poll", "5m", "--grace", "0")
+
+    assert (result.code, bool(sim.writes())) == (code, not code)
+
+
 @pytest.mark.parametrize("why", ["new", "tagged", "retention", "history", "keep_logs"])
 def test_a_log_group_with_no_mark_stays_if_someone_may_want_it(sim, clear, why):
     logs = sim.client("logs")

@@ -1,7 +1,7 @@
 """EKS creates its log group again after a good destroy. It has no tags and no run, and holds a name."""
 
 from collections.abc import Collection, Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
@@ -23,6 +23,13 @@ def ownerless_among(proved: Collection[Resource], findings: Mapping[Ref, Finding
     if not has_opted_in and not all(thing.claimed_by_name or thing.spent for thing in proved):
         return set()  # an unmarked run is still there
     return {t.ref for t in proved if t.as_aws_left_it and t.created and case.now - t.created >= QUIET}
+
+
+def quiet_at(case: Case) -> datetime | None:
+    """When such a log group will be old enough to go, if it is not yet."""
+    things = () if case.live else case.survey.resources.values()
+    ends = (thing.created + QUIET for thing in things if thing.as_aws_left_it and thing.created)
+    return max((end for end in ends if end > case.now), default=None)
 
 
 def is_being_built(proved: Collection[Resource], findings: Mapping[Ref, Finding], case: Case) -> bool:

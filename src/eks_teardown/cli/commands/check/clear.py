@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NoReturn
 
 from eks_teardown.cli.output import INTERRUPTED, Output
@@ -12,9 +12,11 @@ from eks_teardown.errors import BadInput
 from eks_teardown.model import CLUSTER, Outcome, Power
 from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.gate import refusal_by_name
+from eks_teardown.policy.ownerless import quiet_at
 from eks_teardown.report import Report
 from eks_teardown.request import Request
 from eks_teardown.stages.context import Context
+from eks_teardown.times import format_time
 
 
 def refuse_unused(**options: object) -> None:
@@ -36,12 +38,20 @@ def check_and_clear(
     if not report.outcome.exit_code:
         output.finish(report)
     output.say(report.reason)
-    try:
-        teardown = _clear(local, request, report, output, timeout)
-    except BadInput as error:
-        teardown = str(error)
+    until = local.clock.now() + patience
+
+    def clear(checked: Report) -> Report | str:
+        try:
+            return _clear(local, request, checked, output, timeout, until)
+        except BadInput as error:
+            return str(error)
+
+    teardown = clear(report)
+    if isinstance(teardown, str) and patience:
+        report, patience = check(max(until - local.clock.now(), timedelta())), timedelta()
+        if report.next_run_can_start is False:  # the run may have expired meanwhile
+            teardown = clear(report)
     if isinstance(teardown, str):
-        report = check(patience) if patience else report
         output.finish(replace(report, warnings=[*report.warnings, f"Nothing was cleared. {teardown}"]))
 
     output.show_others([teardown])
@@ -56,7 +66,12 @@ def check_and_clear(
 
 
 def _clear(
-    local: Context, request: Request, checked: Report, output: Output, timeout: timedelta | None
+    local: Context,
+    request: Request,
+    checked: Report,
+    output: Output,
+    timeout: timedelta | None,
+    until: datetime,
 ) -> Report | str:
     """Or why it did not begin. The request's tags and state prove nothing here, as nobody confirms them."""
     if checked.next_run_can_start is not False:
@@ -71,6 +86,12 @@ def _clear(
     if not scope and (settings := executions.desk.stack_outputs.get(KEEPS_MORE_OUTPUT)):
         return f"The deployed stack sets {settings}, to keep more. Give its configuration with --config."
     plan = executions.plan(request.cluster, "check --clear")
+    if _why_not(plan, checked) and (quiet := quiet_at(plan.case)):
+        if quiet > until:
+            return f"The log group is too new to clear before {format_time(quiet)}. --wait can wait for that."
+        output.say(f"The log group is too new to clear. Waiting until {format_time(quiet)}.")
+        local.clock.sleep(max((quiet - local.clock.now()).total_seconds(), 0))
+        plan = executions.plan(request.cluster, "check --clear")
     if why := _why_not(plan, checked):
         return why
     (report,) = executions.carry_out([plan])
