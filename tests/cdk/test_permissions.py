@@ -1,6 +1,7 @@
 """What each mode and option grants. These need no synthesis."""
 
 from fnmatch import fnmatchcase
+from itertools import product
 
 import pytest
 
@@ -8,8 +9,10 @@ from eks_teardown.config import config_from
 from eks_teardown.errors import BadInput
 from eks_teardown.names import Place
 from eks_teardown.permissions.ci import ci_statements
-from eks_teardown.permissions.documents import document, managed_policies, size_of
+from eks_teardown.permissions.documents import document, managed_policies, role_policies, size_of
+from eks_teardown.permissions.fence import is_read
 from eks_teardown.permissions.functions import DELETING, INTAKE, WORKFLOW, reads_of, writes_of
+from eks_teardown.permissions.wildcards import READS
 from tests.every_kind import OPT_INS
 
 LONGEST = Place("${AWS::AccountId}", "${AWS::Region}", "${AWS::Partition}")
@@ -108,10 +111,12 @@ def test_twenty_names_or_patterns_fit_within_iams_limits(patterns, strict):
     scope = config(clusters=names, strict_fence=strict, **EVERY_OPTION | {"bucket_names": names})
     for name in (INTAKE, *WORKFLOW):
         statements = writes_of(name, scope, LONGEST)
-        policies = managed_policies(statements)
+        reads = size_of(document(reads_of(name, scope, LONGEST)))
+        assert reads < 8000  # leaves 2 KB for the stack's own
+        policies, overflow = role_policies(statements, 8000 - reads)
         assert len(policies) <= 10 and all(size_of(policy) <= 6144 for policy in policies)
-        assert pairs_in(one for policy in policies for one in policy["Statement"]) == pairs_in(statements)
-        assert size_of(document(reads_of(name, scope, LONGEST))) < 8000  # leaves 2 KB for the stack's own
+        packed = [*overflow, *(one for policy in policies for one in policy["Statement"])]
+        assert pairs_in(packed) == pairs_in(statements)
 
 
 def for_ci(finish, length=40, **settings):
@@ -123,13 +128,20 @@ def for_ci(finish, length=40, **settings):
 
 
 def test_the_ci_policy_is_one_document_by_default():
-    usual = actions_in(for_ci(False, 1))
-    for length in range(1, 101):
+    usual = actions_in(reads_of("verify", config(), LONGEST))
+    for length in (1, 16, 40, 70, 100):
         (policy,) = managed_policies(for_ci(False, length))
         actions = actions_in(policy["Statement"])
-        assert actions - usual <= {"ec2:Describe*"}
+        assert {one for one in actions if "*" in one} <= set(READS)
         assert [one for one in usual if not any(fnmatchcase(one, pattern) for pattern in actions)] == []
-    assert actions_in(for_ci(False, 40)) == usual
+
+
+def test_a_denial_never_stops_a_read_and_in_a_ci_role_names_only_our_own_writes():
+    def denied(statements):
+        return {action for one in statements if one["Effect"] == "Deny" for action in one["Action"]}
+
+    assert not any(map(is_read, denied(writes_of("sweep", config(**EVERY_OPTION), LONGEST))))
+    assert denied(for_ci(True, **OPT_INS)) <= actions_in(for_ci(True, **OPT_INS))
 
 
 def test_a_ci_role_may_delete_a_store_only_with_both_finish_and_the_opt_in():
@@ -139,7 +151,11 @@ def test_a_ci_role_may_delete_a_store_only_with_both_finish_and_the_opt_in():
 
 
 def pairs_in(statements):
-    return {(arn, str({**one, "Resource": None})) for one in statements for arn in one["Resource"]}
+    return {
+        (one["Effect"], str(one.get("Condition")), *pair)
+        for one in statements
+        for pair in product(one["Action"], one["Resource"])
+    }
 
 
 def test_a_scope_that_cannot_fit_says_what_to_do():

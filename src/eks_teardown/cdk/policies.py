@@ -7,27 +7,37 @@ from constructs import Construct
 
 from eks_teardown.cdk.nag import accept_wildcards
 from eks_teardown.names import Place
-from eks_teardown.permissions.documents import Document, Statement, document, managed_policies
+from eks_teardown.permissions.documents import (
+    INLINE_POLICIES_SIZE,
+    Document,
+    Statement,
+    document,
+    role_policies,
+    size_of,
+)
 
-# Each is at least as long as what it stands for, so a policy that fits here fits once deployed.
 HERE = Place(account="${AWS::AccountId}", region="${AWS::Region}", partition="${AWS::Partition}")
+_FOR_TOKENS = 1200  # the stack's own ARNs, which are longer once deployed, and CDK's policy for tracing
 
 
 class Policies(Construct):
-    """One inline policy, and the fence in managed ones: all of a role's inline policies share 10 KB."""
+    """One inline policy, and the fence in managed ones. What overflows those goes inline too."""
 
     def __init__(
         self, scope: Construct, role: iam.IRole, *, plain: list[Statement], fence: list[Statement]
     ) -> None:
         super().__init__(scope, "Policies")
         roles = [role.role_name]
+        room = INLINE_POLICIES_SIZE - _FOR_TOKENS - size_of(document(plain))
+        policies, overflow = role_policies(fence, room)
+        plain = [*plain, *overflow]
         inline = iam.CfnPolicy(
             self, "Use", policy_name="use", policy_document=_template_of(document(plain)), roles=roles
         )
         _accept_wildcards(
             inline, plain, "Reads span the account, to see what else uses a thing; keys are by prefix."
         )
-        for number, policy in enumerate(managed_policies(fence), 1):
+        for number, policy in enumerate(policies, 1):
             managed = iam.CfnManagedPolicy(
                 self, f"Delete{number}", policy_document=_template_of(policy), roles=roles
             )

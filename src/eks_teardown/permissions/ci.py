@@ -9,8 +9,7 @@ from eks_teardown.names import Place
 from eks_teardown.permissions.documents import Statement, fits_one_policy, statement
 from eks_teardown.permissions.fence import fenced, rights_of
 from eks_teardown.permissions.functions import DELETING, SCHEDULE, kinds_deleted_by, reads_of
-
-_EC2_READS = "ec2:Describe"
+from eks_teardown.permissions.wildcards import with_reads_shortened
 
 
 def ci_statements(
@@ -33,18 +32,11 @@ def ci_statements(
         statements.append(statement("Allow", ["states:StartExecution"], [machine]))
         executions = f"{machine.replace(':stateMachine:', ':execution:')}:*"
         statements.append(statement("Allow", ["states:DescribeExecution"], [executions]))
-    if fits_one_policy(statements):
-        return statements
-    # A long name is repeated in most statements, and one document is far easier to paste than two.
-    brief = list(map(_with_ec2_reads_as_one, statements))
+    # One document is far easier to paste than two.
+    brief = with_reads_shortened(statements, fits_one_policy)
     return brief if fits_one_policy(brief) else statements
 
 
 def read_only_statements(config: Config, place: Place) -> list[Statement]:
     """For `scan`, `plan` and `check`, of any cluster."""
     return [*reads_of("verify", config, place), *reads_of(SCHEDULE, config, place)]
-
-
-def _with_ec2_reads_as_one(one: Statement) -> Statement:
-    actions = {f"{_EC2_READS}*" if action.startswith(_EC2_READS) else action for action in one["Action"]}
-    return one | {"Action": sorted(actions)}

@@ -12,6 +12,13 @@ Condition = Mapping[str, Mapping[str, Any]]
 
 MANAGED_POLICY_SIZE = 6144
 MANAGED_POLICIES_PER_ROLE = 10
+INLINE_POLICIES_SIZE = 10240  # for all of a role's together
+
+_LONGEST = {
+    "${AWS::Partition}": "aws-us-gov",
+    "${AWS::Region}": "us-isof-south-1",
+    "${AWS::AccountId}": "123456789012",
+}
 
 
 def statement(
@@ -26,24 +33,33 @@ def document(statements: Iterable[Statement]) -> Document:
 
 
 def size_of(policy: Document) -> int:
-    """IAM does not count white space."""
-    return len(json.dumps(policy, separators=(",", ":")))
+    """Once deployed. IAM does not count white space."""
+    text = json.dumps(policy, separators=(",", ":"))
+    return len(text) + sum(text.count(name) * (len(value) - len(name)) for name, value in _LONGEST.items())
 
 
 def managed_policies(statements: Iterable[Statement]) -> list[Document]:
     """As few documents as hold these statements, for one role."""
-    packs: list[list[Statement]] = []
+    return role_policies(statements, inline_room=0)[0]
+
+
+def role_policies(
+    statements: Iterable[Statement], inline_room: int
+) -> tuple[list[Document], list[Statement]]:
+    """The managed policies, and what overflows them into the inline one."""
+    sizes = [*[MANAGED_POLICY_SIZE] * MANAGED_POLICIES_PER_ROLE, inline_room]
+    packs: list[list[Statement]] = [[] for _ in sizes]
     for one in sorted(_in_pieces(statements), key=size_of, reverse=True):
-        pack = next((pack for pack in packs if fits_one_policy(_joined(pack, one))), None)
-        if pack is None:
-            packs.append(pack := [])
-        pack[:] = _joined(pack, one)
-    if len(packs) > MANAGED_POLICIES_PER_ROLE or not all(map(fits_one_policy, packs)):
-        raise BadInput(
-            "clusters: the names are too many or too long for the policies that IAM allows one role. "
-            'Cover several with one pattern, as in "aws-test-*".'
-        )
-    return [document(pack) for pack in packs]
+        for pack, size in zip(packs, sizes, strict=True):
+            if size_of(document(joined := _joined(pack, one))) <= size:
+                pack[:] = joined
+                break
+        else:
+            raise BadInput(
+                "clusters: the names are too many or too long for the policies that IAM allows one role. "
+                'Cover several with one pattern, as in "aws-test-*".'
+            )
+    return [document(pack) for pack in packs[:-1] if pack], packs[-1]
 
 
 def fits_one_policy(statements: list[Statement]) -> bool:
@@ -51,9 +67,22 @@ def fits_one_policy(statements: list[Statement]) -> bool:
 
 
 def _in_pieces(statements: Iterable[Statement]) -> Iterator[Statement]:
-    """Small pieces fill the gaps that large statements leave. A condition is too long to repeat."""
+    """Small pieces fill the gaps that large statements leave. A condition is repeated only if it must be."""
     for one in statements:
-        yield from [one] if "Condition" in one else (one | {"Resource": [arn]} for arn in one["Resource"])
+        if "Condition" not in one:
+            yield from (one | {"Resource": [arn]} for arn in one["Resource"])
+        elif fits_one_policy([one]):
+            yield one
+        else:
+            yield from _halves(one)
+
+
+def _halves(one: Statement) -> Iterator[Statement]:
+    part = max(("Action", "Resource"), key=lambda part: len(str(one[part][1:])))
+    if middle := len(one[part]) // 2:
+        yield from _in_pieces([one | {part: one[part][:middle]}, one | {part: one[part][middle:]}])
+    else:
+        yield one
 
 
 def _joined(pack: list[Statement], piece: Statement) -> list[Statement]:

@@ -98,9 +98,9 @@ def _ways_in(right: Right, config: Config, place: Place) -> Iterator[tuple[Itera
     if grant.fence is not Fence.TAG:
         yield grant.resources, {"StringLike": also} if also else {}
         return
-    yield grant.resources, {"StringLike": {_tag(config.tags.mark): scope, **also}}
-    # Claims take many statements, so these are kept short: each action already implies its type.
+    # Tags take many statements, so these are kept short: each action already implies its type.
     brief = [form if _CLUSTER in form else f"{form.partition(':')[0]}:*" for form in grant.resources]
+    yield brief, {"StringLike": {_tag(config.tags.mark): scope, **also}}
     for claim in right.kind.claims:
         if _CLUSTER in claim.key:
             for key, value in map(claim.pair, _exact_names(config)):
@@ -141,9 +141,14 @@ def _claims_on_loose_kinds(config: Config) -> list[str]:
 
 def _deny_unless(rights: list[Right], key: str, values: Iterable[str]) -> Statement:
     """Deny if the tag is there with any other value."""
-    actions = (action for right in rights for action in right.grant.actions)
+    # A stack's members take reads too, and we must still be able to read a hold.
+    actions = (action for right in rights for action in right.grant.actions if not is_read(action))
     condition: Condition = {"Null": {_tag(key): "false"}, "StringNotLike": {_tag(key): list(values)}}
     return statement("Deny", actions, ["*"], condition)
+
+
+def is_read(action: str) -> bool:
+    return action.partition(":")[2].startswith(("Describe", "Get", "List"))
 
 
 def _tag(key: str) -> str:

@@ -5,6 +5,7 @@ from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Power
 from eks_teardown.names import Place
 from eks_teardown.permissions.documents import Statement, statement
 from eks_teardown.permissions.fence import fenced, opt_in_reads, rights_of
+from eks_teardown.permissions.wildcards import with_denials_widened
 from eks_teardown.resources import marked_names
 from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.registry import kinds
@@ -34,7 +35,8 @@ def reads_of(function: str, config: Config, place: Place) -> list[Statement]:
 
 
 def writes_of(function: str, config: Config, place: Place) -> list[Statement]:
-    return fenced(rights_of(kinds_deleted_by(function, config), config), config, place)
+    rights = rights_of(kinds_deleted_by(function, config), config)
+    return [with_denials_widened(one) for one in fenced(rights, config, place)]
 
 
 def kinds_deleted_by(function: str, config: Config) -> list[Kind]:
