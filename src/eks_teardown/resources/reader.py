@@ -1,6 +1,6 @@
 """One look at AWS. Kinds share its listings, and each failure becomes a blind spot."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, TypeVar, cast
@@ -28,6 +28,7 @@ class Reader:
         self._blind_spots: list[BlindSpot] = []
         self._answers: dict[str, Any] = {}
         self.unasked: list[str] = []
+        self.for_cluster = False  # it serves a stage that comes before the sweep
 
     @property
     def marks(self) -> Marks:
@@ -39,14 +40,19 @@ class Reader:
             )
         return self._marks
 
-    def survey(self) -> Survey:
+    def survey(self, only: Iterable[str] | None = None) -> Survey:
+        """With `only`, just those kinds and what they need. The rest are unseen until a later survey."""
         # The cluster goes first, so that nothing read before its going is judged after it.
-        things = {thing.ref: thing for name in (CLUSTER, *kinds()) for thing in self.of(name)}
+        for name in (CLUSTER, *(kinds() if only is None else only)):
+            self.of(name)
+        read = [name for name in (CLUSTER, *kinds()) if name in self._found]
+        unread = [BlindSpot(name, "it has not been read") for name in kinds() if name not in read]
+        things = {thing.ref: thing for name in read for thing in self.of(name)}
         for whole in list(things.values()):
             for part in whole.parts:
                 if part in things:
                     things[part] = replace(things[part], part_of=whole.ref)
-        survey = Survey(things, tuple(self._blind_spots), tuple(self.unasked))
+        survey = Survey(things, (*self._blind_spots, *unread), tuple(self.unasked))
         for thing in list(things.values()):
             # A VPC's default group, ACL and table cannot outlive it, though a listing can.
             if thing.part_of and thing.part_of == thing.vpc and survey.confirms_absent(thing.vpc):
