@@ -23,6 +23,8 @@ class Durations:
     instance_terminate: float = 30
     instance_replace: float = 30
     eni_lag: float = 60
+    lambda_lets_go: float = 1200
+    certificate_release: float = 60
     log_group_return: float = 120
     log_group_late_return: float = 900
     stack_patience: float = 300

@@ -1,7 +1,7 @@
 """The ways in which a simulated call fails."""
 
 JSON_SERVICES = {"eks", "kms", "logs", "efs", "resourcegroupstaggingapi", "dynamodb", "stepfunctions"}
-JSON_SERVICES |= {"events", "secretsmanager", "lambda", "ssm", "cloudtrail"}
+JSON_SERVICES |= {"events", "secretsmanager", "lambda", "acm", "ssm", "cloudtrail"}
 
 
 class AwsError(Exception):
@@ -22,6 +22,8 @@ def denied(service: str, operation: str, principal: str, *, by_scp: bool = False
         return AwsError(
             "UnauthorizedOperation", f"You are not authorized to perform this operation. {message}", 403
         )
+    if service == "resource-groups":
+        return AwsError("ForbiddenException", message, 403)
     if service in JSON_SERVICES:
         return AwsError("AccessDeniedException", message, 403 if service in ("eks", "efs") else 400)
     return AwsError("AccessDenied", message, 403)
@@ -30,7 +32,7 @@ def denied(service: str, operation: str, principal: str, *, by_scp: bool = False
 def throttled(service: str) -> AwsError:
     if service == "ec2":
         return AwsError("RequestLimitExceeded", "Request limit exceeded.", 503)
-    if service == "eks":
+    if service in ("eks", "lambda", "resource-groups"):
         return AwsError("TooManyRequestsException", "Too Many Requests", 429)
     if service == "s3":
         return AwsError("SlowDown", "Please reduce your request rate.", 503)

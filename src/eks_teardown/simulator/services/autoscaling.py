@@ -33,7 +33,14 @@ def new_group(aws: Region, params: Json) -> Thing:
     template = find_template(aws, params["LaunchTemplate"])
     data = {
         "DesiredCapacity": params["MinSize"],
-        **pick(params, "AutoScalingGroupName", "VPCZoneIdentifier", "DeletionProtection", *SIZES),
+        **pick(
+            params,
+            "AutoScalingGroupName",
+            "VPCZoneIdentifier",
+            "DeletionProtection",
+            "PlacementGroup",
+            *SIZES,
+        ),
         "AutoScalingGroupARN": arn,
         "LaunchTemplate": pick(template.data, "LaunchTemplateId", "LaunchTemplateName"),
         "CreatedTime": aws.now(),
@@ -91,7 +98,7 @@ def _show(group: Thing) -> Json:
     nodes = [
         {
             **pick(instance.data, "InstanceId", "InstanceType"),
-            **instance.data["Placement"],
+            **pick(instance.data["Placement"], "AvailabilityZone"),
             "LifecycleState": "InService" if instance.data["State"]["Name"] == "running" else "Terminating",
             "HealthStatus": "Healthy",
             "ProtectedFromScaleIn": False,

@@ -1,7 +1,10 @@
 """Application and network load balancers, with their listeners and target groups. Ids are ARNs."""
 
 from ..cloud import Json, Region, Thing
+from ..deleting import removed_by
 from ..errors import AwsError
+from . import acm
+from .ec2 import endpoint_services
 from .ec2.kinds import INSTANCE, INTERFACE, SUBNET
 from .elb import add_interfaces, at_most_20
 from .registry import answers, pick, tag_dict, tag_list
@@ -9,6 +12,7 @@ from .registry import answers, pick, tag_dict, tag_list
 elbv2 = answers("elbv2")
 BALANCER, TARGET_GROUP, LISTENER = "elbv2:loadbalancer", "elbv2:targetgroup", "elbv2:listener"
 NOUNS = {BALANCER: "LoadBalancer", TARGET_GROUP: "TargetGroup", LISTENER: "Listener"}
+removed_by(BALANCER, "delete_load_balancer", "LoadBalancerArn")
 PROTECTION = "deletion_protection.enabled"
 HEALTH_CHECK = (
     *(
@@ -98,6 +102,9 @@ def delete_load_balancer(aws: Region, params: Json) -> None:
                 f"Load balancer '{balancer.id}' cannot be deleted because deletion protection is enabled"
             )
             raise AwsError("OperationNotPermitted", message)
+        if endpoint_services.is_in_front_of(aws, balancer):
+            message = f"Load balancer '{balancer.id}' is currently associated with another service"
+            raise AwsError("ResourceInUse", message)
         aws.remove(balancer)
 
 
@@ -173,7 +180,7 @@ def _note_users(aws: Region, groups: list[Thing]) -> None:
 @elbv2
 def create_listener(aws: Region, params: Json) -> Json:
     balancer, groups = _get(aws, params["LoadBalancerArn"]), _target_groups(aws, params)
-    data = pick(params, "LoadBalancerArn", "Protocol", "Port", "DefaultActions")
+    data = pick(params, "LoadBalancerArn", "Protocol", "Port", "DefaultActions", "Certificates")
     for same in aws.all(LISTENER, **pick(params, "LoadBalancerArn", "Port")):
         if pick(same.data, *data) != data:
             raise AwsError(
@@ -183,6 +190,7 @@ def create_listener(aws: Region, params: Json) -> Json:
     arn = data["ListenerArn"] = f"{balancer.arn.replace(':loadbalancer/', ':listener/')}/{aws.cloud.hex(16)}"
     with aws.cloud.owned_by(balancer.owner):
         listener = aws.add(LISTENER, arn, arn, data, tag_dict(params.get("Tags")), attributes={})
+    acm.serve(aws, listener)
     balancer.when_gone.append(lambda: aws.remove(listener))
     listener.when_gone.append(lambda: _note_users(aws, groups))
     _note_users(aws, groups)

@@ -22,6 +22,15 @@ from .controllers import (
 from .databases import aurora, database, db_subnet_group, read_replica
 from .eksctl import eksctl, retained_member, unmodelled_member
 from .everything import everything
+from .extras import (
+    certificate,
+    endpoint_service,
+    function,
+    key_pair,
+    own_peering,
+    placement_group,
+    resource_group,
+)
 from .impolite import hand_tagged, misnamed_balancer, restored_volume
 from .lingering import ebs_snapshot, lambda_interface
 from .network import Network, add_guardduty, dhcp_options, shared_network
@@ -53,6 +62,7 @@ __all__ = [
     "break_aws_auth",
     "bucket",
     "capability",
+    "certificate",
     "classic_load_balancer",
     "collide",
     "container_insights",
@@ -63,17 +73,20 @@ __all__ = [
     "disruption_budget",
     "ebs_snapshot",
     "eksctl",
+    "endpoint_service",
     "event_rule",
     "everything",
     "fargate_profiles",
     "file_system",
     "foreign_bucket",
     "foreign_instance",
+    "function",
     "hand_tagged",
     "hidden_update",
     "hold_by_interface",
     "hold_by_rule",
     "karpenter",
+    "key_pair",
     "lambda_interface",
     "load_balancer",
     "lock_key",
@@ -81,11 +94,14 @@ __all__ = [
     "names_taken",
     "nightly",
     "orphan_interface",
+    "own_peering",
     "peering",
+    "placement_group",
     "pod_identity",
     "queue",
     "read_replica",
     "remote_access_group",
+    "resource_group",
     "restored_volume",
     "retained_member",
     "self_managed_group",

@@ -1,33 +1,21 @@
 """What outlives a destroy, and still needs something of the run's."""
 
-from ..services.ec2 import interfaces
+from ..services import functions
 from ..services.ec2.kinds import SNAPSHOT
 from .run import Run
 
 
 def lambda_interface(run: Run, *, lingers: float = 1200) -> str:
-    """A deleted function's. Lambda removes it with the function's role, so without that it stays for good."""
+    """A deleted function's."""
     function = f"{run.prefix}-hook-{run.sim.cloud.hex(4)}"
     run.create_role(
         function, {"Service": "lambda.amazonaws.com"}, "service-role/AWSLambdaVPCAccessExecutionRole"
     )
-    role, description = run.thing("iam:role", function), f"AWS Lambda VPC ENI-{function}"
     with run.owning():
-        interface = interfaces.service_interface(
-            run.aws,
-            run.subnet_ids[1],
-            [run.node_security_group_id],
-            description,
-            function,
-            InterfaceType="lambda",
+        interface = functions.new_interface(
+            run.aws, function, run.subnet_ids[1], [run.node_security_group_id]
         )
-    interface.memory["role"] = role
-
-    def let_go() -> None:
-        if not role.gone and role.notes["attached"]:
-            run.aws.remove(interface)
-
-    run.aws.later(lingers, let_go)
+    functions.let_go(run.aws, interface, run.thing("iam:role", function), lingers)
     return interface.id
 
 

@@ -51,6 +51,12 @@ class Kind:
     def all(self, aws: Region, **where: object) -> list[Thing]:
         return aws.all(self.name, **where)
 
+    def named(self, aws: Region, field: str, names: list[str]) -> list[Thing]:
+        found = {thing.data[field]: thing for thing in self.all(aws)}
+        if missing := [name for name in names if name not in found]:
+            raise self.not_found(aws, missing[0])
+        return [found[name] for name in names]
+
     def show(self, thing: Thing) -> Json:
         # Most kinds leave out an empty tag list.
         tags = tag_list(thing.tags)

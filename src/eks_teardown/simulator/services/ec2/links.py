@@ -1,6 +1,7 @@
 """Ties from a VPC to other networks: peering, transit gateways and VPN gateways."""
 
 from ...cloud import ACCOUNT, Json, Region
+from ...deleting import removed_by
 from ...errors import AwsError
 from ..registry import answers, pick
 from . import interfaces
@@ -8,6 +9,7 @@ from .kinds import PEERING, TRANSIT_ATTACHMENT, TRANSIT_GATEWAY, VPC, VPN_GATEWA
 
 ec2 = answers("ec2")
 PEERING.described_by("describe_vpc_peering_connections", "VpcPeeringConnections")
+removed_by(PEERING.name, "delete_vpc_peering_connection", "VpcPeeringConnectionId")
 TRANSIT_GATEWAY.described_by("describe_transit_gateways", "TransitGateways")
 TRANSIT_ATTACHMENT.described_by("describe_transit_gateway_vpc_attachments", "TransitGatewayVpcAttachments")
 VPN_GATEWAY.described_by("describe_vpn_gateways", "VpnGateways")
