@@ -30,7 +30,14 @@ PLAIN = {
 
 Remover = Callable[[Any, Thing], None]
 REMOVERS: dict[str, Remover] = {}
-STATUS_FIELDS = ("status", "State", "Status", "DBInstanceStatus")
+STATUS_FIELDS = (
+    "status",
+    "State",
+    "Status",
+    "DBInstanceStatus",
+    "CacheClusterStatus",
+    "DomainProcessingStatus",
+)
 
 
 def removed_by(kind: str, method: str, parameter: str) -> None:
@@ -48,7 +55,7 @@ def is_deleted(thing: Thing) -> bool:
 
 
 def is_going(thing: Thing) -> bool:
-    return any(thing.data.get(field) in ("DELETING", "deleting") for field in STATUS_FIELDS)
+    return any(thing.data.get(field) in ("DELETING", "Deleting", "deleting") for field in STATUS_FIELDS)
 
 
 def delete(cloud: Cloud, thing: Thing, region: str, caller: str) -> None:

@@ -34,6 +34,10 @@ class Durations:
     database_delete: float = 300
     aurora_member_delete: float = 720
     aurora_delete: float = 60
+    cache_create: float = 0
+    cache_delete: float = 420
+    search_delete: float = 1800
+    search_interface_lag: float = 600
     queue_name_bar: float = 60
     bucket_name_bar_elsewhere: float = 3600
     tag_index_lag: float = 0  # the tag index is late with new tags

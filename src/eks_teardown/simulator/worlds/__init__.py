@@ -8,6 +8,7 @@ from .bystanders import (
     peering,
     transit_attachment,
 )
+from .caches import cache_cluster, cache_parameter_group, cache_subnet_group, replication_group, search_domain
 from .controllers import (
     auto_mode,
     classic_load_balancer,
@@ -51,6 +52,7 @@ from .stuck import (
     suspend_terminate,
     try_deleting,
 )
+from .zones import dns_record, hosted_zone
 
 __all__ = [
     "Network",
@@ -61,6 +63,9 @@ __all__ = [
     "auto_mode",
     "break_aws_auth",
     "bucket",
+    "cache_cluster",
+    "cache_parameter_group",
+    "cache_subnet_group",
     "capability",
     "certificate",
     "classic_load_balancer",
@@ -71,6 +76,7 @@ __all__ = [
     "db_subnet_group",
     "dhcp_options",
     "disruption_budget",
+    "dns_record",
     "ebs_snapshot",
     "eksctl",
     "endpoint_service",
@@ -85,6 +91,7 @@ __all__ = [
     "hidden_update",
     "hold_by_interface",
     "hold_by_rule",
+    "hosted_zone",
     "karpenter",
     "key_pair",
     "lambda_interface",
@@ -101,9 +108,14 @@ __all__ = [
     "queue",
     "read_replica",
     "remote_access_group",
+<<<<<<< HEAD
     "resource_group",
+=======
+    "replication_group",
+>>>>>>> d3cfcaf (Simulate ElastiCache, OpenSearch domains and hosted zones)
     "restored_volume",
     "retained_member",
+    "search_domain",
     "self_managed_group",
     "set_status",
     "shared_network",

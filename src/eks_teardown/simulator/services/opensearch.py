@@ -1,0 +1,86 @@
+"""OpenSearch domains. They are slow to go, and their interfaces outlast them."""
+
+from ..cloud import ACCOUNT, Json, Region, Thing
+from ..deleting import removed_by
+from ..errors import AwsError
+from .ec2 import interfaces
+from .ec2.kinds import SUBNET
+from .registry import answers, drop_tags, pick, tag_dict, tag_list
+
+opensearch = answers("opensearch")
+DOMAIN = "opensearch:domain"
+removed_by(DOMAIN, "delete_domain", "DomainName")
+
+
+def _get(aws: Region, params: Json) -> Thing:
+    name = params.get("DomainName") or params["ARN"].rpartition("/")[2]
+    if domain := aws.find(DOMAIN, name):
+        return domain
+    raise AwsError("ResourceNotFoundException", f"Domain not found: {name}", 409)
+
+
+@opensearch
+def create_domain(aws: Region, params: Json) -> Json:
+    name, network = params["DomainName"], params.get("VPCOptions", {})
+    if aws.find(DOMAIN, name):
+        raise AwsError("ResourceAlreadyExistsException", f"The domain {name} already exists.", 409)
+    arn, subnets = aws.arn("es", f"domain/{name}"), network.get("SubnetIds", [])
+    data: Json = {"DomainId": f"{ACCOUNT}/{name}", "DomainName": name, "ARN": arn, "ClusterConfig": {}}
+    data |= {"Created": True, "Deleted": False, "Processing": False}
+    data |= pick(params, "EngineVersion", "ClusterConfig", "EBSOptions", "EncryptionAtRestOptions")
+    data |= pick(params, "LogPublishingOptions", "AccessPolicies")
+    if subnets:
+        data["VPCOptions"] = {**network, "VPCId": SUBNET.get(aws, subnets[0]).data["VpcId"]}
+    domain = aws.add(DOMAIN, name, arn, data, tag_dict(params.get("TagList")))
+    for subnet in subnets:
+        _plug_in(aws, domain, subnet, network.get("SecurityGroupIds", []))
+    return {"DomainStatus": domain.data}
+
+
+def _plug_in(aws: Region, domain: Thing, subnet: str, groups: list[str]) -> None:
+    interface = interfaces.service_interface(aws, subnet, groups, f"ES {domain.id}", "amazon-elasticsearch")
+
+    def let_go() -> None:
+        del interface.data["Attachment"]
+        interface.data["Status"] = "available"
+        aws.later(aws.durations.search_interface_lag, lambda: aws.remove(interface))
+
+    domain.when_gone.append(let_go)
+
+
+@opensearch
+def describe_domain(aws: Region, params: Json) -> Json:
+    return {"DomainStatus": _get(aws, params).data}
+
+
+@opensearch
+def describe_domain_config(aws: Region, params: Json) -> Json:
+    domain = _get(aws, params)
+    status = {"CreationDate": domain.made_at, "UpdateDate": domain.made_at, "State": "Active"}
+    return {"DomainConfig": {"ClusterConfig": {"Options": domain.data["ClusterConfig"], "Status": status}}}
+
+
+@opensearch
+def list_domain_names(aws: Region, _params: Json) -> Json:
+    return {"DomainNames": [{"DomainName": domain.id} for domain in aws.all(DOMAIN)]}
+
+
+@opensearch
+def list_tags(aws: Region, params: Json) -> Json:
+    return {"TagList": tag_list(_get(aws, params).tags)}
+
+
+@answers("opensearch", "add_tags", "remove_tags")
+def change_tags(aws: Region, params: Json) -> None:
+    tags = _get(aws, params).tags
+    tags.update(tag_dict(params.get("TagList")))
+    drop_tags(tags, params.get("TagKeys", []))
+
+
+@opensearch
+def delete_domain(aws: Region, params: Json) -> Json:
+    domain = _get(aws, params)
+    if not domain.data["Deleted"]:
+        domain.data |= {"Deleted": True, "Processing": True, "DomainProcessingStatus": "Deleting"}
+        aws.later(aws.durations.search_delete, lambda: aws.remove(domain))
+    return {"DomainStatus": domain.data}
