@@ -1,21 +1,8 @@
 """The ways in which a simulated call fails."""
 
-<<<<<<< HEAD
 JSON_SERVICES = {"eks", "kms", "logs", "efs", "resourcegroupstaggingapi", "dynamodb", "stepfunctions"}
 JSON_SERVICES |= {"events", "secretsmanager", "lambda", "acm", "ssm", "cloudtrail"}
-=======
-JSON_SERVICES = {
-    "eks",
-    "opensearch",
-    "kms",
-    "logs",
-    "efs",
-    "resourcegroupstaggingapi",
-    "dynamodb",
-    "stepfunctions",
-}
-JSON_SERVICES |= {"events", "secretsmanager", "lambda", "ssm", "cloudtrail"}
->>>>>>> d3cfcaf (Simulate ElastiCache, OpenSearch domains and hosted zones)
+JSON_SERVICES |= {"opensearch"}
 
 
 class AwsError(Exception):

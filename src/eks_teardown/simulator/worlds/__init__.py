@@ -108,11 +108,8 @@ __all__ = [
     "queue",
     "read_replica",
     "remote_access_group",
-<<<<<<< HEAD
-    "resource_group",
-=======
     "replication_group",
->>>>>>> d3cfcaf (Simulate ElastiCache, OpenSearch domains and hosted zones)
+    "resource_group",
     "restored_volume",
     "retained_member",
     "search_domain",
