@@ -2,6 +2,7 @@
 
 import json
 
+from ..cloud import Json
 from ..services import acm, functions, logs, resource_groups
 from ..services.ec2.endpoint_services import SERVICE
 from ..services.elbv2 import BALANCER
@@ -12,12 +13,12 @@ ENVIRONMENT_VALUE = "simulated-password-in-the-environment"
 
 
 def key_pair(run: Run, name: str | None = None) -> str:
-    key = {"KeyName": name or f"{run.prefix}-ssh", "PublicKeyMaterial": b"ssh-rsa simulated"}
+    key: Json = {"KeyName": name or f"{run.prefix}-ssh", "PublicKeyMaterial": b"ssh-rsa simulated"}
     return run.create_ec2("import_key_pair", "key-pair", **key)
 
 
 def placement_group(run: Run, name: str | None = None) -> str:
-    group = {"GroupName": name or f"{run.prefix}-nodes", "Strategy": "cluster"}
+    group: Json = {"GroupName": name or f"{run.prefix}-nodes", "Strategy": "cluster"}
     return run.create_ec2("create_placement_group", "placement-group", **group)
 
 
