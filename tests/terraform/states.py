@@ -21,6 +21,8 @@ TYPES = {
     "rds:db": "aws_db_instance",
     "rds:pg": "aws_db_parameter_group",
     "rds:subgrp": "aws_db_subnet_group",
+    "ec2:snapshot": "aws_ebs_snapshot",
+    "rds:snapshot": "aws_db_snapshot",
 }
 RENAMED = {
     "RoleId": "unique_id",

@@ -35,6 +35,7 @@ STATUS_FIELDS = (
     "State",
     "Status",
     "DBInstanceStatus",
+    "LifeCycleState",
     "CacheClusterStatus",
     "DomainProcessingStatus",
 )
@@ -51,7 +52,11 @@ def removes(kind: str) -> Callable[[Remover], Remover]:
 
 
 def is_deleted(thing: Thing) -> bool:
-    return thing.gone or thing.data.get("KeyState") == "PendingDeletion"
+    return thing.gone or thing.data.get("KeyState") == "PendingDeletion" or _is_in_recovery(thing)
+
+
+def _is_in_recovery(thing: Thing) -> bool:
+    return "DeletedDate" in thing.data and bool(thing.memory.get("recovery_window"))
 
 
 def is_going(thing: Thing) -> bool:

@@ -38,6 +38,10 @@ class Durations:
     cache_delete: float = 420
     search_delete: float = 1800
     search_interface_lag: float = 600
+    mount_target_delete: float = 90
+    file_system_delete: float = 10
+    secret_purge: float = 5
+    parameter_name_bar: float = 30
     queue_name_bar: float = 60
     bucket_name_bar_elsewhere: float = 3600
     tag_index_lag: float = 0  # the tag index is late with new tags

@@ -2,7 +2,7 @@
 
 JSON_SERVICES = {"eks", "kms", "logs", "efs", "resourcegroupstaggingapi", "dynamodb", "stepfunctions"}
 JSON_SERVICES |= {"events", "secretsmanager", "lambda", "acm", "ssm", "cloudtrail"}
-JSON_SERVICES |= {"opensearch"}
+JSON_SERVICES |= {"opensearch", "ecr"}
 
 
 class AwsError(Exception):

@@ -1,8 +1,17 @@
 """Builders of cloud states. Their calls are logged under the caller "ci"."""
 
 from .apply import collide, names_taken, nightly
-from .bystanders import (
+from .artifacts import (
+    access_point,
+    csi_snapshot,
+    db_snapshot,
     file_system,
+    mount_target,
+    parameter,
+    repository,
+    secret,
+)
+from .bystanders import (
     foreign_instance,
     lock_key,
     peering,
@@ -57,6 +66,7 @@ from .zones import dns_record, hosted_zone
 __all__ = [
     "Network",
     "Run",
+    "access_point",
     "add_guardduty",
     "addon",
     "aurora",
@@ -71,8 +81,10 @@ __all__ = [
     "classic_load_balancer",
     "collide",
     "container_insights",
+    "csi_snapshot",
     "csi_volume",
     "database",
+    "db_snapshot",
     "db_subnet_group",
     "dhcp_options",
     "disruption_budget",
@@ -98,10 +110,12 @@ __all__ = [
     "load_balancer",
     "lock_key",
     "misnamed_balancer",
+    "mount_target",
     "names_taken",
     "nightly",
     "orphan_interface",
     "own_peering",
+    "parameter",
     "peering",
     "placement_group",
     "pod_identity",
@@ -109,10 +123,12 @@ __all__ = [
     "read_replica",
     "remote_access_group",
     "replication_group",
+    "repository",
     "resource_group",
     "restored_volume",
     "retained_member",
     "search_domain",
+    "secret",
     "self_managed_group",
     "set_status",
     "shared_network",

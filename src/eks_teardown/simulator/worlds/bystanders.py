@@ -3,19 +3,8 @@
 from ..cloud import role_arn
 from ..services.ec2.kinds import INSTANCE
 from ..services.kms import policy_for
-from ..services.registry import tag_list
 from .network import Network, shared_network
 from .run import Run
-
-
-def file_system(run: Run) -> str:
-    efs = run.client("efs")
-    with run.owning():
-        id: str = efs.create_file_system(CreationToken=run.name, Tags=tag_list(run.tags))["FileSystemId"]
-        efs.create_mount_target(
-            FileSystemId=id, SubnetId=run.subnet_ids[1], SecurityGroups=[run.node_security_group_id]
-        )
-    return id
 
 
 def lock_key(run: Run) -> None:

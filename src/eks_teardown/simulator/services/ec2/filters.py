@@ -19,6 +19,7 @@ OTHER_PATHS = {
     "status-code": ("status.code",),
     "ip-permission.group-id": ("ip-permissions.user-id-group-pairs.group-id",),
     "egress.ip-permission.group-id": ("ip-permissions-egress.user-id-group-pairs.group-id",),
+    "block-device-mapping.snapshot-id": ("block-device-mappings.ebs.snapshot-id",),
     "tag-key": ("tags.key", "tag-set.key"),
     "tag-value": ("tags.value", "tag-set.value"),
 }

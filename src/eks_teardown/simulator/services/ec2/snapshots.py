@@ -2,10 +2,13 @@
 
 from ...cloud import ACCOUNT, Json, Region
 from ...deleting import removed_by
+from ...errors import AwsError
 from ..registry import answers, pick
-from .kinds import SNAPSHOT, VOLUME
+from .kinds import SNAPSHOT, VOLUME, Kind
 
 ec2 = answers("ec2")
+IMAGE = Kind("image", "ami", "ImageId", ("InvalidAMIID.NotFound",))
+IMAGE.described_by("describe_images", "Images")
 SNAPSHOT.described_by("describe_snapshots", "Snapshots")
 removed_by(SNAPSHOT.name, "delete_snapshot", "SnapshotId")
 
@@ -21,4 +24,18 @@ def create_snapshot(aws: Region, params: Json) -> Json:
 
 @ec2
 def delete_snapshot(aws: Region, params: Json) -> None:
-    aws.remove(SNAPSHOT.get(aws, params["SnapshotId"]))
+    snapshot = SNAPSHOT.get(aws, params["SnapshotId"])
+    for image in IMAGE.all(aws):
+        if any(
+            one.get("Ebs", {}).get("SnapshotId") == snapshot.id for one in image.data["BlockDeviceMappings"]
+        ):
+            raise AwsError("InvalidSnapshot.InUse", f"The snapshot {snapshot.id} is in use by {image.id}")
+    if "aws:backup:source-resource" in snapshot.tags:
+        raise AwsError("InvalidParameterValue", "This snapshot is managed by the AWS Backup service.")
+    aws.remove(snapshot)
+
+
+@ec2
+def register_image(aws: Region, params: Json) -> Json:
+    data = {"State": "available", "OwnerId": ACCOUNT, **pick(params, "Name", "BlockDeviceMappings")}
+    return {"ImageId": IMAGE.create(aws, params, data).id}
