@@ -1,20 +1,27 @@
-"""The same leak, made by real Terraform, given to each peer and to us: in real time, on loopback."""
+"""The root with a database, applied by real Terraform and given to each peer and to us: in real time.
+
+The job is killed with a failed node group that its state does not know. The root is applied once, and
+each try gets a fork of that account and a copy of that state. Arguments choose among the tools.
+"""
 
 import json
+import multiprocessing
+import shutil
 import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import Manager
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.common import figure
 from eks_teardown.simulator import Simulator
 from eks_teardown.simulator.deleting import is_deleted
-from tests.e2e.incident import CLUSTER, REGION, leak
+from tests.e2e.incident import CLUSTER, REGION, fail_a_nodegroup
+from tests.e2e.stores import PREFIX, ROOT
 from tests.e2e.terraform import TOOLS, Terraform
 
+TRIES, SIDE_BY_SIDE = 3, 6  # the tools mostly wait
 US = "eks-teardown run"
 POLICY = {
     "name": "delete-the-leak",
@@ -39,7 +46,8 @@ def three_destroys(night):
 
 def loop_then_destroy(night):
     def eks(*arguments):
-        return shell(night, TOOLS.parent / "awscli/bin/aws", "eks", *arguments, "--cluster-name", CLUSTER)
+        where = ("--cluster-name", CLUSTER, "--endpoint-url", night.env["AWS_ENDPOINT_URL"])
+        return shell(night, TOOLS.parent / "awscli/bin/aws", "eks", *arguments, *where)
 
     groups = json.loads(eks("list-nodegroups"))["nodegroups"]
     for action in (["delete-nodegroup"], ["wait", "nodegroup-deleted"]):
@@ -57,7 +65,8 @@ def custodian(night):
 def ours(night):
     # In real time the simulator brings the log group back within 2 s, so the watch for it shrinks too.
     program = Path(sys.executable).with_name("eks-teardown")
-    shell(night, program, "run", CLUSTER, "--run", "100", "--yes", "--settle", "5s")
+    data = ("--delete-data", "databases", "--delete-data", "buckets")
+    shell(night, program, "run", CLUSTER, "--run", "100", "--yes", "--settle", "5s", *data)
 
 
 CONTENDERS = {
@@ -68,35 +77,42 @@ CONTENDERS = {
 }
 
 
-def contest(name, all_ready, one_at_a_time):
-    """Leaks are made side by side, but the contenders are timed one at a time."""
-    with Simulator() as sim, sim.serve(real_time=True) as endpoint, TemporaryDirectory() as folder:
-        night = Terraform(Path(folder, "first"), endpoint, run_id="100")
-        leak(sim, night)
-        all_ready.wait()
-        with one_at_a_time:
-            calls, started = len(sim.calls), time.monotonic()
-            CONTENDERS[name](night)
-            seconds, calls = time.monotonic() - started, len(sim.calls) - calls
-        all_ready.wait()
+def checkout(folder, endpoint, run_id):
+    return Terraform(folder, endpoint, root=ROOT, prefix=PREFIX, run_id=run_id)
+
+
+def contest(name, number):
+    """In a fork, which inherits `sim` and `killed`. The next apply is slow, so only the first try has one."""
+    with sim.serve(real_time=True) as endpoint, TemporaryDirectory() as folder:
+        night = checkout(Path(folder, "night"), endpoint, "100")
+        shutil.copy(killed.state_file, night.state_file)
+        calls, started = len(sim.calls), time.monotonic()
+        CONTENDERS[name](night)
+        seconds, calls = time.monotonic() - started, len(sim.calls) - calls
         sim.clock.sleep(600)
         left = sum(
             not is_deleted(thing) for region in sim.cloud.regions.values() for thing in region.everything()
         )
-        works = Terraform(Path(folder, "next"), endpoint, run_id="101").run("apply").returncode == 0
-    return seconds, calls, left, works
+        print(f"{name}, try {number + 1}: {seconds:.0f} s, {calls} calls, {left} left", flush=True)
+        if number:
+            return seconds, None
+        works = (
+            checkout(Path(folder, "next"), endpoint, "101").run("apply", "-parallelism=50").returncode == 0
+        )
+        print(f"{name}: the next apply {'works' if works else 'fails'}", flush=True)
+    return seconds, works
 
 
 if __name__ == "__main__":
-    with Manager() as manager, ProcessPoolExecutor(len(CONTENDERS)) as pool:
-        shared = manager.Barrier(len(CONTENDERS), timeout=1800), manager.Lock()
-        futures = {name: pool.submit(contest, name, *shared) for name in CONTENDERS}
-        results = {name: future.result() for name, future in futures.items()}
-    for name, (seconds, calls, left, works) in results.items():
-        print(
-            f"{name}: {seconds:.0f} s, {calls} calls, {left} left, next apply {'works' if works else 'fails'}"
-        )
-    first = min(
-        (name for name in results if results[name][3]), key=lambda name: results[name][0], default=None
-    )
+    names = sys.argv[1:] or list(CONTENDERS)
+    tries = [(name, number) for number in range(TRIES) for name in names]
+    with Simulator() as sim, TemporaryDirectory() as scratch:
+        with sim.serve(real_time=True) as url:
+            killed = checkout(Path(scratch, "killed"), url, "100")
+            killed.succeed("apply", "-parallelism=50")
+            fail_a_nodegroup(sim, killed)
+        with multiprocessing.get_context("fork").Pool(SIDE_BY_SIDE, maxtasksperchild=1) as pool:
+            results = dict(zip(tries, pool.starmap(contest, tries, chunksize=1), strict=True))
+    times = {name: median(results[name, number][0] for number in range(TRIES)) for name in names}
+    first = min((name for name in names if results[name, 0][1]), key=times.get, default=None)
     figure("first to a working next apply", first, US, first == US)
