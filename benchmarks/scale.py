@@ -7,12 +7,12 @@ import sys
 import time
 
 from benchmarks.common import deployment, figure
-from eks_teardown.assets import WORKFLOW_FUNCTIONS
+from eks_teardown.assets import WORKFLOW_FUNCTIONS, WORKFLOW_TIMEOUT_SECONDS
 from eks_teardown.demo.simulated_stack import real_handler
 from eks_teardown.simulator import Simulator, worlds
 from tests.harness import NAME
 
-LATENCY, TIMEOUT, MEGABYTES = 0.05, 300, 1024
+LATENCY, TIMEOUT, MEGABYTES = 0.05, WORKFLOW_TIMEOUT_SECONDS, 1024
 
 
 def big_leak(sim, size):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 # The definition's substitutions are these, each the ARN of the function in `lambdas/<name>.py`,
 # with `topic` (the ARN that reports go to) and `partition`.
+WORKFLOW_TIMEOUT_SECONDS = 300  # the definition gives each task a little longer
 WORKFLOW_FUNCTIONS = ("admit", "nodegroups", "cluster", "sweep", "look_again", "verify", "report")
 
 _PACKAGE = Path(__file__).resolve().parent

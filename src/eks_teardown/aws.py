@@ -1,12 +1,13 @@
 """Calls to AWS in one account and region, and what their errors mean."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from threading import Lock
-from typing import Any
+from typing import Any, TypeVar
 
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
@@ -15,12 +16,14 @@ from botocore.parsers import ResponseParserError
 from eks_teardown.guarded import Guard, GuardedClient
 from eks_teardown.names import Place
 
+T = TypeVar("T")
+WORKERS = 32  # reads side by side, wherever time is real
 AWS_ERRORS = (ClientError, BotoCoreError, ResponseParserError)  # the last: a proxy's error page
 CLIENT_CONFIG = Config(
     retries={"mode": "standard", "total_max_attempts": 5},
     connect_timeout=5,
     read_timeout=20,
-    max_pool_connections=32,  # as many as `scan` reads side by side
+    max_pool_connections=WORKERS,
     user_agent_extra="eks-teardown",
 )
 _DENIED = ("AccessDenied", "UnauthorizedOperation", "AuthorizationError")
@@ -38,10 +41,19 @@ _NOT_FOUND = (
 
 
 class Aws:
-    def __init__(self, session: Any, place: Place, guard: Guard | None = None) -> None:
+    def __init__(
+        self,
+        session: Any,
+        place: Place,
+        guard: Guard | None = None,
+        workers: int = 1,
+        before_attempt: Callable[..., None] | None = None,
+    ) -> None:
+        """One worker makes the same calls in the same order each time. `before_attempt` may raise."""
         self.session = session
         self.place = place
-        self._guard = guard
+        self.workers = workers
+        self._guard, self._before_attempt = guard, before_attempt
         self._clients: dict[tuple[str, str], Any] = {}
         self._lock = Lock()  # a session is not thread-safe, though its clients are
 
@@ -56,6 +68,8 @@ class Aws:
         with self._lock:
             if key not in self._clients:
                 client = self.session.client(service, region_name=key[1], config=CLIENT_CONFIG)
+                if self._before_attempt:
+                    client.meta.events.register("request-created", self._before_attempt)
                 self._clients[key] = GuardedClient(client, *key, self._guard) if self._guard else client
             return self._clients[key]
 
@@ -71,6 +85,13 @@ class Aws:
             return list(getattr(client, operation)(**params).get(key, []))
         pages = client.get_paginator(operation).paginate(**params)
         return [item for page in pages for item in page.get(key, [])]
+
+    def side_by_side(self, read: Callable[..., T], items: Iterable[object], most: int = WORKERS) -> list[T]:
+        """The answers, in the order of `items`."""
+        if self.workers == 1:
+            return list(map(read, items))
+        with ThreadPoolExecutor(min(self.workers, most)) as pool:
+            return list(pool.map(read, items))
 
 
 def code_of(error: Exception) -> str:

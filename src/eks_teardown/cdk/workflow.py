@@ -5,7 +5,7 @@ from aws_cdk import aws_iam as iam
 from aws_cdk import aws_stepfunctions as sfn
 from constructs import Construct
 
-from eks_teardown.assets import WORKFLOW_FUNCTIONS, definition_path
+from eks_teardown.assets import WORKFLOW_FUNCTIONS, WORKFLOW_TIMEOUT_SECONDS, definition_path
 from eks_teardown.cdk.executions import describing, starting
 from eks_teardown.cdk.function import Function, Shared, vended_log_group
 from eks_teardown.cdk.nag import accept
@@ -13,8 +13,6 @@ from eks_teardown.cdk.notifications import Notifications
 from eks_teardown.cdk.policies import Policies, attach_afterwards
 from eks_teardown.cdk.storage import INVENTORIES, NOTICES, REPORTS, Storage
 from eks_teardown.permissions.documents import statement
-
-_TIMEOUT_SECONDS = 300  # the definition gives each task a little longer
 
 
 class Workflow(Construct):
@@ -24,7 +22,7 @@ class Workflow(Construct):
         super().__init__(scope, "Workflow")
         needs = {name: storage.use_of(INVENTORIES) for name in WORKFLOW_FUNCTIONS}
         needs["report"] = [*storage.use_of(INVENTORIES, REPORTS, NOTICES), *notifications.delivering]
-        timeout = Duration.seconds(_TIMEOUT_SECONDS)
+        timeout = Duration.seconds(WORKFLOW_TIMEOUT_SECONDS)
         self.functions = {
             name: Function(self, name, shared, timeout=timeout, needs=needs[name]) for name in needs
         }

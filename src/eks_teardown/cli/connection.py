@@ -9,7 +9,7 @@ from botocore import exceptions
 from botocore.config import Config
 from botocore.parsers import ResponseParserError
 
-from eks_teardown.aws import AWS_ERRORS, CLIENT_CONFIG, Aws, code_of, explain, is_passing
+from eks_teardown.aws import AWS_ERRORS, CLIENT_CONFIG, WORKERS, Aws, code_of, explain, is_passing
 from eks_teardown.cli.outside import Outside
 from eks_teardown.cli.watchdog import NoAnswer, Patience, Watchdog
 from eks_teardown.errors import BadInput, quoted
@@ -43,7 +43,12 @@ def connect(
     except (*AWS_ERRORS, ValueError, OSError) as error:
         raise BadInput(_cause_of(error)) from None
     outside.clock.set_by(caller)
-    return Aws(session, Place(parse_account(account), chosen, partition), guard)
+    return Aws(
+        session,
+        Place(parse_account(account), chosen, partition),
+        guard,
+        WORKERS if outside.in_real_time else 1,
+    )
 
 
 def guard_for(outside: Outside) -> Guard:

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from eks_teardown import deployment as outputs
-from eks_teardown.assets import WORKFLOW_FUNCTIONS, definition_path, lambdas_dir
+from eks_teardown.assets import WORKFLOW_FUNCTIONS, WORKFLOW_TIMEOUT_SECONDS, definition_path, lambdas_dir
 from eks_teardown.config import Config
 from eks_teardown.deployed import runtime
 from eks_teardown.deployed.finish.report import NO_REPORT
@@ -169,7 +169,10 @@ class SimulatedDeployment:
             self._call("cut_short", event)
 
     def _call(self, function: str, event: Json) -> Json:
+        clock = self.sim.clock
+        ends = clock.now() + timedelta(seconds=WORKFLOW_TIMEOUT_SECONDS)
         lambda_context = SimpleNamespace(
+            get_remaining_time_in_millis=lambda: (ends - clock.now()) // timedelta(milliseconds=1),
             function_name=function,
             memory_limit_in_mb=512,
             invoked_function_arn=self.place.arn("lambda", f"function:{function}"),

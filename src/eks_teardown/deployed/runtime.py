@@ -5,16 +5,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, TextIO
 
 import boto3
 
-from eks_teardown.aws import Aws
+from eks_teardown.aws import WORKERS, Aws
 from eks_teardown.deployed.brakes import SharedDesk
 from eks_teardown.deployed.leases import Leases
 from eks_teardown.deployed.settings import Settings, read_settings
+from eks_teardown.deployed.time_limit import TimeLimit
 from eks_teardown.stages.context import Context
 from eks_teardown.store.bucket import BucketBlobs
 from eks_teardown.store.records import Records
@@ -31,6 +32,13 @@ class Runtime:
     context: Context
     log: TextIO  # takes log lines and metrics
     leases: Leases
+    time_limit: TimeLimit = field(default_factory=TimeLimit)
+    timed_aws: Aws | None = None
+
+    @property
+    def timed_context(self) -> Context:
+        """For stages. Their calls stop short of the function's end, while the record can still be saved."""
+        return replace(self.context, aws=self.timed_aws or self.context.aws, time_left=self.time_limit.left)
 
 
 _substitute: ContextVar[Runtime | None] = ContextVar("runtime", default=None)
@@ -40,8 +48,8 @@ def current() -> Runtime:
     return _substitute.get() or _of_this_process()
 
 
-def build(settings: Settings, session: Any, clock: Clock, log: TextIO) -> Runtime:
-    aws = Aws(session, settings.place)
+def build(settings: Settings, session: Any, clock: Clock, log: TextIO, workers: int = 1) -> Runtime:
+    aws = Aws(session, settings.place, workers=workers)
     leases = Leases(Table(aws, settings.table, clock))
     context = Context(
         aws=aws,
@@ -52,7 +60,9 @@ def build(settings: Settings, session: Any, clock: Clock, log: TextIO) -> Runtim
         desk=SharedDesk(leases, settings.config),
         max_steps=MAX_STEPS,
     )
-    return Runtime(settings, context, log, leases)
+    limit = TimeLimit()
+    timed_aws = Aws(session, settings.place, workers=workers, before_attempt=limit.refuse_if_late)
+    return Runtime(settings, context, log, leases, limit, timed_aws)
 
 
 @contextmanager
@@ -67,4 +77,4 @@ def using(runtime: Runtime) -> Iterator[None]:
 
 @cache
 def _of_this_process() -> Runtime:
-    return build(read_settings(os.environ), boto3.Session(), SystemClock(), sys.stdout)
+    return build(read_settings(os.environ), boto3.Session(), SystemClock(), sys.stdout, WORKERS)

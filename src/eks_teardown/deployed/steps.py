@@ -28,7 +28,7 @@ def run_admit(runtime: Runtime, event: Json) -> Json:
         # Report reads the same input, and says what is wrong with it.
         return _output(Cursor("", event["execution"], Stage.REPORT))
     logger.append_keys(cluster=request.cluster)
-    cursor = admit(runtime.context, request, event["execution"])
+    cursor = admit(runtime.timed_context, request, event["execution"])
     return _output(replace(cursor, steps=event["steps"] + 1))
 
 
@@ -46,7 +46,7 @@ def stage_handler(stage: Callable[[Context, Cursor], Cursor]) -> Handler:
             logger.info("AWS accepted a delete", kind=row.kind, id=row.id, proof=row.reason)
             emit(runtime, "Deletes")
 
-        return _output(stage(replace(runtime.context, on_write=log_write), from_data(event, Cursor)))
+        return _output(stage(replace(runtime.timed_context, on_write=log_write), from_data(event, Cursor)))
 
     return lambda_handler(run)
 

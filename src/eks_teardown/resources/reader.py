@@ -13,6 +13,7 @@ from eks_teardown.record import Record
 from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.registry import kinds, kinds_in
 from eks_teardown.resources.tag_index import tagged
+from eks_teardown.resources.turns import Turns
 
 T = TypeVar("T")
 
@@ -27,6 +28,7 @@ class Reader:
         self._found: dict[str, list[Resource]] = {}
         self._blind_spots: list[BlindSpot] = []
         self._answers: dict[str, Any] = {}
+        self._turns = Turns()
         self.unasked: list[str] = []
         self.for_cluster = False  # it serves a stage that comes before the sweep
 
@@ -42,9 +44,7 @@ class Reader:
 
     def survey(self, only: Iterable[str] | None = None) -> Survey:
         """With `only`, just those kinds and what they need. The rest are unseen until a later survey."""
-        # The cluster goes first, so that nothing read before its going is judged after it.
-        for name in (CLUSTER, *(kinds() if only is None else only)):
-            self.of(name)
+        self.read_kinds(kinds() if only is None else only)
         read = [name for name in (CLUSTER, *kinds()) if name in self._found]
         unread = [BlindSpot(name, "it has not been read") for name in kinds() if name not in read]
         things = {thing.ref: thing for name in read for thing in self.of(name)}
@@ -52,12 +52,17 @@ class Reader:
             for part in whole.parts:
                 if part in things:
                     things[part] = replace(things[part], part_of=whole.ref)
-        survey = Survey(things, (*self._blind_spots, *unread), tuple(self.unasked))
+        survey = Survey(things, (*self.blind_spots, *unread), tuple(sorted(self.unasked)))
         for thing in list(things.values()):
             # A VPC's default group, ACL and table cannot outlive it, though a listing can.
             if thing.part_of and thing.part_of == thing.vpc and survey.confirms_absent(thing.vpc):
                 del things[thing.ref]
         return survey
+
+    def read_kinds(self, names: Iterable[str]) -> None:
+        """The cluster goes first, so that nothing read before its going is judged after it."""
+        self.of(CLUSTER)
+        self.aws.side_by_side(self.of, names)
 
     def read(self, reference: Ref) -> Resource | None:
         kind, identifier = split_ref(reference)
@@ -67,17 +72,18 @@ class Reader:
 
     def of(self, name: str) -> list[Resource]:
         """What a kind found, as far as it got."""
-        if name not in self._found:
-            kind, found = kinds()[name], self._found.setdefault(name, [])
-            try:
-                for thing in kind.find(self):
-                    found.append(thing)
-            except AWS_ERRORS as error:
-                shields = kinds_in(
-                    *kind.may_use, *(kind.taken_by if self._may_hide_a_hold(kind, error) else ())
-                )
-                self._blind_spots.append(BlindSpot(name, explain(error), shields))
+        with self._turns.at(("kind", name)):
+            if name not in self._found:
+                self._find(kinds()[name], self._found.setdefault(name, []))
         return self._found[name]
+
+    def _find(self, kind: Kind, found: list[Resource]) -> None:
+        try:
+            for thing in kind.find(self):
+                found.append(thing)
+        except AWS_ERRORS as error:
+            shields = kinds_in(*kind.may_use, *(kind.taken_by if self._may_hide_a_hold(kind, error) else ()))
+            self._blind_spots.append(BlindSpot(kind.name, explain(error), shields))
 
     def _may_hide_a_hold(self, kind: Kind, error: Exception) -> bool:
         """Where a listing is denied, the tag index is a second witness."""
@@ -96,11 +102,11 @@ class Reader:
     @property
     def found(self) -> list[Resource]:
         """Of the kinds that have been read so far."""
-        return [thing for things in self._found.values() for thing in things]
+        return [thing for name in sorted(self._found, key=_cluster_first) for thing in self._found[name]]
 
     @property
     def blind_spots(self) -> list[BlindSpot]:
-        return list(self._blind_spots)
+        return sorted(self._blind_spots, key=lambda spot: _cluster_first(spot.kind))
 
     @property
     def every_kind(self) -> list[Kind]:
@@ -117,11 +123,12 @@ class Reader:
         return self.once(question, lambda: self.aws.items(service, operation, key, **params))
 
     def once(self, question: str, ask: Callable[[], T]) -> T:
-        if question not in self._answers:
-            try:
-                self._answers[question] = ask()
-            except AWS_ERRORS as error:
-                self._answers[question] = error
+        with self._turns.at(question):
+            if question not in self._answers:
+                try:
+                    self._answers[question] = ask()
+                except AWS_ERRORS as error:
+                    self._answers[question] = error
         if isinstance(answer := self._answers[question], Exception):
             raise answer
         return cast(T, answer)
@@ -166,3 +173,8 @@ class Reader:
     def may_be_ours(self, thing: Resource) -> bool:
         """Whether a further call about it is worth making. The policy alone decides whose it is."""
         return bool(thing.claim) or self.is_declared(thing.kind, thing.id, thing.tags)
+
+
+def _cluster_first(kind: str) -> tuple[bool, str]:
+    """An order that does not depend on which thread finished first."""
+    return kind != CLUSTER, kind

@@ -3,10 +3,12 @@
 import random
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from types import SimpleNamespace
 from typing import Any
 
 from botocore.exceptions import ClientError, ConnectionClosedError
 from botocore.handlers import json_decode_policies
+from botocore.hooks import HierarchicalEmitter
 from botocore.retries.standard import ThrottledRetryableChecker, TransientRetryableChecker
 
 from .api_models import operation_names, paginators, service_model
@@ -36,15 +38,19 @@ class DirectSession:
 
     def client(self, service: str, region_name: str | None = None, config: Any = None) -> Any:
         attempts = (getattr(config, "retries", None) or {}).get("total_max_attempts", USUAL_ATTEMPTS)
-        send = partial(self._send, region_name or self.region_name, service, attempts)
-        if service in HANDLERS:
-            return _Client(service, send)
+        events = HierarchicalEmitter()
+        send = partial(self._send, region_name or self.region_name, service, attempts, events)
         whole = cache(lambda: self._boto3().client(service, region_name=region_name, config=config))
-        return _MotoClient(service, send, whole)
+        client = _Client(service, send) if service in HANDLERS else _MotoClient(service, send, whole)
+        client.meta = SimpleNamespace(events=events)
+        return client
 
-    def _send(self, region: str, service: str, attempts: int, operation: str, /, **params: Any) -> Json:
+    def _send(
+        self, region: str, service: str, attempts: int, events: Any, operation: str, /, **params: Any
+    ) -> Json:
         retries, elsewhere = 0, _shortcuts().answer if is_left_to_moto(service, operation) else None
         while True:
+            events.emit("request-created")
             is_last = retries + 1 >= attempts
             try:
                 reply: Json = self._gateway.call(self._caller, region, service, operation, params, elsewhere)
@@ -66,6 +72,8 @@ class DirectSession:
 
 
 class _Client:
+    meta: SimpleNamespace
+
     def __init__(self, service: str, send: Callable[..., Json]) -> None:
         self._operations, self._paginators, self._send = operation_names(service), paginators(service), send
 

@@ -20,6 +20,7 @@ SWEEP_PHASES = (Phase.LEFTOVER, Phase.EARLY)
 
 _NEXT_PHASE = {Stage.CLUSTER: Phase.CLUSTER, Stage.SWEEP: Phase.LEFTOVER}
 _FULL_LOOK_EVERY = timedelta(minutes=10)
+_ONE_WRITE = timedelta(seconds=10)  # with the reads around it
 _RETRY_GAP = 15.0
 _MOST_BATCHES = 20  # of one thing's contents, in one pass
 _MOST_TO_WATCH = 25  # for more, one full look is cheaper
@@ -90,7 +91,7 @@ def _write_all(
     context: Context, plan: Plan, here: Stage, phases: Sequence[Phase]
 ) -> tuple[dict[Ref, WriteResult], str]:
     """Steps come blockers first, so one pass goes as deep as AWS deletes at once."""
-    stop_at = context.clock.now() + context.write_for
+    stop_at = context.clock.now() + min(context.write_for, context.time_left() - _ONE_WRITE)
     results: dict[Ref, WriteResult] = {}
     # Emptying takes all the time that there is, so it comes last.
     for step in sorted(plan.steps, key=lambda step: step.thing.has_contents):

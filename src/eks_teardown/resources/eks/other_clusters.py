@@ -1,8 +1,6 @@
 """Every other cluster, for what it stands on. EKS has no bulk read, so each costs a few calls."""
 
-from collections.abc import Callable, Collection, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Collection, Iterable
 
 from botocore.exceptions import ClientError
 
@@ -18,7 +16,7 @@ from eks_teardown.resources.kind import Kind, ref_if
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
 
-T = TypeVar("T")
+AT_ONCE = 8  # clusters, or regions
 _WORKLOADS = (names.INSTANCE, names.LOAD_BALANCER, names.CLASSIC_LOAD_BALANCER)
 READS = (
     "eks:ListClusters",
@@ -46,11 +44,14 @@ class Neighbours(Kind):
             return ()
         region, roles = reader.aws.place.region, roles_of_ours(reader)
         for kind in (*_WORKLOADS, names.ALIAS):
-            reader.of(kind)  # now, as the reader is not for several threads
+            reader.of(kind)  # now, so that no thread of the pool below waits for a kind
         others = [
             name for name in reader.aws.items("eks", "list_clusters", "clusters") if name != reader.cluster
         ]
-        return filter(None, side_by_side(lambda name: neighbour(reader, region, name, roles), others))
+        return filter(
+            None,
+            reader.aws.side_by_side(lambda name: neighbour(reader, region, name, roles), others, AT_ONCE),
+        )
 
 
 def leftover_kinds() -> list[str]:
@@ -61,11 +62,6 @@ def anything_to_protect(reader: Reader, shared: Iterable[str]) -> bool:
     known = {entry.ref for entry in reader.record.entries.values() if entry.proof}
     things = (thing for kind in shared for thing in reader.of(kind) if not thing.spent)
     return any(reader.may_be_ours(thing) or thing.ref in known for thing in things)
-
-
-def side_by_side(read: Callable[..., T], items: Iterable[object]) -> list[T]:
-    with ThreadPoolExecutor(max_workers=8) as pool:
-        return list(pool.map(read, items))
 
 
 def roles_of_ours(reader: Reader) -> list[Resource]:

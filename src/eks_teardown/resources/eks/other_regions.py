@@ -9,12 +9,12 @@ from eks_teardown.aws import AWS_ERRORS, code_of, is_denied_by_scp, message_of
 from eks_teardown.model import OTHER_REGIONS, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.eks.other_clusters import (
+    AT_ONCE,
     READS,
     anything_to_protect,
     leftover_kinds,
     neighbour,
     roles_of_ours,
-    side_by_side,
 )
 from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.reader import Reader
@@ -43,7 +43,9 @@ class ClustersElsewhere(Kind):
         except AWS_ERRORS as error:
             errors.append(error)
         others = sorted(regions - {reader.aws.place.region})
-        for found, failure in side_by_side(lambda region: _read_region(reader, region, roles), others):
+        for found, failure in reader.aws.side_by_side(
+            lambda region: _read_region(reader, region, roles), others
+        ):
             yield from found
             errors += [failure] if failure else []
         if errors:
@@ -59,8 +61,10 @@ def _read_region(
         clusters = reader.aws.items("eks", "list_clusters", "clusters", region=region)
         found += filter(
             None,
-            side_by_side(
-                lambda name: neighbour(reader, region, name, roles, only_if_marked=not is_listed), clusters
+            reader.aws.side_by_side(
+                lambda name: neighbour(reader, region, name, roles, only_if_marked=not is_listed),
+                clusters,
+                AT_ONCE,
             ),
         )
         found += _being_built(

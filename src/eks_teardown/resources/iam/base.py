@@ -54,10 +54,17 @@ class IamKind(Kind):
         return has_passed and candidate.created is not None and candidate.created < record.started - _LAG
 
 
-def details_of(aws: Aws, entity: str) -> list[Item]:
+def details_of(aws: Aws, *entities: str) -> list[Item]:
     """Every "Role" or "User". No other listing has their tags."""
-    operation, paging = "get_account_authorization_details", {"PageSize": 1000}
-    return aws.items("iam", operation, f"{entity}DetailList", Filter=[entity], PaginationConfig=paging)
+    paginator = aws.client("iam").get_paginator("get_account_authorization_details")
+    pages = paginator.paginate(Filter=list(entities), PaginationConfig={"PageSize": 1000})
+    return [item for page in pages for entity in entities for item in page.get(f"{entity}DetailList", ())]
+
+
+def every(reader: Reader, entity: str) -> list[Item]:
+    """Roles and users share one listing, as it is the slowest that we make."""
+    listed = reader.once("roles and users", lambda: details_of(reader.aws, "Role", "User"))
+    return [item for item in listed if f"{entity}Name" in item]
 
 
 def _likelihood(candidate: Candidate, cluster: str) -> tuple[bool, bool, float]:

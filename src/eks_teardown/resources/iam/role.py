@@ -7,7 +7,7 @@ from dataclasses import replace
 from eks_teardown.aws import unless_gone
 from eks_teardown.model import CLUSTER, Resource
 from eks_teardown.resources.eks.pod_identity import POD_IDENTITY_READS, roles_of_pods
-from eks_teardown.resources.iam.base import IamKind, details_of
+from eks_teardown.resources.iam.base import IamKind, every
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs, tags_of
 from eks_teardown.resources.names import INSTANCE_PROFILE, OIDC_PROVIDER, POLICY, ROLE
 from eks_teardown.resources.reader import Reader
@@ -35,7 +35,7 @@ class Role(IamKind):
     grants = (Grant(("iam:DeleteRole", "iam:DetachRolePolicy", "iam:DeleteRolePolicy"), ("iam:role/*",)),)
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        roles = [self._describe(reader, item) for item in details_of(reader.aws, "Role")]
+        roles = [self._describe(reader, item) for item in every(reader, "Role")]
         cluster = reader.own_cluster
         if cluster is None:
             return roles
@@ -56,7 +56,7 @@ class Role(IamKind):
         return self._describe(reader, {**item, "InstanceProfileList": profiles})
 
     def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
-        items = reader.once("every role", lambda: details_of(reader.aws, "Role"))
+        items = every(reader, "Role")
         return (self._describe(reader, item) for item in items if item["RoleName"].lower() == name)
 
     def delete(self, reader: Reader, thing: Resource) -> None:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable
 
 from eks_teardown.model import Resource
-from eks_teardown.resources.iam.base import IamKind, details_of
+from eks_teardown.resources.iam.base import IamKind, every
 from eks_teardown.resources.kind import TerraformType, tags_of
 from eks_teardown.resources.reader import Reader
 
@@ -18,7 +18,7 @@ class User(IamKind):
     reads = ("iam:GetAccountAuthorizationDetails",)
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        for item in details_of(reader.aws, "User"):
+        for item in every(reader, "User"):
             yield self.resource(
                 reader,
                 item["UserName"],
@@ -31,8 +31,4 @@ class User(IamKind):
             )
 
     def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
-        return (
-            user
-            for user in reader.once("every user", lambda: list(self.find(reader)))
-            if user.id.lower() == name
-        )
+        return (user for user in self.find(reader) if user.id.lower() == name)

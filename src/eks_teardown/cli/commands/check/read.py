@@ -14,8 +14,7 @@ from eks_teardown.resources.reader import Reader
 
 
 def look_at_names(reader: Reader, now: datetime) -> Names:
-    for kind in (CLUSTER, *(kind.name for kind in reader.every_kind if kind.unique is not Unique.NOTHING)):
-        reader.of(kind)
+    reader.read_kinds(kind.name for kind in reader.every_kind if kind.unique is not Unique.NOTHING)
     names = _names_seen(reader, now)
     if names.holders or names.doubtful:
         reader.of(VPC)

@@ -1,0 +1,57 @@
+"""However slowly AWS answers, a function ends by itself, with its record saved."""
+
+import pytest
+
+from eks_teardown.assets import WORKFLOW_FUNCTIONS, WORKFLOW_TIMEOUT_SECONDS
+from eks_teardown.config import config_from
+from eks_teardown.demo import SimulatedDeployment
+from eks_teardown.demo.simulated_stack import real_handler
+from eks_teardown.simulator import worlds
+from tests.harness import NAME, REGION
+
+CONFIG = {"mode": "finish", "clusters": ["aws-test-*"], "regions": [REGION]}
+
+
+def timed_stack(sim, *, direct=True):
+    """And the virtual seconds of each invocation."""
+    stack, seconds = SimulatedDeployment(sim, config_from(CONFIG), direct=direct), []
+
+    def run(event, context):
+        began = sim.clock.now()
+        reply = real_handler(context.function_name)(event, context)
+        seconds.append((sim.clock.now() - began).total_seconds())
+        return reply
+
+    stack.handlers = dict.fromkeys(WORKFLOW_FUNCTIONS, run)
+    return stack, seconds
+
+
+def test_after_a_slow_read_it_writes_less_and_the_next_function_goes_on(sim):
+    run = worlds.nightly(sim)
+    stack, seconds = timed_stack(sim)
+
+    def slowly(call):
+        if call.operation == "GetAccountAuthorizationDetails":
+            sim.clock.sleep(215)
+        elif call.service == "ec2" and call.is_write:
+            sim.clock.sleep(4)
+
+    sim.before_call(slowly)
+    result = stack.execute({"cluster": NAME})
+
+    assert (result.report.outcome, run.left()) == ("clean", set())
+    assert 215 < max(seconds) <= WORKFLOW_TIMEOUT_SECONDS - 60
+
+
+@pytest.mark.parametrize("direct", [True, False], ids=["direct", "botocore"])
+def test_retries_stop_in_time_and_what_was_not_read_is_not_taken_for_gone(sim, direct):
+    worlds.nightly(sim)
+    stack, seconds = timed_stack(sim, direct=direct)
+    sim.faults.add("ec2", "Describe*", "error500")
+    sim.before_call(lambda call: call.service == "ec2" and sim.clock.sleep(25))
+
+    result = stack.execute({"cluster": NAME, "dry_run": True})
+
+    assert max(seconds) < WORKFLOW_TIMEOUT_SECONDS - 20
+    assert result.report.would_end != "clean"
+    assert "ran out of time" in str(result.output)

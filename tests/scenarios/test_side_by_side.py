@@ -1,0 +1,113 @@
+"""Threads change how long a read takes, and nothing else."""
+
+import random
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import pytest
+
+from eks_teardown.aws import WORKERS
+from eks_teardown.request import Request, Source, Trigger
+from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.registry import kinds
+from eks_teardown.resources.turns import Turns
+from eks_teardown.simulator import worlds
+from eks_teardown.stages.admit import new_record
+from tests.harness import NAME, Product, state_of
+
+PATIENCE = 30  # only a deadlock waits this long
+
+
+def a_reader(product, workers):
+    product.aws.workers = workers
+    context = product.context(deployed=False)
+    request = Request(cluster=NAME, trigger=Trigger(Source.OPERATOR), dry_run=True)
+    return Reader(context.aws, context.config, new_record(context, request, "reading", None))
+
+
+def survey_and_calls(sim, product, workers):
+    sim.calls.clear()
+    survey = a_reader(product, workers).survey()
+    calls = Counter(repr((call.region, call.service, call.operation, call.params)) for call in sim.calls)
+    return list(survey.resources.items()), survey.blind_spots, survey.unasked, calls
+
+
+@pytest.fixture
+def product(sim):
+    worlds.with_data(worlds.everything(sim))
+    worlds.nightly(sim, f"{NAME}-2")
+    return Product(sim, delete_data=["databases"])
+
+
+def test_threads_make_the_same_calls_and_the_same_survey_whatever_is_denied(sim, product):
+    assert survey_and_calls(sim, product, WORKERS) == survey_and_calls(sim, product, 1)
+    assert sim.calls[0].operation == "DescribeCluster"
+    operations = sorted({(call.service, call.operation) for call in sim.calls})
+    for seed in range(8):
+        draw = random.Random(seed)
+        faults = [sim.faults.add(*one, "deny") for one in draw.sample(operations, 6)]
+        serial = survey_and_calls(sim, product, 1)
+        assert survey_and_calls(sim, product, draw.choice([2, 5, WORKERS])) == serial, seed
+        assert serial[1]
+        for fault in faults:
+            sim.faults.remove(fault)
+
+
+def test_services_are_read_at_once_and_after_the_cluster(sim, product):
+    meeting = Barrier(3, timeout=PATIENCE)
+    slow = ("DescribeVpcs", "GetAccountAuthorizationDetails", "DescribeDBInstances")
+    sim.before_call(lambda call: call.operation in slow and meeting.wait())
+    sim.calls.clear()
+
+    assert a_reader(product, WORKERS).survey().blind_spots == ()
+    assert sim.calls[0].operation == "DescribeCluster"
+    assert [sum(call.operation == name for call in sim.calls) for name in slow] == [1, 1, 1]
+
+
+def test_no_kinds_ask_each_other_in_a_circle(product, monkeypatch):
+    """One of them would see only a part of the other, and which one would depend on the threads."""
+    asking, of = [], Reader.of
+
+    def traced(reader, name):
+        assert name not in asking[:-1], asking
+        asking.append(name)
+        try:
+            return of(reader, name)
+        finally:
+            asking.pop()
+
+    monkeypatch.setattr(Reader, "of", traced)
+    assert {thing.kind for thing in a_reader(product, 1).survey().resources.values()} & kinds().keys()
+
+
+def test_questions_that_wait_for_each_other_do_not_deadlock():
+    turns, all_hold_one = Turns(), Barrier(3, timeout=PATIENCE)
+
+    def ask(number):
+        with turns.at(number):
+            all_hold_one.wait()
+            with turns.at((number + 1) % 3):
+                return number
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(ask, range(3), timeout=PATIENCE)) == [0, 1, 2]
+
+
+def test_an_interrupt_on_one_thread_ends_the_read(sim, product):
+    def interrupt(call):
+        if call.operation == "GetAccountAuthorizationDetails":
+            raise KeyboardInterrupt
+
+    sim.before_call(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        a_reader(product, WORKERS).survey()
+
+
+def test_a_whole_teardown_on_threads_leaves_nothing_and_spares_the_neighbour(sim):
+    run, neighbour = worlds.nightly(sim), worlds.nightly(sim, f"{NAME}-2")
+    before, product = state_of(sim, neighbour), Product(sim)
+    product.aws.workers = WORKERS
+
+    assert (product.run().outcome, run.left()) == ("clean", set())
+    assert state_of(sim, neighbour) == before
