@@ -26,7 +26,7 @@ CLIENT_CONFIG = Config(
     max_pool_connections=WORKERS,
     user_agent_extra="eks-teardown",
 )
-_DENIED = ("AccessDenied", "UnauthorizedOperation", "AuthorizationError")
+_DENIED = ("AccessDenied", "UnauthorizedOperation", "AuthorizationError", "ForbiddenException")
 _BUSY = ("DependencyViolation", "InUse", "DeleteConflict", "InProgress", "IncorrectState", "AuthFailure")
 _PASSING = ("Throttl", "TooManyRequests", "RequestLimitExceeded", "ConcurrentModification", "Aborted")
 # A code, as a pattern. Where a code means many things, the text that must go with it follows a colon.

@@ -123,6 +123,7 @@ class Resource:
     used_by: tuple[Ref, ...] = ()
     relies_on: tuple[Ref, ...] = ()
     after: tuple[Ref, ...] = ()
+    joins: tuple[Ref, ...] = ()  # VPCs: it stays while one of them does, and goes before them
     vpc: Ref = ""
     tenant: bool = False  # a workload, which needs its VPC's network whole
     fixture: bool = False  # a piece of that network
@@ -180,6 +181,7 @@ class Resource:
     only_indexed: bool = False  # the tag index lists it, and its own service cannot be asked
     unreadable: str = ""
     remedy: str = ""  # the command for a person, should it stay
+    delete_command: str = ""  # takes its place if the run is over, and only its kind keeps it
 
     @property
     def ref(self) -> Ref:

@@ -162,3 +162,18 @@ def test_finish_clears_the_rest_once_terraform_has_removed_the_stores(sim, cli, 
 
     assert destroy(cli, "--finish", "--attempts", "1") == check(cli) == (0, [])
     assert run.left() == set()
+
+
+@pytest.mark.parametrize("root", ROOTS)
+def test_kinds_with_no_data_that_the_role_cannot_read_fail_no_good_night(sim, cli, terraform, root):
+    options, sim.durations.stale_tag_hints = ROOTS[root]
+    terraform.runs.append(run := worlds.nightly(sim, nodegroups=False, **options))
+    for add in (worlds.key_pair, worlds.placement_group, worlds.resource_group, worlds.certificate):
+        add(run)
+    for add in (worlds.function, worlds.endpoint_service, worlds.own_peering):
+        add(run)
+    state = saved(run)
+    take_role(sim, PLAIN)
+
+    assert destroy(cli) == check(cli) == (0, [])
+    assert (check(cli, "--state", state)[0], run.left()) == (0, set())

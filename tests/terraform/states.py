@@ -15,6 +15,8 @@ TYPES = {
     "iam:oidc-provider": "aws_iam_openid_connect_provider",
     "logs:log-group": "aws_cloudwatch_log_group",
     "ec2:dhcp-options": "aws_vpc_dhcp_options",
+    "resource-groups:group": "aws_resourcegroups_group",
+    "elbv2:loadbalancer": "aws_lb",
     "events:rule": "aws_cloudwatch_event_rule",
     "rds:cluster": "aws_rds_cluster",
     "rds:cluster-pg": "aws_rds_cluster_parameter_group",
@@ -70,6 +72,9 @@ def _resource(thing):
     attributes |= {"id": thing.id, "arn": thing.arn, "tags_all": {**thing.tags, "Token": SECRET}}
     if thing.kind == "eks:nodegroup":
         attributes |= {"id": thing.id.replace("/", ":"), "launch_template": [data.get("launchTemplate")]}
+    if thing.kind in ("ec2:key-pair", "ec2:placement-group"):
+        name = data.get("KeyName") or data["GroupName"]
+        attributes |= {"id": name, "arn": thing.arn.replace(thing.id, name), f"{kind[4:]}_id": thing.id}
     if thing.kind == "eks:cluster":
         network = data["resourcesVpcConfig"]
         attributes |= {

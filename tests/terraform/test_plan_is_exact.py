@@ -17,7 +17,7 @@ from tests.harness import NAME, REGION, tags
 from tests.terraform.plans import change, saved
 
 FAR = "eu-west-1"
-COLLISIONS = ("Exists", "Duplicate", "Conflict", "AlreadyOwned", "ResourceInUse")
+COLLISIONS = ("Exists", "Duplicate", "Conflict", "AlreadyOwned", "ResourceInUse", "group already exists")
 POLICY = json.dumps(
     {"Version": "2012-10-17", "Statement": [{"Effect": "Deny", "Action": "*", "Resource": "*"}]}
 )
@@ -70,6 +70,10 @@ def creates(run, values):
         "aws_iam_policy": ("iam", "create_policy", "PolicyName", policy),
         "aws_iam_role": ("iam", "create_role", "RoleName", {"AssumeRolePolicyDocument": POLICY}),
         "aws_iam_user": ("iam", "create_user", "UserName", {}),
+        "aws_key_pair": ("ec2", "import_key_pair", "KeyName", {"PublicKeyMaterial": b"-"}),
+        "aws_lambda_function": ("lambda", "create_function", "FunctionName", {"Role": role, "Code": {}}),
+        "aws_placement_group": ("ec2", "create_placement_group", "GroupName", {"Strategy": "cluster"}),
+        "aws_resourcegroups_group": ("resource-groups", "create_group", "Name", {}),
         "aws_kms_alias": ("kms", "create_alias", "AliasName", {"TargetKeyId": run.key_id}),
         "aws_launch_template": (
             "ec2",
@@ -136,7 +140,7 @@ class Site:
         try:
             self.create(type, values)
         except ClientError as error:
-            assert any(word in error.response["Error"]["Code"] for word in COLLISIONS), error
+            assert any(word in str(error) for word in COLLISIONS), error
             return True
         return False
 

@@ -196,7 +196,7 @@ class _Judge:
         if case.config.accepts(thing):
             return "it is listed in accept"
         if thing.only_indexed:
-            return "only the tag index lists it"
+            return f"only {'the state' if thing.ref in self._request.managed else 'the tag index'} lists it"
         if thing.ref in self._request.managed:
             return ""
         if thing.claimed_by_name and thing.spared_by_choice and not thing.came_back:

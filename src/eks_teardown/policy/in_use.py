@@ -41,7 +41,7 @@ class InUse:
         self._fixtures: dict[Ref, list[Ref]] = defaultdict(list)
         for thing in things.values():
             self._needs[thing.ref] += [*thing.uses, *thing.relies_on]
-            for user in thing.used_by:
+            for user in (*thing.used_by, *thing.joins):
                 self._needs[user].append(thing.ref)
             for leader in (thing.part_of, *thing.follows):
                 self._dependents[leader].append(thing.ref)
@@ -83,8 +83,9 @@ class InUse:
         for needed in (*self._needs.get(thing.ref, ()), *fed):
             if needed in self.going and not (at_rest and self._is_a_way_out(needed, thing)):
                 self.keep(needed, Stay(f"still in use by {who}", spoils, holder.ref, at_rest=at_rest))
-        if thing.tenant and thing.vpc in self._own_vpcs and not at_rest:
-            self.keep_network(thing.vpc, Stay(f"its network is still in use by {who}", spoils, holder.ref))
+        for vpc in thing.joins or (thing.vpc,):
+            if thing.tenant and vpc in self._own_vpcs and not at_rest:
+                self.keep_network(vpc, Stay(f"its network is still in use by {who}", spoils, holder.ref))
         belongs = Stay(f"it belongs to {thing}, which stays", spoils, thing.ref, at_rest=at_rest)
         for reference in self._dependents.get(thing.ref, ()):
             if reference in self.going and not self._still_wanted(self._things[reference], self.going):

@@ -70,7 +70,8 @@ def _given_up_on(thing: Resource, case: Case) -> Stay | None:
 
 def _kept_by_its_kind(thing: Resource, case: Case) -> Stay | None:
     if thing.unreadable:
-        return Stay(thing.unreadable, spoils=not thing.only_indexed)
+        in_state = thing.ref in case.record.request.managed
+        return Stay(thing.unreadable, spoils=in_state or not thing.only_indexed)
     if reason := why_data_stays(thing, case.config):
         return Stay(reason)
     if thing.protected:

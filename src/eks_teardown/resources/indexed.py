@@ -1,10 +1,11 @@
 """Kinds that are never listed, so that they cost no call and need no right where there are none."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import explain, is_denied
+from eks_teardown.aws import explain, is_denied, unless_gone
 from eks_teardown.marks import Tags
 from eks_teardown.model import STACK, Resource, ref
 from eks_teardown.resources.kind import Kind, aws_command
@@ -28,6 +29,10 @@ class Indexed(Kind):
     def is_absent(self, reader: Reader, identifier: str) -> bool:
         """Asked when `read` is denied."""
         return False
+
+    def is_confirmed(self, reader: Reader, identifier: str) -> bool:
+        """Asked next. One that its service will say nothing about is a warning, as an unknown kind is."""
+        return True
 
     def find(self, reader: Reader) -> Iterable[Resource]:
         known = reader.remembered(self.name).union(self.named_by_others(reader))
@@ -67,7 +72,21 @@ class Indexed(Kind):
             created=next((entry.created for entry in seen), None),
             may_need=kinds_in(*self.may_use),
             unreadable=explain(error),
+            only_indexed=not self.is_confirmed(reader, identifier),
             remedy=aws_command(
                 reader, "resourcegroupstaggingapi", "get-resources", "--resource-arn-list", arn
             ),
         )
+
+
+def answers_any(reader: Reader, service: str, **calls: Mapping[str, Any]) -> bool:
+    """Whether one of these calls, each given with its parameters, is allowed and finds what it names."""
+    for operation, params in calls.items():
+        try:
+            with unless_gone():
+                reader.aws.call(service, operation, **params)
+                return True
+        except ClientError as error:
+            if not is_denied(error):
+                raise
+    return False

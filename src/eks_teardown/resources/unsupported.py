@@ -8,6 +8,7 @@ from botocore.exceptions import ClientError
 from eks_teardown.aws import AWS_ERRORS, explain, is_denied, is_gone
 from eks_teardown.marks import Tags
 from eks_teardown.model import Resource
+from eks_teardown.resources.delete_commands import delete_command
 from eks_teardown.resources.ec2.base import has_tags
 from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.kind import Kind, Unique, aws_command, split_arn
@@ -18,9 +19,9 @@ from eks_teardown.resources.registry import kind_of
 # These go with a cluster, a load balancer or an instance, and the tag index is slow to forget them.
 _GO_WITH_OTHERS = ("eks:", "elasticloadbalancing:listener", "ec2:fleet", "ec2:spot-instances-request")
 _KEY_UNREAD = ("ec2:snapshot", "ec2:image")  # we ask only whether they are still there
-_NAMED_IN_EC2 = ("ec2:key-pair", "ec2:placement-group", "ec2:image")  # the rest have only an id
-_GLOBAL = ("route53", "cloudfront")
-_UNTYPED = {"sns:": "sns:topic"}
+_NAMED_IN_EC2 = ("ec2:image",)  # the rest have only an id
+_GLOBAL = ("route53", "cloudfront", "ecr-public")
+_UNTYPED = {"sns:": "sns:topic", "codecommit:": "codecommit:repository"}
 # These hold data or a name, so nothing is clean until they are known to be gone.
 TERRAFORM_TYPES = {
     "aws_backup_vault",
@@ -174,5 +175,6 @@ def _confirmed(
         in_recovery=found.in_recovery,
         only_indexed=not (check or in_state),
         unreadable=unreadable,
+        delete_command=delete_command(arn),
         remedy=aws_command(reader, "resourcegroupstaggingapi", "get-resources", "--resource-arn-list", arn),
     )

@@ -45,7 +45,7 @@ class ScalingGroup(Kind):
         "autoscaling:DescribeScalingActivities",
     )
     claims = (claims.NODEGROUP_OF, claims.OWNED)
-    may_use = (names.NETWORK, names.LAUNCH_TEMPLATE, names.TARGET_GROUP)
+    may_use = (names.NETWORK, names.LAUNCH_TEMPLATE, names.TARGET_GROUP, names.PLACEMENT_GROUP)
     taken_by = (NODEGROUP, CLUSTER)
     reads = ("autoscaling:DescribeAutoScalingGroups",)
     grants = grants_to("autoscaling:DeleteAutoScalingGroup")
@@ -76,7 +76,12 @@ class ScalingGroup(Kind):
             created=item.get("CreatedTime"),
             status=item.get("Status"),
             leaving=item.get("Status") == "Delete in progress",
-            uses=(*subnets, *_template_of(item), *refs(names.TARGET_GROUP, *item.get("TargetGroupARNs", ()))),
+            uses=(
+                *subnets,
+                *_template_of(item),
+                *refs(names.TARGET_GROUP, *item.get("TargetGroupARNs", ())),
+                *refs(names.PLACEMENT_GROUP, item.get("PlacementGroup")),
+            ),
             part_of=nodegroup_named_in(tags, reader),
             parts=refs(names.INSTANCE, *(instance["InstanceId"] for instance in item.get("Instances", ()))),
             protected="deletion protection" if item.get("DeletionProtection", "none") != "none" else "",

@@ -39,7 +39,7 @@ class Listing:
 class Ec2Kind(Kind):
     listing: ClassVar[Listing]
     id_prefix: ClassVar[str]
-    not_found = ("*NotFound*",)  # EC2 has a code for each type, and does not spell them alike
+    not_found: ClassVar[tuple[str, ...]] = ("*NotFound*",)  # EC2 spells each type's code differently
 
     def describe(self, reader: Reader, item: Item) -> Resource | None:
         """None for what is listed although it is gone. Makes no call."""

@@ -1,16 +1,16 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from eks_teardown.model import Resource, ref
-from eks_teardown.resources.ec2.base import Ec2Kind, Listing, has_tags
+from eks_teardown.model import Resource
+from eks_teardown.resources.ec2.base import Listing
+from eks_teardown.resources.ec2.indexed import IndexedEc2Kind
 from eks_teardown.resources.ec2.vpc import Vpc
-from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
 from eks_teardown.resources.names import VPC
 from eks_teardown.resources.reader import Reader
 
 
-class DhcpOptions(Indexed, Ec2Kind):
+class DhcpOptions(IndexedEc2Kind):
     name = "ec2:dhcp-options"
     label = "DHCP options"
     terraform = (TerraformType("aws_vpc_dhcp_options"),)
@@ -33,12 +33,3 @@ class DhcpOptions(Indexed, Ec2Kind):
 
     def delete(self, reader: Reader, thing: Resource) -> None:
         reader.aws.call("ec2", "delete_dhcp_options", DhcpOptionsId=thing.id)
-
-    def arn_of(self, reader: Reader, identifier: str) -> str:
-        return reader.aws.place.arn("ec2", f"dhcp-options/{identifier}")
-
-    def is_absent(self, reader: Reader, identifier: str) -> bool:
-        """What the tag index listed had tags. What only a state lists may never have had any."""
-        return ref(self.name, identifier) not in reader.record.request.managed and not has_tags(
-            reader, identifier
-        )

@@ -3,6 +3,7 @@ from eks_teardown.resources.ec2.base import Ec2Kind, Listing, footing, raise_uns
 from eks_teardown.resources.kind import IN_VPC, Fence, Grant, Item, TerraformType, refs, tags_of
 from eks_teardown.resources.names import (
     ENDPOINT,
+    ENDPOINT_SERVICE,
     INTERFACE,
     NETWORK,
     ROUTE_TABLE,
@@ -27,7 +28,7 @@ class Endpoint(Ec2Kind):
     stack_actions = ("ec2:DeleteVpcEndpoints",)
     id_prefix = "vpce"
     listing = Listing("describe_vpc_endpoints", "VpcEndpoints", "VpcEndpointId")
-    may_use = (VPC, SUBNET, SECURITY_GROUP, ROUTE_TABLE)
+    may_use = (VPC, SUBNET, SECURITY_GROUP, ROUTE_TABLE, ENDPOINT_SERVICE)
     reads = ("ec2:DescribeVpcEndpoints",)
     grants = (
         Grant(("ec2:DeleteVpcEndpoints",), ("ec2:vpc-endpoint/*",)),

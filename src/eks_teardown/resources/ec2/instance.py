@@ -45,7 +45,7 @@ class Instance(Ec2Kind):
     listing = _InReservations("describe_instances", "Reservations", "InstanceId", params=WITH_MANAGED)
     may_use = (
         names.NETWORK,
-        *(names.INSTANCE_PROFILE, names.INTERFACE, names.VOLUME),
+        *(names.INSTANCE_PROFILE, names.INTERFACE, names.VOLUME, names.KEY_PAIR, names.PLACEMENT_GROUP),
         *(names.SCALING_GROUP, NODEGROUP, CLUSTER),  # each takes its instances with it, held or not
     )
     reads = ("ec2:DescribeInstances", "ec2:DescribeInstanceAttribute")
@@ -74,7 +74,12 @@ class Instance(Ec2Kind):
             status=state,
             leaving=state == "shutting-down",
             note=", ".join(filter(None, (tags.get("Name"), item.get("InstanceType")))),
-            uses=(*footing(item, "SecurityGroups"), *refs(names.INSTANCE_PROFILE, profile)),
+            uses=(
+                *footing(item, "SecurityGroups"),
+                *refs(names.INSTANCE_PROFILE, profile),
+                *refs(names.KEY_PAIR, item.get("KeyName")),
+                *refs(names.PLACEMENT_GROUP, item.get("Placement", {}).get("GroupName")),
+            ),
             part_of=group or nodegroup_named_in(tags, reader) or auto_mode,
             lingers=managed,
             tenant=True,

@@ -1,51 +1,41 @@
-"""What joins a VPC to other networks. These are never deleted, but a report names them."""
+"""What joins a VPC to other networks. A report names them, and the network stays while they do."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 
-from eks_teardown.model import Resource
+from eks_teardown.model import Ref, Resource
+from eks_teardown.resources.delete_commands import command, delete_command
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, footing
 from eks_teardown.resources.kind import IN_VPC, Item, TerraformType, refs
 from eks_teardown.resources.names import NETWORK, VPC
 from eks_teardown.resources.reader import Reader
 
-_ENDED = ("deleted", "rejected", "failed", "expired", "detached")
+ENDED = ("deleted", "rejected", "failed", "expired", "detached")
 
 
-class _Attachment(Ec2Kind):
+class Attachment(Ec2Kind):
     proof = "never deleted"
     may_use = (NETWORK,)
 
     def attachment(self, reader: Reader, item: Item, vpcs: Iterable[str | None], note: str) -> Resource:
         joined = refs(VPC, *vpcs)
-        ours = [vpc.ref for vpc in reader.of(VPC) if vpc.ref in joined and reader.may_be_ours(vpc)]
-        return self.build(
+        thing = self.build(
             reader,
             item,
-            vpc=next(iter(ours or joined), ""),
+            vpc=next(iter(own_vpcs(reader, joined) or joined), ""),
             uses=(*joined, *footing(item)),
             note=note,
             tenant=True,
             spared="it joins the VPC to another network, and we do not delete those",
         )
+        return replace(thing, delete_command=delete_command(thing.arn))
 
 
-class Peering(_Attachment):
-    name = "ec2:vpc-peering-connection"
-    label = "peering connection"
-    terraform = (TerraformType("aws_vpc_peering_connection"),)
-    id_prefix = "pcx"
-    listing = Listing("describe_vpc_peering_connections", "VpcPeeringConnections", "VpcPeeringConnectionId")
-    reads = ("ec2:DescribeVpcPeeringConnections",)
-
-    def describe(self, reader: Reader, item: Item) -> Resource | None:
-        if item["Status"]["Code"] in _ENDED:
-            return None
-        ends = [item.get("RequesterVpcInfo", {}), item.get("AccepterVpcInfo", {})]
-        note = " and ".join(f"{end.get('VpcId')} of account {end.get('OwnerId')}" for end in ends)
-        return self.attachment(reader, item, (end.get("VpcId") for end in ends), f"between {note}")
+def own_vpcs(reader: Reader, among: Collection[Ref]) -> tuple[Ref, ...]:
+    return tuple(vpc.ref for vpc in reader.of(VPC) if vpc.ref in among and reader.may_be_ours(vpc))
 
 
-class TransitAttachment(_Attachment):
+class TransitAttachment(Attachment):
     name = "ec2:transit-gateway-attachment"
     label = "transit gateway attachment"
     terraform = (TerraformType("aws_ec2_transit_gateway_vpc_attachment", plan_scope=IN_VPC),)
@@ -59,10 +49,10 @@ class TransitAttachment(_Attachment):
 
     def describe(self, reader: Reader, item: Item) -> Resource | None:
         note = f"to {item.get('TransitGatewayId')}"
-        return None if item["State"] in _ENDED else self.attachment(reader, item, [item.get("VpcId")], note)
+        return None if item["State"] in ENDED else self.attachment(reader, item, [item.get("VpcId")], note)
 
 
-class VpnGateway(_Attachment):
+class VpnGateway(Attachment):
     name = "ec2:vpn-gateway"
     label = "VPN gateway"
     terraform = (TerraformType("aws_vpn_gateway", plan_scope=IN_VPC),)
@@ -71,5 +61,11 @@ class VpnGateway(_Attachment):
     reads = ("ec2:DescribeVpnGateways",)
 
     def describe(self, reader: Reader, item: Item) -> Resource | None:
-        vpcs = [one.get("VpcId") for one in item.get("VpcAttachments", ()) if one.get("State") not in _ENDED]
-        return None if item["State"] in _ENDED else self.attachment(reader, item, vpcs, "")
+        vpcs = [one.get("VpcId") for one in item.get("VpcAttachments", ()) if one.get("State") not in ENDED]
+        if item["State"] in ENDED:
+            return None
+        thing, region = self.attachment(reader, item, vpcs, ""), reader.aws.place.region
+        detach = (
+            command("ec2", "DetachVpnGateway", region, VpnGatewayId=thing.id, VpcId=vpc) for vpc in vpcs
+        )
+        return replace(thing, delete_command=" && ".join((*detach, thing.delete_command)))

@@ -4,7 +4,15 @@ from typing import Any
 from eks_teardown.model import Resource
 from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
 from eks_teardown.resources.kind import TerraformType, Unique, aws_command, ref_if, refs
-from eks_teardown.resources.names import CLASSIC_LOAD_BALANCER, INSTANCE, NETWORK, SECURITY_GROUP, SUBNET, VPC
+from eks_teardown.resources.names import (
+    CERTIFICATE,
+    CLASSIC_LOAD_BALANCER,
+    INSTANCE,
+    NETWORK,
+    SECURITY_GROUP,
+    SUBNET,
+    VPC,
+)
 from eks_teardown.resources.reader import Reader
 
 _BALANCER = "classic load balancer"
@@ -18,7 +26,7 @@ class ClassicLoadBalancer(ElbKind):
     prices = {_BALANCER: 0.025}
     interface_description = r"ELB ([^/\s]+)"
     terraform = (TerraformType("aws_elb", plan_name="name"),)
-    may_use = (NETWORK,)
+    may_use = (NETWORK, CERTIFICATE)
     reads = ("elasticloadbalancing:DescribeLoadBalancers", "elasticloadbalancing:DescribeTags")
     grants = grants_to("DeleteLoadBalancer", "loadbalancer")
 

@@ -26,7 +26,7 @@ class LoadBalancer(ElbKind):
         TerraformType("aws_lb", "arn", plan_name="name"),
         TerraformType("aws_alb", "arn", plan_name="name"),
     )
-    may_use = (names.NETWORK, names.TARGET_GROUP, names.ADDRESS)
+    may_use = (names.CERTIFICATE, names.NETWORK, names.TARGET_GROUP, names.ADDRESS)
     reads = (
         "elasticloadbalancing:DescribeLoadBalancers",
         "elasticloadbalancing:DescribeLoadBalancerAttributes",

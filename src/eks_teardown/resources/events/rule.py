@@ -1,10 +1,11 @@
 """Rules, with their targets. The id is the name, after its bus and a slash if that is not the default one."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.model import Resource, Takeover, ref
+from eks_teardown.model import Resource, Takeover, ref, split_ref
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Grant, Item, Scope, TerraformType, aws_command, name_in, refs, tags_of
 from eks_teardown.resources.names import ROLE
@@ -76,6 +77,21 @@ class Rule(Indexed):
 
     def id_in_stack(self, physical_id: str, cluster: str) -> str:
         return (self.id_in(physical_id) or physical_id.replace("|", "/")).removeprefix("default/")
+
+
+def fed_by_rules(reader: Reader, kind: str) -> Iterable[str]:
+    """The ids of one kind among the rules' targets. Whose target a rule feeds tells whose rule it is now."""
+    fed = (split_ref(target) for rule in reader.of(Rule.name) for target in rule.feeds)
+    return (identifier for its_kind, identifier in fed if its_kind == kind)
+
+
+def with_senders(thing: Resource, reader: Reader) -> Resource:
+    """Spares the target of someone else's rule. A rule that is in the survey says itself what it feeds."""
+    if thing.unreadable or not reader.may_be_ours(thing):
+        return thing
+    rules = reader.aws.items("events", "list_rule_names_by_target", "RuleNames", TargetArn=thing.arn)
+    others = sorted(set(rules) - {rule.id for rule in reader.of(Rule.name)})
+    return replace(thing, spared=f"still in use by the rule {others[0]}") if others else thing
 
 
 def _name_and_bus(identifier: str) -> tuple[str, str]:

@@ -1,11 +1,12 @@
 """Users are never deleted, and the tag index does not list them. A marked one must still be named."""
 
-import shlex
 from collections.abc import Iterable
+from functools import partial
 
 from eks_teardown.model import Resource
+from eks_teardown.resources.delete_commands import command
 from eks_teardown.resources.iam.base import IamKind, every
-from eks_teardown.resources.kind import TerraformType, tags_of
+from eks_teardown.resources.kind import Item, TerraformType, tags_of
 from eks_teardown.resources.reader import Reader
 
 
@@ -27,8 +28,26 @@ class User(IamKind):
                 unique_id=item["UserId"],
                 created=item.get("CreateDate"),
                 spared="we do not delete users",
-                remedy=shlex.join(["aws", "iam", "get-user", "--user-name", item["UserName"]]),
+                remedy=command("iam", "GetUser", UserName=item["UserName"]),
+                delete_command=_delete_command(item),
             )
 
     def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
         return (user for user in self.find(reader) if user.id.lower() == name)
+
+
+def _delete_command(item: Item) -> str:
+    """IAM refuses while a user has keys, policies or groups. We do not list keys, so the command does."""
+    for_user = partial(command, "iam", UserName=item["UserName"])
+    keys = for_user("ListAccessKeys", Query="AccessKeyMetadata[].[AccessKeyId]", Output="text")
+    steps = (
+        f"{keys} | xargs -I KEY% {for_user('DeleteAccessKey', AccessKeyId='KEY%')}",
+        *(
+            for_user("DetachUserPolicy", PolicyArn=p["PolicyArn"])
+            for p in item.get("AttachedManagedPolicies", ())
+        ),
+        *(for_user("DeleteUserPolicy", PolicyName=p["PolicyName"]) for p in item.get("UserPolicyList", ())),
+        *(for_user("RemoveUserFromGroup", GroupName=group) for group in item.get("GroupList", ())),
+        for_user("DeleteUser"),
+    )
+    return " && ".join(steps)

@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from eks_teardown.model import DataClass, Resource, Takeover, split_ref
-from eks_teardown.resources.events.rule import Rule
+from eks_teardown.model import DataClass, Resource, Takeover
+from eks_teardown.resources.events.rule import fed_by_rules, with_senders
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Grant, TerraformType, Unique, aws_command, refs
 from eks_teardown.resources.names import KEY, key_refs
@@ -47,15 +46,10 @@ class Queue(Indexed):
     stack_actions = ("sqs:DeleteQueue",)
 
     def named_by_others(self, reader: Reader) -> Iterable[str]:
-        """Whose queue a rule feeds tells whose rule it is now."""
-        fed = (split_ref(target) for rule in reader.of(Rule.name) for target in rule.feeds)
-        return (name for kind, name in fed if kind == self.name)
+        return fed_by_rules(reader, self.name)
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        for thing in super().find(reader):
-            yield (
-                _with_senders(thing, reader) if reader.may_be_ours(thing) and not thing.unreadable else thing
-            )
+        return (with_senders(thing, reader) for thing in super().find(reader))
 
     def read(self, reader: Reader, identifier: str) -> Resource:
         url = reader.aws.call("sqs", "get_queue_url", QueueName=identifier)["QueueUrl"]
@@ -88,10 +82,3 @@ class Queue(Indexed):
 
     def id_in_stack(self, physical_id: str, cluster: str) -> str:
         return physical_id.rpartition("/")[2]
-
-
-def _with_senders(thing: Resource, reader: Reader) -> Resource:
-    """A rule that is in the survey says itself what it feeds."""
-    rules = reader.aws.items("events", "list_rule_names_by_target", "RuleNames", TargetArn=thing.arn)
-    others = sorted(set(rules) - {rule.id for rule in reader.of(Rule.name)})
-    return replace(thing, spared=f"still in use by the rule {others[0]}") if others else thing

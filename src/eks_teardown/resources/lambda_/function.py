@@ -1,0 +1,89 @@
+"""Functions, with their versions, aliases and permissions. Their interfaces outlast them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from botocore.exceptions import ClientError
+
+from eks_teardown.aws import explain, is_denied
+from eks_teardown.model import Resource, ref
+from eks_teardown.resources import names
+from eks_teardown.resources.events.rule import fed_by_rules, with_senders
+from eks_teardown.resources.indexed import Indexed, answers_any
+from eks_teardown.resources.kind import Grant, TerraformType, Unique, aws_command, name_in, ref_if, refs
+from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.registry import kind_of
+
+_ARNS = ("lambda:function:*",)
+
+
+class Function(Indexed):
+    name = "lambda:function"
+    label = "function"
+    terraform = (TerraformType("aws_lambda_function", "arn", plan_name="function_name"),)
+    cloudformation = ("AWS::Lambda::Function",)
+    unique = Unique.ID
+    beside_cluster = True  # so that Lambda lets go of its interfaces meanwhile
+    busy = ("ResourceConflictException",)
+    not_found = ("ResourceNotFoundException",)
+    may_use = (names.KEY,)
+    reads = ("lambda:ListTags", "events:ListRuleNamesByTarget", "tag:GetResources")
+    # Only this tells a function's role, but it also shows the environment. So it is for marked ones alone.
+    opt_in_reads = (Grant(("lambda:GetFunctionConfiguration",), _ARNS),)
+    grants = (Grant(("lambda:DeleteFunction",), _ARNS),)
+    stack_actions = ("lambda:DeleteFunction", "lambda:RemovePermission")
+
+    def named_by_others(self, reader: Reader) -> Iterable[str]:
+        return fed_by_rules(reader, self.name)
+
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        return (with_senders(thing, reader) for thing in super().find(reader))
+
+    def read(self, reader: Reader, identifier: str) -> Resource:
+        thing = self._with_tags(reader, identifier)
+        if not reader.may_be_ours(thing):
+            return thing
+        try:
+            return _with_needs(thing, reader)
+        except ClientError as error:
+            if not is_denied(error):
+                raise
+            return replace(thing, unreadable=explain(error), may_need=(names.KEY, names.ROLE))
+
+    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+        return [self._with_tags(reader, name)]
+
+    def is_confirmed(self, reader: Reader, identifier: str) -> bool:
+        return answers_any(reader, "lambda", get_function_configuration={"FunctionName": identifier})
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("lambda", "delete_function", FunctionName=thing.id)
+
+    def arn_of(self, reader: Reader, identifier: str) -> str:
+        return reader.aws.place.arn("lambda", f"function:{identifier}")
+
+    def id_in(self, arn: str) -> str | None:
+        """A version or an alias may follow the name."""
+        return (super().id_in(arn) or "").partition(":")[0] or None
+
+    def _with_tags(self, reader: Reader, name: str) -> Resource:
+        arn = self.arn_of(reader, name)
+        tags = reader.aws.call("lambda", "list_tags", Resource=arn).get("Tags", {})
+        remedy = aws_command(reader, "lambda", "list-tags", "--resource", arn)
+        return self.resource(reader, name, tags, arn=arn, remedy=remedy)
+
+
+def _with_needs(thing: Resource, reader: Reader) -> Resource:
+    item = reader.aws.call("lambda", "get_function_configuration", FunctionName=thing.id)
+    network = item.get("VpcConfig", {})
+    dead_letters = kind_of(item.get("DeadLetterConfig", {}).get("TargetArn", ""))
+    uses = (
+        *refs(names.ROLE, name_in(item["Role"])),
+        *refs(names.SUBNET, *network.get("SubnetIds", ())),
+        *refs(names.SECURITY_GROUP, *network.get("SecurityGroupIds", ())),
+        *refs(names.LOG_GROUP, item.get("LoggingConfig", {}).get("LogGroup") or f"/aws/lambda/{thing.id}"),
+        *names.key_refs(item.get("KMSKeyArn")),
+        *([ref(dead_letters[0].name, dead_letters[1])] if dead_letters else ()),
+    )
+    vpc = ref_if(names.VPC, network.get("VpcId"))
+    return replace(thing, uses=uses, vpc=vpc, tenant=bool(vpc), writes_logs=True)

@@ -1,0 +1,109 @@
+"""What we do not delete is named with a command that would. Each is held against botocore's models."""
+
+import shlex
+
+import pytest
+from botocore import xform_name
+
+from eks_teardown.resources.delete_commands import DELETES, command, delete_command
+from eks_teardown.simulator import worlds
+from eks_teardown.simulator.api_models import service_model
+from eks_teardown.simulator.services.registry import tag_list
+from tests.harness import HOLD, REGION, Product, tags
+
+HERE = "eu-west-1:123456789012"
+OF_THE_CLI = {"--region", "--query", "--output"}
+
+
+def calls_in(line):
+    """Each call, as the AWS CLI would read it from a shell. Fails on what its model does not take."""
+    for part in line.replace(" | xargs -I KEY% ", " && ").split(" && "):
+        program, service, verb, *words = shlex.split(part)
+        model = service_model(service)
+        (name,) = (name for name in model.operation_names if xform_name(name, "-") == verb)
+        shape, given = (
+            model.operation_model(name).input_shape,
+            dict(zip(words[::2], words[1::2], strict=True)),
+        )
+        members = {f"--{xform_name(member, '-')}": member for member in shape.members}
+        params = {members[flag]: value for flag, value in given.items() if flag not in OF_THE_CLI}
+        assert (program, set(shape.required_members) - params.keys()) == ("aws", set())
+        yield service, name, params, given.get("--region")
+
+
+@pytest.mark.parametrize("arn_type", DELETES)
+def test_each_command_fits_its_model_and_keeps_an_odd_name_whole(arn_type):
+    (service, its_type), name = arn_type.split(":"), "it's $(a) {name}; b"
+    arn = f"arn:aws:{service}:{HERE}:{its_type}{'/' * bool(its_type)}{name}"
+
+    ((_, _, params, region),) = calls_in(delete_command(arn))
+
+    assert (list(params.values()), region) in (([name], "eu-west-1"), ([arn], "eu-west-1"))
+
+
+@pytest.mark.parametrize(
+    ("arn", "expected"),
+    [
+        ("arn:aws:route53:::hostedzone/Z1", "aws route53 delete-hosted-zone --id Z1"),
+        (
+            "arn:aws:ecr-public::123456789012:repository/team/app",
+            "aws ecr-public delete-repository --repository-name team/app --region us-east-1",
+        ),
+        (f"arn:aws:dynamodb:{HERE}:table/-t", "aws dynamodb delete-table --table-name=-t --region eu-west-1"),
+        (f"arn:aws:dynamodb:{HERE}:table/t/stream/2026", ""),
+        (f"arn:aws:braket:{HERE}:job/1", ""),
+    ],
+)
+def test_the_command_for(arn, expected):
+    assert delete_command(arn) == expected
+
+
+def test_a_value_stays_one_word():
+    assert shlex.split(command("iam", "GetUser", UserName="a b"))[-1] == "a b"
+
+
+def test_the_reports_commands_clear_what_stayed(sim):
+    sim.durations.shorten(5)
+    run, product = worlds.nightly(sim, nodegroups=False), Product(sim)
+    hub = run.create_ec2("create_transit_gateway", "transit-gateway")
+    ends = {"TransitGatewayId": hub, "VpcId": run.vpc_id, "SubnetIds": run.subnet_ids[1:]}
+    run.create_ec2("create_transit_gateway_vpc_attachment", "transit-gateway-attachment", **ends)
+    gateway = run.create_ec2("create_vpn_gateway", "vpn-gateway", Type="ipsec.1")
+    run.client("ec2").attach_vpn_gateway(VpnGatewayId=gateway, VpcId=run.vpc_id)
+    sim.clock.sleep(5)
+
+    commands = {row.kind: row.command for row in product.run().resources}
+    assert commands["ec2:transit-gateway"].startswith("aws ec2 delete-transit-gateway ")
+    for kind in ("ec2:transit-gateway-attachment", "ec2:vpn-gateway"):
+        for service, name, params, region in calls_in(commands[kind]):
+            sim.gateway.call("test", region, service, name, params)
+    sim.clock.sleep(60)
+    product.run()
+
+    assert {identifier for _, _, identifier in run.left()} == {hub}
+
+
+def test_a_user_loses_keys_policies_and_groups_first(sim):
+    sim.client("iam").create_user(UserName="ci+up", Tags=tag_list(tags()))
+    (user,) = sim.cloud.region("global").all("iam:user")
+    user.data |= {"GroupList": ["g"], "UserPolicyList": [{"PolicyName": "p"}]}
+    user.data["AttachedManagedPolicies"] = [{"PolicyArn": "arn:aws:iam::aws:policy/ReadOnlyAccess"}]
+    sim.clock.sleep(5)
+
+    (row,) = Product(sim).run().resources
+
+    assert [name for _, name, _, _ in calls_in(row.command)] == [
+        *("ListAccessKeys", "DeleteAccessKey", "DetachUserPolicy", "DeleteUserPolicy"),
+        *("RemoveUserFromGroup", "DeleteUser"),
+    ]
+
+
+@pytest.mark.parametrize(("more", "is_offered"), [({}, True), ({HOLD: "yes"}, False)])
+def test_what_only_the_tag_index_lists_has_its_command_unless_it_is_held(sim, more, is_offered):
+    arn = f"arn:aws:backup:{REGION}:{sim.account}:backup-vault:nightly"
+    sim.cloud.region(REGION).add("known only to the tag index", arn, arn, {}, tags(**more))
+    sim.clock.sleep(5)
+
+    (row,) = Product(sim).run().resources
+
+    assert ("delete-backup-vault --backup-vault-name nightly" in row.command) is is_offered
