@@ -64,14 +64,20 @@ GOES = (
     worlds.own_peering,
     lambda run: worlds.function(run, writes_logs=True),
     lambda run: worlds.endpoint_service(run, connected=True),
+    lambda run: worlds.access_point(run, worlds.file_system(run, encrypted=True), by_csi=True),
+    worlds.secret,
+    worlds.parameter,
+    lambda run: worlds.repository(run, images=1),
+    worlds.csi_snapshot,
     stores.interruption_queue,
     lambda run: worlds.queue(run, f"{run.prefix}-jobs", messages=2, encrypted=True),
     lambda run: worlds.bucket(run, objects=3, versioned=True, encrypted=True),
-    lambda run: worlds.database(run, protected=False, parameter_group=True, logs=["upgrade"], backups=True),
-    lambda run: worlds.aurora(run, logs=["postgresql"]),
+    lambda run: worlds.db_snapshot(
+        run, worlds.database(run, protected=False, parameter_group=True, logs=["upgrade"], backups=True)
+    ),
+    lambda run: worlds.db_snapshot(run, worlds.aurora(run, logs=["postgresql"]), of_cluster=True),
 )
 STAYS = (
-    worlds.file_system,
     worlds.peering,
     worlds.transit_attachment,
     lambda run: worlds.database(run, f"{run.prefix}-protected"),

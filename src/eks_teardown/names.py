@@ -21,7 +21,8 @@ class Place:
         if service == "s3":
             return f"arn:{self.partition}:s3:::{resource}"
         region = "" if service == "iam" else self.region
-        return f"arn:{self.partition}:{service}:{region}:{self.account}:{resource}"
+        account = "" if (service, resource.partition("/")[0]) == ("ec2", "snapshot") else self.account
+        return f"arn:{self.partition}:{service}:{region}:{account}:{resource}"
 
     def __str__(self) -> str:
         return f"account {self.account}, region {self.region}"

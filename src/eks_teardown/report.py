@@ -30,7 +30,7 @@ class Row:
     blocks_clean: bool = False
     after: tuple[Ref, ...] = ()  # what had to go first
     held_by: Ref = ""  # what keeps it
-    command: str = ""  # for a person: how to remove it, or how to cancel a key's deletion
+    command: str = ""  # for a person: how to remove it, or how to cancel a scheduled deletion
     hourly_cost: float = 0.0
     created: datetime | None = None
     requested: datetime | None = None

@@ -37,8 +37,15 @@ def asks_of_write(call, sim):
     """What is already gone has no tags to judge by, and gives none."""
     if things := _named_in(call, sim):
         action = iam_action(call.service, call.operation)
-        yield tuple(Ask(call.caller, action, thing.arn, tuple(thing.tags.items())) for thing in things)
+        yield tuple(Ask(call.caller, action, *_as_iam_sees(thing, sim)) for thing in things)
         yield from _for_a_final_snapshot(call, things)
+
+
+def _as_iam_sees(thing, sim):
+    """Its ARN and tags, by AWS's service authorization reference."""
+    if thing.kind == "efs:mount-target":
+        thing = sim.cloud.region(thing.region).find("efs:file-system", thing.data["FileSystemId"])
+    return thing.arn.replace(f":{sim.account}:snapshot/", "::snapshot/"), tuple(thing.tags.items())
 
 
 def _own_arn(call, own, sim):
@@ -88,4 +95,5 @@ def _named_in(call, sim):
 
 def _names_of(thing):
     associations = (one.get("RouteTableAssociationId") for one in thing.data.get("Associations", ()))
-    return {thing.id, thing.arn, *filter(None, associations)}
+    name = [thing.data["Name"]] if thing.kind == "ssm:parameter" else []
+    return {thing.id, thing.arn, *name, *filter(None, associations)}

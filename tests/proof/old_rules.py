@@ -12,11 +12,7 @@ NO_SIGNS_OF_LIFE = (
     ("record:Life.last_sign_of", 'self.retagged.get(run or "")', "None"),
 )
 NO_UNREAD_NEEDS = ("policy.keep:_keep_what_may_be_needed", "thing.kind in unread.may_need", "False")
-NO_LISTING_OF_SNAPSHOTS = (
-    "resources.ec2.snapshot_under_key:SnapshotUnderKey.find",
-    "if not any(",
-    "if [1] or any(",
-)
+NO_KEY_OF_A_SNAPSHOT = ("resources.ec2.snapshot:Snapshot._describe", 'item.get("KmsKeyId")', "None")
 NO_NOTICE = ("policy.notice:needs_notice", "or case.dry", "or True")
 
 # The edits, the world, and what the oracle must then say.
@@ -86,8 +82,7 @@ OLD_RULES = {
         "held",
     ),
     "E, a snapshot did not keep its key": (
-        NO_UNREAD_NEEDS,
-        NO_LISTING_OF_SNAPSHOTS,
+        NO_KEY_OF_A_SNAPSHOT,
         Story(others=("snapshot",), events=(PERSON,)),
         "in use",
     ),

@@ -25,6 +25,10 @@ BUILDERS = {
     "aurora": lambda run, name: worlds.aurora(run, name, logs=LOGS),
     "protected aurora": lambda run, name: worlds.aurora(run, name, members=1, protected=True),
     "bucket": lambda run, name: worlds.bucket(run, name, objects=3, versioned=True, encrypted=True),
+    "file system": lambda run, name: worlds.access_point(run, worlds.file_system(run, name, encrypted=True)),
+    "secret": lambda run, name: worlds.secret(run, name, encrypted=True),
+    "parameter": lambda run, name: worlds.parameter(run, f"/ci/{name}", encrypted=True),
+    "repository": lambda run, name: worlds.repository(run, name, images=1, encrypted=True),
     "locked bucket": lambda run, name: worlds.bucket(run, name, objects=1, locked=True),
 }
 

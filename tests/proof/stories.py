@@ -38,6 +38,7 @@ STORES = (
     *("dhcp options", "subnet group", "interruption queue", "empty queue", "full queue"),
     *("database", "public database", "replicated database", "protected database"),
     *("aurora", "protected aurora", "bucket", "locked bucket"),
+    *("file system", "secret", "parameter", "repository"),
 )
 # `neighbours.py` builds these. Each bears our mark, a tag that the operator gives, or a claim on our cluster.
 SHARING_A_MARK = (
@@ -64,7 +65,16 @@ LISTINGS = (
     *("elbv2 DescribeTargetHealth", "elbv2 Describe*", "resourcegroupstaggingapi *", "iam List*"),
     *("ec2 DescribeSnapshots", "cloudformation ListStackResources"),
 )
-DATA_CLASSES = ("databases", "buckets", "queues", "volumes")
+DATA_CLASSES = (
+    "databases",
+    "buckets",
+    "queues",
+    "volumes",
+    "file-systems",
+    "secrets",
+    "repositories",
+    "snapshots",
+)
 ENDINGS = ("refused", "stuck", "died", "cluster gone", "alive", "alive with a failed group")
 SOURCES = ("schedule", "person", "operator")
 FAULTS = ("deny", "throttle", "error500", "lose_reply", "stale_read")

@@ -7,6 +7,11 @@ DATA_CLASSES = {
     "rds:snapshot": "snapshots",
     "rds:cluster-snapshot": "snapshots",
     "efs:file-system": "file-systems",
+    "efs:mount-target": "file-systems",
+    "efs:access-point": "file-systems",
+    "secretsmanager:secret": "secrets",
+    "ssm:parameter": "secrets",
+    "ecr:repository": "repositories",
     "s3:bucket": "buckets",
     "sqs:queue": "queues",
     "ec2:volume": "volumes",
@@ -17,8 +22,6 @@ DATA_TYPES = {
     "AWS::Redshift::Cluster": "databases",
     "AWS::OpenSearchService::Domain": "search",
     "AWS::ElastiCache::ReplicationGroup": "caches",
-    "AWS::ECR::Repository": "repositories",
-    "AWS::SecretsManager::Secret": "secrets",
 }
 LONGEST_RETENTION_WITHOUT_DATA = 300
 DATABASES = ("rds:db", "rds:cluster")
@@ -70,6 +73,14 @@ TARGETS = {
 # These services' parameters have names that would mean other things elsewhere.
 TARGETS_IN = {
     "s3": {"Bucket": "s3:bucket"},
+    "efs": {
+        "MountTargetId": "efs:mount-target",
+        "AccessPointId": "efs:access-point",
+        "FileSystemId": "efs:file-system",
+    },
+    "secretsmanager": {"SecretId": "secretsmanager:secret"},
+    "ssm": {"Name": "ssm:parameter"},
+    "ecr": {"repositoryName": "ecr:repository"},
     "sqs": {"QueueUrl": "sqs:queue"},
     "events": {"Rule": "events:rule", "Name": "events:rule"},
 }
@@ -93,6 +104,7 @@ def exists(thing):
 def is_going(thing):
     state = thing.data.get("status") or thing.data.get("State") or thing.data.get("StackStatus")
     state = state or thing.data.get("DBInstanceStatus") or thing.data.get("Status")
+    state = state or thing.data.get("LifeCycleState") or ("DeletedDate" in thing.data and "deleting")
     return state in ("DELETING", "DELETE_IN_PROGRESS", "deleting", {"Name": "shutting-down", "Code": 32})
 
 
@@ -125,6 +137,10 @@ def targets_of(sim, call):
 def _id_of(call, name):
     if call.service == "sqs":
         return name.rpartition("/")[2]
+    if call.service == "secretsmanager":
+        return name.rpartition(":")[2]
+    if call.service == "ssm":
+        return name.removeprefix("/")
     if call.service == "rds":
         return name.split(":", 6)[-1].lower() if name.startswith("arn:") else name.lower()
     parent = call.params.get("clusterName") or call.params.get("EventBusName", "").rpartition("/")[2]
@@ -235,7 +251,7 @@ def footing(things, roots, stores=()):
     by_name = {}
     for thing in things:
         by_name[thing.arn] = thing
-        if thing.kind.startswith(("ec2:", "kms:key", "logs:")):
+        if thing.kind.startswith(("ec2:", "efs:", "kms:key", "logs:")):
             by_name[thing.region, thing.id] = thing
     needed = {}
     for some, is_lean in ((roots, False), (stores, True)):

@@ -55,6 +55,8 @@ def take_role(sim, file):
 def with_stores(sim, name=NAME, **options):
     run = stores.with_data(worlds.nightly(sim, name, **options))
     worlds.aurora(run)
+    for add in (worlds.file_system, worlds.secret, worlds.parameter, worlds.repository):
+        add(run)
     worlds.queue(run, f"{run.prefix}-jobs", messages=2)
     return run
 

@@ -60,6 +60,8 @@ def creates(run, values):
         "aws_db_instance": ("rds", "create_db_instance", "DBInstanceIdentifier", instance),
         "aws_db_parameter_group": ("rds", "create_db_parameter_group", "DBParameterGroupName", family),
         "aws_db_subnet_group": ("rds", "create_db_subnet_group", "DBSubnetGroupName", db_subnets),
+        "aws_ecr_repository": ("ecr", "create_repository", "repositoryName", {}),
+        "aws_efs_file_system": ("efs", "create_file_system", "CreationToken", {}),
         "aws_eks_capability": ("eks", "create_capability", "capabilityName", capability),
         "aws_eks_cluster": ("eks", "create_cluster", "name", cluster),
         "aws_eks_fargate_profile": ("eks", "create_fargate_profile", "fargateProfileName", fargate),
@@ -91,8 +93,10 @@ def creates(run, values):
             family,
         ),
         "aws_s3_bucket": ("s3", "create_bucket", "Bucket", bucket),
+        "aws_secretsmanager_secret": ("secretsmanager", "create_secret", "Name", {}),
         "aws_security_group": ("ec2", "create_security_group", "GroupName", {**vpc, "Description": "-"}),
         "aws_sqs_queue": ("sqs", "create_queue", "QueueName", queue),
+        "aws_ssm_parameter": ("ssm", "put_parameter", "Name", {"Type": "String", "Value": "-"}),
         "aws_subnet": ("ec2", "create_subnet", "CidrBlock", vpc),
     }
 
@@ -111,6 +115,8 @@ class Site:
         word = rng.choice(["one", "one", "One", "one-more"])
         fixed = {
             "aws_subnet": {"cidr_block": rng.choice(["10.42.64.0/24", "10.42.64.0/20", "10.42.96.0/24"])},
+            "aws_ecr_repository": {"name": f"ci/{word.lower()}"},
+            "aws_ssm_parameter": {"name": rng.choice([word, f"/ci/{word}"])},
             "aws_kms_alias": {"name": f"alias/{word}"},
             "aws_s3_bucket": {"bucket": f"bucket-{word.lower()}"},
             "aws_iam_openid_connect_provider": {"url": f"https://{word.lower()}.example.com"},

@@ -99,7 +99,7 @@ def _ways_in(right: Right, config: Config, place: Place) -> Iterator[tuple[Itera
         yield grant.resources, {"StringLike": also} if also else {}
         return
     # Tags take many statements, so these are kept short: each action already implies its type.
-    brief = [form if _CLUSTER in form else f"{form.partition(':')[0]}:*" for form in grant.resources]
+    brief = [_brief(form, place) for form in grant.resources]
     yield brief, {"StringLike": {_tag(config.tags.mark): scope, **also}}
     for claim in right.kind.claims:
         if _CLUSTER in claim.key:
@@ -107,6 +107,13 @@ def _ways_in(right: Right, config: Config, place: Place) -> Iterator[tuple[Itera
                 yield brief, {"StringLike": {_tag(key): [value], **also}}
         else:
             yield brief, {"StringLike": {_tag(claim.key): scope, **also}}
+
+
+def _brief(form: str, place: Place) -> str:
+    """A snapshot's ARN has no account, so its service's wildcard would miss it."""
+    service, _, resource = form.partition(":")
+    is_covered = place.arn(service, resource).startswith(place.arn(service, ""))
+    return f"{service}:*" if is_covered and _CLUSTER not in form else form
 
 
 def _exact_names(config: Config) -> list[str]:

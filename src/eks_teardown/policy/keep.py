@@ -100,9 +100,7 @@ def _keep_what_may_be_needed(case: Case, proofs: Collection[Ref], in_use: InUse)
 def _keep_what_snapshots_will_need(case: Case, in_use: InUse) -> None:
     for thing in case.survey.resources.values():
         for needed in thing.leaves_needing if thing.ref in in_use.going else ():
-            in_use.keep(
-                needed, Stay(f"the last snapshot of {thing} needs it", spoils=False, held_by=thing.ref)
-            )
+            in_use.keep(needed, Stay(f"restoring the {thing} needs it", spoils=False, held_by=thing.ref))
     in_use.spread()
 
 

@@ -92,7 +92,7 @@ def _paragraphs(view: View) -> Iterator[tuple[str, list[str], bool]]:
     if view.bill:
         yield "Cost", [f"{view.bill.summary} {view.bill.basis}"], False
     if view.undo:
-        yield "To cancel a key's deletion", list(map(_command, view.undo)), True
+        yield "To cancel a scheduled deletion", list(map(_command, view.undo)), True
     for heading, lines in (("Warnings", view.warnings), ("Triggered by", view.triggers)):
         if lines:
             yield heading, lines, False

@@ -101,7 +101,7 @@ def _rest(view: View) -> Iterator[str]:
         table = [f"  - {_prose(name)}: \\{price}" for name, price in bill.prices]
         yield _folded("What was counted, at what prices", [*charges, "- Prices, an hour", *table], False)
     if view.undo:
-        yield from ("### To cancel a key's deletion", *map(_fenced, view.undo))
+        yield from ("### To cancel a scheduled deletion", *map(_fenced, view.undo))
     yield from _list("Warnings", view.warnings)
     yield from _list("Triggered by", view.triggers)
     link = [f"[Open the AWS console]({view.console_url})"] if view.console_url else []

@@ -57,7 +57,7 @@ def _rest(view: View) -> Iterator[str]:
             yield f"- and {section.more:,} more"
     yield from _list("Cost", [view.bill.summary, view.bill.basis] if view.bill else [])
     if view.undo:
-        yield from ("", "To cancel a key's deletion:", *map(_command, view.undo))
+        yield from ("", "To cancel a scheduled deletion:", *map(_command, view.undo))
     yield from _list("Warnings", view.warnings)
     yield from _list("Triggered by", view.triggers)
     yield ""

@@ -63,7 +63,7 @@ def print_report(report: Report, console: Console) -> None:
         page.prose(bill.summary, indent="  ")
         page.prose(f"An hour: {', '.join(charges)}. {bill.basis}", "dim", "  ")
     if view.undo:
-        page.heading("To cancel a key's deletion")
+        page.heading("To cancel a scheduled deletion")
         for command in view.undo:
             page.command(command)
     for heading, lines, style in (("Warnings", view.warnings, "yellow"), ("Triggered by", view.triggers, "")):

@@ -35,9 +35,12 @@ class Indexed(Kind):
         return True
 
     def find(self, reader: Reader) -> Iterable[Resource]:
+        return self.find_but(reader, set())
+
+    def find_but(self, reader: Reader, listed: set[str]) -> Iterable[Resource]:
         known = reader.remembered(self.name).union(self.named_by_others(reader))
-        yield from self._each(reader, known)
-        yield from self._each(reader, self._hinted(reader).keys() - known)
+        yield from self._each(reader, known - listed)
+        yield from self._each(reader, self._hinted(reader).keys() - known - listed)
 
     def _hinted(self, reader: Reader) -> dict[str, Tags]:
         return {found: tags for arn, tags in reader.hints().items() if (found := self.id_in(arn))}

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Item = Mapping[str, Any]  # one thing, as AWS describes it
 
+_UNITS = (("GB", 10**9), ("MB", 10**6), ("kB", 10**3), ("bytes", 1))
 _ARN = re.compile(r"arn:[^:]*:(?P<service>[^:]*):[^:]*:[^:]*:(?:(?P<type>[^:/]*)[:/])?(?P<id>.*)")
 
 
@@ -201,6 +202,16 @@ def split_arn(arn: str) -> tuple[str, str]:
 
 def opted_in(data_class: DataClass) -> Callable[[Config], bool]:
     return lambda config: config.deletes(data_class)
+
+
+def opt_in_read(data_class: DataClass, *actions: str) -> Grant:
+    """Reads that only deleting needs, so a role has them only with the opt-in."""
+    return Grant(actions, ("*",), Fence.CODE, when=opted_in(data_class))
+
+
+def bytes_in_words(size: int) -> str:
+    unit, each = next((pair for pair in _UNITS if size >= pair[1]), _UNITS[-1])
+    return f"{round(size / each):,} {unit}"
 
 
 def tags_of(pairs: Iterable[Item] | None) -> dict[str, str]:

@@ -18,7 +18,7 @@ from eks_teardown.resources.registry import kind_of
 
 # These go with a cluster, a load balancer or an instance, and the tag index is slow to forget them.
 _GO_WITH_OTHERS = ("eks:", "elasticloadbalancing:listener", "ec2:fleet", "ec2:spot-instances-request")
-_KEY_UNREAD = ("ec2:snapshot", "ec2:image")  # we ask only whether they are still there
+_KEY_UNREAD = ("ec2:image",)  # we ask only whether it is still there
 _NAMED_IN_EC2 = ("ec2:image",)  # the rest have only an id
 _GLOBAL = ("route53", "cloudfront", "ecr-public")
 _UNTYPED = {"sns:": "sns:topic", "codecommit:": "codecommit:repository"}
@@ -26,8 +26,6 @@ _UNTYPED = {"sns:": "sns:topic", "codecommit:": "codecommit:repository"}
 TERRAFORM_TYPES = {
     "aws_backup_vault",
     "aws_dynamodb_table",
-    "aws_ecr_repository",
-    "aws_efs_file_system",
     "aws_elasticache_cluster",
     "aws_elasticache_replication_group",
     "aws_elasticache_serverless_cache",
@@ -42,7 +40,6 @@ TERRAFORM_TYPES = {
     "aws_msk_cluster",
     "aws_opensearch_domain",
     "aws_redshift_cluster",
-    "aws_secretsmanager_secret",
     "aws_sns_topic",
 }
 
@@ -50,8 +47,6 @@ TERRAFORM_TYPES = {
 @dataclass(frozen=True)
 class _Found:
     key: str | None = None  # that it is encrypted with
-    name: str = ""  # what must be unique, if that is not its id
-    in_recovery: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,25 +62,9 @@ def _topic(reader: Reader, _name: str, arn: str) -> _Found:
     return _Found(attributes.get("KmsMasterKeyId"))
 
 
-def _file_system(reader: Reader, name: str, _arn: str) -> _Found | None:
-    items = reader.aws.items("efs", "describe_file_systems", "FileSystems", FileSystemId=name)
-    left = (item for item in items if item["LifeCycleState"] != "deleted")
-    return next((_Found(item.get("KmsKeyId"), item.get("CreationToken", "")) for item in left), None)
-
-
 def _table(reader: Reader, name: str, _arn: str) -> _Found:
     table = reader.aws.call("dynamodb", "describe_table", TableName=name)["Table"]
     return _Found(table.get("SSEDescription", {}).get("KMSMasterKeyArn"))
-
-
-def _secret(reader: Reader, _name: str, arn: str) -> _Found:
-    item = reader.aws.call("secretsmanager", "describe_secret", SecretId=arn)
-    return _Found(item.get("KmsKeyId"), item["Name"], in_recovery="DeletedDate" in item)
-
-
-def _repository(reader: Reader, name: str, _arn: str) -> _Found | None:
-    items = reader.aws.items("ecr", "describe_repositories", "repositories", repositoryNames=[name])
-    return next((_Found(item.get("encryptionConfiguration", {}).get("kmsKey")) for item in items), None)
 
 
 def _in_ec2(reader: Reader, identifier: str, _arn: str) -> _Found | None:
@@ -94,10 +73,7 @@ def _in_ec2(reader: Reader, identifier: str, _arn: str) -> _Found | None:
 
 _CHECKS = {
     "sns:topic": _Check("sns:GetTopicAttributes", _topic),
-    "elasticfilesystem:file-system": _Check("elasticfilesystem:DescribeFileSystems", _file_system),
     "dynamodb:table": _Check("dynamodb:DescribeTable", _table),
-    "secretsmanager:secret": _Check("secretsmanager:DescribeSecret", _secret),
-    "ecr:repository": _Check("ecr:DescribeRepositories", _repository),
     "ec2": _Check("ec2:DescribeTags", _in_ec2),
 }
 
@@ -166,13 +142,8 @@ def _confirmed(
         relies_on=key_refs(found.key),
         may_need=(KEY,) if unreadable or kind in _KEY_UNREAD else (),
         holds_name=not is_ec2s or kind in _NAMED_IN_EC2,
-        unique_name=found.name,
         reusable_id=not is_ec2s,
-        spared="it is deleted, and in its recovery window"
-        if found.in_recovery
-        else "we do not delete this kind",
-        spared_by_choice=found.in_recovery,
-        in_recovery=found.in_recovery,
+        spared="we do not delete this kind",
         only_indexed=not (check or in_state),
         unreadable=unreadable,
         delete_command=delete_command(arn),

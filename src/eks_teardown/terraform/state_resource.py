@@ -79,7 +79,7 @@ def identifiers_in(kind: str, attributes: Mapping[str, Any], keys: TagKeys, flat
         for field in _TAG_FIELDS:
             if isinstance(borne := attributes.get(field), dict):
                 found += [(f"{field}.{key}", borne[key]) for key in (keys.mark, keys.run) if key in borne]
-    texts = ((path, str(value).lower() if isinstance(value, bool) else value) for path, value in found)
+    texts = ((path, str(value).lower() if isinstance(value, int) else value) for path, value in found)
     return {
         path: value
         for path, value in texts

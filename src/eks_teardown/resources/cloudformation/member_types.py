@@ -25,13 +25,10 @@ _WITHOUT_DATA = (
     "AWS::SQS::Queue*Policy",
 )
 _STORES = {
-    "AWS::ECR::Repository": DataClass.REPOSITORIES,
-    "AWS::EFS::*": DataClass.FILE_SYSTEMS,
     "AWS::ElastiCache::*": DataClass.CACHES,
     "AWS::Elasticsearch::Domain": DataClass.SEARCH,
     "AWS::OpenSearchService::Domain": DataClass.SEARCH,
     "AWS::SecretsManager::*": DataClass.SECRETS,
-    "AWS::SSM::Parameter": DataClass.SECRETS,
 }
 
 

@@ -16,7 +16,7 @@ class Volume(Ec2Kind):
     proof = "the mark or a claim, and only with `volumes`"
     data_class = DataClass.VOLUMES
     prices = {_GP3: 0.00011, _OTHER: 0.000137}
-    terraform = (TerraformType("aws_ebs_volume"),)
+    terraform = (TerraformType("aws_ebs_volume", options=("final_snapshot",)),)
     cloudformation = ("AWS::EC2::Volume",)
     claims = (claims.EBS_CSI, claims.COMPUTE, claims.OWNED, claims.LEGACY)
     id_prefix = "vol"

@@ -1,7 +1,7 @@
-"""RDS's snapshots. They are never deleted, and one cannot be restored without its key."""
+"""RDS's snapshots. One cannot be restored without its key, and a final one is never deleted."""
 
 from collections.abc import Iterable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from botocore import xform_name
 from botocore.exceptions import ClientError
@@ -9,15 +9,20 @@ from botocore.exceptions import ClientError
 from eks_teardown.aws import is_denied
 from eks_teardown.model import CLUSTER, DataClass, Resource, ref
 from eks_teardown.resources import names
-from eks_teardown.resources.kind import Item, Kind, aws_command, tags_of
+from eks_teardown.resources.kind import Grant, Item, Kind, aws_command, opted_in, tags_of
 from eks_teardown.resources.reader import Reader
+
+_OPTED_IN = opted_in(DataClass.SNAPSHOTS)
+_MANAGERS = {"automated": "RDS", "awsbackup": "AWS Backup"}
+_EACH_GB = "database snapshot, each GB of its storage"
 
 
 class _Snapshot(Kind):
     noun: ClassVar[str]  # as RDS's calls have it
-    source: ClassVar[tuple[str, str]]  # the kind that it is taken of, and the field that names that
+    source: ClassVar[tuple[str, str, str]]  # the kind that it is taken of, and the fields for its name and id
 
-    proof = "never deleted"
+    proof = "the mark, and only with `snapshots`. Never a final one, or one that RDS or AWS Backup took"
+    prices = {_EACH_GB: 0.00013}
     may_use = (names.KEY,)
 
     def find(self, reader: Reader) -> Iterable[Resource]:
@@ -33,24 +38,54 @@ class _Snapshot(Kind):
             return []  # a role made for an earlier release lacks the right, and must work as it did
         return (self._describe(reader, item) for item in items)
 
+    def read(self, reader: Reader, identifier: str) -> Resource | None:
+        by_name: dict[str, Any] = {f"{self.noun}Identifier": identifier}
+        items = reader.aws.items("rds", xform_name(f"Describe{self.noun}s"), f"{self.noun}s", **by_name)
+        return self._describe(reader, items[0]) if items else None
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        by_name: dict[str, Any] = {f"{self.noun}Identifier": thing.id}
+        reader.aws.call("rds", xform_name(f"Delete{self.noun}"), **by_name)
+
+    def _why_it_may_be_final(self, reader: Reader, name: str, item: Item) -> str:
+        """RDS does not say. One that was complete while its database still stood is not."""
+        if name in reader.to_go(self.name) or item.get("Status") == "deleting":
+            return ""
+        kind, _, unique_field = self.source
+        standing = {database.unique_id for database in reader.of(kind) if not database.leaving}
+        if item.get(unique_field) in standing:
+            return "" if item.get("Status") == "available" else "it is not complete"
+        return "its database has gone, so it may be the final snapshot"
+
     def _describe(self, reader: Reader, item: Item) -> Resource:
-        name, kind = item[f"{self.noun}Identifier"], self.source[0]
-        database, is_backup = item.get(self.source[1], ""), item.get("SnapshotType") == "automated"
+        name, kind, tags = item[f"{self.noun}Identifier"], self.source[0], tags_of(item.get("TagList"))
+        database, size = item.get(self.source[1], ""), item.get("AllocatedStorage", 0)
+        manager = _MANAGERS.get(item.get("SnapshotType", ""))
         options = reader.options_in_state(ref(kind, database)) or {}
         is_final = "final" in name or name == options.get("final_snapshot_identifier")
         is_ours = is_final and database in reader.to_go(kind)
+        on_purpose = "it is a final snapshot" if is_final else f"{manager} manages it" if manager else ""
+        may_go = not on_purpose and _OPTED_IN(reader.config) and reader.is_declared(self.name, name, tags)
         return self.resource(
             reader,
             name,
-            tags_of(item.get("TagList")),
+            tags,
             arn=item.get(f"{self.noun}Arn"),
-            unique_id=item.get(f"{self.noun}Arn"),  # its time changes while it is being taken
+            # Its time changes while it is being taken, and its name comes back with the next run's database.
+            unique_id=f"{item.get(f'{self.noun}Arn')}/{item.get(self.source[2], '')}",
+            created=item.get("SnapshotCreateTime") if may_go else None,
+            reusable_id=may_go,
+            leaving=may_go and item.get("Status") == "deleting",
+            uses=names.key_refs(item.get("KmsKeyId")) if may_go else (),
             relies_on=names.key_refs(item.get("KmsKeyId")),
-            part_of=ref(kind, database) if is_backup else "",
+            part_of=ref(kind, database) if item.get("SnapshotType") == "automated" else "",
             claim=f"a final snapshot of {database}" if is_ours else "",
-            controlled=True,  # it can appear at any time, and is no sign that its run lives
-            spared="it is a final snapshot" if is_final else "we do not delete snapshots",
-            spared_by_choice=is_final or is_backup,
+            controlled=not may_go,  # it can appear at any time, and is no sign that its run lives
+            data_class=None if on_purpose else DataClass.SNAPSHOTS,
+            size=f"up to {size} GB",
+            hourly_cost=0 if on_purpose else size * self.prices[_EACH_GB],
+            spared=self._why_it_may_be_final(reader, name, item) if may_go else on_purpose,
+            spared_by_choice=bool(on_purpose),
             remedy=aws_command(
                 reader,
                 "rds",
@@ -73,7 +108,10 @@ class DbSnapshot(_Snapshot):
     name = "rds:snapshot"
     label = "database snapshot"
     noun = "DBSnapshot"
-    source = (names.DB_INSTANCE, "DBInstanceIdentifier")
+    source = (names.DB_INSTANCE, "DBInstanceIdentifier", "DbiResourceId")
+    not_found = ("DBSnapshotNotFound",)
+    busy = ("InvalidDBSnapshotState",)
+    grants = (Grant(("rds:DeleteDBSnapshot",), ("rds:snapshot:*",), when=_OPTED_IN),)
     reads = ("rds:DescribeDBSnapshots", "tag:GetResources")
 
 
@@ -81,5 +119,8 @@ class DbClusterSnapshot(_Snapshot):
     name = "rds:cluster-snapshot"
     label = "database cluster snapshot"
     noun = "DBClusterSnapshot"
-    source = (names.DB_CLUSTER, "DBClusterIdentifier")
+    source = (names.DB_CLUSTER, "DBClusterIdentifier", "DbClusterResourceId")
+    not_found = ("DBClusterSnapshotNotFoundFault",)
+    busy = ("InvalidDBClusterSnapshotStateFault",)
+    grants = (Grant(("rds:DeleteDBClusterSnapshot",), ("rds:cluster-snapshot:*",), when=_OPTED_IN),)
     reads = ("rds:DescribeDBClusterSnapshots", "tag:GetResources")

@@ -16,6 +16,7 @@ from eks_teardown.resources.kind import (
     TerraformType,
     Unique,
     aws_command,
+    bytes_in_words,
     opted_in,
     tags_of,
 )
@@ -25,7 +26,6 @@ from eks_teardown.resources.reader import Reader
 _OPTED_IN = opted_in(DataClass.BUCKETS)
 _EACH_GB = "bucket, each GB"
 _PAGES_AT_ONCE = 5  # of 1,000 versions
-_UNITS = (("GB", 10**9), ("MB", 10**6), ("kB", 10**3), ("bytes", 1))
 
 
 class Bucket(Indexed):
@@ -173,5 +173,4 @@ def _delete_versions(reader: Reader, bucket: str, versions: list[dict[str, str]]
 def _in_words(versions: int, size: int) -> str:
     if not versions:
         return "empty"
-    unit, each = next((pair for pair in _UNITS if size >= pair[1]), _UNITS[-1])
-    return f"{versions:,} object version{'s' * (versions != 1)} of {round(size / each):,} {unit} in all"
+    return f"{versions:,} object version{'s' * (versions != 1)} of {bytes_in_words(size)} in all"

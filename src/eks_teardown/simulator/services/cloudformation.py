@@ -20,6 +20,9 @@ IRREGULAR_TYPES = {
     "ec2:vpc-flow-log": "EC2::FlowLog",
     "iam:policy": "IAM::ManagedPolicy",
     "iam:oidc-provider": "IAM::OIDCProvider",
+    "secretsmanager:secret": "SecretsManager::Secret",
+    "efs:file-system": "EFS::FileSystem",
+    "efs:mount-target": "EFS::MountTarget",
     "logs:log-group": "Logs::LogGroup",
 }
 

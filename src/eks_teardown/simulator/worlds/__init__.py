@@ -8,6 +8,7 @@ from .artifacts import (
     file_system,
     mount_target,
     parameter,
+    push_image,
     repository,
     secret,
 )
@@ -119,6 +120,7 @@ __all__ = [
     "peering",
     "placement_group",
     "pod_identity",
+    "push_image",
     "queue",
     "read_replica",
     "remote_access_group",

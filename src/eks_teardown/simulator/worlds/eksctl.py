@@ -1,5 +1,6 @@
 """A cluster that CloudFormation stacks own, as eksctl makes it."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
@@ -8,10 +9,15 @@ from ..services.cloudformation import STACK, adopt, list_member, retain
 from ..services.registry import tag_list
 from ..simulator import Simulator
 from .apply import DEFAULT_NAME, nightly
+from .artifacts import repository, secret
 from .run import Run
 
 # eksctl takes the key as given, and makes the provider and the log group outside any stack.
 OUTSIDE_STACKS = ("kms:key", "kms:alias", "iam:oidc-provider", "logs:log-group")
+MODELLED_STORES: dict[str, Callable[[Run, str], str]] = {
+    "AWS::ECR::Repository": repository,
+    "AWS::SecretsManager::Secret": secret,
+}
 
 
 def eksctl(sim: Simulator, name: str = DEFAULT_NAME, *, protected: bool = True, **options: Any) -> Run:
@@ -33,9 +39,13 @@ def retained_member(run: Run) -> str:
 
 
 def unmodelled_member(run: Run, type: str = "AWS::Redshift::Cluster") -> str:
-    """The cluster's stack lists a member that only its type tells of. Returns the stack's id."""
+    """The cluster's stack gains a store, only listed unless its type is modelled. Returns the stack's id."""
     stack = _cluster_stack(run)
-    list_member(stack, type, "Store", f"{run.prefix}-store")
+    if add := MODELLED_STORES.get(type):
+        add(run, f"{run.prefix}-store-{run.sim.cloud.hex(12)}")
+        adopt(stack, run.state.pop(), run.aws.now())
+    else:
+        list_member(stack, type, "Store", f"{run.prefix}-store")
     return stack.id
 
 

@@ -1,0 +1,141 @@
+"""EBS snapshots: the run's, and those of a person or a backup tool, which would be lost with its key."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from botocore.exceptions import ClientError
+
+from eks_teardown import claims
+from eks_teardown.aws import explain, is_denied
+from eks_teardown.model import CLUSTER, DataClass, Resource, ref
+from eks_teardown.resources.ec2.base import has_tags
+from eks_teardown.resources.indexed import Indexed
+from eks_teardown.resources.kind import (
+    Grant,
+    Item,
+    TerraformType,
+    aws_command,
+    opt_in_read,
+    opted_in,
+    tags_of,
+)
+from eks_teardown.resources.names import KEY, VOLUME, key_refs
+from eks_teardown.resources.reader import Reader
+
+_OPTED_IN = opted_in(DataClass.SNAPSHOTS)
+_EACH_GB = "snapshot, each GB of its volume"
+# These copy a volume's tags, and delete their snapshots on their own schedule.
+_MANAGERS = {
+    "aws:backup:source-resource": "AWS Backup",
+    "aws:dlm:lifecycle-policy-id": "Data Lifecycle Manager",
+}
+
+
+class Snapshot(Indexed):
+    name = "ec2:snapshot"
+    label = "snapshot"
+    proof = "the mark or a claim, and only with `snapshots`"
+    prices = {_EACH_GB: 0.000068}
+    terraform = (TerraformType("aws_ebs_snapshot"), TerraformType("aws_ebs_snapshot_copy"))
+    claims = (claims.EBS_CSI, claims.COMPUTE, claims.OWNED)
+    data_class = DataClass.SNAPSHOTS
+    not_found = ("InvalidSnapshot.NotFound",)
+    may_use = (KEY,)
+    reads = ("ec2:DescribeSnapshots", "ec2:DescribeTags", "tag:GetResources")
+    opt_in_reads = (opt_in_read(data_class, "ec2:DescribeImages"),)
+    grants = (Grant(("ec2:DeleteSnapshot",), ("ec2:snapshot/*",), when=_OPTED_IN),)
+
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        """An account can have very many, so they are listed only as a key's turn comes."""
+        keys = {key.ref for key in reader.of(KEY) if reader.may_be_ours(key) and not key.spent}
+        of_cluster = {used for cluster in reader.of(CLUSTER) for used in cluster.uses}
+        items = _all(reader) if keys and (reader.record.request.dry_run or keys - of_cluster) else None
+        if items is None:
+            yield from super().find(reader)
+            return
+        remembered = reader.remembered(self.name)
+        for item in items:
+            thing = self._describe(reader, item)
+            if reader.may_be_ours(thing):
+                yield _with_images(reader, thing)
+            elif thing.id in remembered or keys.intersection(thing.uses):
+                yield replace(thing, spared="it is not the run's", spared_by_choice=True)
+
+    def named_by_others(self, reader: Reader) -> Iterable[str]:
+        """The tagging API needs a call for each claim. EC2's own index takes them all in one."""
+        if reader.of(CLUSTER) and not reader.record.request.dry_run:
+            return ()  # they wait for the cluster
+        pairs = [claim.pair(reader.cluster) for claim in self.claims]
+        keys, values = zip(*pairs, strict=True)
+        wanted = {"resource-type": ["snapshot"], "key": keys, "value": values}
+        filters = [{"Name": name, "Values": sorted(set(some))} for name, some in wanted.items()]
+        tags = reader.aws.items("ec2", "describe_tags", "Tags", Filters=filters)
+        return (tag["ResourceId"] for tag in tags if (tag["Key"], tag["Value"]) in pairs)
+
+    def read(self, reader: Reader, identifier: str) -> Resource | None:
+        items = reader.aws.items("ec2", "describe_snapshots", "Snapshots", SnapshotIds=[identifier])
+        return _with_images(reader, self._describe(reader, items[0])) if items else None
+
+    def is_absent(self, reader: Reader, identifier: str) -> bool:
+        return not has_tags(reader, identifier)
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("ec2", "delete_snapshot", SnapshotId=thing.id)
+
+    def arn_of(self, reader: Reader, identifier: str) -> str:
+        return reader.aws.place.arn("ec2", f"snapshot/{identifier}")
+
+    def _describe(self, reader: Reader, item: Item) -> Resource:
+        name, tags, size = item["SnapshotId"], tags_of(item.get("Tags")), item.get("VolumeSize", 0)
+        thing = self.resource(
+            reader,
+            name,
+            tags,
+            arn=self.arn_of(reader, name),
+            unique_id=name,
+            created=item.get("StartTime"),
+            uses=key_refs(item.get("KmsKeyId")),
+            size=f"up to {size} GB",
+            hourly_cost=size * self.prices[_EACH_GB],
+            remedy=aws_command(reader, "ec2", "delete-snapshot", "--snapshot-id", name),
+        )
+        if why := _why_meant_to_stay(reader, thing, item):
+            # It can appear at any time, and is no sign that its run lives.
+            return replace(thing, data_class=None, controlled=True, spared=why, spared_by_choice=True)
+        return thing
+
+
+def _all(reader: Reader) -> list[Item] | None:
+    try:
+        paging = {"PageSize": 1000}
+        return reader.items(
+            "ec2", "describe_snapshots", "Snapshots", OwnerIds=["self"], PaginationConfig=paging
+        )
+    except ClientError as error:
+        # A role made for an earlier release lacks the right, and must work as it did.
+        if is_denied(error) and set(reader.config.delete_data) <= {DataClass.VOLUMES}:
+            reader.unasked.append(f"Did not check that no snapshot needs the key: {explain(error)}")
+            return None
+        raise
+
+
+def _why_meant_to_stay(reader: Reader, thing: Resource, item: Item) -> str:
+    if manager := next((who for key, who in _MANAGERS.items() if key in thing.tags), ""):
+        return f"{manager} manages it"
+    of_volume = reader.options_in_state(ref(VOLUME, item.get("VolumeId", ""))) or {}
+    is_final = of_volume.get("final_snapshot") == "true" and thing.ref not in reader.record.request.managed
+    return "it is a final snapshot" if is_final else ""
+
+
+def _with_images(reader: Reader, thing: Resource) -> Resource:
+    if thing.spared or not _OPTED_IN(reader.config):
+        return thing
+    images = reader.aws.items(
+        "ec2",
+        "describe_images",
+        "Images",
+        Owners=["self"],
+        IncludeDisabled=True,
+        Filters=[{"Name": "block-device-mapping.snapshot-id", "Values": [thing.id]}],
+    )
+    return replace(thing, spared=f"still in use by the image {images[0]['ImageId']}") if images else thing

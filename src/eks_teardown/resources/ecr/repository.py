@@ -1,0 +1,82 @@
+"""Private repositories, with their images."""
+
+from dataclasses import replace
+
+from eks_teardown.model import DataClass, Resource
+from eks_teardown.resources.indexed import Indexed
+from eks_teardown.resources.kind import (
+    Grant,
+    TerraformType,
+    Unique,
+    aws_command,
+    bytes_in_words,
+    opt_in_read,
+    opted_in,
+    tags_of,
+)
+from eks_teardown.resources.names import KEY, key_refs
+from eks_teardown.resources.reader import Reader
+
+_OPTED_IN = opted_in(DataClass.REPOSITORIES)
+_EACH_GB = "repository, each GB"
+
+
+class Repository(Indexed):
+    name = "ecr:repository"
+    label = "repository"
+    proof = "the mark, and only with `repositories`"
+    prices = {_EACH_GB: 0.000137}
+    terraform = (TerraformType("aws_ecr_repository", "arn", options=("force_delete",), plan_name="name"),)
+    cloudformation = ("AWS::ECR::Repository",)
+    unique = Unique.ID
+    data_class = DataClass.REPOSITORIES
+    not_found = ("RepositoryNotFoundException",)
+    may_use = (KEY,)
+    reads = ("ecr:DescribeRepositories", "tag:GetResources")
+    opt_in_reads = (opt_in_read(data_class, "ecr:DescribeImages", "ecr:ListTagsForResource"),)
+    grants = (Grant(("ecr:DeleteRepository",), ("ecr:repository/*",), when=_OPTED_IN),)
+
+    def read(self, reader: Reader, identifier: str) -> Resource | None:
+        items = reader.aws.items("ecr", "describe_repositories", "repositories", repositoryNames=[identifier])
+        if not items:
+            return None
+        arn, is_opted_in = self.arn_of(reader, identifier), _OPTED_IN(reader.config)
+        thing = self.resource(
+            reader,
+            identifier,
+            # Without the opt-in it stays whatever its tags, so it takes no right that older roles lack.
+            _tags_of(reader, arn) if is_opted_in else reader.hints().get(arn, {}),
+            arn=arn,
+            created=items[0].get("createdAt"),
+            uses=key_refs(items[0].get("encryptionConfiguration", {}).get("kmsKey")),
+            remedy=aws_command(reader, "ecr", "describe-images", "--repository-name", identifier),
+        )
+        return self._with_images(reader, thing) if is_opted_in else thing
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        reader.aws.call("ecr", "delete_repository", repositoryName=thing.id, force=_may_force(reader, thing))
+
+    def arn_of(self, reader: Reader, identifier: str) -> str:
+        return reader.aws.place.arn("ecr", f"repository/{identifier}")
+
+    def _with_images(self, reader: Reader, thing: Resource) -> Resource:
+        page = reader.aws.call("ecr", "describe_images", repositoryName=thing.id, maxResults=1000)
+        images, has_more = page["imageDetails"], "nextToken" in page
+        size = sum(image.get("imageSizeInBytes", 0) for image in images)
+        count = f"{len(images):,} image{'s' * (len(images) != 1)}"
+        is_refused = (images or has_more) and not _may_force(reader, thing)
+        return replace(
+            thing,
+            size=f"{'more than ' * has_more}{count}, {bytes_in_words(size)}",
+            hourly_cost=self.prices[_EACH_GB] * (size // 10**9),
+            spared="it has images, and the state does not say force_delete" if is_refused else "",
+        )
+
+
+def _tags_of(reader: Reader, arn: str) -> dict[str, str]:
+    return tags_of(reader.aws.call("ecr", "list_tags_for_resource", resourceArn=arn).get("tags"))
+
+
+def _may_force(reader: Reader, thing: Resource) -> bool:
+    options = reader.options_in_state(thing.ref)
+    return options is None or options["force_delete"] == "true"

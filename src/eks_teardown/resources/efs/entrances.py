@@ -1,0 +1,108 @@
+"""Mount targets and access points. They go with their file system, or alone if that is not the run's."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from botocore import xform_name
+
+from eks_teardown.aws import unless_gone
+from eks_teardown.model import DataClass, Deletion, Resource
+from eks_teardown.resources import names
+from eks_teardown.resources.efs.file_system import OPTED_IN, FileSystem
+from eks_teardown.resources.indexed import Indexed
+from eks_teardown.resources.kind import (
+    Fence,
+    Grant,
+    Item,
+    TerraformType,
+    aws_command,
+    ref_if,
+    refs,
+    tags_of,
+)
+from eks_teardown.resources.reader import Reader
+
+
+class _Entrance(Indexed):
+    noun: ClassVar[str]  # as EFS's calls have it
+
+    data_class = DataClass.FILE_SYSTEMS
+    may_use = (FileSystem.name,)
+
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        listed: dict[str, Resource] = {}
+        for system in reader.of(FileSystem.name) if OPTED_IN(reader.config) else ():
+            if reader.may_be_ours(system) and not system.unreadable:
+                with unless_gone(self.not_found):
+                    listed |= {thing.id: thing for thing in self._matching(reader, FileSystemId=system.id)}
+        yield from listed.values()
+        yield from self.find_but(reader, set(listed))
+
+    def read(self, reader: Reader, identifier: str) -> Resource | None:
+        return next(iter(self._matching(reader, **{f"{self.noun}Id": identifier})), None)
+
+    def is_confirmed(self, reader: Reader, identifier: str) -> bool:
+        return OPTED_IN(reader.config)
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        params: dict[str, Any] = {f"{self.noun}Id": thing.id}
+        reader.aws.call("efs", xform_name(f"Delete{self.noun}"), **params)
+
+    def arn_of(self, reader: Reader, identifier: str) -> str:
+        return reader.aws.place.arn("elasticfilesystem", f"{xform_name(self.noun, '-')}/{identifier}")
+
+    def _matching(self, reader: Reader, **wanted: Any) -> list[Resource]:
+        items = reader.aws.items("efs", xform_name(f"Describe{self.noun}s"), f"{self.noun}s", **wanted)
+        return [self._describe(reader, item) for item in items if item["LifeCycleState"] != "deleted"]
+
+    def _describe(self, reader: Reader, item: Item) -> Resource:
+        identifier, system = item[f"{self.noun}Id"], refs(FileSystem.name, item["FileSystemId"])
+        word = xform_name(self.noun, "-")
+        return self.resource(
+            reader,
+            identifier,
+            tags_of(item.get("Tags")),
+            arn=item.get(f"{self.noun}Arn"),
+            status=item["LifeCycleState"],
+            leaving=item["LifeCycleState"] == "deleting",
+            uses=(*system, *refs(names.SUBNET, item.get("SubnetId"))),
+            follows=system,
+            vpc=ref_if(names.VPC, item.get("VpcId")),
+            parts=refs(names.INTERFACE, item.get("NetworkInterfaceId")),
+            remedy=aws_command(reader, "efs", f"delete-{word}", f"--{word}-id", identifier),
+        )
+
+
+class MountTarget(_Entrance):
+    name = "elasticfilesystem:mount-target"
+    label = "mount target"
+    proof = "its file system is going; or a state, with `file-systems`"
+    noun = "MountTarget"
+    group = names.NETWORK
+    in_tag_index = False
+    terraform = (TerraformType("aws_efs_mount_target"),)
+    cloudformation = ("AWS::EFS::MountTarget",)
+    deletion = Deletion.SLOW
+    not_found = ("MountTargetNotFound", "FileSystemNotFound")
+    reads = ("elasticfilesystem:DescribeMountTargets",)
+    # IAM judges it by its file system's tags.
+    grants = (
+        Grant(("elasticfilesystem:DeleteMountTarget",), ("elasticfilesystem:file-system/*",), when=OPTED_IN),
+    )
+
+
+class AccessPoint(_Entrance):
+    name = "elasticfilesystem:access-point"
+    label = "access point"
+    proof = "its file system is going; or the mark, with `file-systems`"
+    noun = "AccessPoint"
+    terraform = (TerraformType("aws_efs_access_point"),)
+    cloudformation = ("AWS::EFS::AccessPoint",)
+    not_found = ("AccessPointNotFound", "FileSystemNotFound")
+    reads = ("elasticfilesystem:DescribeAccessPoints", "tag:GetResources")
+    # The CSI driver's name no cluster.
+    _marked = Grant(
+        ("elasticfilesystem:DeleteAccessPoint",), ("elasticfilesystem:access-point/*",), when=OPTED_IN
+    )
+    grants = (replace(_marked, fence=Fence.CODE, narrowed=(_marked,)),)

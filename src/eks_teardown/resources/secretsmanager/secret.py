@@ -1,0 +1,104 @@
+"""Secrets. The id is the end of the ARN: the name, and a suffix that is never given out again."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from eks_teardown.model import DataClass, Deletion, Ref, Resource, ref
+from eks_teardown.resources.indexed import Indexed
+from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, aws_command, opted_in, tags_of
+from eks_teardown.resources.names import KEY, key_refs
+from eks_teardown.resources.reader import Reader
+
+_SECRET = "secret"
+_WINDOW = "recovery_window_in_days"
+_TERRAFORMS_WINDOW = 30
+
+
+class Secret(Indexed):
+    name = "secretsmanager:secret"
+    label = "secret"
+    proof = "the mark, and only with `secrets`"
+    prices = {_SECRET: 0.00055}
+    terraform = (TerraformType("aws_secretsmanager_secret", "arn", options=(_WINDOW,), plan_name="name"),)
+    cloudformation = ("AWS::SecretsManager::Secret",)
+    unique = Unique.NAME
+    data_class = DataClass.SECRETS
+    not_found = ("ResourceNotFoundException",)
+    may_use = (KEY,)
+    reads = ("secretsmanager:DescribeSecret", "tag:GetResources")
+    grants = (
+        Grant(("secretsmanager:DeleteSecret",), ("secretsmanager:secret:*",), when=opted_in(data_class)),
+    )
+
+    def read(self, reader: Reader, identifier: str) -> Resource:
+        return self._describe(reader, self.arn_of(reader, identifier))
+
+    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+        return [self._describe(reader, name)]
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        days = _window(reader, thing.ref)
+        how: dict[str, Any] = {"RecoveryWindowInDays": days} if days else {"ForceDeleteWithoutRecovery": True}
+        reader.aws.call("secretsmanager", "delete_secret", SecretId=thing.arn, **how)
+
+    def arn_of(self, reader: Reader, identifier: str) -> str:
+        return reader.aws.place.arn("secretsmanager", f"secret:{identifier}")
+
+    def id_in_stack(self, physical_id: str, cluster: str) -> str:
+        return self.id_in(physical_id) or physical_id
+
+    def _describe(self, reader: Reader, name_or_arn: str) -> Resource:
+        item = reader.aws.call("secretsmanager", "describe_secret", SecretId=name_or_arn)
+        arn = item["ARN"]
+        identifier = self.id_in(arn) or ""
+        days, key = _window(reader, ref(self.name, identifier)), key_refs(item.get("KmsKeyId"))
+        thing = self.resource(
+            reader,
+            identifier,
+            tags_of(item.get("Tags")),
+            arn=arn,
+            unique_name=item["Name"],
+            created=item.get("CreatedDate"),
+            uses=key,
+            leaves_needing=key if days else (),
+            deletion=Deletion.SCHEDULED if days else Deletion.INSTANT,
+            hourly_cost=self.prices[_SECRET],
+            spared=_why_spared(reader, item),
+            remedy=aws_command(reader, "secretsmanager", "describe-secret", "--secret-id", arn),
+        )
+        return _deleted(reader, thing) if "DeletedDate" in item else thing
+
+
+def _window(reader: Reader, reference: Ref) -> int:
+    """The days that a given state's own destroy would leave. With no state none, so that the name is free."""
+    options = reader.options_in_state(reference)
+    if options is None:
+        return 0
+    return int(options[_WINDOW]) if re.fullmatch("[0-9]{1,2}", options[_WINDOW]) else _TERRAFORMS_WINDOW
+
+
+def _why_spared(reader: Reader, item: Item) -> str:
+    if service := item.get("OwningService"):
+        return f"{service} manages it"
+    is_a_replica = item.get("PrimaryRegion", reader.aws.place.region) != reader.aws.place.region
+    return "it is replicated between regions" if is_a_replica or item.get("ReplicationStatus") else ""
+
+
+def _deleted(reader: Reader, thing: Resource) -> Resource:
+    """Whoever deleted it chose its recovery window, and we never cut that short."""
+    ours = next((e for e in reader.record.entries.values() if e.ref == thing.ref and e.requested), None)
+    if ours and not (ours.spent or thing.deletion is Deletion.SCHEDULED):
+        return replace(thing, leaving=True)  # a forced delete also shows so, for some seconds
+    remedy = ("restore-secret",) if ours else ("delete-secret", "--force-delete-without-recovery")
+    return replace(
+        thing,
+        data_class=None,
+        hourly_cost=0,
+        in_recovery=True,
+        spent=bool(ours),
+        spared="it is deleted, and in its recovery window",
+        spared_by_choice=True,
+        remedy=aws_command(reader, "secretsmanager", *remedy, "--secret-id", thing.arn),
+    )
