@@ -17,11 +17,13 @@ DATA_CLASSES = {
     "ec2:volume": "volumes",
     "ec2:snapshot": "snapshots",
 }
-# A stack's members that the simulator only lists.
+# The stores that a story's stack can have.
 DATA_TYPES = {
     "AWS::Redshift::Cluster": "databases",
     "AWS::OpenSearchService::Domain": "search",
     "AWS::ElastiCache::ReplicationGroup": "caches",
+    "AWS::ECR::Repository": "repositories",
+    "AWS::SecretsManager::Secret": "secrets",
 }
 LONGEST_RETENTION_WITHOUT_DATA = 300
 DATABASES = ("rds:db", "rds:cluster")
