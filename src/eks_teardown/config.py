@@ -39,6 +39,9 @@ class Pipeline:
     max_runtime: timedelta | None = None
     workflow: str | None = None  # GitHub: the one file of the repository that counts
 
+    def creates(self, cluster: str) -> bool:
+        return any(fnmatchcase(cluster, pattern) for pattern in self.clusters)
+
 
 @dataclass(frozen=True)
 class Notify:
@@ -90,6 +93,10 @@ class Config:
         return any(pipeline.source == source for pipeline in self.pipelines)
 
     @property
+    def has_generated_names(self) -> bool:
+        return any("*" in name for pipeline in self.pipelines for name in pipeline.clusters)
+
+    @property
     def webhook_senders(self) -> list[str]:
         """Each has a route of that name, and a secret."""
         sources = ["github", "gitlab"] if self.buildkite_bus else ["github", "gitlab", "buildkite"]
@@ -100,7 +107,7 @@ class Config:
 
     def max_runtime_of(self, cluster: str) -> timedelta:
         """The longest that any pipeline allows this cluster, so that no live run is cut short."""
-        limits = [p.max_runtime or self.max_runtime for p in self.pipelines if cluster in p.clusters]
+        limits = [p.max_runtime or self.max_runtime for p in self.pipelines if p.creates(cluster)]
         return max(limits, default=self.max_runtime)
 
 
@@ -269,7 +276,8 @@ def _check_pipeline(config: Config, pipeline: Pipeline, where: str) -> None:
     if pipeline.max_runtime == timedelta():
         raise BadInput(f"{where}.max_runtime: zero would end every run as it starts.")
     for cluster in pipeline.clusters:
-        if parse_cluster(cluster, f"{where}.clusters").name != cluster:
+        is_pattern = "*" in cluster and _PATTERN.fullmatch(cluster)
+        if not is_pattern and parse_cluster(cluster, f"{where}.clusters").name != cluster:
             raise BadInput(f"{where}.clusters: give the bare name, not {quoted(cluster)}.")
         if not config.in_scope(cluster):
             raise BadInput(f"{where}.clusters: {cluster} is out of scope. Add it to the top-level clusters.")

@@ -152,6 +152,7 @@ class Resource:
     part_of: Ref = ""  # AWS removes it together with that
     parts: tuple[Ref, ...] = ()  # the same, said by the whole
     follows: tuple[Ref, ...] = ()  # a known dependent: we delete it when one of these goes
+    follows_all: bool = False  # only when all of them go, as nothing else says whose it is
 
     # What the next run will ask for again.
     holds_name: bool = False  # while it exists, another of its name cannot be created

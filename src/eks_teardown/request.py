@@ -54,6 +54,7 @@ class Recorded:
     skipped: tuple[Ref, ...] = ()  # what has skip_destroy
     generated: tuple[Ref, ...] = ()  # what Terraform named, from a prefix
     options: dict[Ref, dict[str, str]] = field(default_factory=dict)  # how far its own destroy would go
+    attachments: dict[Ref, tuple[Ref, ...]] = field(default_factory=dict)  # each policy's roles
 
 
 @dataclass(frozen=True, kw_only=True)

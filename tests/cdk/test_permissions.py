@@ -78,7 +78,17 @@ def test_a_right_follows_its_option(action, off, on):
 
 
 def test_nothing_may_tag_or_grant_and_only_a_final_snapshot_may_be_created():
-    verbs = ("Delete", "Describe", "Detach", "Disassociate", "Release", "Remove", "Revoke", "Terminate")
+    verbs = (
+        "Delete",
+        "Describe",
+        "Detach",
+        "Disassociate",
+        "List",
+        "Release",
+        "Remove",
+        "Revoke",
+        "Terminate",
+    )
     actions = set().union(*granted(**OPT_INS).values())
     assert {
         action for action in actions if "Tag" in action or not action.partition(":")[2].startswith(verbs)
@@ -89,6 +99,7 @@ def test_nothing_may_tag_or_grant_and_only_a_final_snapshot_may_be_created():
         "kms:ScheduleKeyDeletion",
         "rds:CreateDBClusterSnapshot",
         "rds:CreateDBSnapshot",
+        "sqs:SetQueueAttributes",
     }
 
 

@@ -81,7 +81,8 @@ def test_a_foreign_rule_on_the_remote_access_group_is_not_ours_to_repair(sim, pr
 
 def test_a_foreign_interface_on_the_remote_access_group_is_not_ours_to_repair(sim, product, stack):
     def attach_theirs(run, group):
-        groups = [worlds.remote_access_group(run, group)]
+        theirs = sim.client("ec2").create_security_group(GroupName="vpn", Description="vpn", VpcId=run.vpc_id)
+        groups = [worlds.remote_access_group(run, group), theirs["GroupId"]]
         sim.client("ec2").create_network_interface(
             SubnetId=run.subnet_ids[0], Groups=groups, Description="vpn"
         )

@@ -10,6 +10,7 @@ from eks_teardown.policy.gate import refusal_by_name, why_unmarked
 from eks_teardown.record import Life
 from eks_teardown.request import parse_input
 from eks_teardown.triggers.notice import Ignored, Notice, Started
+from eks_teardown.triggers.patterns import NO_MATCH, names_among, notices_by_name
 from eks_teardown.triggers.sources import read_event
 
 NOTHING_NEW = ("ignored", "duplicate")
@@ -32,13 +33,17 @@ def run_intake(runtime: Runtime, event: Json) -> Json:
 
 def take_all(runtime: Runtime, reading: list[Notice] | Started) -> Json:
     """The answer for the first cluster that was acted on, and under `clusters` the answer for each."""
+    aws, config = runtime.context.aws, runtime.settings.config
     if isinstance(reading, Started):
         answers = [
             {"cluster": name, "run": reading.run, **_note_start(runtime, name, reading)}
-            for name in reading.clusters
+            for name in names_among(reading.clusters, (reading.run, *reading.earlier), aws, config)
         ]
     else:
-        answers = [{"cluster": one.cluster, "run": one.run, **take(runtime, one)} for one in reading]
+        notices = notices_by_name(reading, aws, config)
+        answers = [{"cluster": one.cluster, "run": one.run, **take(runtime, one)} for one in notices]
+    if not answers:
+        return _answer(runtime, "ignored", NO_MATCH) | {"clusters": []}
     first = next((one for one in answers if one["result"] not in NOTHING_NEW), answers[0])
     return first | {"clusters": answers}
 

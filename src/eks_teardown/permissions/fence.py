@@ -103,7 +103,7 @@ def _ways_in(right: Right, config: Config, place: Place) -> Iterator[tuple[Itera
     yield brief, {"StringLike": {_tag(config.tags.mark): scope, **also}}
     for claim in right.kind.claims:
         if _CLUSTER in claim.key:
-            for key, value in map(claim.pair, _exact_names(config)):
+            for key, value in map(claim.pair, exact_names(config)):
                 yield brief, {"StringLike": {_tag(key): [value], **also}}
         else:
             yield brief, {"StringLike": {_tag(claim.key): scope, **also}}
@@ -116,7 +116,7 @@ def _brief(form: str, place: Place) -> str:
     return f"{service}:*" if is_covered and _CLUSTER not in form else form
 
 
-def _exact_names(config: Config) -> list[str]:
+def exact_names(config: Config) -> list[str]:
     named = (*config.clusters, *(name for pipeline in config.pipelines for name in pipeline.clusters))
     return sorted({name for name in named if "*" not in name})
 

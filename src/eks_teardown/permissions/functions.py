@@ -24,7 +24,8 @@ def reads_of(function: str, config: Config, place: Place) -> list[Statement]:
     """No tag limits a read: under a tag condition, what is gone answers "denied" and not "not found"."""
     if function in (INTAKE, WEBHOOK):
         clusters = (place.arn("eks", f"cluster/{pattern}") for pattern in config.clusters)
-        return [statement("Allow", ["eks:DescribeCluster"], clusters)]
+        search = statement("Allow", ["eks:ListClusters", "tag:GetResources"], ["*"])
+        return [statement("Allow", ["eks:DescribeCluster"], clusters), *[search] * config.has_generated_names]
     if function == SCHEDULE:
         of_eks = ("eks:ListClusters", "eks:DescribeCluster", "eks:ListNodegroups", "eks:DescribeNodegroup")
         return [statement("Allow", [*of_eks, *marked_names.READS], ["*"])]

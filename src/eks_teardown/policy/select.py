@@ -93,6 +93,8 @@ class Selected:
 
     def _as_dependent(self, thing: Resource, leaders: list[Resource], going: Collection[Ref]) -> str:
         case = self._case
+        if thing.follows_all and not all(leader in going for leader in thing.follows):
+            return ""
         entry = case.entry_of(thing)
         went = entry and self._finishing and any(map(self._has_gone, entry.leaders))
         leader = next((leader for leader in leaders if leader.ref in going), None)

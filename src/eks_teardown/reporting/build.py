@@ -202,8 +202,10 @@ def _stay_row(reference: Ref, stay: Stay, plan: Plan) -> Row:
     failed = entry is not None and bool(entry.failure)
     action = Action.UNKNOWN if thing.unreadable else Action.FAILED if failed else Action.KEPT
     row = _row(reference, plan, action, stay.reason)
+    holder = plan.case.survey.resources.get(stay.held_by)
+    remedy = holder.remedy if holder and holder.only_a_link else thing.remedy
     may_be_deleted = stay.reason in (thing.spared, thing.unreadable) and not thing.spared_by_choice
-    command = (thing.delete_command if may_be_deleted else "") or (thing.remedy if stay.spoils else "")
+    command = (thing.delete_command if may_be_deleted else "") or (remedy if stay.spoils else "")
     return replace(row, blocks_clean=stay.spoils, held_by=stay.held_by, command=command)
 
 

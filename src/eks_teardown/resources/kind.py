@@ -90,6 +90,7 @@ class TerraformType:
     unique_id: str = ""  # the attribute that tells two bearers of one name apart
     attributes: tuple[str, ...] = ()  # paths, in which `*` stands for each item of a list
     options: tuple[str, ...] = ()  # attributes that say how far Terraform's own destroy would go
+    is_part: bool = False  # of something else, so that a state which cannot name it leaves nothing unchecked
     plan_name: str = ""  # the attribute that a create can collide on. `holders_of` looks it up
     plan_scope: Scope | None = None  # with no `plan_name`: it can collide there in a way that we do not read
     plan_name_from: str = ""  # a type whose creation gives it a name that was never used

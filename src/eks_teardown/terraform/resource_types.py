@@ -1,7 +1,11 @@
 """What each of Terraform's resource types is to us."""
 
+from collections.abc import Collection, Iterable
+
 from eks_teardown.model import Ref, ref
 from eks_teardown.resources.indexed import Indexed
+from eks_teardown.resources.kind import ref_if, refs
+from eks_teardown.resources.names import POLICY, ROLE
 from eks_teardown.resources.registry import terraform_types
 from eks_teardown.resources.unsupported import TERRAFORM_TYPES, kind_and_id
 from eks_teardown.terraform.state_resource import StateResource
@@ -47,7 +51,19 @@ def options_of(instance: StateResource) -> dict[str, str]:
     return {name: instance.get(name) for name in its_type.options} if its_type else {}
 
 
+def attachments_in(
+    instances: Iterable[StateResource], policies: Collection[Ref]
+) -> dict[Ref, tuple[Ref, ...]]:
+    """The roles to which the root itself attached each of these."""
+    roles: dict[Ref, tuple[Ref, ...]] = {}
+    for one in instances:
+        if (policy := ref_if(POLICY, one.get("policy_arn"))) in policies:
+            roles[policy] = (*roles.get(policy, ()), *refs(ROLE, one.get("role")))
+    return roles
+
+
 def is_item(kind: str) -> bool:
     """Whether it has a life of its own, and so is worth a line in a report."""
-    is_known = kind in STORES or (kind in terraform_types() and bool(terraform_types()[kind][1].named_by))
+    _, its_type = terraform_types().get(kind, (None, None))
+    is_known = kind in STORES or bool(its_type and its_type.named_by and not its_type.is_part)
     return is_known or not (kind.startswith(_PART_STARTS) or kind.endswith(_PART_ENDS))

@@ -11,7 +11,7 @@ from eks_teardown.names import ACCOUNT, CLUSTER_NAME, REGION, ClusterName
 from eks_teardown.reporting.text import counted
 from eks_teardown.request import Recorded, Request
 from eks_teardown.terraform.clusters import StateCluster, clusters_in
-from eks_teardown.terraform.resource_types import STORES, is_item, named_by, options_of
+from eks_teardown.terraform.resource_types import STORES, attachments_in, is_item, named_by, options_of
 from eks_teardown.terraform.state_resource import StateResource
 
 NO_CLUSTER = "No cluster in this state"
@@ -92,6 +92,7 @@ class State:
             skipped=tuple(skipped),
             generated=tuple(generated),
             options=options,
+            attachments=attachments_in(self.instances, managed),
         )
         return replace(
             request,

@@ -11,9 +11,12 @@ Examples:
   eks-teardown ci-policy arn:aws:eks:us-east-1:123456789012:cluster/aws-test-dev-eks > policy.json
   eks-teardown ci-policy arn:aws:eks:us-east-1:123456789012:cluster/aws-test-dev-eks --finish
   eks-teardown ci-policy arn:aws:eks:us-east-1:123456789012:cluster/aws-test-dev-eks --read-only
+  eks-teardown ci-policy 'arn:aws:eks:us-east-1:123456789012:cluster/preview-*'
 """
 
-Arn = Annotated[str, typer.Argument(metavar="ARN", help="The ARN that the job's cluster has every night.")]
+Arn = Annotated[
+    str, typer.Argument(metavar="ARN", help="The ARN of the job's cluster. Its name may have a *.")
+]
 ReadOnly = Annotated[bool, typer.Option("--read-only", help="Allow only `scan`, `plan` and `check`.")]
 Finish = Annotated[bool, typer.Option("--finish", help="Also allow `destroy --finish` and `check --clear`.")]
 Machine = Annotated[
@@ -40,6 +43,7 @@ def ci_policy(
         from dataclasses import replace
 
         from eks_teardown.cli.inputs import read_config
+        from eks_teardown.config import Config, check_config
         from eks_teardown.deployment import require_scope
         from eks_teardown.errors import BadInput
         from eks_teardown.names import Place, parse_cluster
@@ -49,13 +53,16 @@ def ci_policy(
 
         if read_only and (finish or machine is not None):
             raise BadInput("--read-only: leave out --finish and --state-machine, which allow writes.")
-        named = parse_cluster(arn)
+        prefix, _, name = arn.strip().rpartition("/")
+        named = parse_cluster(f"{prefix}/{name.replace('*', 'x')}" if prefix and "*" in name else arn)
         if not (named.account and named.region):
             raise BadInput("cluster: give its ARN, as in arn:aws:eks:REGION:ACCOUNT:cluster/NAME.")
         place = Place(named.account, named.region, arn.split(":")[1])
         if machine is not None and not machine.startswith(place.arn("states", "stateMachine:")):
             raise BadInput(f"--state-machine: give the StateMachineArn of the stack in {place}.")
-        settings = replace(read_config(config, delete_data=delete_data), clusters=(named.name,), pipelines=())
+        scope = (name if "*" in name else named.name,)
+        check_config(Config(clusters=scope))
+        settings = replace(read_config(config, delete_data=delete_data), clusters=scope, pipelines=())
         require_scope(settings)
         documents = managed_policies(
             read_only_statements(settings, place)

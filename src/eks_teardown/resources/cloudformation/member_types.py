@@ -30,6 +30,20 @@ _STORES = {
     "AWS::OpenSearchService::Domain": DataClass.SEARCH,
     "AWS::SecretsManager::*": DataClass.SECRETS,
 }
+# For what eksctl's and Karpenter's stacks hold beside the kinds' own `stack_actions`.
+PART_ACTIONS = (
+    "ec2:DisassociateSubnetCidrBlock",
+    "ec2:DisassociateVpcCidrBlock",
+    "eks:DeleteAccessEntry",
+    "eks:DeleteAddon",
+    "eks:DeleteCapability",
+    "eks:DeletePodIdentityAssociation",
+    "eks:DescribeAccessEntry",
+    "eks:DescribeAddon",
+    "eks:DisassociateAccessPolicy",
+    "eks:ListAssociatedAccessPolicies",
+    "sqs:SetQueueAttributes",  # which is how a queue's policy is removed
+)
 
 
 def why_member_keeps_stack(member_type: str, name: str, config: Config) -> str:

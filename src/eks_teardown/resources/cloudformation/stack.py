@@ -6,7 +6,7 @@ from dataclasses import replace
 from eks_teardown import claims
 from eks_teardown.model import STACK, Deletion, Ref, Resource, ref
 from eks_teardown.resources import names
-from eks_teardown.resources.cloudformation.member_types import why_member_keeps_stack
+from eks_teardown.resources.cloudformation.member_types import PART_ACTIONS, why_member_keeps_stack
 from eks_teardown.resources.kind import (
     Fence,
     Grant,
@@ -52,7 +52,9 @@ class Stack(Kind):
                 _ARNS,
                 when=lambda config: config.lift_termination_protection,
             ),
-            Grant(for_members, ("*",), Fence.STACK, when=lambda config: config.delete_stacks),
+            Grant(
+                (*for_members, *PART_ACTIONS), ("*",), Fence.STACK, when=lambda config: config.delete_stacks
+            ),
         )
 
     def find(self, reader: Reader) -> Iterable[Resource]:

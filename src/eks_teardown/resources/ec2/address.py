@@ -13,7 +13,7 @@ class Address(Ec2Kind):
     prices = {_ADDRESS: 0.005}
     terraform = (TerraformType("aws_eip"),)
     cloudformation = ("AWS::EC2::EIP",)
-    stack_actions = ("ec2:ReleaseAddress",)
+    stack_actions = ("ec2:DisassociateAddress", "ec2:ReleaseAddress")
     id_prefix = "eipalloc"
     listing = Listing("describe_addresses", "Addresses", "AllocationId", page_size=None)
     reads = ("ec2:DescribeAddresses",)

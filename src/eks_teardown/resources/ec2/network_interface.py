@@ -21,7 +21,10 @@ _OF_PODS = re.compile(r"aws-K8S-(i-\w+)|aws-k8s-(?:trunk|branch)-eni")
 class NetworkInterface(Ec2Kind):
     name = names.INTERFACE
     label = "network interface"
-    proof = "the mark; a claim; or the CNI's orphan, in a security group or subnet that is going"
+    proof = (
+        "the mark; a claim; the CNI's orphan, in a security group or subnet that is going; "
+        "or detached and unmanaged, if its subnet and all its groups are going"
+    )
     terraform = (TerraformType("aws_network_interface"),)
     claims = (claims.CNI, claims.COMPUTE, claims.OWNED)
     phases = (Phase.LEFTOVER, Phase.EARLY)
@@ -48,6 +51,8 @@ class NetworkInterface(Ec2Kind):
                 yield _as_orphan(thing, reader, instances)
             elif thing.facts["anonymous"] and (groups := of_nodegroups.intersection(thing.uses)):
                 yield replace(thing, follows=tuple(groups), phase=Phase.EARLY)
+            elif thing.facts["unmanaged"] and not (thing.part_of or reader.may_be_ours(thing)):
+                yield _as_stray(thing)
             else:
                 yield thing
 
@@ -88,6 +93,9 @@ class NetworkInterface(Ec2Kind):
                 "of_kind": _kind_in(description) if item.get("RequesterManaged") and is_our_account else "",
                 "of_pods": bool(of_pods),
                 "node": of_pods and of_pods[1],
+                "unmanaged": is_our_account
+                and not (is_lambdas or item.get("RequesterManaged") or item.get("Association"))
+                and (item["Status"] == "available" or bool(instance)),
                 "anonymous": not (description or item.get("TagSet") or lingers),
             },
         )
@@ -144,6 +152,13 @@ def _nat_gateways_by_interface(reader: Reader) -> dict[str, Ref]:
 
 def _subnet_of(thing: Resource) -> tuple[Ref, ...]:
     return tuple(used for used in thing.uses if used.startswith(f"{names.SUBNET} "))
+
+
+def _as_stray(thing: Resource) -> Resource:
+    """Another CNI's, such as Cilium's. One that is still attached must wait for its instance to go."""
+    leaders = (*(used for used in thing.uses if used != thing.vpc), *thing.used_by)
+    phase = Phase.LEFTOVER if thing.used_by else Phase.EARLY
+    return replace(thing, follows=leaders, follows_all=True, phase=phase)
 
 
 def _as_orphan(thing: Resource, reader: Reader, instances: set[Ref]) -> Resource:

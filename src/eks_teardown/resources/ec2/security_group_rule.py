@@ -1,15 +1,25 @@
 """Rules that name another group. Groups that name each other can go only once these have."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from eks_teardown import claims
 from eks_teardown.model import NODEGROUP, Phase, Resource, ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Fence, Grant, Item, on_any, only_hold, refs
+from eks_teardown.resources.kind import (
+    Fence,
+    Grant,
+    Item,
+    TerraformType,
+    aws_command,
+    on_any,
+    only_hold,
+    refs,
+)
 from eks_teardown.resources.names import SECURITY_GROUP
 from eks_teardown.resources.reader import Reader
 
+_ID = "security_group_rule_id"
 _GROUPS = ("ec2:security-group/*",)
 _REVOKES = ("ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress")
 
@@ -18,6 +28,14 @@ class SecurityGroupRule(Ec2Kind):
     name = "ec2:security-group-rule"
     label = "security group rule"
     proof = "its group is going; the mark; or it is in the run's group and holds a node group's"
+    terraform = tuple(
+        TerraformType(name, attributes=(_ID,), is_part=True)
+        for name in (
+            "aws_security_group_rule",
+            "aws_vpc_security_group_egress_rule",
+            "aws_vpc_security_group_ingress_rule",
+        )
+    )
     cloudformation = ("AWS::EC2::SecurityGroupEgress", "AWS::EC2::SecurityGroupIngress")
     phases = (Phase.LEFTOVER, Phase.EARLY)
     id_prefix = "sgr"
@@ -43,6 +61,8 @@ class SecurityGroupRule(Ec2Kind):
 
     def describe(self, reader: Reader, item: Item) -> Resource:
         owner, named = item["GroupId"], item.get("ReferencedGroupInfo", {}).get("GroupId")
+        revoke = f"revoke-security-group-{'egress' if item['IsEgress'] else 'ingress'}"
+        ids = ("--group-id", owner, "--security-group-rule-ids", item["SecurityGroupRuleId"])
         return self.build(
             reader,
             item,
@@ -51,7 +71,12 @@ class SecurityGroupRule(Ec2Kind):
             follows=(ref(SECURITY_GROUP, owner),),
             only_a_link=True,
             facts={"group": owner, "egress": item["IsEgress"]},
+            remedy=aws_command(reader, "ec2", revoke, *ids),
         )
+
+    def named_in_state(self, its_type: TerraformType, get: Callable[[str], str]) -> tuple[str, str]:
+        """The older type's own id is a hash."""
+        return get(_ID), ""
 
     def delete(self, reader: Reader, thing: Resource) -> None:
         operation = f"revoke_security_group_{'egress' if thing.facts['egress'] else 'ingress'}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from eks_teardown.aws import AWS_ERRORS, Aws
+from eks_teardown.model import Ref
 from eks_teardown.record import Record
 from eks_teardown.resources.kind import Item, Kind, Unique
 from eks_teardown.resources.names import IAM
@@ -52,6 +53,12 @@ class IamKind(Kind):
         """By an earlier pass of this execution, so that the inventory has it if it is the run's."""
         has_passed = record.looks >= record.first_look and record.blind.get(self.name) != record.looks
         return has_passed and candidate.created is not None and candidate.created < record.started - _LAG
+
+
+def attached_by_root(reader: Reader, policy: Ref) -> tuple[Ref, ...]:
+    """The roles to which a given state says that the root attached its own policy."""
+    state = reader.record.request.state
+    return state.attachments.get(policy, ()) if state else ()
 
 
 def details_of(aws: Aws, *entities: str) -> list[Item]:

@@ -1,3 +1,4 @@
+import re
 import shlex
 from collections.abc import Iterable
 
@@ -6,6 +7,7 @@ from eks_teardown.aws import unless_gone
 from eks_teardown.model import Resource, ref, split_ref
 from eks_teardown.resources.iam.base import Candidate, IamKind
 from eks_teardown.resources.kind import (
+    Fence,
     Grant,
     Item,
     TerraformType,
@@ -20,12 +22,13 @@ from eks_teardown.resources.reader import Reader
 _DELETE = Grant(
     ("iam:DeleteInstanceProfile", "iam:RemoveRoleFromInstanceProfile"), ("iam:instance-profile/*",)
 )
+_OF_AUTO_MODE = Grant(_DELETE.actions, ("iam:instance-profile/eks-{region}-{cluster}-*",), Fence.NAME)
 
 
 class InstanceProfile(IamKind):
     name = INSTANCE_PROFILE
     label = "instance profile"
-    proof = "the mark, or a claim for this region"
+    proof = "the mark; a claim for this region; or Auto Mode's name, with only a role of the run's in it"
     terraform = (
         TerraformType(
             "aws_iam_instance_profile", unique_id="unique_id", attributes=("create_date",), plan_name="name"
@@ -36,7 +39,7 @@ class InstanceProfile(IamKind):
     claims = (claims.COMPUTE, claims.OWNED)
     may_use = (ROLE,)
     reads = ("iam:ListInstanceProfiles", "iam:GetInstanceProfile")
-    grants = (_DELETE, in_place_of_owned(_DELETE, {"karpenter.sh/managed-by": "{cluster}"}))
+    grants = (_DELETE, in_place_of_owned(_DELETE, {"karpenter.sh/managed-by": "{cluster}"}), _OF_AUTO_MODE)
 
     def find(self, reader: Reader) -> Iterable[Resource]:
         our_roles = {role.id for role in reader.of(ROLE) if reader.may_be_ours(role)}
@@ -81,16 +84,30 @@ class InstanceProfile(IamKind):
         if _region_named_in(item, tags) not in (None, reader.aws.place.region):
             # The claim is for a namesake in that region.
             tags = only_hold(reader, tags)
+        of_auto_mode = _is_of_auto_mode(item, reader)
         return self.resource(
             reader,
             name,
             tags,
             arn=item["Arn"],
+            claim=f"Auto Mode named it for {reader.cluster}, and gave it the run's role" * of_auto_mode,
+            controlled=of_auto_mode,
             unique_id=item["InstanceProfileId"],
             created=item.get("CreateDate"),
             uses=refs(ROLE, *(role["RoleName"] for role in item["Roles"])),
             remedy=shlex.join(["aws", "iam", "get-instance-profile", "--instance-profile-name", name]),
         )
+
+
+def _is_of_auto_mode(item: Item, reader: Reader) -> bool:
+    """EKS has no right to tag it."""
+    name, prefix = item["InstanceProfileName"], f"eks-{reader.aws.place.region}-{reader.cluster}-"
+    if not re.fullmatch(re.escape(prefix) + "[0-9]+", name):
+        return False
+    if not item["Roles"]:  # our own delete takes the role out first
+        return name in reader.to_go(INSTANCE_PROFILE)
+    roles = (reader.read(ref(ROLE, role["RoleName"])) for role in item["Roles"])
+    return all(role and reader.may_be_ours(role) for role in roles)
 
 
 def _by_name(reader: Reader) -> dict[str, Item]:

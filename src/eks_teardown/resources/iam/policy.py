@@ -3,8 +3,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from eks_teardown.aws import unless_gone
-from eks_teardown.model import Resource, ref
-from eks_teardown.resources.iam.base import Candidate, IamKind
+from eks_teardown.model import Resource, ref, split_ref
+from eks_teardown.resources.iam.base import Candidate, IamKind, attached_by_root
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs, tags_of
 from eks_teardown.resources.names import POLICY, ROLE
 from eks_teardown.resources.reader import Reader
@@ -18,7 +18,7 @@ class Policy(IamKind):
         TerraformType("aws_iam_role_policy_attachment", None, attributes=("role", "policy_arn")),
     )
     cloudformation = ("AWS::IAM::ManagedPolicy",)
-    stack_actions = ("iam:DeletePolicy",)
+    stack_actions = ("iam:DeletePolicy", "iam:DeletePolicyVersion")
     reads = ("iam:ListPolicies", "iam:GetPolicy", "iam:ListEntitiesForPolicy", "iam:ListPolicyVersions")
     grants = (Grant(("iam:DeletePolicy", "iam:DeletePolicyVersion"), ("iam:policy/*",)),)
 
@@ -54,6 +54,9 @@ class Policy(IamKind):
         )
 
     def delete(self, reader: Reader, thing: Resource) -> None:
+        for role in thing.facts.get("lent_to", ()):
+            with unless_gone():
+                reader.aws.call("iam", "detach_role_policy", RoleName=split_ref(role)[1], PolicyArn=thing.id)
         for version in reader.aws.items("iam", "list_policy_versions", "Versions", PolicyArn=thing.id):
             if not version["IsDefaultVersion"]:
                 with unless_gone():
@@ -75,4 +78,15 @@ def _with_users(thing: Resource, reader: Reader) -> Resource:
     people = [f"user {user['UserName']}" for user in entities.get("PolicyUsers", ())]
     people += [f"group {group['GroupName']}" for group in entities.get("PolicyGroups", ())]
     roles = refs(ROLE, *(role["RoleName"] for role in entities.get("PolicyRoles", ())))
-    return replace(thing, used_by=roles, spared=f"still in use by the {people[0]}" if people else "")
+    is_in_state = reader.record.request.managed.get(thing.ref) in ("", thing.unique_id)
+    lent_to = [role for role in roles if is_in_state and role in attached_by_root(reader, thing.ref)]
+    users = tuple(role for role in roles if role not in lent_to)
+    detach = ("aws", "iam", "detach-role-policy", "--policy-arn", thing.id, "--role-name")
+    return replace(
+        thing,
+        used_by=users,
+        after=tuple(lent_to),
+        facts={"lent_to": lent_to},
+        spared=f"still in use by the {people[0]}" if people else "",
+        remedy=" && ".join(shlex.join([*detach, split_ref(role)[1]]) for role in users) or thing.remedy,
+    )

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from eks_teardown.aws import unless_gone
-from eks_teardown.model import CLUSTER, Resource
+from eks_teardown.model import CLUSTER, Resource, ref
 from eks_teardown.resources.eks.pod_identity import POD_IDENTITY_READS, roles_of_pods
-from eks_teardown.resources.iam.base import IamKind, every
+from eks_teardown.resources.iam.base import IamKind, attached_by_root, every
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs, tags_of
 from eks_teardown.resources.names import INSTANCE_PROFILE, OIDC_PROVIDER, POLICY, ROLE
 from eks_teardown.resources.reader import Reader
@@ -73,13 +73,19 @@ class Role(IamKind):
         trust = json.dumps(item.get("AssumeRolePolicyDocument", {}))
         providers = dict(_PROVIDER.findall(trust))
         policies = [policy["PolicyArn"] for policy in item.get("AttachedManagedPolicies", ())]
+        name, tags = item["RoleName"], tags_of(item.get("Tags"))
+        if not (reader.is_declared(ROLE, name, tags) or reader.marks.holds_in(tags)):
+            # A standing role does not keep what the root lent it. The policy's own read has the last word.
+            policies = [
+                arn for arn in policies if ref(ROLE, name) not in attached_by_root(reader, ref(POLICY, arn))
+            ]
         boundary = item.get("PermissionsBoundary", {}).get("PermissionsBoundaryArn")
         profiles = (profile["InstanceProfileName"] for profile in item.get("InstanceProfileList", ()))
         linked = item.get("Path", "").startswith("/aws-service-role/")
         return self.resource(
             reader,
-            item["RoleName"],
-            tags_of(item.get("Tags")),
+            name,
+            tags,
             arn=item["Arn"],
             unique_id=item["RoleId"],
             created=item.get("CreateDate"),

@@ -154,7 +154,7 @@ def auto_mode(run: Run) -> str:
         profile = new_profile(
             run.aws, f"eks-{run.region}-{run.name}-{run.sim.cloud.random.getrandbits(63)}", run.node_role_arn
         )
-        profile.tags |= tags
+        # It stays untagged: https://github.com/aws/containers-roadmap/issues/2531
         request = {"SubnetId": run.subnet_ids[1], "SecurityGroupIds": [run.cluster_security_group_id]}
         node = instances.launch(
             run.aws, request | {"IamInstanceProfile": {"Name": profile.id}} | INSTANCE.tagged(tags)

@@ -1,4 +1,4 @@
-"""One check's answer. There are three, because a check that could not be made is no pass."""
+"""One check's answer. A check that could not be made is no pass."""
 
 import shlex
 from collections.abc import Callable, Iterable
@@ -17,6 +17,7 @@ REBUILD = "Destroy this stack with `cdk destroy`, and deploy it again. The repor
 
 class Status(StrEnum):
     OK = "ok"
+    WARNING = "warning"  # it works, within a limit that may matter
     FAILED = "failed"
     UNKNOWN = "unknown"
 
@@ -33,6 +34,10 @@ class Check:
 
 def passed(detail: str) -> Check:
     return Check(status=Status.OK, detail=detail)
+
+
+def warned(detail: str, fix: str) -> Check:
+    return Check(status=Status.WARNING, detail=detail, fix=fix)
 
 
 def failed(detail: str, fix: str, command: str = "") -> Check:

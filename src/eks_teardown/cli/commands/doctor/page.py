@@ -6,7 +6,7 @@ from itertools import groupby
 from eks_teardown.cli.commands.doctor.check import Check, Status
 from eks_teardown.reporting.terminal import Page
 
-_STYLES = {Status.OK: "", Status.FAILED: "red", Status.UNKNOWN: "yellow"}
+_STYLES = {Status.OK: "", Status.WARNING: "yellow", Status.FAILED: "red", Status.UNKNOWN: "yellow"}
 _STATUS_WIDTH = len("  unknown  ")
 
 
@@ -26,13 +26,15 @@ def print_checks(checks: list[Check], page: Page) -> None:
 
 
 def is_healthy(checks: list[Check]) -> bool:
-    return all(check.status is Status.OK for check in checks)
+    return all(check.status in (Status.OK, Status.WARNING) for check in checks)
 
 
 def summary_of(checks: list[Check]) -> str:
-    if is_healthy(checks):
-        return f"All {len(checks)} checks passed."
     counts = Counter(check.status for check in checks)
+    if is_healthy(checks):
+        warnings = f", {counts[Status.WARNING]} with a warning" if counts[Status.WARNING] else ""
+        return f"All {len(checks)} checks passed{warnings}."
+    counts[Status.OK] += counts[Status.WARNING]
     words = {Status.FAILED: "failed", Status.UNKNOWN: "could not be made", Status.OK: "passed"}
     told = (f"{counts[status]} {word}" for status, word in words.items() if counts[status])
     return f"Of {len(checks)} checks, {', '.join(told)}."

@@ -7,9 +7,11 @@ from functools import cached_property
 from itertools import islice
 
 from eks_teardown.aws import AWS_ERRORS, Aws, is_gone, unless_gone
-from eks_teardown.cli.commands.doctor.check import Check, failed, passed, unknown
+from eks_teardown.cli.commands.doctor.check import Check, failed, passed, unknown, warned
 from eks_teardown.config import Config, Pipeline
 from eks_teardown.marks import marks_for
+from eks_teardown.model import Power
+from eks_teardown.permissions.fence import exact_names
 from eks_teardown.resources.kind import Item
 
 _CREATIONS = {"AttributeKey": "EventName", "AttributeValue": "CreateCluster"}
@@ -54,7 +56,14 @@ class Clusters:
 def check_pattern(clusters: Clusters, pattern: str) -> Iterator[Check]:
     found, mark = clusters.matching(pattern), clusters.config.tags.mark
     marked = sorted({one["name"] for one in found if _is_marked(one, clusters.config)})
-    if marked:
+    unspelled = [name for name in marked if name not in exact_names(clusters.config)]
+    if unspelled and clusters.config.mode is Power.FINISH:
+        yield warned(
+            f"{pattern} matches {unspelled[0]}, with the mark. Under a pattern, IAM denies deleting what is "
+            "tagged only kubernetes.io/cluster/NAME, such as a Service's classic load balancer.",
+            f'If the name is the same each run, add "{unspelled[0]}" to clusters. If not, give those the mark.',
+        )
+    elif marked:
         more = f" and {len(marked) - 1} more" if marked[1:] else ""
         yield passed(f"{pattern} matches {marked[0]}{more}, with the mark.")
     elif found and found[0]["tags"] is None:

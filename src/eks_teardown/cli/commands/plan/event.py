@@ -25,6 +25,7 @@ from eks_teardown.store.records import MemoryBlobs, Records
 from eks_teardown.times import format_duration, format_time
 from eks_teardown.triggers.detection import Detected, detect
 from eks_teardown.triggers.notice import Ignored, Notice, Started
+from eks_teardown.triggers.patterns import NO_MATCH, notices_by_name
 from eks_teardown.triggers.payload import MAX_BYTES
 
 _OBSERVING = 'mode is "observe", so the stack would only report. This is what "finish" would do.'
@@ -58,6 +59,9 @@ def plan_event(
     only_stack = config.regions[0] if len(config.regions) == 1 else None
     aws = connect(outside, profile, region, notices[0].region or only_stack)
     output.announce(aws.place)
+    notices = list(notices_by_name(notices, aws, config))
+    if not notices:
+        output.conclude(Outcome.PLANNED, f"This event earns nothing. {NO_MATCH}")
     # The stack knows nothing of the inventories on this machine.
     context = Context(
         aws=aws, config=config, records=Records(MemoryBlobs()), deployed=True, clock=outside.clock
