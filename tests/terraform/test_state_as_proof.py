@@ -179,7 +179,6 @@ def test_with_several_clusters_it_proves_only_what_the_named_one_alone_refers_to
     ours, other = (nightly(sim, name, vpc=network, tags=UNTAGGED) for name in (NAME, "aws-test-two-eks"))
     state, before = saved(network, ours, other), state_of(sim, network, other)
 
-    assert "2 clusters" in run_with(cli, state).report["reason"]
     assert "no cluster named third" in run_with(cli, state, "third").report["reason"]
     run_with(cli, state, NAME)
 

@@ -27,6 +27,9 @@ class Selection:
     unblock: bool = False
     dry_run: bool = False
 
+    def means_several(self, state: State) -> bool:
+        return self.cluster is None and len(state.clusters) > 1
+
     def request_for(self, name: str) -> Request:
         return read_request(name, self.tags, self.run, self.unblock, self.dry_run)
 
@@ -39,9 +42,20 @@ def request_from(
     profile: str | None,
     output: Output,
 ) -> Request:
-    if source is not None:
-        body = fetch_state(source, outside, profile, asked.region)
-        state = State(read_state(body, config.tags), config.tags, source)
+    return request_for_one(asked, state_from(asked, source, config, outside, profile), output)
+
+
+def state_from(
+    asked: Selection, source: str | None, config: Config, outside: Outside, profile: str | None
+) -> State | None:
+    if source is None:
+        return None
+    body = fetch_state(source, outside, profile, asked.region)
+    return State(read_state(body, config.tags), config.tags, source)
+
+
+def request_for_one(asked: Selection, state: State | None, output: Output) -> Request:
+    if state is not None:
         request = request_in(state, chosen_in(state, asked, output), asked)
     elif asked.cluster is not None:
         request = asked.request_for(asked.cluster)
@@ -52,7 +66,10 @@ def request_from(
 
 
 def request_in(state: State, named: ClusterName, asked: Selection) -> Request:
-    return state.inform(asked.request_for(named.name), named)
+    request = state.inform(asked.request_for(named.name), named)
+    if asked.means_several(state):
+        return replace(request, tags=state.lent_mark(named) | request.tags)
+    return request
 
 
 def chosen_in(state: State, asked: Selection, output: Output) -> ClusterName:

@@ -1,6 +1,7 @@
 """What a state says about one cluster, as a request that the policy can judge."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -59,9 +60,20 @@ class State:
         places = (named, ClusterName(named.name))
         return next((cluster for cluster in self.clusters if cluster.named in places), None)
 
-    def inform(self, request: Request, named: ClusterName) -> Request:
-        """Add what the state proves about the cluster that `choose` gave."""
-        cluster, own = self.cluster(named), self._own_refs(named)
+    @property
+    def in_order(self) -> list[str]:
+        """Each cluster's ARN or name. The one whose mark most of the root has comes last."""
+        marks = Counter(one.tag(self.keys.mark) for one in self.instances)
+        ordered = sorted(self.clusters, key=lambda cluster: marks[cluster.named.name])
+        return [cluster.instance.get("arn") or cluster.named.name for cluster in ordered]
+
+    def inform(self, request: Request, named: ClusterName, gone: Collection[ClusterName] = ()) -> Request:
+        """Add what the state proves about a cluster. What several share counts once the others are `gone`."""
+        cluster = self.cluster(named)
+        went = [cluster, *map(self.cluster, gone)]
+        standing = [other for other in self.clusters if other not in went]
+        own = self._own_refs(cluster, standing)
+        is_last_here = all(other.named.region not in (None, named.region) for other in standing)
         managed: dict[Ref, str] = {}
         stores: list[str] = []
         unchecked: list[Ref] = []
@@ -77,7 +89,7 @@ class State:
                 generated.append(known[0] if known else ref(one.type, one.get("id")))
             if one.is_skipped:
                 skipped += [known[0]] if known else []
-            elif known and (own is None or known[0] in own):
+            elif known and (own is None or known[0] in own or (is_last_here and one.region)):
                 managed[known[0]] = known[1]
                 stores += [one.get("arn")] if one.type in STORES else []
             elif own is None and is_item(one.type) and one.get("id"):
@@ -103,12 +115,18 @@ class State:
             state=recorded,
         )
 
-    def _own_refs(self, named: ClusterName) -> set[Ref] | None:
-        """With several clusters: what this one refers to, and no other does. None means everything."""
+    def lent_mark(self, named: ClusterName) -> dict[str, str]:
+        """The mark of another of this root's clusters, if this one has it."""
         cluster = self.cluster(named)
-        if cluster is None or len(self.clusters) < 2:
+        mark = cluster.instance.tag(self.keys.mark) if cluster else ""
+        is_lent = mark != named.name and any(other.named.name == mark for other in self.clusters)
+        return {self.keys.mark: mark} if is_lent else {}
+
+    def _own_refs(self, cluster: StateCluster | None, standing: list[StateCluster]) -> set[Ref] | None:
+        """While others stand: what this one refers to, and none of them does. None means everything."""
+        if cluster is None or not standing:
             return None
-        others = (other.refers_to(self.instances) for other in self.clusters if other is not cluster)
+        others = (other.refers_to(self.instances) for other in standing)
         return cluster.refers_to(self.instances).difference(*others)
 
     def _region(self, asked: str | None) -> str | None:

@@ -14,6 +14,7 @@ from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.gate import refusal_by_name
 from eks_teardown.policy.ownerless import quiet_at
 from eks_teardown.report import Report
+from eks_teardown.reporting.merged import merged
 from eks_teardown.request import Request
 from eks_teardown.stages.context import Context
 from eks_teardown.times import format_time
@@ -92,12 +93,28 @@ def _clear(
         output.say(f"The log group is too new to clear. Waiting until {format_time(quiet)}.")
         local.clock.sleep(max((quiet - local.clock.now()).total_seconds(), 0))
         plan = executions.plan(request.cluster, "check --clear")
-    if why := _why_not(plan, checked):
+    why = _why_not(plan, checked)
+    # The next apply creates the root's other clusters too. Each goes only if it has expired itself.
+    others = (
+        [] if why and (plan.refusal or plan.case.live) else _expired_clusters_of_the_root(plan, executions)
+    )
+    if why and not others:
         return why
-    (report,) = executions.carry_out([plan])
+    earlier = executions.carry_out(others)
+    if others and not executions.were_interrupted:
+        plan = executions.plan(request.cluster, "check --clear")
+    is_due = not (executions.were_interrupted or _why_not(plan, checked))
+    report = merged(executions.carry_out([plan]), earlier) if is_due else merged(earlier)
     if executions.were_interrupted:
         output.finish(report, INTERRUPTED)
     return report
+
+
+def _expired_clusters_of_the_root(plan: Plan, executions: Executions) -> list[Plan]:
+    """Only the scope tells one of these from a cluster that copied the root's tags."""
+    names = (other.id for other in plan.coverage.shared_mark.clusters if plan.case.config.in_scope(other.id))
+    plans = (executions.plan(name, "check --clear") for name in names)
+    return [one for one in plans if not one.refusal and one.coverage.triggers.of_cluster]
 
 
 def _why_not(plan: Plan, checked: Report) -> str:

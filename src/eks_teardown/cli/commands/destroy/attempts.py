@@ -12,7 +12,9 @@ from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.config import Config
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome
+from eks_teardown.names import ClusterName
 from eks_teardown.report import Action, Report, Subject
+from eks_teardown.reporting.merged import merged
 from eks_teardown.reporting.terminal import Page
 from eks_teardown.terraform.kubernetes_objects import kubernetes_objects_in
 from eks_teardown.terraform.program import Attempt, Program
@@ -132,7 +134,7 @@ class Destroy:
         self._pull_again()
         if finish and not self._time_is_up:
             self.output.say("Clearing the rest, as --finish asks.", "bold")
-            report = self._merged(lead, [_as_clean(t.finish(self._time_left)) for t in self.targets])
+            report = self._merged(lead, self._finish_each())
             if not report.outcome.exit_code and (left := self._out_of_reach(report)):
                 types = ", ".join(sorted({one.type for one in left}))
                 reason = (
@@ -145,8 +147,23 @@ class Destroy:
         # What it failed on may be nothing that we can see.
         return report if report.outcome.exit_code else replace(report, outcome=Outcome.BLOCKED)
 
+    def _finish_each(self) -> list[Report]:
+        """What clusters share goes with the last. Then the others try again for what that one was using."""
+        *others, _ = self.targets
+        gone: list[ClusterName] = []
+        reports = []
+        for target in self.targets:
+            if gone:
+                target.follow(gone, self.state)
+            reports.append(target.finish(self._time_left))
+            gone += [target.named] if target in others and target.is_absent() else []
+        for number, target in enumerate(others):
+            if target.named in gone and reports[number].outcome is Outcome.BLOCKED and not self._time_is_up:
+                reports[number] = target.finish(self._time_left)
+        return list(map(_as_clean, reports))
+
     def _out_of_reach(self, report: Report) -> list[StateResource]:
-        """What Terraform failed to destroy and we cannot answer for: another kind, or what clusters share."""
+        """What Terraform failed to destroy and we cannot answer for: another kind, or another region's."""
         settled = {row.ref for row in report.resources if row.action in _GONE}
         settled.update(*(target.request.managed for target in self.targets))
         items = (
@@ -192,14 +209,8 @@ class Destroy:
     def _merged(self, lead: str, endings: list[Report]) -> Report:
         """With several clusters, the one that fared worst leads."""
         reports = [target.with_what_we_did(one) for target, one in zip(self.targets, endings, strict=True)]
-        reports.sort(key=lambda report: (-report.outcome.exit_code, report.outcome is Outcome.CLEAN))
-        return replace(
-            reports[0],
-            reason=" ".join(dict.fromkeys([lead, *(report.reason for report in reports)])).strip(),
-            resources=[row for report in reports for row in report.resources],
-            nodegroup_issues=[issue for report in reports for issue in report.nodegroup_issues],
-            warnings=[warning for report in reports for warning in report.warnings],
-        )
+        report = merged(reports)
+        return replace(report, reason=" ".join(dict.fromkeys([lead, report.reason])).strip())
 
     @property
     def _time_left(self) -> timedelta | None:

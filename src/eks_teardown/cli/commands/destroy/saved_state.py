@@ -38,12 +38,11 @@ def targets_in(
 ) -> list[Target]:
     """The named cluster, or else each in the state, if we can reach it. A refusal ends the command."""
     setbacks = setbacks or Setbacks(output)
-    every = [cluster.instance.get("arn") or cluster.named.name for cluster in state.clusters]
     given = None if asked.cluster is None else parse_cluster(asked.cluster)
     if given and state.clusters:
         state.choose(given, asked.region)  # a state with other clusters may be the wrong root's
     targets = []
-    for cluster in every if asked.cluster is None else [asked.cluster]:
+    for cluster in state.in_order if asked.cluster is None else [asked.cluster]:
         with setbacks.trying_to(f"check for a hold on, unblock or verify {parse_cluster(cluster).name}"):
             named = chosen_in(state, replace(asked, cluster=cluster), output)
             output.about(named.name)

@@ -39,6 +39,7 @@ class Target:
     named: ClusterName
     output: Output
     reports: list[Report] = field(default_factory=list)  # of each time that we acted
+    gone: tuple[ClusterName, ...] = ()  # the root's other clusters, once confirmed absent
 
     def is_destroyed_by(self, arguments: Arguments) -> bool:
         cluster = self.state.cluster(self.named)
@@ -54,6 +55,17 @@ class Target:
         """Confirmed absent, or replaced by the next run's."""
         case = self._look().case
         return not case.survey.is_blind_to(CLUSTER) and not _own_cluster_lives(case)
+
+    def is_absent(self) -> bool:
+        case = self._look().case
+        return case.survey.confirms_absent(case.cluster_ref)
+
+    def follow(self, gone: list[ClusterName], now: State) -> None:
+        """What it shared with these clusters is its own to clear."""
+        assert self.request.state
+        noted, self.gone = replace(self.state, source=self.request.state.source), tuple(gone)
+        self.request = noted.inform(self.request, self.named, gone)
+        self.forget_what_left(now)
 
     def unblock(self, arguments: Arguments, timeout: timedelta | None) -> bool:
         """Says what it found and did. Returns whether it deleted anything."""
@@ -141,7 +153,7 @@ class Target:
 
     def forget_what_left(self, now: State) -> None:
         """For a kind that we may be unable to ask about, Terraform's word that it is gone is all there is."""
-        noted, left = self.request.state, now.inform(self.request, self.named).state
+        noted, left = self.request.state, now.inform(self.request, self.named, self.gone).state
         assert noted and left
         stores = tuple(arn for arn in noted.stores if arn in left.stores)
         unchecked = tuple(named for named in noted.unchecked if named in left.unchecked)

@@ -61,7 +61,7 @@ def check_pattern(clusters: Clusters, pattern: str) -> Iterator[Check]:
         yield warned(
             f"{pattern} matches {unspelled[0]}, with the mark. Under a pattern, IAM denies deleting what is "
             "tagged only kubernetes.io/cluster/NAME, such as a Service's classic load balancer.",
-            f'If the name is the same each run, add "{unspelled[0]}" to clusters. If not, give those the mark.',
+            f'If the name is fixed, add "{unspelled[0]}" to clusters. If not, give those the mark.',
         )
     elif marked:
         more = f" and {len(marked) - 1} more" if marked[1:] else ""

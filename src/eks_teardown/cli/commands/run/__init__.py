@@ -46,19 +46,27 @@ def run(
     with Output(as_json, profile, config) as output:
         output.also_write(html, markdown)
         from eks_teardown.cli.commands.run.clear import clear
+        from eks_teardown.cli.commands.run.several import Root
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_config, read_poll, read_span
         from eks_teardown.cli.local import local_context
-        from eks_teardown.cli.selection import Selection, request_from
+        from eks_teardown.cli.selection import Selection, request_for_one, state_from
+        from eks_teardown.stages.context import Context
 
         settings = read_config(config, settle, delete_data)
         asked = Selection(cluster, region, tags, run, unblock)
-        request = request_from(asked, state, settings, invocation.obj, profile, output)
+        given = state_from(asked, state, settings, invocation.obj, profile)
         limit, gap = read_span(timeout, "--timeout"), read_poll(poll)
-
         start_timeout = partial(invocation.obj.limit_calls_to, limit)
-        start_timeout()
-        aws = connect(invocation.obj, profile, region, request.region)
-        output.announce(aws.place)
-        context = local_context(aws, settings, invocation.obj.clock, gap, saves=True)
+
+        def context_in(its_region: str | None) -> Context:
+            start_timeout()
+            aws = connect(invocation.obj, profile, region, its_region)
+            return local_context(aws, settings, invocation.obj.clock, gap, saves=True)
+
+        if given and asked.means_several(given):
+            Root(given, asked, context_in, output, limit).clear(yes, start_timeout)
+        request = request_for_one(asked, given, output)
+        context = context_in(request.region)
+        output.announce(context.aws.place)
         clear(context, request, output, yes, limit, start_timeout)

@@ -47,7 +47,7 @@ def clear(
     if plan.steps:
         shown = preview_of(plan)
         output.preview(replace(shown, next_command=""))
-        if not (yes or confirm(output, _question(plan, shown), _data_at_stake(shown))):
+        if not (yes or is_confirmed(output, [plan], shown)):
             output.finish(replace(shown, reason="Declined. No write was made."), brief=True)
 
     # The time spent on the question is not the run's.
@@ -64,14 +64,19 @@ def _was_cut_short(plan: Plan) -> bool:
     return any(t.power is Power.FINISH for t in plan.case.record.owed) and not blind_spots_of(plan)
 
 
-def _question(plan: Plan, shown: Report) -> str:
+def is_confirmed(output: Output, plans: list[Plan], shown: Report) -> bool:
+    return confirm(output, _question(plans, shown), _data_at_stake(shown))
+
+
+def _question(plans: list[Plan], shown: Report) -> str:
     what = counted(sum(row.action is Action.WOULD_DELETE for row in shown.resources), "resource")
     if stores := sum(map(loses_data, shown.resources)):
         what += f" ({stores:,} with data)"
-    if blind_spots_of(plan):
-        data_too = " data included," if any(map(plan.case.config.deletes, DataClass)) else ""
+    if any(map(blind_spots_of, plans)):
+        data_too = " data included," if any(map(plans[0].case.config.deletes, DataClass)) else ""
         what += f", and whatever of the run's turns up among what could not be seen,{data_too}"
-    return f"Delete {what} in {plan.case.record.place}?"
+    places = " and ".join(dict.fromkeys(str(plan.case.record.place) for plan in plans))
+    return f"Delete {what} in {places}?"
 
 
 def _data_at_stake(shown: Report) -> list[str]:

@@ -1,0 +1,160 @@
+"""All the clusters of one state, under one question. What they share goes with the last."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import NoReturn
+
+from eks_teardown.cli.commands.run.clear import carry_out, is_confirmed
+from eks_teardown.cli.local import execution_name
+from eks_teardown.cli.output import Output
+from eks_teardown.cli.progress import Progress
+from eks_teardown.cli.refusals import refuse_elsewhere
+from eks_teardown.cli.selection import Selection, chosen_in, request_in
+from eks_teardown.model import Outcome, Resource
+from eks_teardown.names import ClusterName
+from eks_teardown.policy.decision import Plan
+from eks_teardown.policy.verdict import blind_spots_of
+from eks_teardown.record import Record
+from eks_teardown.report import Action, Report
+from eks_teardown.reporting.build import preview_of, report_of
+from eks_teardown.reporting.merged import merged
+from eks_teardown.reporting.text import counted
+from eks_teardown.request import Request
+from eks_teardown.stages.admit import first_look, new_record
+from eks_teardown.stages.context import Context
+from eks_teardown.stages.step import take_in
+from eks_teardown.terraform.state import State
+
+_Going = list[tuple[str, Resource]]  # each with its region
+
+
+@dataclass
+class _Member:
+    """Both inventories are taken before the question, so that nothing made after it goes."""
+
+    named: ClusterName
+    context: Context
+    alone: Plan  # if a cluster before it stays
+    shared: Plan  # once those in `after` have gone
+    after: list[ClusterName]
+
+
+class Root:
+    def __init__(
+        self,
+        state: State,
+        asked: Selection,
+        context_in: Callable[[str | None], Context],
+        output: Output,
+        timeout: timedelta | None = None,
+    ) -> None:
+        self._output, self._timeout = output, timeout
+        self._members: list[_Member] = []
+        going: list[ClusterName] = []
+        for cluster in state.in_order:
+            named = chosen_in(state, replace(asked, cluster=cluster), output)
+            output.about(named.name)
+            context, request = context_in(named.region), request_in(state, named, asked)
+            output.announce(context.aws.place)
+            refuse_elsewhere(request, context.aws, context.config, output)
+            alone, last = self._look(context, request), state.inform(request, named, going)
+            shared = alone if last == request else self._look(context, last)
+            self._members.append(_Member(named, context, alone, shared, list(going)))
+            going += [named] * _would_be_gone(shared)
+
+    def preview(self) -> tuple[Report, list[Plan]]:
+        """Each is decided as if all that goes before it had gone."""
+        going: _Going = []
+        first = [_foresee(member.shared, going) for member in self._members]
+        again = [*(_foresee(member.shared, going) for member in self._members[:-1]), first[-1]]
+        endings = [preview_of(plan) for plan in again]
+        report = merged(endings, [preview_of(plan) for plan in first])
+        count = sum(row.action is Action.WOULD_DELETE for row in report.resources)
+        worst = max(endings, key=lambda one: (one.would_end or one.outcome).exit_code)
+        if count and not any(map(blind_spots_of, again)):
+            names = ", ".join(member.named.name for member in self._members)
+            reason = f"{counted(count, 'resource')} would be deleted, for {names}."
+            ending = worst.would_end or worst.outcome
+            reason += f" For {worst.cluster.name}: {worst.reason}" if ending.exit_code else ""
+            report = replace(report, outcome=Outcome.PLANNED, reason=reason, would_end=ending)
+        return replace(report, next_command=""), [*first, *again]
+
+    def clear(self, yes: bool, on_yes: Callable[[], None]) -> NoReturn:
+        shown, plans = self.preview()
+        if any(plan.steps for plan in plans):
+            self._output.preview(shown)
+            if not (yes or is_confirmed(self._output, plans, shown)):
+                self._output.finish(replace(shown, reason="Declined. No write was made."), brief=True)
+        elif not yes:
+            self._output.finish(merged([report_of(member.shared) for member in self._members]))
+        on_yes()
+        self._output.writes_have_begun = True
+        self._output.finish(*self._carry_out())
+
+    def _carry_out(self) -> tuple[Report, int | None]:
+        began = self._members[0].context.clock.now()
+        gone: list[ClusterName] = []
+        endings: dict[ClusterName, Report] = {}
+        earlier: list[Report] = []
+        plans: dict[ClusterName, Plan] = {}
+        # A second turn is for what a later cluster was still using.
+        for member in (*self._members, *self._members[:-1]):
+            named, context = member.named, member.context
+            if named not in plans:
+                plans[named] = member.shared if set(member.after) <= set(gone) else member.alone
+                record = plans[named].case.record
+                record.deadline += began - record.started  # the time spent on the question is not the run's
+            elif named in gone and endings[named].outcome is Outcome.BLOCKED:
+                earlier.append(endings[named])
+                record = _as_saved(context, plans[named])
+                record.report = record.watch = None
+            else:
+                continue
+            if plans[named].refusal:
+                endings[named] = report_of(plans[named])
+                continue
+            context.records.save(record)
+            context.records.make_latest(record)
+            endings[named], code = carry_out(context, _with_record(plans[named], record), self._output)
+            if code:
+                return merged(list(endings.values()), earlier), code
+            gone += [named] * bool(_as_saved(context, plans[named]).cluster_gone or _is_absent(plans[named]))
+        return merged(list(endings.values()), earlier), None
+
+    def _look(self, context: Context, request: Request) -> Plan:
+        with Progress(self._output.stderr, context.clock):
+            return first_look(context, new_record(context, request, execution_name(), self._timeout))
+
+
+def _foresee(plan: Plan, going: _Going) -> Plan:
+    case, region = plan.case, plan.case.record.place.region
+    gone = {thing.ref for its, thing in going if its == region or thing.is_global}
+    clusters = {thing.arn for _, thing in going if thing.is_of_cluster}
+    left = {
+        reference: thing
+        for reference, thing in case.survey.resources.items()
+        if reference not in gone and not (thing.neighbour_in and thing.arn in clusters)
+    }
+    foreseen = take_in(
+        replace(case, survey=replace(case.survey, resources=left), record=deepcopy(case.record))
+    )
+    going += [(region, step.thing) for step in foreseen.steps]
+    return foreseen
+
+
+def _as_saved(context: Context, plan: Plan) -> Record:
+    return context.records.load(plan.case.name, plan.case.record.execution) or plan.case.record
+
+
+def _with_record(plan: Plan, record: Record) -> Plan:
+    return replace(plan, case=replace(plan.case, record=record))
+
+
+def _is_absent(plan: Plan) -> bool:
+    return plan.case.survey.confirms_absent(plan.case.cluster_ref)
+
+
+def _would_be_gone(plan: Plan) -> bool:
+    return _is_absent(plan) or any(step.thing.ref == plan.case.cluster_ref for step in plan.steps)

@@ -1,0 +1,37 @@
+"""One report for the clusters of one root."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from eks_teardown.model import Outcome, Ref
+from eks_teardown.report import Action, Report, Row
+
+_OUR_WORK = (Action.WOULD_DELETE, Action.DELETED, Action.SCHEDULED)
+
+
+def merged(endings: Sequence[Report], earlier: Sequence[Report] = ()) -> Report:
+    """`endings` has each cluster's last report. The one that fared worst leads."""
+    if len(endings) == 1 and not earlier:
+        return endings[0]
+    ordered = sorted(endings, key=lambda one: (-one.outcome.exit_code, one.outcome is Outcome.CLEAN))
+    answers = {one.next_run_can_start for one in endings}
+    rows: dict[tuple[Ref, str], Row] = {}
+    done = [row for one in earlier for row in one.resources if row.action in _OUR_WORK]
+    for row in (*done, *(row for one in endings for row in one.resources)):
+        known = rows.get((row.ref, row.arn))
+        if known is None or _weight(row) > _weight(known):
+            rows[row.ref, row.arn] = row
+    return replace(
+        ordered[0],
+        reason=" ".join(dict.fromkeys(one.reason for one in ordered)).strip(),
+        next_run_can_start=False if False in answers else None if None in answers else True,
+        resources=list(rows.values()),
+        nodegroup_issues=[issue for one in ordered for issue in one.nodegroup_issues],
+        warnings=list(dict.fromkeys(warning for one in ordered for warning in one.warnings)),
+        names=list(dict.fromkeys(name for one in ordered for name in one.names)),
+    )
+
+
+def _weight(row: Row) -> tuple[bool, bool]:
+    """What one cluster's teardown keeps, another's may delete."""
+    return row.action in _OUR_WORK, row.blocks_clean
