@@ -10,7 +10,7 @@ from tests.cdk.test_permissions import LONGEST, actions_in, config
 
 OF_EKSCTL_AND_KARPENTER = {
     "AutoScaling": "AutoScalingGroup",
-    "EC2": "EIP EgressOnlyInternetGateway InternetGateway LaunchTemplate NatGateway Route "
+    "EC2": "EIP EgressOnlyInternetGateway InternetGateway LaunchTemplate NatGateway PlacementGroup Route "
     "RouteTable SecurityGroup SecurityGroupEgress SecurityGroupIngress Subnet SubnetCidrBlock "
     "SubnetRouteTableAssociation VPC VPCCidrBlock VPCEndpoint VPCGatewayAttachment",
     "EKS": "AccessEntry Addon Capability Cluster FargateProfile Nodegroup PodIdentityAssociation",
