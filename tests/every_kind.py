@@ -19,6 +19,7 @@ IAM_PREFIXES = {
     "efs": "elasticfilesystem",
     "elb": "elasticloadbalancing",
     "elbv2": "elasticloadbalancing",
+    "opensearch": "es",
     "resourcegroupstaggingapi": "tag",
     "stepfunctions": "states",
 }
@@ -69,6 +70,10 @@ GOES = (
     worlds.parameter,
     lambda run: worlds.repository(run, images=1),
     worlds.csi_snapshot,
+    worlds.replication_group,
+    worlds.cache_cluster,
+    worlds.search_domain,
+    worlds.hosted_zone,
     stores.interruption_queue,
     lambda run: worlds.queue(run, f"{run.prefix}-jobs", messages=2, encrypted=True),
     lambda run: worlds.bucket(run, objects=3, versioned=True, encrypted=True),

@@ -18,8 +18,8 @@ class Place:
     partition: str = "aws"
 
     def arn(self, service: str, resource: str) -> str:
-        if service == "s3":
-            return f"arn:{self.partition}:s3:::{resource}"
+        if service in ("s3", "route53"):
+            return f"arn:{self.partition}:{service}:::{resource}"
         region = "" if service == "iam" else self.region
         account = "" if (service, resource.partition("/")[0]) == ("ec2", "snapshot") else self.account
         return f"arn:{self.partition}:{service}:{region}:{account}:{resource}"

@@ -55,6 +55,7 @@ class Recorded:
     generated: tuple[Ref, ...] = ()  # what Terraform named, from a prefix
     options: dict[Ref, dict[str, str]] = field(default_factory=dict)  # how far its own destroy would go
     attachments: dict[Ref, tuple[Ref, ...]] = field(default_factory=dict)  # each policy's roles
+    contents: dict[Ref, tuple[str, ...]] = field(default_factory=dict)  # what it manages inside each
 
 
 @dataclass(frozen=True, kw_only=True)

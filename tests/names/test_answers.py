@@ -92,7 +92,7 @@ def test_ekss_untagged_log_group_collides_unless_keep_logs_is_set(sim, cli):
 
 @pytest.mark.parametrize(
     ("arn", "can_start"),
-    [("arn:aws:route53:::hostedzone/Z1", None), (f"arn:aws:rds:{REGION}:123456789012:pg:gone", True)],
+    [("arn:aws:route53:::healthcheck/1", None), (f"arn:aws:rds:{REGION}:123456789012:pg:gone", True)],
 )
 def test_what_only_the_tag_index_lists_fails_nothing(sim, cli, product, arn, can_start):
     index_also_lists(sim, arn)

@@ -13,6 +13,10 @@ DATA_CLASSES = {
     "ssm:parameter": "secrets",
     "ecr:repository": "repositories",
     "s3:bucket": "buckets",
+    "elasticache:replicationgroup": "caches",
+    "elasticache:cluster": "caches",
+    "opensearch:domain": "search",
+    "route53:hostedzone": "zones",
     "sqs:queue": "queues",
     "ec2:volume": "volumes",
     "ec2:snapshot": "snapshots",
@@ -20,8 +24,8 @@ DATA_CLASSES = {
 # The stores that a story's stack can have.
 DATA_TYPES = {
     "AWS::Redshift::Cluster": "databases",
-    "AWS::OpenSearchService::Domain": "search",
-    "AWS::ElastiCache::ReplicationGroup": "caches",
+    "AWS::OpenSearchServerless::Collection": "search",
+    "AWS::ElastiCache::ServerlessCache": "caches",
     "AWS::ECR::Repository": "repositories",
     "AWS::SecretsManager::Secret": "secrets",
 }

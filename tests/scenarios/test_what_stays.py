@@ -183,7 +183,7 @@ def test_a_marked_user_is_named_although_the_tag_index_does_not_list_users(sim, 
 @pytest.mark.parametrize(
     ("region", "arn"),
     [
-        ("us-east-1", "arn:aws:route53:::hostedzone/Z1"),
+        ("us-east-1", "arn:aws:route53:::healthcheck/1"),
         ("eu-west-1", "arn:aws:elasticloadbalancing:eu-west-1:123456789012:truststore/ca/1"),
     ],
 )

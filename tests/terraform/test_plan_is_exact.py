@@ -10,6 +10,7 @@ from botocore.exceptions import ClientError
 
 from eks_teardown.resources.kind import Unique
 from eks_teardown.resources.registry import kinds, terraform_types
+from eks_teardown.resources.route53.hosted_zone import HostedZone
 from eks_teardown.resources.unsupported import OtherMarked
 from eks_teardown.simulator import worlds
 from tests.every_kind import iam_action
@@ -47,6 +48,7 @@ def creates(run, values):
     bucket = {"CreateBucketConfiguration": {"LocationConstraint": FAR}} if run.region == FAR else {}
     retention = {"MessageRetentionPeriod": str(values.get("message_retention_seconds"))}
     queue = {"Attributes": retention, "tags": values.get("tags_all")}
+    cache = {"CacheSubnetGroupName": "standing"}
     return {
         "aws_autoscaling_group": (
             "autoscaling",
@@ -66,6 +68,25 @@ def creates(run, values):
         "aws_eks_cluster": ("eks", "create_cluster", "name", cluster),
         "aws_eks_fargate_profile": ("eks", "create_fargate_profile", "fargateProfileName", fargate),
         "aws_eks_node_group": ("eks", "create_nodegroup", "nodegroupName", nodes),
+        "aws_elasticache_cluster": ("elasticache", "create_cache_cluster", "CacheClusterId", cache),
+        "aws_elasticache_parameter_group": (
+            "elasticache",
+            "create_cache_parameter_group",
+            "CacheParameterGroupName",
+            {},
+        ),
+        "aws_elasticache_replication_group": (
+            "elasticache",
+            "create_replication_group",
+            "ReplicationGroupId",
+            {**cache, "ReplicationGroupDescription": "-"},
+        ),
+        "aws_elasticache_subnet_group": (
+            "elasticache",
+            "create_cache_subnet_group",
+            "CacheSubnetGroupName",
+            {"SubnetIds": subnets},
+        ),
         "aws_elb": ("elb", "create_load_balancer", "LoadBalancerName", {"Listeners": [], "Subnets": subnets}),
         "aws_iam_instance_profile": ("iam", "create_instance_profile", "InstanceProfileName", {}),
         "aws_iam_openid_connect_provider": ("iam", "create_open_id_connect_provider", "Url", {}),
@@ -85,6 +106,7 @@ def creates(run, values):
         ),
         "aws_lb": ("elbv2", "create_load_balancer", "Name", {"Subnets": subnets}),
         "aws_lb_target_group": ("elbv2", "create_target_group", "Name", {"VpcId": run.vpc_id, "Port": 80}),
+        "aws_opensearch_domain": ("opensearch", "create_domain", "DomainName", {}),
         "aws_rds_cluster": ("rds", "create_db_cluster", "DBClusterIdentifier", aurora),
         "aws_rds_cluster_parameter_group": (
             "rds",
@@ -154,6 +176,7 @@ class Site:
 def site_in(sim, region):
     run = worlds.nightly(sim, region=region, iam_suffix=f"-{region}")
     worlds.db_subnet_group(run, "standing")
+    worlds.cache_subnet_group(run, "standing")
     return Site(run, run.create_ec2("create_vpc", "vpc", CidrBlock="10.42.0.0/16"))
 
 
@@ -167,7 +190,7 @@ def test_every_kind_that_holds_a_name_says_how_a_plan_gives_it():
 
     silent = [kind.name for kind in holding if not any(one.plan_name for one in kind.terraform)]
 
-    assert silent == [OtherMarked.name]
+    assert silent == [HostedZone.name, OtherMarked.name]  # `check --plan` lists these as unchecked
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,6 @@ DELETES = {
     "memorydb:cluster": Delete("memorydb", "DeleteCluster", "ClusterName"),
     "rds:og": Delete("rds", "DeleteOptionGroup", "OptionGroupName"),
     "route53:healthcheck": Delete("route53", "DeleteHealthCheck", "HealthCheckId"),
-    "route53:hostedzone": Delete("route53", "DeleteHostedZone", "Id"),
     "sns:": Delete("sns", "DeleteTopic", "TopicArn", takes_arn=True),
     "ssm:document": Delete("ssm", "DeleteDocument", "Name"),
     "states:stateMachine": Delete("stepfunctions", "DeleteStateMachine", "stateMachineArn", takes_arn=True),

@@ -26,6 +26,9 @@ class Indexed(Kind):
     def named_by_others(self, reader: Reader) -> Iterable[str]:
         return ()
 
+    def hints(self, reader: Reader) -> dict[str, Tags]:
+        return reader.hints()
+
     def is_absent(self, reader: Reader, identifier: str) -> bool:
         """Asked when `read` is denied."""
         return False
@@ -43,7 +46,7 @@ class Indexed(Kind):
         yield from self._each(reader, self._hinted(reader).keys() - known - listed)
 
     def _hinted(self, reader: Reader) -> dict[str, Tags]:
-        return {found: tags for arn, tags in reader.hints().items() if (found := self.id_in(arn))}
+        return {found: tags for arn, tags in self.hints(reader).items() if (found := self.id_in(arn))}
 
     def _each(self, reader: Reader, identifiers: Iterable[str]) -> Iterable[Resource]:
         for identifier in sorted(identifiers):

@@ -170,6 +170,10 @@ class Kind:
         identifier = self.id_in(get("arn")) if its_type.named_by == "arn" else get("id")
         return identifier or "", get(its_type.unique_id).rpartition("/")[2]  # a key may be given by its ARN
 
+    def content_in_state(self, get: Callable[[str], str]) -> tuple[str, str]:
+        """For a type that names none by itself: the id of what it is inside, or nothing, and its own name."""
+        return "", ""
+
     def resource(self, reader: "Reader", identifier: str, tags: Tags, **fields: Any) -> Resource:
         """Build a resource of this kind, with what its tags say."""
         defaults: dict[str, Any] = {

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 from eks_teardown.aws import AWS_ERRORS, Aws, explain, is_passing, unless_gone
 from eks_teardown.config import Config
 from eks_teardown.marks import Marks, Tags, marks_for
-from eks_teardown.model import CLUSTER, STACK, BlindSpot, Ref, Resource, Survey, ref, split_ref
+from eks_teardown.model import CLUSTER, STACK, BlindSpot, DataClass, Ref, Resource, Survey, ref, split_ref
 from eks_teardown.record import Record
 from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.registry import kinds, kinds_in
@@ -166,6 +166,11 @@ class Reader:
     def to_go(self, kind: str) -> set[str]:
         """Ids that the inventory has down for deletion, whether or not they have gone."""
         return {entry.id for entry in self.record.entries.values() if entry.kind == kind and entry.proof}
+
+    def expects(self, kind: str, identifier: str, data_class: DataClass) -> bool:
+        """Whether we were asked to delete it, so that a role which may not read it is at fault."""
+        is_listed = ref(kind, identifier) in self.record.request.managed or identifier in self.to_go(kind)
+        return is_listed or self.config.deletes(data_class)
 
     def is_declared(self, kind: str, identifier: str, tags: Tags) -> bool:
         return bool(self.marks.borne_by(tags)) or ref(kind, identifier) in self.record.request.managed

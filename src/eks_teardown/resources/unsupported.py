@@ -26,10 +26,7 @@ _UNTYPED = {"sns:": "sns:topic", "codecommit:": "codecommit:repository"}
 TERRAFORM_TYPES = {
     "aws_backup_vault",
     "aws_dynamodb_table",
-    "aws_elasticache_cluster",
-    "aws_elasticache_replication_group",
     "aws_elasticache_serverless_cache",
-    "aws_elasticsearch_domain",
     "aws_fsx_lustre_file_system",
     "aws_fsx_ontap_file_system",
     "aws_fsx_openzfs_file_system",
@@ -38,7 +35,6 @@ TERRAFORM_TYPES = {
     "aws_memorydb_cluster",
     "aws_mq_broker",
     "aws_msk_cluster",
-    "aws_opensearch_domain",
     "aws_redshift_cluster",
     "aws_sns_topic",
 }
@@ -89,13 +85,13 @@ class OtherMarked(Kind):
     def find(self, reader: Reader) -> Iterable[Resource]:
         state = reader.record.request.state
         in_state: dict[str, Tags] = {arn: {} for arn in state.stores} if state else {}
-        for arn, tags in (in_state | reader.hints() | _global_hints(reader)).items():
+        for arn, tags in (in_state | reader.hints() | global_hints(reader)).items():
             named = None if kind_of(arn) else kind_and_id(arn)
             if named and not named[0].startswith(_GO_WITH_OTHERS):
                 yield from _confirmed(reader, *named, arn, tags, in_state=arn in in_state)
 
 
-def _global_hints(reader: Reader) -> dict[str, Tags]:
+def global_hints(reader: Reader) -> dict[str, Tags]:
     """What has no region, such as a hosted zone, is listed in one region only. That may be closed to us."""
     home, regions = HOME_REGIONS.get(reader.aws.place.partition), reader.config.regions
     if not home or (regions and home not in regions):
@@ -103,7 +99,9 @@ def _global_hints(reader: Reader) -> dict[str, Tags]:
     try:
         return {arn: tags for arn, tags in reader.hints(home).items() if arn.split(":")[2] in _GLOBAL}
     except AWS_ERRORS as error:
-        reader.unasked.append(f"Did not check {home} for hosted zones and distributions: {explain(error)}")
+        note = f"Did not check {home} for hosted zones and distributions: {explain(error)}"
+        if note not in reader.unasked:
+            reader.unasked.append(note)
         return {}
 
 

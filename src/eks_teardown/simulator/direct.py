@@ -135,8 +135,10 @@ class _Paginator:
     def __iter__(self) -> Iterator[Json]:
         page = self._send(**self._params)
         yield page
-        while token := page.get(self._config["output_token"]):
-            page = self._send(**{**self._params, self._config["input_token"]: token})
+        tokens = (self._config["input_token"], self._config["output_token"])
+        pairs = list(zip(*([one] if isinstance(one, str) else one for one in tokens), strict=True))
+        while following := {ours: page[theirs] for ours, theirs in pairs if page.get(theirs)}:
+            page = self._send(**self._params | following)
             yield page
 
     def build_full_result(self) -> Json:

@@ -12,7 +12,7 @@ from eks_teardown.terraform.state_resource import StateResource
 
 # What a state lists of these is asked after by its ARN, until Terraform says that it has gone.
 STORES = frozenset(TERRAFORM_TYPES).union(
-    name for name, (kind, _) in terraform_types().items() if isinstance(kind, Indexed)
+    name for name, (kind, one) in terraform_types().items() if isinstance(kind, Indexed) and one.named_by
 )
 # Settings and links of something else, what EKS lists by itself, and defaults that a root only adopted.
 _PART_STARTS = ("aws_default_", "aws_eks_", "aws_s3_bucket_", "aws_autoscaling_")
@@ -43,6 +43,15 @@ def named_by(instance: StateResource) -> tuple[Ref, str] | None:
         return (ref(kind.name, identifier), unique_id) if identifier else None
     named = kind_and_id(instance.get("arn")) if instance.type in STORES else None
     return (ref(*named), "") if named else None
+
+
+def content_of(instance: StateResource) -> tuple[Ref, str]:
+    """What it is inside, as a record is in its zone, or nothing, and its name there."""
+    kind, its_type = terraform_types().get(instance.type, (None, None))
+    if not (kind and its_type) or its_type.named_by:
+        return "", ""
+    whole, name = kind.content_in_state(instance.get)
+    return ref_if(kind.name, whole), name
 
 
 def options_of(instance: StateResource) -> dict[str, str]:

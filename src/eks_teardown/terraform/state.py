@@ -12,7 +12,14 @@ from eks_teardown.names import ACCOUNT, CLUSTER_NAME, REGION, ClusterName
 from eks_teardown.reporting.text import counted
 from eks_teardown.request import Recorded, Request
 from eks_teardown.terraform.clusters import StateCluster, clusters_in
-from eks_teardown.terraform.resource_types import STORES, attachments_in, is_item, named_by, options_of
+from eks_teardown.terraform.resource_types import (
+    STORES,
+    attachments_in,
+    content_of,
+    is_item,
+    named_by,
+    options_of,
+)
 from eks_teardown.terraform.state_resource import StateResource
 
 NO_CLUSTER = "No cluster in this state"
@@ -80,7 +87,13 @@ class State:
         skipped: list[Ref] = []
         generated: list[Ref] = []
         options: dict[Ref, dict[str, str]] = {}
+        wholes = {known[0] for known in map(named_by, self.instances) if known}
+        contents: dict[Ref, list[str]] = {}
         for one in self.instances:
+            whole, name = content_of(one)
+            if whole in wholes:
+                contents.setdefault(whole, []).append(name)
+                continue
             # In another region or account, the same name is something else.
             known = named_by(one) if _is_in(one, named) else None
             if known and (its_options := options_of(one)):
@@ -105,6 +118,7 @@ class State:
             generated=tuple(generated),
             options=options,
             attachments=attachments_in(self.instances, managed),
+            contents={whole: tuple(names) for whole, names in contents.items()},
         )
         return replace(
             request,

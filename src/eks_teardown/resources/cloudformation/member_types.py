@@ -13,8 +13,6 @@ _WITHOUT_DATA = (
     "AWS::CloudWatch::*",
     "AWS::EC2::*",
     "AWS::EKS::*",
-    "AWS::ElastiCache::SubnetGroup",
-    "AWS::ElastiCache::ParameterGroup",
     "AWS::ElasticLoadBalancing*",
     "AWS::IAM::*",
     "AWS::Lambda::*",
@@ -26,8 +24,6 @@ _WITHOUT_DATA = (
 )
 _STORES = {
     "AWS::ElastiCache::*": DataClass.CACHES,
-    "AWS::Elasticsearch::Domain": DataClass.SEARCH,
-    "AWS::OpenSearchService::Domain": DataClass.SEARCH,
     "AWS::SecretsManager::*": DataClass.SECRETS,
 }
 # For what eksctl's and Karpenter's stacks hold beside the kinds' own `stack_actions`.

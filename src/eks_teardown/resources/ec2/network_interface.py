@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from eks_teardown import claims
-from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Ref, Resource, ref
+from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Ref, Resource, ref, split_ref
 from eks_teardown.resources import names
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing, footing
 from eks_teardown.resources.ec2.nat_gateway import NatGateway
@@ -105,6 +105,15 @@ class NetworkInterface(Ec2Kind):
 
     def delete(self, reader: Reader, thing: Resource) -> None:
         reader.aws.call("ec2", "delete_network_interface", NetworkInterfaceId=thing.id)
+
+
+def owners_in_our_subnets(reader: Reader, kind: str) -> set[str]:
+    """For a kind that is never listed. Unless it reads these, a stranger's would pass for gone."""
+    ours = {subnet.ref for subnet in reader.of(names.SUBNET) if reader.may_be_ours(subnet)}
+    attached = (
+        i for i in reader.of(names.INTERFACE) if i.status != "available" and ours.intersection(i.uses)
+    )
+    return {name for its_kind, name in (split_ref(i.part_of) for i in attached) if its_kind == kind}
 
 
 @cache

@@ -18,6 +18,7 @@ IRREGULAR_TYPES = {
     "ec2:elastic-ip": "EC2::EIP",
     "ec2:vpc-endpoint": "EC2::VPCEndpoint",
     "ec2:vpc-flow-log": "EC2::FlowLog",
+    "events:rule": "Events::Rule",
     "iam:policy": "IAM::ManagedPolicy",
     "iam:oidc-provider": "IAM::OIDCProvider",
     "secretsmanager:secret": "SecretsManager::Secret",

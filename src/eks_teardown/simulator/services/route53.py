@@ -48,7 +48,7 @@ def _refuse_namesake(aws: Region, name: str, vpc: Json) -> None:
 
 @route53
 def create_hosted_zone(aws: Region, params: Json) -> Json:
-    id, name, vpc = f"Z{aws.cloud.hex(20).upper()}", _absolute(params["Name"]), params.get("VPC")
+    id, name, vpc = f"Z{aws.cloud.hex(13).upper()}", _absolute(params["Name"]), params.get("VPC")
     if vpc:
         _refuse_namesake(aws, name, vpc)
     data = {"Id": f"/hostedzone/{id}", "Name": name, "CallerReference": params["CallerReference"]}

@@ -1,0 +1,99 @@
+"""What ElastiCache's kinds share. Their calls differ only in their names."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from botocore import xform_name
+
+from eks_teardown.aws import unless_gone
+from eks_teardown.marks import Tags
+from eks_teardown.model import DataClass, Deletion, Resource, ref
+from eks_teardown.resources import names
+from eks_teardown.resources.indexed import Indexed
+from eks_teardown.resources.kind import Item, Unique, aws_command, opted_in, refs, tags_of
+from eks_teardown.resources.reader import Reader
+
+REPLICATION_GROUP = "elasticache:replicationgroup"
+CACHE_CLUSTER = "elasticache:cluster"
+SUBNET_GROUP = "elasticache:subnetgroup"
+PARAMETER_GROUP = "elasticache:parametergroup"
+OPTED_IN = opted_in(DataClass.CACHES)
+TAG_READS = ("elasticache:ListTagsForResource", "tag:GetResources")
+FINAL_SNAPSHOT = "final_snapshot_identifier"
+_UNAVAILABLE = ("InvalidReplicationGroupState", "CacheClusterNotFound")  # how a read of tags is refused
+_SETTLES_IN = 30 * 60  # seconds
+
+
+class ElastiCacheKind(Indexed):
+    noun: ClassVar[str]  # as ElastiCache's calls have it
+    id_field: ClassVar[str]
+
+    unique = Unique.ID
+    ignores_case = True
+
+    def read(self, reader: Reader, identifier: str) -> Resource | None:
+        operation, named = xform_name(f"Describe{self.noun}s"), {self.id_field: identifier}
+        items = reader.aws.items("elasticache", operation, f"{self.noun}s", **named)
+        if not items:
+            return None
+        name, flag = items[0][self.id_field], f"--{xform_name(self.id_field, '-')}"
+        remedy = aws_command(reader, "elasticache", xform_name(f"Delete{self.noun}", "-"), flag, name)
+        return replace(self.describe(reader, name, items[0]), arn=self.arn_of(reader, name), remedy=remedy)
+
+    def describe(self, reader: Reader, name: str, item: Item) -> Resource:
+        raise NotImplementedError
+
+    def delete(self, reader: Reader, thing: Resource) -> None:
+        getattr(reader.aws.client("elasticache"), xform_name(f"Delete{self.noun}"))(
+            **{self.id_field: thing.id}
+        )
+
+    def is_confirmed(self, reader: Reader, identifier: str) -> bool:
+        return reader.expects(self.name, identifier, DataClass.CACHES)
+
+    def arn_of(self, reader: Reader, identifier: str) -> str:
+        return reader.aws.place.arn("elasticache", f"{self.name.partition(':')[2]}:{identifier}")
+
+    def tags(self, reader: Reader, name: str) -> Tags:
+        arn = self.arn_of(reader, name)
+        return tags_of(reader.aws.items("elasticache", "list_tags_for_resource", "TagList", ResourceName=arn))
+
+
+class Cache(ElastiCacheKind):
+    proof = "the mark, and only with `caches`"
+    group = names.NETWORK  # it stays whenever its network must
+    data_class = DataClass.CACHES
+    deletion = Deletion.SLOW
+    beside_cluster = True
+    # Its interfaces show what it needs of the network.
+    may_use: ClassVar[tuple[str, ...]] = (names.KEY, SUBNET_GROUP, PARAMETER_GROUP)
+
+    def find(self, reader: Reader) -> Iterable[Resource]:
+        """ElastiCache names a cache's VPC only on its subnet group, which we would have to read."""
+        for thing in super().find(reader):
+            its_own = (one for one in reader.of(names.INTERFACE) if one.part_of in (thing.ref, *thing.parts))
+            yield replace(thing, vpc=next((interface.vpc for interface in its_own), ""))
+
+    def cache(self, reader: Reader, name: str, item: Item, status: str, **fields: Any) -> Resource:
+        destinations = (
+            one.get("DestinationDetails", {}) for one in item.get("LogDeliveryConfigurations", ())
+        )
+        logs = (one.get("CloudWatchLogsDetails", {}).get("LogGroup") for one in destinations)
+        fields |= {"status": status, "leaving": status == "deleting", "tenant": True}
+        fields["uses"] = (*fields["uses"], *refs(names.LOG_GROUP, *logs))
+        if (reader.options_in_state(ref(self.name, name)) or {}).get(FINAL_SNAPSHOT):
+            fields["spared"] = "the state asks for a final snapshot, which we do not take of a cache"
+        with unless_gone(() if status == "available" else _UNAVAILABLE):
+            return self.resource(reader, name, self.tags(reader, name), **fields)
+        return self._with_indexed_tags(reader, name, fields)
+
+    def _with_indexed_tags(self, reader: Reader, name: str, fields: dict[str, Any]) -> Resource:
+        """Only an available cache shows its tags. The index may be stale, so it is only waited for."""
+        thing = self.resource(reader, name, reader.hints().get(self.arn_of(reader, name), {}), **fields)
+        if thing.leaving:
+            was_ours = not thing.tags and name in reader.to_go(self.name)
+            return replace(thing, claim="its deletion is under way", controlled=True) if was_ours else thing
+        if thing.status == "create-failed":
+            return replace(thing, spared="it is create-failed, so ElastiCache does not show its tags")
+        return replace(thing, lingers=True, lingers_for=_SETTLES_IN)
