@@ -65,4 +65,5 @@ if __name__ == "__main__":
     )
     none, some, many = map(calls_of_plan, (0, FOREIGN // 10, FOREIGN))
     detail = f"{none.total()} alone, {some.total()} beside 1,000, {many.total()} beside 10,000"
+    figure("calls for plan, alone", none.total(), "at most 50", none.total() <= 50)
     figure("calls for plan", detail, "only more pages", many["first"] == some["first"])

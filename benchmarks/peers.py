@@ -115,4 +115,5 @@ if __name__ == "__main__":
             results = dict(zip(tries, pool.starmap(contest, tries, chunksize=1), strict=True))
     times = {name: median(results[name, number][0] for number in range(TRIES)) for name in names}
     first = min((name for name in names if results[name, 0][1]), key=times.get, default=None)
-    figure("first to a working next apply", first, US, first == US)
+    if not sys.argv[1:]:
+        figure("first to a working next apply", first, US, first == US)

@@ -55,3 +55,16 @@ def test_retries_stop_in_time_and_what_was_not_read_is_not_taken_for_gone(sim, d
     assert max(seconds) < WORKFLOW_TIMEOUT_SECONDS - 20
     assert result.report.would_end != "clean"
     assert "ran out of time" in str(result.output)
+
+
+def test_a_schedule_that_runs_out_of_time_says_which_names_it_did_not_read(sim):
+    for number in range(3):
+        worlds.nightly(sim, f"{NAME}-{number}", nodegroups=False)
+    stack, _ = timed_stack(sim)
+    sim.before_call(lambda call: call.operation == "DescribeCluster" and sim.clock.sleep(130))
+    began = sim.clock.now()
+
+    reply = stack.invoke("schedule", {}, run=False)
+
+    assert (sim.clock.now() - began).total_seconds() < WORKFLOW_TIMEOUT_SECONDS
+    assert reply["errors"][-1] == f"{NAME}-2: AWS answered so slowly that the function ran out of time"

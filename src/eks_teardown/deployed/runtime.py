@@ -37,7 +37,7 @@ class Runtime:
 
     @property
     def timed_context(self) -> Context:
-        """For stages. Their calls stop short of the function's end, while the record can still be saved."""
+        """Its calls stop short of the function's end, while the bucket and table can still be written."""
         return replace(self.context, aws=self.timed_aws or self.context.aws, time_left=self.time_limit.left)
 
 

@@ -27,7 +27,7 @@ _JITTER = timedelta(seconds=30)  # a tick that is a little early must not cost a
 def run_schedule(runtime: Runtime, _event: Json) -> Json:
     """One name or search that fails stops no other, but the run does not count as one."""
     config = runtime.context.config
-    leftovers, errors = search(runtime.context)
+    leftovers, errors = search(runtime.timed_context)
     names = set(leftovers)
     saw_all = not errors
     dockets = runtime.leases.table.all(DOCKET, Docket)
@@ -57,11 +57,11 @@ def run_schedule(runtime: Runtime, _event: Json) -> Json:
 
 def _visit(runtime: Runtime, name: str, marked: Mapping[str, Tags], saw_all: bool) -> tuple[Docket, bool]:
     config, leases, now = runtime.context.config, runtime.leases, runtime.context.clock.now()
-    cluster, life = cluster_named(runtime.context, name), Life()
+    cluster, life = cluster_named(runtime.timed_context, name), Life()
     if cluster:
         run = Marks(name, config.tags).run_of(cluster.get("tags") or {}) or ""
         life = leases.change(name, lambda docket: docket.note_cluster(cluster["createdAt"], run, now))
-    look = look_at(runtime.context, name, cluster, marked, life)
+    look = look_at(runtime.timed_context, name, cluster, marked, life)
     sign = look.sign
 
     def note(docket: Docket) -> Docket:
