@@ -23,8 +23,6 @@ class Durations:
     instance_terminate: float = 30
     instance_replace: float = 30
     eni_lag: float = 60
-    lambda_lets_go: float = 1200
-    certificate_release: float = 60
     log_group_return: float = 120
     log_group_late_return: float = 900
     stack_patience: float = 300
@@ -45,6 +43,8 @@ class Durations:
     queue_name_bar: float = 60
     bucket_name_bar_elsewhere: float = 3600
     tag_index_lag: float = 0  # the tag index is late with new tags
+    lambda_lets_go: float = 1200
+    certificate_release: float = 60
 
     def shorten(self, longest: float = 2) -> None:
         """Cap every duration, for clients that wait in real time."""
