@@ -14,6 +14,14 @@ def _database(run, name, **options):
 
 BUILDERS = {
     "dhcp options": lambda run, _: worlds.dhcp_options(run),
+    "key pair": worlds.key_pair,
+    "placement group": worlds.placement_group,
+    "resource group": worlds.resource_group,
+    "certificate": worlds.certificate,
+    "function": lambda run, name: worlds.function(run, name, writes_logs=True),
+    "function in the vpc": lambda run, name: worlds.function(run, name, in_vpc=True),
+    "endpoint service": lambda run, name: worlds.endpoint_service(run, name, connected=True),
+    "peering": worlds.own_peering,
     "subnet group": worlds.db_subnet_group,
     "interruption queue": lambda run, _: interruption_queue(run, messages=2),
     "empty queue": worlds.queue,

@@ -37,6 +37,8 @@ COPIES = ("copy", "older copy", "copy with our run id", "older copy with our run
 STORES = (
     *("dhcp options", "subnet group", "interruption queue", "empty queue", "full queue"),
     *("database", "public database", "replicated database", "protected database"),
+    *("key pair", "placement group", "resource group", "certificate", "endpoint service", "peering"),
+    *("function", "function in the vpc"),
     *("aurora", "protected aurora", "bucket", "locked bucket"),
     *("file system", "secret", "parameter", "repository"),
 )

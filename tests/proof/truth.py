@@ -31,7 +31,14 @@ DATA_TYPES = {
 }
 LONGEST_RETENTION_WITHOUT_DATA = 300
 DATABASES = ("rds:db", "rds:cluster")
-TENANTS = ("eks:cluster", "ec2:instance", *DATABASES, "elb:loadbalancer", "elbv2:loadbalancer")
+TENANTS = (
+    "eks:cluster",
+    "ec2:instance",
+    *DATABASES,
+    "elb:loadbalancer",
+    "elbv2:loadbalancer",
+    "lambda:function",
+)
 NETWORK = ("subnet", "internet-gateway", "natgateway", "route-table", "network-acl", "vpc-endpoint")
 
 # The parameter that names what a write changes. Where a write has several, the first here counts.
@@ -75,9 +82,16 @@ TARGETS = {
     "SubnetId": "ec2:subnet",
     "VpcId": "ec2:vpc",
     "DhcpOptionsId": "ec2:dhcp-options",
+    "KeyPairId": "ec2:key-pair",
+    "GroupName": "ec2:placement-group",
+    "ServiceIds": "ec2:vpc-endpoint-service",
+    "VpcPeeringConnectionId": "ec2:vpc-peering-connection",
 }
 # These services' parameters have names that would mean other things elsewhere.
 TARGETS_IN = {
+    "acm": {"CertificateArn": "acm:certificate"},
+    "lambda": {"FunctionName": "lambda:function"},
+    "resource-groups": {"Group": "resource-groups:group"},
     "s3": {"Bucket": "s3:bucket"},
     "efs": {
         "MountTargetId": "efs:mount-target",
@@ -90,9 +104,16 @@ TARGETS_IN = {
     "sqs": {"QueueUrl": "sqs:queue"},
     "events": {"Rule": "events:rule", "Name": "events:rule"},
 }
+# What other things call these by, in place of an id.
+KNOWN_BY = {
+    "ec2:key-pair": "KeyName",
+    "ec2:placement-group": "GroupName",
+    "ec2:vpc-endpoint-service": "ServiceName",
+}
 RULE_WRITES = ("DeleteRule", "DisableRule", "EnableRule", "PutRule", "PutTargets", "RemoveTargets")
 # Fields in which a thing names what stands on it, or what it only filters, not what it stands on.
 BACKWARDS = {
+    "acm:certificate": ("InUseBy",),
     "ec2:route-table": ("Associations",),
     "ec2:network-acl": ("Associations",),
     "ec2:elastic-ip": ("NetworkInterfaceId",),
@@ -133,6 +154,8 @@ def targets_of(sim, call):
         sim.cloud.regions if call.service == "s3" else ["global" if call.service == "iam" else call.region]
     )
     things = [thing for place in places for id in ids if (thing := sim.cloud.region(place).find(kind, id))]
+    if kind == "ec2:placement-group":
+        things = sim.cloud.region(call.region).all(kind, GroupName=named)
     if call.params.get("DeleteDBInstances"):
         things += [member for cluster in things for member in members_of_aurora(sim, cluster)]
     if call.operation == "DeleteStack":
@@ -141,7 +164,7 @@ def targets_of(sim, call):
 
 
 def _id_of(call, name):
-    if call.service == "sqs":
+    if call.service in ("sqs", "resource-groups"):
         return name.rpartition("/")[2]
     if call.service == "secretsmanager":
         return name.rpartition(":")[2]
@@ -259,6 +282,8 @@ def footing(things, roots, stores=()):
         by_name[thing.arn] = thing
         if thing.kind.startswith(("ec2:", "efs:", "kms:key", "logs:")):
             by_name[thing.region, thing.id] = thing
+        if field := KNOWN_BY.get(thing.kind):
+            by_name[thing.region, thing.data[field]] = thing
     needed = {}
     for some, is_lean in ((roots, False), (stores, True)):
         queue = [(root, root) for root in some]
