@@ -24,7 +24,7 @@ def record(sim, deployed):
                 calls.add((Ask(call.caller, action, arn, key=key),))
             elif "Bucket" in call.params:
                 calls.update((Ask(call.caller, action, arn),) for arn in _in_bucket(call))
-            elif not call.is_write:
+            elif not call.is_write and call.operation != "GetFunctionConfiguration":
                 calls.add((Ask(call.caller, action, "*"),))
             else:
                 calls.update(asks_of_write(call, sim))
@@ -96,4 +96,5 @@ def _named_in(call, sim):
 def _names_of(thing):
     associations = (one.get("RouteTableAssociationId") for one in thing.data.get("Associations", ()))
     name = [thing.data["Name"]] if thing.kind == "ssm:parameter" else []
+    name += [thing.data["GroupName"]] if thing.kind == "ec2:placement-group" else []
     return {thing.id, thing.arn, *name, *filter(None, associations)}

@@ -57,7 +57,7 @@ def test_each_deleting_function_keeps_to_its_own_phases():
         "eks:DeleteCapability",
         *REPAIRS,
     }
-    assert rights["cluster"] == {"eks:DeleteCluster", *REPAIRS}
+    assert rights["cluster"] == {"eks:DeleteCluster", "lambda:DeleteFunction", *REPAIRS}
     assert [action for action in rights["sweep"] if action.startswith("eks:")] == []
 
 
@@ -106,7 +106,10 @@ def test_nothing_may_tag_or_grant_and_only_a_final_snapshot_may_be_created():
 @pytest.mark.parametrize("name", [INTAKE, *DELETING])
 def test_reads_only_read_and_depend_on_no_tag(name):
     statements = reads_of(name, config(), LONGEST)
-    assert all("Condition" not in one for one in statements)
+    # That one shows a function's environment. It follows a read with no condition, which tells if it is gone.
+    assert actions_in([one for one in statements if "Condition" in one]) <= {
+        "lambda:GetFunctionConfiguration"
+    }
     assert {action.partition(":")[2][:3] for action in actions_in(statements)} <= {"Des", "Get", "Lis"}
 
 

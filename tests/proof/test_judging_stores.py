@@ -14,6 +14,10 @@ from tests.proof.oracle import Oracle
 
 ALL = ("databases", "buckets", "queues", "volumes")
 
+NEW_KINDS = ("rds:", "s3:", "sqs:", "events:", "ec2:dhcp")
+NEW_KINDS += ("acm:", "lambda:", "resource-groups:")
+NEW_KINDS += ("ec2:key", "ec2:placement", "ec2:vpc-peering", "ec2:vpc-endpoint-service")
+
 
 class EveryName:
     def __contains__(self, _):
@@ -141,22 +145,7 @@ def test_an_overwritten_rule_is_the_later_runs_too(sim, is_over, expected):
 def test_clean_is_false_while_a_new_kind_stands(sim, store):
     bench = Bench(sim, store)
     for thing in sim.cloud.made[bench.run]:
-        if not thing.kind.startswith(
-            (
-                "acm:",
-                "lambda:",
-                "resource-groups:",
-                "ec2:key",
-                "ec2:placement",
-                "ec2:vpc-peering",
-                "ec2:vpc-endpoint-service",
-                "rds:",
-                "s3:",
-                "sqs:",
-                "events:",
-                "ec2:dhcp",
-            )
-        ):
+        if not thing.kind.startswith(NEW_KINDS):
             sim.cloud.region(thing.region).remove(thing)
     bench.oracle.judge_report("clean", bench.over)
     assert bench.complaints() == {"false clean"}

@@ -227,10 +227,15 @@ def is_retained(sim, thing):
 
 
 def names_in(sim, call):
-    """The words of a call. It names a stack by an id that holds its name, and a table by an association."""
+    """The words of a call. It names a stack or a key pair by an id, and a table by an association."""
     tables = targets_of(sim, call) if call.operation == "DisassociateRouteTable" else ()
     stack = call.params.get("StackName", "").split("/")[1:2]
-    return words_in(call.params) | {*stack, *(table.id for table in tables)}
+    pairs = targets_of(sim, call) if call.operation == "DeleteKeyPair" else ()
+    return words_in(call.params) | {
+        *stack,
+        *(pair.data["KeyName"] for pair in pairs),
+        *(table.id for table in tables),
+    }
 
 
 def with_its_parts(thing):

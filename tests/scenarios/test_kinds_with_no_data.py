@@ -97,12 +97,21 @@ def test_another_accounts_connection_keeps_the_endpoint_service_and_its_balancer
     assert {"DeleteLoadBalancer", "DeleteVpcEndpointServiceConfigurations"}.isdisjoint(operations(sim))
 
 
+def test_the_plan_has_the_network_of_a_function_and_the_run_waits_for_lambda(sim, product, stack):
+    sim.durations.lambda_lets_go = 2400
+    worlds.function(stack, in_vpc=True)
+    sim.clock.sleep(5)
+
+    assert stack.vpc_id in rows(product.plan(), "would_delete")
+    assert (product.run().outcome, stack.left()) == ("clean", set())
+
+
 def test_a_held_function_keeps_its_role_log_group_and_network(sim, product, stack):
     function = stack.thing("lambda:function", worlds.function(stack, in_vpc=True, writes_logs=True))
     function.tags[HOLD] = "yes"
     sim.clock.sleep(5)
 
-    product.run(timeout=None)
+    product.run()
 
     role = function.data["Role"].rpartition("/")[2]
     assert {function.id, role, f"/aws/lambda/{function.id}", stack.node_security_group_id} <= ids_left(stack)

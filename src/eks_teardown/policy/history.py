@@ -160,10 +160,11 @@ def _note_progress(entry: Entry, thing: Resource, case: Case) -> None:
         causes = "; ".join(f"{i.code}: {i.message}" for i in thing.issues) or thing.note
         state = thing.status or "still there"
         entry.failure = f"{state} after {entry.accepted} deletes" + (f": {causes}" if causes else "")
+    limit = max(LINGERING_LIMIT, timedelta(seconds=thing.lingers_for))
     if not thing.lingers or thing.part_of in case.survey.resources:
         entry.lingering_since = None
-    elif entry.lingering_since and case.now - entry.lingering_since >= LINGERING_LIMIT:
-        entry.failure = f"only AWS may remove it, and after {format_duration(LINGERING_LIMIT)} it has not"
+    elif entry.lingering_since and case.now - entry.lingering_since >= limit:
+        entry.failure = f"only AWS may remove it, and after {format_duration(limit)} it has not"
 
 
 def note_plan(plan: Plan) -> None:

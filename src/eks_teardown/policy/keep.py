@@ -90,6 +90,8 @@ def _keep_what_may_be_needed(case: Case, proofs: Collection[Ref], in_use: InUse)
     """By what is the run's or stands on its things, and whose needs cannot be read."""
     things = case.survey.resources.values()
     for unread in (t for t in things if t.may_need and any(r in proofs for r in (t.ref, *t.uses))):
+        if unread.lingers_for and unread.ref in in_use.going:
+            continue  # what it may need waits for it instead
         spoils = not (unread.spared_by_choice or unread.only_indexed or case.config.accepts(unread))
         stay = Stay(f"the {unread} may need it", spoils, held_by=unread.ref)
         for thing in things:

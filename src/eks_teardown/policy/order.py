@@ -60,6 +60,11 @@ def blockers_among(going: Mapping[Ref, Resource], cluster: Ref, behind_cluster: 
             blockers[thing.ref].add(cluster)
         if cluster in going and thing.phase is Phase.EARLY and not thing.lingers:
             blockers[cluster].add(thing.ref)
+    for shared in (thing for thing in going.values() if thing.lingers_for and thing.may_need):
+        # Until it has gone, someone that we cannot see may be using the network through it.
+        for thing in going.values():
+            if thing.kind in shared.may_need or (thing.fixture and thing.vpc == shared.vpc):
+                blockers[thing.ref].add(shared.ref)
     _fold_parts_into_wholes(going, blockers)
     return blockers
 

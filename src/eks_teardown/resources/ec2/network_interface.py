@@ -15,6 +15,7 @@ from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
 
 _LAMBDA_LETS_GO, _OTHERS_LET_GO = 45 * 60, 20 * 60  # seconds, by public reports
+_OF_A_FUNCTION = re.compile(r"AWS Lambda VPC ENI-(.+?)(?:-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})?")
 _OF_PODS = re.compile(r"aws-K8S-(i-\w+)|aws-k8s-(?:trunk|branch)-eni")
 
 
@@ -91,6 +92,7 @@ class NetworkInterface(Ec2Kind):
                     *(one.get("Ipv6Prefix") for one in item.get("Ipv6Prefixes", ())),
                 ],
                 "of_kind": _kind_in(description) if item.get("RequesterManaged") and is_our_account else "",
+                "function": named[1] if (named := _OF_A_FUNCTION.fullmatch(description)) else "",
                 "of_pods": bool(of_pods),
                 "node": of_pods and of_pods[1],
                 "unmanaged": is_our_account

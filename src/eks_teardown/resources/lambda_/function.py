@@ -6,7 +6,7 @@ from dataclasses import replace
 from botocore.exceptions import ClientError
 
 from eks_teardown.aws import explain, is_denied
-from eks_teardown.model import Resource, ref
+from eks_teardown.model import Ref, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.events.rule import fed_by_rules, with_senders
 from eks_teardown.resources.indexed import Indexed, answers_any
@@ -37,7 +37,8 @@ class Function(Indexed):
         return fed_by_rules(reader, self.name)
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        return (with_senders(thing, reader) for thing in super().find(reader))
+        for thing in super().find(reader):
+            yield replace(with_senders(thing, reader), parts=_interfaces_of(thing, reader))
 
     def read(self, reader: Reader, identifier: str) -> Resource:
         thing = self._with_tags(reader, identifier)
@@ -71,6 +72,12 @@ class Function(Indexed):
         tags = reader.aws.call("lambda", "list_tags", Resource=arn).get("Tags", {})
         remedy = aws_command(reader, "lambda", "list-tags", "--resource", arn)
         return self.resource(reader, name, tags, arn=arn, remedy=remedy)
+
+
+def _interfaces_of(function: Resource, reader: Reader) -> tuple[Ref, ...]:
+    """Those that have its name. Another function may share one, and then Lambda does not remove it."""
+    there = reader.of(names.INTERFACE) if function.vpc else ()
+    return tuple(one.ref for one in there if (one.vpc, one.facts["function"]) == (function.vpc, function.id))
 
 
 def _with_needs(thing: Resource, reader: Reader) -> Resource:
