@@ -12,6 +12,11 @@ def _database(run, name, **options):
     return worlds.database(run, name, **{"protected": False, **options})
 
 
+def _endpoint_service(run, name):
+    """A root that borrows its network adds no endpoint to it."""
+    return worlds.endpoint_service(run, name, connected=run.thing("ec2:vpc", run.vpc_id).owner is run)
+
+
 BUILDERS = {
     "dhcp options": lambda run, _: worlds.dhcp_options(run),
     "key pair": worlds.key_pair,
@@ -20,7 +25,7 @@ BUILDERS = {
     "certificate": worlds.certificate,
     "function": lambda run, name: worlds.function(run, name, writes_logs=True),
     "function in the vpc": lambda run, name: worlds.function(run, name, in_vpc=True),
-    "endpoint service": lambda run, name: worlds.endpoint_service(run, name, connected=True),
+    "endpoint service": _endpoint_service,
     "peering": worlds.own_peering,
     "subnet group": worlds.db_subnet_group,
     "interruption queue": lambda run, _: interruption_queue(run, messages=2),
