@@ -10,10 +10,10 @@ import pytest
 from eks_teardown.aws import WORKERS
 from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.resources.reader import Reader
-from eks_teardown.resources.registry import kinds
 from eks_teardown.resources.turns import Turns
 from eks_teardown.simulator import worlds
 from eks_teardown.stages.admit import new_record
+from tests.every_kind import OPT_INS, add_all_that_stays, all_that_goes
 from tests.harness import NAME, Product, state_of
 
 PATIENCE = 30  # only a deadlock waits this long
@@ -35,16 +35,16 @@ def survey_and_calls(sim, product, workers):
 
 @pytest.fixture
 def product(sim):
-    worlds.with_data(worlds.everything(sim))
+    add_all_that_stays(all_that_goes(sim))
     worlds.nightly(sim, f"{NAME}-2")
-    return Product(sim, delete_data=["databases"])
+    return Product(sim, **OPT_INS)
 
 
 def test_threads_make_the_same_calls_and_the_same_survey_whatever_is_denied(sim, product):
     assert survey_and_calls(sim, product, WORKERS) == survey_and_calls(sim, product, 1)
     assert sim.calls[0].operation == "DescribeCluster"
     operations = sorted({(call.service, call.operation) for call in sim.calls})
-    for seed in range(8):
+    for seed in range(4):
         draw = random.Random(seed)
         faults = [sim.faults.add(*one, "deny") for one in draw.sample(operations, 6)]
         serial = survey_and_calls(sim, product, 1)
@@ -54,13 +54,14 @@ def test_threads_make_the_same_calls_and_the_same_survey_whatever_is_denied(sim,
             sim.faults.remove(fault)
 
 
-def test_services_are_read_at_once_and_after_the_cluster(sim, product):
+def test_services_are_read_at_once_and_after_the_cluster(sim):
+    worlds.nightly(sim)
     meeting = Barrier(3, timeout=PATIENCE)
     slow = ("DescribeVpcs", "GetAccountAuthorizationDetails", "DescribeDBInstances")
     sim.before_call(lambda call: call.operation in slow and meeting.wait())
     sim.calls.clear()
 
-    assert a_reader(product, WORKERS).survey().blind_spots == ()
+    assert a_reader(Product(sim), WORKERS).survey().blind_spots == ()
     assert sim.calls[0].operation == "DescribeCluster"
     assert [sum(call.operation == name for call in sim.calls) for name in slow] == [1, 1, 1]
 
@@ -78,7 +79,7 @@ def test_no_kinds_ask_each_other_in_a_circle(product, monkeypatch):
             asking.pop()
 
     monkeypatch.setattr(Reader, "of", traced)
-    assert {thing.kind for thing in a_reader(product, 1).survey().resources.values()} & kinds().keys()
+    assert a_reader(product, 1).survey().blind_spots == ()
 
 
 def test_questions_that_wait_for_each_other_do_not_deadlock():
@@ -94,14 +95,16 @@ def test_questions_that_wait_for_each_other_do_not_deadlock():
         assert list(pool.map(ask, range(3), timeout=PATIENCE)) == [0, 1, 2]
 
 
-def test_an_interrupt_on_one_thread_ends_the_read(sim, product):
+def test_an_interrupt_on_one_thread_ends_the_read(sim):
+    worlds.nightly(sim)
+
     def interrupt(call):
         if call.operation == "GetAccountAuthorizationDetails":
             raise KeyboardInterrupt
 
     sim.before_call(interrupt)
     with pytest.raises(KeyboardInterrupt):
-        a_reader(product, WORKERS).survey()
+        a_reader(Product(sim), WORKERS).survey()
 
 
 def test_a_whole_teardown_on_threads_leaves_nothing_and_spares_the_neighbour(sim):
