@@ -77,6 +77,7 @@ class Watch:
     absent: list[Ref] = field(default_factory=list)  # what may come back
     braked: bool = False
     polls: int = 0
+    at_end: str = ""  # the stage that will have work once `until` has passed
 
 
 @dataclass
@@ -130,6 +131,7 @@ class Record:
 
     looks: int = 0
     first_look: int = 1  # of this execution
+    part_read: datetime | None = None  # when a read began that has covered only some kinds so far
     blind: dict[str, int] = field(default_factory=dict)  # for each kind, the last look that failed
     tied_unseen: set[Ref] = field(default_factory=set)  # what a tied thing named while such a look failed
     unasked: tuple[str, ...] = ()  # extra checks that were denied, in any read
@@ -140,6 +142,7 @@ class Record:
     counted: bool = False  # towards the cap
     ousted: str = ""  # why a redriven execution may write no more
 
+    desk_digest: str = ""  # of the triggers and signs of life that were last taken in
     watch: Watch | None = None
     writes: int = 0
     rounds: int = 0  # times that verify sent it back

@@ -243,7 +243,7 @@ SEEN_BY_A_TEST = {
         "test_a_second_execution_waits_and_does_not_oust_the_first",
     ),
     "13, no request is lost": (
-        ("deployed.brakes:SharedDesk.triggers", "for asked in docket.asked", "for asked in []"),
+        ("deployed.brakes:SharedDesk.news", "for asked in docket.asked", "for asked in []"),
         "test_a_stronger_trigger_during_an_unblock_takes_effect",
     ),
     "14, the pause is read": (

@@ -1,5 +1,6 @@
 """What deployed executions share through the table: the lease, the pause, the cap and signs of life."""
 
+import hashlib
 from contextlib import suppress
 
 from eks_teardown.aws import AWS_ERRORS, explain
@@ -7,7 +8,8 @@ from eks_teardown.config import Config
 from eks_teardown.deployed.leases import Leases, name_of
 from eks_teardown.record import Life, Record
 from eks_teardown.request import Trigger
-from eks_teardown.stages.context import Desk, Turn
+from eks_teardown.serial import to_data
+from eks_teardown.stages.context import Desk, News, Turn
 from eks_teardown.store.items import CAP, PAUSE, Asked, Cap, Docket, Pause
 
 
@@ -35,17 +37,25 @@ class SharedDesk(Desk):
         except AWS_ERRORS as error:
             return Turn(waiting_for=f"the lease, which could not be taken ({explain(error)})")
 
-    def triggers(self, record: Record) -> list[Trigger]:
+    def news(self, record: Record) -> News:
         # What is missed now stays on the docket, and nothing is written while the table cannot be read.
         with suppress(*AWS_ERRORS):
             if not record.request.dry_run and (docket := self._held_by(record)):
-                return [asked.trigger for asked in docket.asked]
-        return []
+                return News(docket.life, [asked.trigger for asked in docket.asked], _digest_of(docket))
+        with suppress(*AWS_ERRORS):
+            return News(self._leases.docket(record.request.cluster).life, [])
+        return News(Life(), [])
+
+    def triggers(self, record: Record) -> list[Trigger]:
+        return self.news(record).triggers
 
     def life(self, record: Record) -> Life:
-        with suppress(*AWS_ERRORS):  # `brake` reads it again before any write
-            return self._leases.docket(record.request.cluster).life
-        return Life()
+        return self.news(record).life
+
+    def digest(self, cluster: str) -> str:
+        with suppress(*AWS_ERRORS):
+            return _digest_of(self._leases.docket(cluster))
+        return ""
 
     def brake(self, record: Record) -> str:
         try:
@@ -84,3 +94,8 @@ class SharedDesk(Desk):
         now, most = self._clock.now(), self._config.max_clusters_per_hour
         record.counted = self._table.change(CAP, Cap, lambda cap: cap.count(record, now, most))
         return "" if record.counted else f"room under the cap (max_clusters_per_hour = {most})"
+
+
+def _digest_of(docket: Docket) -> str:
+    news = [docket.holder, to_data(docket.asked), to_data(docket.life)]
+    return hashlib.sha256(repr(news).encode()).hexdigest()[:16]

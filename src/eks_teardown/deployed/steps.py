@@ -54,4 +54,4 @@ def stage_handler(stage: Callable[[Context, Cursor], Cursor]) -> Handler:
 def _output(cursor: Cursor) -> Json:
     seconds = math.ceil(cursor.wait)  # a Wait state takes whole seconds only
     logger.info("Step done", next=cursor.next, wait=seconds, waiting_for=cursor.waiting_for)
-    return {**to_data(cursor), "wait": seconds}
+    return {key: value for key, value in to_data(cursor).items() if value is not None} | {"wait": seconds}

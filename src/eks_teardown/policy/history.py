@@ -1,9 +1,9 @@
 """Keeping the record in step with what was seen and decided."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from copy import copy
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from eks_teardown.model import CLUSTER, Ref, Resource, is_stack
 from eks_teardown.policy.case import Case, entry_key
@@ -19,6 +19,7 @@ from eks_teardown.times import format_duration
 
 MAX_ACCEPTED_DELETES = 3
 LINGERING_LIMIT = timedelta(minutes=20)
+_LONGEST_READ = timedelta(minutes=10)
 
 
 def copy_of(record: Record) -> Record:
@@ -35,7 +36,7 @@ def copy_of(record: Record) -> Record:
 
 def note_survey(case: Case, proofs: Collection[Ref]) -> None:
     record = case.record
-    record.looks += 1
+    record.looks, record.part_read = record.looks + 1, None
     record.blind |= {spot.kind: record.looks for spot in case.survey.blind_spots}
     record.unasked = case.survey.unasked or record.unasked
     _pin_from_state(case, proofs)
@@ -44,6 +45,32 @@ def note_survey(case: Case, proofs: Collection[Ref]) -> None:
     _note_life(case, proved)
     _note_sightings(case, proved)
     _note_changes(case)
+
+
+def note_part(case: Case, noted: Record, things: Iterable[Resource]) -> None:
+    """Keep of a decision on some kinds only what no other kind can alter: the pin, and these resources.
+
+    The read is not counted, so the one that completes it is still the first after the trigger.
+    """
+    record, marks = case.record, case.marks
+    for thing in (*filter(None, [case.live]), *things):
+        record.entries[entry_key(thing, marks)] = noted.entries[entry_key(thing, marks)]
+    record.cluster, record.cluster_look, record.cluster_seen = noted.cluster, noted.cluster_look, case.now
+    record.vouched, record.life, record.issues = noted.vouched, noted.life, noted.issues
+    record.part_read = record.part_read or case.now
+
+
+def close_part_read(record: Record, now: datetime, kinds: Iterable[str]) -> None:
+    """One that was never completed counts as failed: what turns up later may be older or newer."""
+    if record.part_read and now - record.part_read > _LONGEST_READ:
+        record.looks, record.part_read = record.looks + 1, None
+        record.blind |= dict.fromkeys(kinds, record.looks)
+
+
+def note_cluster_gone(record: Record, noted: Record) -> None:
+    """Keep that much of a decision on the cluster alone."""
+    record.cluster_gone = noted.cluster_gone
+    record.entries |= {key: entry for key, entry in noted.entries.items() if entry.kind == CLUSTER}
 
 
 def _pin_from_state(case: Case, proofs: Collection[Ref]) -> None:

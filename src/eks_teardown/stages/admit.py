@@ -1,24 +1,30 @@
 """Admit: pass the gate, pin the cluster and save the inventory, before anything is touched."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from eks_teardown.config import MAX_DEADLINE
-from eks_teardown.model import Outcome
+from eks_teardown.model import NODEGROUP, Outcome
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.gate import refusal_by_name
+from eks_teardown.policy.history import close_part_read
 from eks_teardown.policy.inheritance import forget_cluster, inherit
 from eks_teardown.policy.verdict import Verdict
 from eks_teardown.record import Record
 from eks_teardown.reporting.build import report_of, report_of_plan, report_without_look
 from eks_teardown.request import Request, Source
 from eks_teardown.resources.names import FARGATE_PROFILE
+from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.registry import kinds
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.stages.lease import take_turn
-from eks_teardown.stages.step import case_now, note, stage_for, take_in, take_triggers
+from eks_teardown.stages.step import case_from, note, take_in, take_triggers, to_stage_for
+from eks_teardown.stages.unblock import pin_for_unblock
 
 _FOR_EACH_PROFILE = timedelta(minutes=30)
+_OF_EKS = (NODEGROUP, FARGATE_PROFILE)
 
 
 def admit(context: Context, request: Request, execution: str, timeout: timedelta | None = None) -> Cursor:
@@ -39,8 +45,10 @@ def admit(context: Context, request: Request, execution: str, timeout: timedelta
         return elsewhere
 
     record.report = record.watch = None
-    plan = first_look(context, record)
-    if plan.refusal:
+    reader = _begin_first_look(context, record)
+    if pin_for_unblock(case_from(context, reader, _OF_EKS)):
+        cursor = replace(cursor, next=Stage.NODEGROUPS)  # which completes the read
+    elif (plan := take_in(case_from(context, reader))).refusal:
         record.report = report_of(plan)
     elif plan.case.dry:
         record.report = report_of_plan(plan)
@@ -53,10 +61,7 @@ def admit(context: Context, request: Request, execution: str, timeout: timedelta
 
 
 def first_cursor(plan: Plan) -> Cursor:
-    # A cluster with nothing attached still passes the node groups' stage, so the graph reads in order.
-    first = stage_for(plan)
-    stage = Stage.NODEGROUPS if first is Stage.CLUSTER else first
-    return Cursor(plan.case.name, plan.case.record.execution, stage)
+    return to_stage_for(plan, Cursor(plan.case.name, plan.case.record.execution, Stage.ADMIT))
 
 
 def new_record(context: Context, request: Request, execution: str, timeout: timedelta | None) -> Record:
@@ -70,23 +75,28 @@ def new_record(context: Context, request: Request, execution: str, timeout: time
 
 def first_look(context: Context, record: Record) -> Plan:
     """Look and decide, going on from the last execution for this name if it was about the same cluster."""
-    is_first = record.looks < record.first_look  # a retried admit keeps the pins it made
-    if is_first:
+    return take_in(case_from(context, _begin_first_look(context, record)))
+
+
+def _begin_first_look(context: Context, record: Record) -> Reader:
+    close_part_read(record, context.clock.now(), kinds())
+    reader = Reader(context.aws, context.config, record)
+    if record.looks < record.first_look and not record.part_read:  # a retried admit keeps the pins it made
         note(context, record, Stage.ADMIT, "take the inventory")
         if earlier := context.records.latest(record.request.cluster):
+            close_part_read(earlier, context.clock.now(), kinds())
             inherit(record, earlier)
-    case = case_now(context, record)
-    if is_first and case.live and not case.is_pinned(case.live) and (record.cluster or record.owed):
-        forget_cluster(record)
-        case = case_now(context, record)
-    if is_first:
+        case = case_from(context, reader, _OF_EKS)
+        if case.live and not case.is_pinned(case.live) and (record.cluster or record.owed):
+            forget_cluster(record)
+            reader = Reader(context.aws, context.config, record)
         _allow_for_fargate(case)
     record.add_trigger(record.request.trigger)
     if record.request.trigger.source is Source.SCHEDULE:
         for trigger in record.owed:  # before the desk's copies, which have lost their place among the looks
             record.add_trigger(trigger)
     take_triggers(context, record)
-    return take_in(case)
+    return reader
 
 
 def _allow_for_fargate(case: Case) -> None:

@@ -21,6 +21,13 @@ class Turn:
     answered_by: str = ""  # the execution that has done what we came to ask
 
 
+@dataclass(frozen=True)
+class News:
+    life: Life
+    triggers: list[Trigger]
+    digest: str = ""  # as `Desk.digest` gives it until there is more
+
+
 class Desk:
     """What an execution shares with others. The command line shares nothing, so here all is quiet."""
 
@@ -39,6 +46,13 @@ class Desk:
     def triggers(self, record: Record) -> list[Trigger]:
         """Those that arrived for this cluster while the execution was running."""
         return []
+
+    def news(self, record: Record) -> News:
+        return News(self.life(record), self.triggers(record))
+
+    def digest(self, cluster: str) -> str:
+        """Changes when there is news. Nothing if it cannot tell."""
+        return ""
 
 
 @dataclass(kw_only=True)

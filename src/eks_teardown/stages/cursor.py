@@ -1,7 +1,11 @@
 """The small payload that passes from stage to stage. All else is in the record."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
+
+from eks_teardown.model import Ref
+from eks_teardown.record import Watch
 
 
 class Stage(StrEnum):
@@ -34,6 +38,24 @@ ROUTES_AFTER_WAIT = {
 
 
 @dataclass(frozen=True)
+class Awaited:
+    ref: Ref
+    digest: str  # of how it reads while nothing has changed
+    seen: bool = False  # a poll has read it so
+
+
+@dataclass(frozen=True, kw_only=True)
+class Poll:
+    """Enough of a wait to go on with it, without loading the record."""
+
+    watch: Watch  # without its resources
+    awaited: tuple[Awaited, ...]
+    deadline: datetime
+    desk_digest: str
+    desk_read: datetime
+
+
+@dataclass(frozen=True)
 class Cursor:
     cluster: str
     execution: str
@@ -41,3 +63,5 @@ class Cursor:
     wait: float = 0  # seconds
     waiting_for: str = ""
     steps: int = 0
+    poll: Poll | None = None
+    bound_for: Stage | None = None  # `next` has nothing to do, but the only edge leads through it

@@ -8,9 +8,12 @@ from datetime import datetime, timedelta
 from eks_teardown.model import Phase, Ref, Resource
 from eks_teardown.policy.decision import Plan, Step
 from eks_teardown.record import Record, Watch
+from eks_teardown.resources.reader import Reader
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import ROUTES, Cursor, Stage
-from eks_teardown.stages.step import look_and_decide, note, stage, stage_for, time_is_up
+from eks_teardown.stages.poll import MOST_TO_WATCH
+from eks_teardown.stages.step import case_from, decide_on, note, stage, stage_for, take_triggers, time_is_up
+from eks_teardown.stages.unblock import plan_unblock
 from eks_teardown.stages.wait import begin_wait
 from eks_teardown.stages.write import WriteResult, write
 
@@ -23,7 +26,6 @@ _FULL_LOOK_EVERY = timedelta(minutes=10)
 _ONE_WRITE = timedelta(seconds=10)  # with the reads around it
 _RETRY_GAP = 15.0
 _MOST_BATCHES = 20  # of one thing's contents, in one pass
-_MOST_TO_WATCH = 25  # for more, one full look is cheaper
 
 
 @stage
@@ -54,7 +56,13 @@ def delete_in(
 ) -> Cursor:
     if time_is_up(context, record, cursor):
         return replace(cursor, next=Stage.VERIFY)
-    plan = look_and_decide(context, record)
+    take_triggers(context, record)
+    reader = Reader(context.aws, context.config, record)
+    reader.for_cluster = here is not Stage.SWEEP
+    if record.part_read and (first := plan_unblock(context, reader)).steps:
+        context.records.save(record)
+        _write_all(context, first, here, phases)
+    plan = decide_on(case_from(context, reader))
     if (needed := stage_for(plan)) is not here:
         return replace(cursor, next=needed if needed in ROUTES[here] else Stage.VERIFY)
     context.records.save(record)  # what we are about to delete is the only witness of some of it
@@ -72,7 +80,7 @@ def delete_in(
         watch.about, watch.braked, watch.gap, watch.until = brake, True, 60, record.deadline
     elif emptying:
         watch.about, watch.gap, watch.until = f"the emptying of {_in_words(emptying)}", 1, now
-    elif again or not under_way or len(under_way) > _MOST_TO_WATCH:
+    elif again or not under_way or len(under_way) > MOST_TO_WATCH:
         watch.about = _about_retry(again, plan) or _in_words(under_way) or "a fresh look"
         made_progress = WriteResult.GONE in results.values() and not (again or under_way)
         watch.gap, watch.until = 1 if made_progress else _RETRY_GAP, now

@@ -1,6 +1,6 @@
 """What every stage does: load the record, look and decide, and say what comes next."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import wraps
 
@@ -8,9 +8,11 @@ from eks_teardown.model import Phase
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.decide import decide
 from eks_teardown.policy.decision import Plan
+from eks_teardown.policy.history import close_part_read
 from eks_teardown.record import Record
 from eks_teardown.report import Moment
 from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.registry import kinds
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.times import format_duration
@@ -21,12 +23,16 @@ def stage(body: Callable[[Context, Record, Cursor], Cursor]) -> Callable[[Contex
 
     @wraps(body)
     def run(context: Context, cursor: Cursor) -> Cursor:
+        onward = replace(cursor, wait=0, waiting_for="", steps=cursor.steps + 1, bound_for=None)
+        if cursor.bound_for:
+            return replace(onward, next=cursor.bound_for)
         record = context.records.load(cursor.cluster, cursor.execution)
         if record is None:
             raise LookupError(f"The inventory of {cursor.cluster} is missing.")
         record.report = None  # a redrive goes on from a stop that has been reported
+        close_part_read(record, context.clock.now(), kinds())
         try:
-            return body(context, record, replace(cursor, wait=0, waiting_for="", steps=cursor.steps + 1))
+            return body(context, record, onward)
         finally:
             context.records.save(record)
 
@@ -35,13 +41,18 @@ def stage(body: Callable[[Context, Record, Cursor], Cursor]) -> Callable[[Contex
 
 def take_triggers(context: Context, record: Record) -> bool:
     """Returns whether any was news."""
-    known, record.life = record.life, record.life.merged(context.desk.life(record))
-    return any([known != record.life, *(record.add_trigger(one) for one in context.desk.triggers(record))])
+    news = context.desk.news(record)
+    known, record.life, record.desk_digest = record.life, record.life.merged(news.life), news.digest
+    return any([known != record.life, *map(record.add_trigger, news.triggers)])
 
 
 def case_now(context: Context, record: Record) -> Case:
-    survey = Reader(context.aws, context.config, record).survey()
-    return Case(survey, record, context.config, context.clock.now(), context.deployed)
+    return case_from(context, Reader(context.aws, context.config, record))
+
+
+def case_from(context: Context, reader: Reader, only: Iterable[str] | None = None) -> Case:
+    survey = reader.survey(only)
+    return Case(survey, reader.record, context.config, context.clock.now(), context.deployed)
 
 
 def take_in(case: Case) -> Plan:
@@ -53,8 +64,11 @@ def take_in(case: Case) -> Plan:
 
 def look_and_decide(context: Context, record: Record) -> Plan:
     take_triggers(context, record)
-    case = case_now(context, record)
-    plan = take_in(case)
+    return decide_on(case_now(context, record))
+
+
+def decide_on(case: Case) -> Plan:
+    plan, record = take_in(case), case.record
     if case.live and not case.is_pinned(case.live) and not record.succeeded:
         retagged = case.pinned and case.pinned.pin == case.live.pin
         record.succeeded = case.now if retagged else case.live.created
@@ -68,6 +82,13 @@ def stage_for(plan: Plan) -> Stage:
     if plan.steps_in(Phase.CLUSTER):
         return Stage.CLUSTER
     return Stage.SWEEP if plan.steps else Stage.VERIFY
+
+
+def to_stage_for(plan: Plan, cursor: Cursor) -> Cursor:
+    """A cluster with nothing attached still passes the node groups' stage, so the graph reads in order."""
+    if (needed := stage_for(plan)) is Stage.CLUSTER:
+        return replace(cursor, next=Stage.NODEGROUPS, bound_for=needed)
+    return replace(cursor, next=needed)
 
 
 def time_is_up(context: Context, record: Record, cursor: Cursor) -> str:

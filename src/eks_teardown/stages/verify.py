@@ -5,16 +5,27 @@ from datetime import datetime, timedelta
 
 from eks_teardown.model import Ref, ref
 from eks_teardown.policy.collisions import names_barred
+from eks_teardown.policy.decide import decide
 from eks_teardown.policy.decision import Plan
+from eks_teardown.policy.history import note_cluster_gone
 from eks_teardown.policy.verdict import blind_spots_of
 from eks_teardown.record import Record, Watch
 from eks_teardown.reporting.build import report_of
 from eks_teardown.reporting.notice import notice_of
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.names import LOG_GROUP, SECURITY_GROUP
+from eks_teardown.resources.reader import Reader
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
-from eks_teardown.stages.step import look_and_decide, note, stage, stage_for, time_is_up
+from eks_teardown.stages.step import (
+    case_from,
+    look_and_decide,
+    note,
+    stage,
+    take_triggers,
+    time_is_up,
+    to_stage_for,
+)
 from eks_teardown.stages.wait import begin_wait
 
 _MAX_ROUNDS = 30
@@ -26,6 +37,8 @@ _INTERFACE_LAG = timedelta(minutes=10)
 
 @stage
 def verify(context: Context, record: Record, cursor: Cursor) -> Cursor:
+    if watch := _grace_after_cluster(context, record, cursor):
+        return begin_wait(context, record, cursor, watch)
     plan = look_and_decide(context, record)
     stop = time_is_up(context, record, cursor)
     if record.rounds >= _MAX_ROUNDS:
@@ -33,8 +46,7 @@ def verify(context: Context, record: Record, cursor: Cursor) -> Cursor:
     if not (stop or plan.refusal):
         if plan.steps:
             record.rounds += 1
-            is_sweep = stage_for(plan) is Stage.SWEEP
-            return replace(cursor, next=Stage.SWEEP if is_sweep else Stage.NODEGROUPS)
+            return to_stage_for(plan, cursor)
         if plan.coverage.triggers.unannounced and not record.notice_error:
             record.notice = notice_of(plan)
             return replace(cursor, next=Stage.NOTICE)
@@ -57,6 +69,23 @@ def verify(context: Context, record: Record, cursor: Cursor) -> Cursor:
         report.warnings.append(f"{stop}, before the watch for what comes back had ended.")
     record.report = report
     return replace(cursor, next=Stage.REPORT)
+
+
+def _grace_after_cluster(context: Context, record: Record, cursor: Cursor) -> Watch | None:
+    """The cluster's going starts grace again, and a read of the cluster alone shows that."""
+    if not (record.watch and (record.watch.stage, record.watch.then) == (Stage.CLUSTER, Stage.VERIFY)):
+        return None
+    take_triggers(context, record)
+    if time_is_up(context, record, cursor) or any(trigger.look > record.looks for trigger in record.triggers):
+        return None  # a new trigger covers what the next full read finds, so that must not wait
+    case = case_from(context, Reader(context.aws, context.config, record), ())
+    if not case.survey.confirms_absent(case.cluster_ref):
+        return None
+    plan, noted = decide(case)
+    if plan.refusal or plan.coverage.in_force or not plan.coverage.grace_ends:
+        return None
+    note_cluster_gone(record, noted)
+    return _grace_wait(plan)
 
 
 def _blind_wait(plan: Plan) -> Watch | None:
@@ -83,7 +112,8 @@ def _grace_wait(plan: Plan) -> Watch | None:
         return None
     things = [t for t in plan.case.survey.resources.values() if t.is_of_cluster]
     about = "the grace period to pass"
-    return Watch(stage=Stage.VERIFY, about=about, since=plan.case.now, until=ends, gap=60, things=things)
+    watch = Watch(stage=Stage.VERIFY, about=about, since=plan.case.now, until=ends, gap=60, things=things)
+    return replace(watch, at_end=Stage.SWEEP) if plan.case.may_finish and not plan.case.live else watch
 
 
 def _straggler_wait(plan: Plan) -> Watch | None:

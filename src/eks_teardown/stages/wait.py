@@ -8,17 +8,9 @@ from eks_teardown.policy.case import entry_key
 from eks_teardown.record import Record, Watch
 from eks_teardown.resources.reader import Reader
 from eks_teardown.stages.context import Context
-from eks_teardown.stages.cursor import Cursor, Stage
+from eks_teardown.stages.cursor import Cursor, Poll, Stage
+from eks_teardown.stages.poll import READ_ALL_EVERY, poll_for, quiet_poll, resume, waiting
 from eks_teardown.stages.step import note, stage, take_triggers, time_is_up
-
-# Up to this many seconds into a deletion, this gap. In public logs, few end early and most by 10 min.
-_GAPS = {
-    Stage.NODEGROUPS: ((10, 10), (150, 35), (600, 9)),
-    Stage.CLUSTER: ((10, 10), (80, 35), (600, 17)),
-    Stage.SWEEP: ((120, 5), (600, 10)),
-}
-_LONG_GAP = 30.0
-_READ_ALL_EVERY = 6
 
 
 def begin_wait(context: Context, record: Record, cursor: Cursor, watch: Watch) -> Cursor:
@@ -29,28 +21,44 @@ def begin_wait(context: Context, record: Record, cursor: Cursor, watch: Watch) -
     return _wait(context, record, cursor, watch)
 
 
+def look_again(context: Context, cursor: Cursor) -> Cursor:
+    return (cursor.poll and quiet_poll(context, cursor, cursor.poll)) or _look_with_record(context, cursor)
+
+
 @stage
-def look_again(context: Context, record: Record, cursor: Cursor) -> Cursor:
+def _look_with_record(context: Context, record: Record, cursor: Cursor) -> Cursor:
     watch = record.watch
     assert watch is not None  # only begin_wait leads here
-    resume = replace(cursor, next=Stage(watch.stage))
+    if cursor.poll:
+        _catch_up(record, watch, cursor.poll)
+    cursor = replace(cursor, poll=None)
+    back = resume(cursor, watch, context.clock.now())
     watch.polls += 1
     if (
         take_triggers(context, record)
         or time_is_up(context, record, cursor)
         or context.clock.now() >= watch.until
     ):
-        return resume
+        return back
     if watch.braked:
-        return _wait(context, record, cursor, watch) if context.desk.brake(record) else resume
+        return _wait(context, record, cursor, watch) if context.desk.brake(record) else back
     try:
         if _something_changed(Reader(context.aws, context.config, record), watch):
-            return resume
+            return back
     except AWS_ERRORS:
-        return resume  # a full look says what could not be seen
+        return back  # a full look says what could not be seen
     if watch.then and not watch.things:
         return replace(cursor, next=Stage(watch.then))
     return _wait(context, record, cursor, watch)
+
+
+def _catch_up(record: Record, watch: Watch, poll: Poll) -> None:
+    """Take in what the polls that had no record saw."""
+    seen = {one.ref: one.seen for one in poll.awaited}
+    watch.polls, watch.things = poll.watch.polls, [thing for thing in watch.things if thing.ref in seen]
+    for entry in record.entries.values():
+        if seen.get(entry.ref):
+            entry.doubts = 0
 
 
 def _something_changed(reader: Reader, watch: Watch) -> bool:
@@ -63,7 +71,7 @@ def _something_changed(reader: Reader, watch: Watch) -> bool:
             watch.things.remove(before)
         elif not _still_waiting(reader, before, fresh):
             return True
-        elif watch.then and watch.polls % _READ_ALL_EVERY:
+        elif watch.then and watch.polls % READ_ALL_EVERY:
             break  # all must go, so one that has not is answer enough
     return any(reader.read(reference) for reference in watch.absent)
 
@@ -82,10 +90,4 @@ def _still_waiting(reader: Reader, before: Resource, fresh: Resource) -> bool:
 
 
 def _wait(context: Context, record: Record, cursor: Cursor, watch: Watch) -> Cursor:
-    now = context.clock.now()
-    waited = (now - watch.since).total_seconds()
-    usual = next((gap for limit, gap in _GAPS.get(Stage(watch.stage), ()) if waited < limit), _LONG_GAP)
-    gap = context.poll if context.poll is not None else watch.gap or usual
-    ends = [end for end in (watch.until, record.deadline) if end > now]
-    gap = min([gap, *((end - now).total_seconds() for end in ends)])
-    return replace(cursor, next=Stage.WAIT, wait=gap, waiting_for=watch.about)
+    return waiting(context, replace(cursor, poll=poll_for(context, record, watch)), watch, record.deadline)

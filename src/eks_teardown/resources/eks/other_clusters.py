@@ -1,10 +1,11 @@
 """Every other cluster, for what it stands on. EKS has no bulk read, so each costs a few calls."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import code_of, is_denied, is_gone, unless_gone
+from eks_teardown.aws import AWS_ERRORS, code_of, is_denied, is_gone, unless_gone
 from eks_teardown.model import CLUSTER, OTHER_CLUSTERS, Phase, Ref, Resource, split_ref
 from eks_teardown.resources import names
 from eks_teardown.resources.eks.capability import Capability, roles_of_capabilities
@@ -45,13 +46,36 @@ class Neighbours(Kind):
         region, roles = reader.aws.place.region, roles_of_ours(reader)
         for kind in (*_WORKLOADS, names.ALIAS):
             reader.of(kind)  # now, so that no thread of the pool below waits for a kind
-        others = [
-            name for name in reader.aws.items("eks", "list_clusters", "clusters") if name != reader.cluster
-        ]
+        listed = _close_by(reader) if only_the_cluster_can_go(reader) else None
+        if listed is None:
+            listed = reader.aws.items("eks", "list_clusters", "clusters")
+        others = [name for name in listed if name != reader.cluster]
         return filter(
             None,
             reader.aws.side_by_side(lambda name: neighbour(reader, region, name, roles), others, AT_ONCE),
         )
+
+
+def only_the_cluster_can_go(reader: Reader) -> bool:
+    """In this stage, with what EKS lists under it. No other cluster can stand on those."""
+    if not (reader.for_cluster and reader.of(CLUSTER)):
+        return False
+    early = (k for k in kinds().values() if k.beside_cluster or Phase.EARLY in k.phases)
+    things = (thing for kind in early for thing in reader.of(kind.name))
+    return not any(t.phase is Phase.EARLY or (t.beside_cluster and reader.may_be_ours(t)) for t in things)
+
+
+def _close_by(reader: Reader) -> list[str] | None:
+    """Those with our mark or in a VPC of ours, which change what the inventory notes. None if unsure."""
+    vpcs = {vpc.ref for vpc in reader.of(names.VPC) if reader.may_be_ours(vpc)}
+    vpcs.update(cluster.vpc for cluster in reader.of(CLUSTER))
+    owners = (split_ref(card.part_of) for card in reader.of(names.INTERFACE) if card.vpc in vpcs)
+    if any(spot.kind in (names.VPC, names.INTERFACE) for spot in reader.blind_spots):
+        return None
+    with suppress(*AWS_ERRORS):
+        marked = filter(None, map(kinds()[CLUSTER].id_in, reader.hints()))
+        return sorted({*marked, *(name for kind, name in owners if kind == CLUSTER)})
+    return None
 
 
 def leftover_kinds() -> list[str]:

@@ -14,6 +14,7 @@ from eks_teardown.resources.eks.other_clusters import (
     anything_to_protect,
     leftover_kinds,
     neighbour,
+    only_the_cluster_can_go,
     roles_of_ours,
 )
 from eks_teardown.resources.kind import Kind
@@ -32,6 +33,8 @@ class ClustersElsewhere(Kind):
 
     def find(self, reader: Reader) -> Iterable[Resource]:
         """One region that fails hides nothing of another."""
+        if reader.record.looks >= reader.record.first_look and only_the_cluster_can_go(reader):
+            return  # the first read has noted what only the live cluster can show
         if not anything_to_protect(reader, kinds_in(names.IAM) if reader.own_cluster else leftover_kinds()):
             return
         roles, errors = roles_of_ours(reader), []
