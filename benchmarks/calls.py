@@ -1,4 +1,4 @@
-"""What one teardown asks of EKS and costs, and what a plan asks in a crowded account."""
+"""What one teardown asks of AWS and costs, and what a plan asks in a crowded account."""
 
 import time
 from collections import Counter
@@ -33,6 +33,35 @@ def teardown(label, build, start):
     cost = TRANSITION * len(visits) + of_lambda
     detail = f"${cost:.4f} ({len(visits)} transitions, {len(calls)} calls, {seconds:.0f} s of Lambda)"
     figure(f"cost, {label}", detail, "under $0.01", cost < 0.01)
+    return calls
+
+
+def incident():
+    """Every call of every function, the stack's own bucket and table included."""
+    label = "the leak, from its refused delete and through 20m of grace"
+    calls = teardown(label, leak, lambda sim, stack: stack.invoke("intake", sim.refused_deletes[-1]))
+    by_function = ", ".join(f"{name} {n}" for name, n in Counter(call.caller for call in calls).items())
+    of_books = sum(call.service in ("s3", "dynamodb") for call in calls)
+    detail = f"{len(calls)} ({by_function}; {of_books} of them to our bucket and table)"
+    figure("all calls for the incident", detail, "under 300", len(calls) < 300)
+
+
+def first_delete_where_iam_is_slow():
+    with Simulator() as sim:
+        run, stack = leak(sim), deployment(sim)
+        sim.durations.call, start = LATENCY, sim.clock.now()
+
+        def list_roles_slowly(call):
+            if call.operation == "ListRoles" or "Role" in call.params.get("Filter", ()):
+                sim.clock.sleep(60)
+
+        sim.before_call(list_roles_slowly)
+        stack.invoke("intake", sim.refused_deletes[-1])
+        assert (stack.results[0].report.outcome, run.left()) == ("clean", set())
+        first = next(call for call in sim.writes("nodegroups") if call.operation == "DeleteNodegroup")
+    seconds = (first.time - start).total_seconds()
+    measure = "trigger to first node group delete, where listing roles takes 60 s"
+    figure(measure, f"{seconds:.1f} s", "under 15 s", seconds < 15)
 
 
 def calls_of_plan(foreign):
@@ -58,11 +87,8 @@ def calls_of_plan(foreign):
 if __name__ == "__main__":
     teardown("the leak, asked for by a person", leak, lambda _, stack: stack.execute({"cluster": NAME}))
     teardown("a whole stack of 52 resources", nightly, lambda _, stack: stack.execute({"cluster": NAME}))
-    teardown(
-        "the leak, from its refused delete and through 20m of grace",
-        leak,
-        lambda sim, stack: stack.invoke("intake", sim.refused_deletes[-1]),
-    )
+    incident()
+    first_delete_where_iam_is_slow()
     none, some, many = map(calls_of_plan, (0, FOREIGN // 10, FOREIGN))
     detail = f"{none.total()} alone, {some.total()} beside 1,000, {many.total()} beside 10,000"
     figure("calls for plan, alone", none.total(), "at most 50", none.total() <= 50)

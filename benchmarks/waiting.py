@@ -4,11 +4,12 @@ import random
 from statistics import mean
 
 from benchmarks.common import figure, leak
-from eks_teardown.simulator import Simulator
+from eks_teardown.simulator import Simulator, worlds
 from tests.harness import Product
 
 DRAWS = 200
-SETTLE = 300
+DRAWS_WITH_DATABASE = 20
+SETTLE, DATABASE = 300, 720
 
 
 def draw(seed):
@@ -31,6 +32,20 @@ def draw(seed):
         return (seen_gone - first_delete).total_seconds() / of_aws, whole / critical_path
 
 
+def draw_with_database(seed):
+    """A whole root. Its database can go once the nodes have, beside the cluster."""
+    dice = random.Random(seed)
+    groups, cluster = dice.uniform(150, 500), dice.uniform(80, 600)
+    with Simulator(seed=seed) as sim:
+        run, takes = worlds.nightly(sim), sim.durations
+        worlds.database(run, protected=False)
+        takes.nodegroup_delete, takes.cluster_delete, takes.database_delete = groups, cluster, DATABASE
+        report = Product(sim, delete_data=["databases"]).run()
+        assert (report.outcome, run.left()) == ("clean", set())
+        critical_path = groups + max(DATABASE, cluster + takes.log_group_return + SETTLE)
+        return (report.ended - report.started).total_seconds() / critical_path
+
+
 if __name__ == "__main__":
     to_cluster, whole = (mean(ratios) for ratios in zip(*map(draw, range(DRAWS)), strict=True))
     figure(
@@ -40,3 +55,5 @@ if __name__ == "__main__":
         to_cluster <= 1.02,
     )
     figure("the whole leak, over its critical path", f"{whole:.4f}", 1.05, whole <= 1.05)
+    root = mean(map(draw_with_database, range(DRAWS_WITH_DATABASE)))
+    figure("the root with a database of 12 min, over its critical path", f"{root:.4f}", 1.05, root <= 1.05)

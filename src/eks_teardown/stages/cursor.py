@@ -53,6 +53,7 @@ class Poll:
     deadline: datetime
     desk_digest: str
     desk_read: datetime
+    due: datetime | None = None
 
 
 @dataclass(frozen=True)

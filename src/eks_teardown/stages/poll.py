@@ -24,6 +24,7 @@ _GAPS = {
 }
 _LONG_GAP = 30.0
 _DESK_EVERY = timedelta(minutes=1)  # it is read again before any write
+_ON_TIME = timedelta(seconds=3)
 
 
 def poll_for(context: Context, record: Record, watch: Watch) -> Poll | None:
@@ -49,7 +50,8 @@ def quiet_poll(context: Context, cursor: Cursor, poll: Poll) -> Cursor | None:
     onward = replace(cursor, wait=0, waiting_for="", steps=cursor.steps + 1, poll=None)
     if now >= min(watch.until, poll.deadline) or (context.max_steps and onward.steps >= context.max_steps):
         return resume(onward, watch, now)
-    if now - poll.desk_read >= _DESK_EVERY:
+    # One that is not on time may be a redrive's, which must take its lease again.
+    if now - poll.desk_read >= _DESK_EVERY or abs(now - (poll.due or now)) > _ON_TIME:
         if context.desk.digest(cursor.cluster) != poll.desk_digest:
             return None
         poll = replace(poll, desk_read=now)
@@ -80,7 +82,8 @@ def waiting(context: Context, cursor: Cursor, watch: Watch, deadline: datetime) 
     gap = context.poll if context.poll is not None else watch.gap or usual
     ends = [end for end in (watch.until, deadline) if end > now]
     gap = min([gap, *((end - now).total_seconds() for end in ends)])
-    return replace(cursor, next=Stage.WAIT, wait=gap, waiting_for=watch.about)
+    poll = cursor.poll and replace(cursor.poll, due=now + timedelta(seconds=gap))
+    return replace(cursor, next=Stage.WAIT, wait=gap, waiting_for=watch.about, poll=poll)
 
 
 def _still_there(reader: Reader, awaited: tuple[Awaited, ...], watch: Watch) -> tuple[Awaited, ...] | None:
