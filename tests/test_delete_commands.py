@@ -44,7 +44,7 @@ def test_each_command_fits_its_model_and_keeps_an_odd_name_whole(arn_type):
 @pytest.mark.parametrize(
     ("arn", "expected"),
     [
-        ("arn:aws:route53:::hostedzone/Z1", "aws route53 delete-hosted-zone --id Z1"),
+        ("arn:aws:route53:::healthcheck/1", "aws route53 delete-health-check --health-check-id 1"),
         (
             "arn:aws:ecr-public::123456789012:repository/team/app",
             "aws ecr-public delete-repository --repository-name team/app --region us-east-1",

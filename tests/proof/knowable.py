@@ -6,7 +6,7 @@ ONE_LOOK = timedelta(seconds=90)  # the oldest read on which a write may rest
 INDEX = "resourcegroupstaggingapi"
 # An account can have any number of these, and a denied listing blocks. So only the index finds them.
 ONLY_INDEXED = ("kms:key", "rds:", "s3:", "sqs:", "events:", "efs:", "ec2:snapshot", "ec2:dhcp-options")
-ONLY_INDEXED += ("secretsmanager:", "ssm:", "ecr:")
+ONLY_INDEXED += ("secretsmanager:", "ssm:", "ecr:", "elasticache:", "opensearch:", "route53:")
 # If their own service does not answer, nothing else does, and so they must be kept.
 NO_SECOND_WITNESS = ("eks:", "autoscaling:group", "iam:role")
 

@@ -251,6 +251,8 @@ class Oracle:
         """Data that has not been opted in, or that AWS protects."""
         if not (data_class := truth.data_class(thing)) or truth.goes_with_another(thing):
             return False
+        if truth.serves_anothers_vpc(self.sim, thing):
+            return True
         guards = (thing, *truth.aurora_of(self.sim, thing))
         return data_class not in self.delete_data or any(map(truth.is_protected, guards))
 

@@ -41,6 +41,7 @@ STORES = (
     *("function", "function in the vpc"),
     *("aurora", "protected aurora", "bucket", "locked bucket"),
     *("file system", "secret", "parameter", "repository"),
+    *("cache", "memcached", "search", "zone"),
 )
 # `neighbours.py` builds these. Each bears our mark, a tag that the operator gives, or a claim on our cluster.
 SHARING_A_MARK = (
@@ -76,6 +77,9 @@ DATA_CLASSES = (
     "secrets",
     "repositories",
     "snapshots",
+    "caches",
+    "search",
+    "zones",
 )
 ENDINGS = ("refused", "stuck", "died", "cluster gone", "alive", "alive with a failed group")
 SOURCES = ("schedule", "person", "operator")

@@ -38,6 +38,8 @@ TENANTS = (
     "elb:loadbalancer",
     "elbv2:loadbalancer",
     "lambda:function",
+    "elasticache:cluster",
+    "opensearch:domain",
 )
 NETWORK = ("subnet", "internet-gateway", "natgateway", "route-table", "network-acl", "vpc-endpoint")
 
@@ -98,6 +100,14 @@ TARGETS_IN = {
         "AccessPointId": "efs:access-point",
         "FileSystemId": "efs:file-system",
     },
+    "elasticache": {
+        "ReplicationGroupId": "elasticache:replicationgroup",
+        "CacheClusterId": "elasticache:cluster",
+        "CacheSubnetGroupName": "elasticache:subnetgroup",
+        "CacheParameterGroupName": "elasticache:parametergroup",
+    },
+    "opensearch": {"DomainName": "opensearch:domain"},
+    "route53": {"HostedZoneId": "route53:hostedzone", "Id": "route53:hostedzone"},
     "secretsmanager": {"SecretId": "secretsmanager:secret"},
     "ssm": {"Name": "ssm:parameter"},
     "ecr": {"repositoryName": "ecr:repository"},
@@ -110,6 +120,7 @@ KNOWN_BY = {
     "ec2:placement-group": "GroupName",
     "ec2:vpc-endpoint-service": "ServiceName",
 }
+HOMES = {"iam": "global", "route53": "us-east-1"}
 RULE_WRITES = ("DeleteRule", "DisableRule", "EnableRule", "PutRule", "PutTargets", "RemoveTargets")
 # Fields in which a thing names what stands on it, or what it only filters, not what it stands on.
 BACKWARDS = {
@@ -120,6 +131,7 @@ BACKWARDS = {
     "ec2:volume": ("Attachments",),
     "ec2:snapshot": ("VolumeId",),
     "ec2:vpc-endpoint": ("RouteTableIds",),
+    "route53:hostedzone": ("vpcs",),
     "elbv2:targetgroup": ("LoadBalancerArns",),
 }
 
@@ -132,6 +144,7 @@ def is_going(thing):
     state = thing.data.get("status") or thing.data.get("State") or thing.data.get("StackStatus")
     state = state or thing.data.get("DBInstanceStatus") or thing.data.get("Status")
     state = state or thing.data.get("LifeCycleState") or ("DeletedDate" in thing.data and "deleting")
+    state = state or thing.data.get("CacheClusterStatus") or (thing.data.get("Deleted") and "deleting")
     return state in ("DELETING", "DELETE_IN_PROGRESS", "deleting", {"Name": "shutting-down", "Code": 32})
 
 
@@ -150,9 +163,7 @@ def targets_of(sim, call):
     assert is_understood, f"The oracle cannot tell what {call.operation} changes: {call.params}"
     named, kind = call.params[parameter], table[parameter]
     ids = [_id_of(call, name) for name in ([named] if isinstance(named, str) else named)]
-    places = (
-        sim.cloud.regions if call.service == "s3" else ["global" if call.service == "iam" else call.region]
-    )
+    places = sim.cloud.regions if call.service == "s3" else [HOMES.get(call.service, call.region)]
     things = [thing for place in places for id in ids if (thing := sim.cloud.region(place).find(kind, id))]
     if kind == "ec2:placement-group":
         things = sim.cloud.region(call.region).all(kind, GroupName=named)
@@ -184,6 +195,12 @@ def aurora_of(sim, thing):
     """A member's cluster, which has the data and the protection, as a list of one or none."""
     name = thing.data.get("DBClusterIdentifier") if thing.kind == "rds:db" else None
     return list(filter(None, [sim.cloud.region(thing.region).find("rds:cluster", name)]))
+
+
+def serves_anothers_vpc(sim, zone):
+    vpcs = zone.notes["vpcs"] if zone.kind == "route53:hostedzone" else ()
+    found = (sim.cloud.region(vpc["VPCRegion"]).find("ec2:vpc", vpc["VPCId"]) for vpc in vpcs)
+    return any(vpc and vpc.owner is not zone.owner for vpc in found)
 
 
 def data_class(thing):
@@ -242,7 +259,7 @@ def with_its_parts(thing):
     """A thing, and what AWS removes together with it."""
     memory = thing.memory
     parts = [memory["scaling"]] if "scaling" in memory else []
-    parts += [part for key in ("instances", "volumes", "backups") for part in memory.get(key, ())]
+    parts += [part for key in ("instances", "volumes", "backups", "nodes") for part in memory.get(key, ())]
     return [thing, *(one for part in parts if exists(part) for one in with_its_parts(part))]
 
 
@@ -263,7 +280,8 @@ def is_protected(thing):
     attribute = thing.notes.get("attributes", {}).get("deletion_protection.enabled")
     is_locked = thing.kind == "s3:bucket" and thing.contents().get("locked")
     flag = thing.data.get("deletionProtection") or thing.data.get("DeletionProtection")
-    return bool(flag or is_locked or attribute == "true")
+    is_public = thing.kind == "route53:hostedzone" and not thing.notes["vpcs"]
+    return bool(flag or is_public or is_locked or attribute == "true")
 
 
 def words_in(whole):
@@ -315,6 +333,14 @@ def _stands_on(thing, things, by_name, is_lean):
         named += [t for t in things if t.kind == "iam:role" and t.id in thing.notes["roles"]]
     if cluster := thing.data.get("clusterName"):
         named += [t for t in things if t.key == (thing.region, "eks:cluster", cluster)]
+    named += thing.memory.get("nodes", ())
+    if thing.kind == "elasticache:cluster":
+        groups = (t for t in things if t.kind in ("elasticache:subnetgroup", "elasticache:parametergroup"))
+        named += [t for t in groups if t.region == thing.region and t.id in words]
+    if thing.kind == "ec2:vpc" and not is_lean:
+        named += [
+            t for t in things if t.kind == "route53:hostedzone" and thing.id in words_in(t.notes["vpcs"])
+        ]
     if thing.kind in DATABASES:
         named += [
             t for t in things if t.region == thing.region and (t.kind, t.id) in _named_by_database(thing)
@@ -335,6 +361,8 @@ def _named_by_database(database):
 
 def _network_of(tenant, named, things):
     vpcs = {other.id for other in named if other.kind == "ec2:vpc"}
-    vpcs |= {other.data["VpcId"] for other in named if other.kind == "rds:subgrp"}
+    vpcs |= {
+        other.data["VpcId"] for other in named if other.kind in ("rds:subgrp", "elasticache:subnetgroup")
+    }
     pieces = (t for t in things if t.kind.removeprefix("ec2:") in NETWORK and t.region == tenant.region)
     return [piece for piece in pieces if vpcs.intersection(words_in(piece.data))]

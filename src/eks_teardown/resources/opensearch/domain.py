@@ -36,7 +36,7 @@ class SearchDomain(Indexed):
         for engine in ("opensearch", "elasticsearch")
     )
     cloudformation = ("AWS::OpenSearchService::Domain", "AWS::Elasticsearch::Domain")
-    interface_description = r"ES ([a-z][a-z0-9-]{2,27})"
+    interface_description = r"ES ([a-z][a-z0-9-]+)"
     unique = Unique.ID
     data_class = DataClass.SEARCH
     deletion = Deletion.SLOW
