@@ -1,4 +1,4 @@
-"""Thirty public roots, each killed after its apply and then cleared. The simulator's own state is the judge."""
+"""Thirty public roots, each killed after its apply and then cleared. The simulator's state is the judge."""
 
 import sys
 import tomllib
@@ -53,7 +53,7 @@ def types_of(root):
 
 
 def apply(root, platform, name, number):
-    """Raises AWS's error if a name is taken. `platform` has the network and the zone of a root that has none."""
+    """Raises AWS's error if a name is taken. `platform` lends a network or a zone to a root with none."""
     sim, types = platform.sim, types_of(root)
     options = {
         "tags": tags(number, name),
