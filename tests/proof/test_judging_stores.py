@@ -17,6 +17,7 @@ ALL = ("databases", "buckets", "queues", "volumes")
 NEW_KINDS = ("rds:", "s3:", "sqs:", "events:", "ec2:dhcp")
 NEW_KINDS += ("elasticache:", "opensearch:", "route53:")
 NEW_KINDS += ("acm:", "lambda:", "resource-groups:")
+NEW_KINDS += ("efs:", "secretsmanager:", "ssm:", "ecr:")
 NEW_KINDS += ("ec2:key", "ec2:placement", "ec2:vpc-peering", "ec2:vpc-endpoint-service")
 
 
