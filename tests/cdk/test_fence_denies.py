@@ -214,6 +214,7 @@ def test_the_manual_lists_just_what_is_allowed_on_an_unmarked_twin(deployed):
 
     assert open_with(delete_volumes=True, delete_stacks=True) == always
     always |= with_databases
+    always |= documented("With `file-systems`")
     assert open_with(final_snapshot=True, **OPT_INS) == always
     assert {ask.action for ask in allowed_among(deployed.policies_of, asks)} <= always | with_a_pattern
 

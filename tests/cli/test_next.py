@@ -35,9 +35,12 @@ def protected_database(run):
 
 
 def file_system(run):
-    marks = [{"Key": key, "Value": value} for key, value in run.tags.items()]
-    name = run.client("efs").create_file_system(CreationToken="shared", Tags=marks)["FileSystemId"]
-    return "deleted it yourself", lambda: run.aws.remove(run.thing("efs:file-system", name))
+    worlds.file_system(run)
+
+
+def unknown_kind(run):
+    name = run.create_ec2("create_transit_gateway", "transit-gateway")
+    return "deleted it yourself", lambda: run.aws.remove(run.thing("ec2:transit-gateway", name))
 
 
 def neighbour(run):
@@ -68,7 +71,7 @@ def denied_read(run):
 
 
 WORLDS = [
-    *(volume, file_system, held_cluster, database),
+    *(volume, file_system, unknown_kind, held_cluster, database),
     *(
         pytest.param(world, marks=pytest.mark.soak)
         for world in (
