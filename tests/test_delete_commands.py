@@ -9,6 +9,7 @@ from eks_teardown.resources.delete_commands import DELETES, command, delete_comm
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.api_models import service_model
 from eks_teardown.simulator.services.registry import tag_list
+from eks_teardown.simulator.worlds.zones import hosted_zone
 from tests.harness import HOLD, REGION, Product, tags
 
 HERE = "eu-west-1:123456789012"
@@ -107,3 +108,13 @@ def test_what_only_the_tag_index_lists_has_its_command_unless_it_is_held(sim, mo
     (row,) = Product(sim).run().resources
 
     assert ("delete-backup-vault --backup-vault-name nightly" in row.command) is is_offered
+
+
+def test_a_public_zone_has_its_command(sim):
+    sim.durations.shorten(5)
+    zone = hosted_zone(worlds.nightly(sim, nodegroups=False), "ci.example.com", public=True)
+    sim.clock.sleep(5)
+
+    (row,) = (row for row in Product(sim).plan().resources if row.id == zone)
+
+    assert list(calls_in(row.command)) == [("route53", "DeleteHostedZone", {"Id": zone}, None)]

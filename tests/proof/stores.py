@@ -12,9 +12,13 @@ def _database(run, name, **options):
     return worlds.database(run, name, **{"protected": False, **options})
 
 
+def _owns_its_vpc(run):
+    return run.thing("ec2:vpc", run.vpc_id).owner is run
+
+
 def _endpoint_service(run, name):
     """A root that borrows its network adds no endpoint to it."""
-    return worlds.endpoint_service(run, name, connected=run.thing("ec2:vpc", run.vpc_id).owner is run)
+    return worlds.endpoint_service(run, name, connected=_owns_its_vpc(run))
 
 
 BUILDERS = {
@@ -26,7 +30,7 @@ BUILDERS = {
     "function": lambda run, name: worlds.function(run, name, writes_logs=True),
     "function in the vpc": lambda run, name: worlds.function(run, name, in_vpc=True),
     "endpoint service": _endpoint_service,
-    "peering": worlds.own_peering,
+    "peering": lambda run, name: _owns_its_vpc(run) and worlds.own_peering(run, name),
     "subnet group": worlds.db_subnet_group,
     "interruption queue": lambda run, _: interruption_queue(run, messages=2),
     "empty queue": worlds.queue,

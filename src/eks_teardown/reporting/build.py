@@ -5,6 +5,7 @@ from datetime import datetime
 
 from eks_teardown.model import OTHER_REGIONS, Outcome, Ref, split_ref
 from eks_teardown.policy.collisions import Names, names_barred, names_in
+from eks_teardown.policy.data import why_data_stays
 from eks_teardown.policy.decision import Plan, Step
 from eks_teardown.policy.in_use import Stay
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command, unchecked_in, verdict_of
@@ -204,7 +205,8 @@ def _stay_row(reference: Ref, stay: Stay, plan: Plan) -> Row:
     row = _row(reference, plan, action, stay.reason)
     holder = plan.case.survey.resources.get(stay.held_by)
     remedy = holder.remedy if holder and holder.only_a_link else thing.remedy
-    may_be_deleted = stay.reason in (thing.spared, thing.unreadable) and not thing.spared_by_choice
+    of_its_kind = (thing.spared, thing.unreadable, why_data_stays(thing, plan.case.config))
+    may_be_deleted = stay.reason in of_its_kind and not thing.spared_by_choice
     command = (thing.delete_command if may_be_deleted else "") or (remedy if stay.spoils else "")
     return replace(row, blocks_clean=stay.spoils, held_by=stay.held_by, command=command)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from eks_teardown.marks import Tags
 from eks_teardown.model import DataClass, Resource, ref
+from eks_teardown.resources.delete_commands import command
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import (
     Fence,
@@ -82,6 +83,7 @@ class HostedZone(Indexed):
             has_contents=records > 0,
             hourly_cost=self.prices[_EACH],
             spared=_why_never(zone) or _why_not_the_runs(reader, vpcs),
+            delete_command="" if _is_private(zone) else command("route53", "DeleteHostedZone", Id=identifier),
             remedy=aws_command(
                 reader, "route53", "list-resource-record-sets", "--hosted-zone-id", identifier
             ),
@@ -114,8 +116,12 @@ class HostedZone(Indexed):
         return get("zone_id"), _record_key(get("fqdn"), get("type"), get("set_identifier"))
 
 
+def _is_private(zone: Item) -> bool:
+    return bool(zone.get("Config", {}).get("PrivateZone"))
+
+
 def _why_never(zone: Item) -> str:
-    if not zone.get("Config", {}).get("PrivateZone"):
+    if not _is_private(zone):
         return "it is public, and a delegation left in its parent would let a stranger take the domain"
     service = zone.get("LinkedService")
     return f"it is managed by {service.get('ServicePrincipal', 'another service')}" if service else ""
