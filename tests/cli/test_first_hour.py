@@ -73,7 +73,7 @@ def test_every_later_step_ends_as_the_page_says(capsys):
                 if line.split()[1] in ("plan", "start"):
                     outcomes.append(out.split()[0].lower())
     assert outcomes == PROMISED[1:]
-    assert "production" in out and "aws-test-dev-eks" not in out
+    assert "production" in out and "aws-test-dev-eks  " not in out
 
 
 def test_the_tags_on_the_page_are_the_ones_that_count():

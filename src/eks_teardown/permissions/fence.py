@@ -96,7 +96,7 @@ def _ways_in(right: Right, config: Config, place: Place) -> Iterator[tuple[Itera
         yield grant.resources, {"StringEquals": {"s3:ResourceAccount": [place.account]}}
         return
     if grant.fence is not Fence.TAG:
-        yield grant.resources, {"StringLike": also} if also else {}
+        yield grant.resources, {**grant.condition, **({"StringLike": also} if also else {})}
         return
     # Tags take many statements, so these are kept short: each action already implies its type.
     brief = [_brief(form, place) for form in grant.resources]

@@ -40,6 +40,7 @@ class Grant:
     tags: Tags = field(default_factory=dict)  # it must bear these too; a value may be "*" or "{cluster}"
     when: Callable[[Config], bool] = lambda _config: True
     narrowed: tuple["Grant", ...] = ()  # what `strict_fence` leaves of one that reaches beyond the scope
+    condition: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # for one that no tag fences
 
 
 def scope_has_wildcard(config: Config) -> bool:

@@ -52,6 +52,8 @@ class HostedZone(Indexed):
             _ZONES,
             Fence.CODE,
             when=_OPTED_IN,
+            # The same action creates records.
+            condition={"ForAllValues:StringEquals": {"route53:ChangeResourceRecordSetsActions": ["DELETE"]}},
         ),
     )
 
