@@ -78,6 +78,7 @@ class Watch:
     braked: bool = False
     polls: int = 0
     at_end: str = ""  # the stage that will have work once `until` has passed
+    on_change: str = ""  # the same, for when something changes before that
 
 
 @dataclass

@@ -60,7 +60,7 @@ def quiet_poll(context: Context, cursor: Cursor, poll: Poll) -> Cursor | None:
         if (awaited := _still_there(reader, poll.awaited, watch)) is None:
             return None
         if (not watch.then and len(awaited) < len(poll.awaited)) or any(map(reader.read, watch.absent)):
-            return resume(onward, watch, now)
+            return resume(onward, watch, now, changed=True)
     except AWS_ERRORS:
         return resume(onward, watch, now)  # a full read says what could not be seen
     if watch.then and not awaited:
@@ -70,9 +70,9 @@ def quiet_poll(context: Context, cursor: Cursor, poll: Poll) -> Cursor | None:
     )
 
 
-def resume(cursor: Cursor, watch: Watch, now: datetime) -> Cursor:
-    bound_for = Stage(watch.at_end) if watch.at_end and now >= watch.until else None
-    return replace(cursor, next=Stage(watch.stage), bound_for=bound_for)
+def resume(cursor: Cursor, watch: Watch, now: datetime, changed: bool = False) -> Cursor:
+    has_work = watch.on_change if changed else watch.at_end if now >= watch.until else ""
+    return replace(cursor, next=Stage(watch.stage), bound_for=Stage(has_work) if has_work else None)
 
 
 def waiting(context: Context, cursor: Cursor, watch: Watch, deadline: datetime) -> Cursor:

@@ -163,7 +163,10 @@ def _settle_wait(context: Context, plan: Plan) -> Watch | None:
     if not ends or max(ends) <= case.now:
         return None
     about = "anything that comes back"
-    return Watch(stage=Stage.VERIFY, about=about, since=case.now, until=max(ends), gap=30, absent=absent[:1])
+    watch = Watch(stage=Stage.VERIFY, about=about, since=case.now, until=max(ends), gap=30, absent=absent[:1])
+    # Later returns go through a read of verify's, which counts the rounds.
+    is_back_again = any(entry.reborn for entry in record.entries.values() if entry.ref in logs)
+    return watch if is_back_again else replace(watch, on_change=Stage.SWEEP)
 
 
 def _last_chance_of_logs(plan: Plan, logs: list[Ref]) -> datetime | None:

@@ -44,7 +44,7 @@ def _look_with_record(context: Context, record: Record, cursor: Cursor) -> Curso
         return _wait(context, record, cursor, watch) if context.desk.brake(record) else back
     try:
         if _something_changed(Reader(context.aws, context.config, record), watch):
-            return back
+            return resume(cursor, watch, context.clock.now(), changed=True)
     except AWS_ERRORS:
         return back  # a full look says what could not be seen
     if watch.then and not watch.things:
