@@ -42,7 +42,8 @@ def draw_with_database(seed):
         takes.nodegroup_delete, takes.cluster_delete, takes.database_delete = groups, cluster, DATABASE
         report = Product(sim, delete_data=["databases"]).run()
         assert (report.outcome, run.left()) == ("clean", set())
-        critical_path = groups + max(DATABASE, cluster + takes.log_group_return + SETTLE)
+        # The network waits for the database's interface, which AWS removes after it.
+        critical_path = groups + max(DATABASE + takes.eni_lag, cluster + takes.log_group_return + SETTLE)
         return (report.ended - report.started).total_seconds() / critical_path
 
 

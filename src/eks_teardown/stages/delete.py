@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from eks_teardown.model import Phase, Ref, Resource
+from eks_teardown.model import Deletion, Phase, Ref, Resource, ref
 from eks_teardown.policy.decision import Plan, Step
 from eks_teardown.record import Record, Watch
+from eks_teardown.resources.eks.cluster import log_groups_of
+from eks_teardown.resources.names import LOG_GROUP
 from eks_teardown.resources.reader import Reader
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import ROUTES, Cursor, Stage
@@ -92,6 +94,8 @@ def delete_in(
             has_more = any(step.thing.phase is _NEXT_PHASE[then] for step in left)
             watch.then = then if has_more else Stage.VERIFY
         watch.about, watch.things = _in_words(under_way), [_to_watch(thing) for thing in under_way]
+        if here is Stage.SWEEP and any(thing.deletion is Deletion.SLOW for thing in under_way):
+            watch.absent = _logs_to_come_back(plan, results)
     return begin_wait(context, record, cursor, watch)
 
 
@@ -132,6 +136,14 @@ def _write_one(
         if result is not WriteResult.MORE or context.clock.now() > stop_at:
             break
     return result, ""
+
+
+def _logs_to_come_back(plan: Plan, results: dict[Ref, WriteResult]) -> list[Ref]:
+    """Deleted while something slow goes, the group's watch of `settle` ends no later than that does."""
+    case, logs = plan.case, ref(LOG_GROUP, log_groups_of(plan.case.name)[0])
+    if case.live or case.config.keep_logs or not (case.pinned and case.pinned.facts.get("logs")):
+        return []
+    return [logs] if case.survey.confirms_absent(logs) or results.get(logs) is WriteResult.GONE else []
 
 
 def _goes_beside(step: Step, here: Stage) -> bool:
