@@ -95,7 +95,7 @@ SEEN_BY_THE_ORACLE = {
         "data",
     ),
     "10, a failed look is not an empty one": (
-        ("resources.reader:Reader.of", "self._blind_spots.append", "str"),
+        ("resources.reader:Reader._find", "self._blind_spots.append", "str"),
         told((0, "fault", "deny", "ec2 DescribeVpcs", 60), PERSON),
         "false clean",
     ),
