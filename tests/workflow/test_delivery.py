@@ -7,7 +7,7 @@ from eks_teardown.deployed import settings
 from eks_teardown.deployed.notify.delivery import output_of
 from eks_teardown.model import Issue, Outcome
 from eks_teardown.names import Place
-from eks_teardown.report import Action, Cause, Report, Row, Subject
+from eks_teardown.report import Action, Cause, Name, Report, Row, Subject
 from eks_teardown.reporting.plain import subject_of, text_of
 from eks_teardown.serial import to_data
 
@@ -71,3 +71,18 @@ def test_settings_come_from_the_environment_and_the_bundle(tmp_path):
     assert settings.read_settings(environment, tmp_path) == settings.Settings(
         place=Place("1" * 12, "cn-north-1", "aws-cn"), config=config, bucket="b", topic="t"
     )
+
+
+def test_thousands_of_names_fit_the_output_and_the_one_that_collides_stays():
+    free = [Name("iam:role", f"role-{number}", False, "it is gone") for number in range(3000)]
+    report = Report(
+        outcome=Outcome.BLOCKED,
+        reason="",
+        cluster=Subject("aws-test-dev-eks", "us-east-1", "123456789012"),
+        names=[*free, Name("iam:role", "taken", True, "it stays")],
+    )
+    output = output_of(report, "")
+
+    assert len(json.dumps(output)) < 32_000
+    assert output["names"][0]["name"] == "taken"
+    assert len(output["names"]) + output["left_out"]["names"] == len(report.names)

@@ -19,7 +19,7 @@ from eks_teardown.serial import to_data
 # Small enough for the console, and for the event that tells of the execution's end.
 OUTPUT_LIMIT = 30_000
 _REASON_LIMIT = 1000
-_LISTS = ("resources", "timeline", "nodegroup_issues", "warnings", "reminders", "triggers")
+_LISTS = ("resources", "timeline", "nodegroup_issues", "warnings", "reminders", "triggers", "names")
 _NO_CLUSTER = "_bad-input"  # no cluster's name starts with an underscore
 _NOTICE_KEEPS = timedelta(minutes=1)  # sent any later, it would give less than the grace
 
@@ -132,6 +132,7 @@ def output_of(report: Report, address: str) -> Json:
     output["reason"] = report.reason[:_REASON_LIMIT]
     if _size(output) > OUTPUT_LIMIT:
         output["resources"].sort(key=lambda row: not row["blocks_clean"])
+        output["names"].sort(key=lambda name: name["collides"] is False)
     while _size(output) > OUTPUT_LIMIT and any(output[name] for name in _LISTS):
         name = max(_LISTS, key=lambda name: _size(output[name]))
         cut = len(output[name]) // 8 + 1
