@@ -103,7 +103,7 @@ def test_a_held_twin_may_not(deployed, value):
 
 
 def test_a_twin_in_another_region_may_not(deployed):
-    regional = (ask for ask in writes(NAME, marked(NAME)) if ":iam:" not in ask.arn)
+    regional = (ask for ask in writes(NAME, marked(NAME)) if PLACE.region in ask.arn.split(":"))
     asks = [replace(ask, arn=ask.arn.replace(PLACE.region, "eu-west-1")) for ask in regional]
     assert allowed_among(deployed.policies_of, asks) == set()
 
@@ -214,7 +214,7 @@ def test_the_manual_lists_just_what_is_allowed_on_an_unmarked_twin(deployed):
 
     assert open_with(delete_volumes=True, delete_stacks=True) == always
     always |= with_databases
-    always |= documented("With `file-systems`")
+    always |= documented("With `file-systems`") | documented("With `zones`")
     assert open_with(final_snapshot=True, **OPT_INS) == always
     assert {ask.action for ask in allowed_among(deployed.policies_of, asks)} <= always | with_a_pattern
 

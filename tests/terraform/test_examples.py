@@ -13,6 +13,7 @@ import yaml
 
 from eks_teardown.config import TagKeys
 from eks_teardown.simulator.worlds import nightly
+from tests.every_kind import iam_action
 from tests.harness import NAME, REGION, tags
 from tests.terraform import plans
 
@@ -237,7 +238,9 @@ def test_the_policy_names_every_action_that_the_job_takes_and_no_finish_unless_a
     cli("check", ARN)
     cli("destroy", *flags, "--attempts", "2", "--", "-auto-approve")
 
-    made = {call.operation for call in sim.calls if call.caller == "product"} - {"GetCallerIdentity"}
-    assert "DeleteNodegroup" in made
-    assert [one for one in made if not any(fnmatch(action, f"*:{one}") for action in allowed)] == []
+    made = {
+        iam_action(c.service, c.operation) for c in sim.calls if c.caller == "product" and c.service != "sts"
+    }
+    assert "eks:DeleteNodegroup" in made
+    assert [one for one in made if not any(fnmatch(one, action) for action in allowed)] == []
     assert ("eks:DeleteCluster" in allowed) == ("ec2:DeleteVpc" in allowed) == bool(flags)
