@@ -124,6 +124,27 @@ def test_a_zone_whose_records_cannot_be_listed_stays(sim, product, run):
     assert ids_left(run) == {zone}
 
 
+def test_a_zone_stays_while_its_vpc_cannot_be_read(sim, product, run):
+    zone = worlds.hosted_zone(run)
+    sim.faults.add("ec2", "DescribeVpcs", "deny", when=lambda _call: "DeleteCluster" in operations(sim))
+
+    assert product.run().outcome == "blocked"
+    assert {zone, run.vpc_id} <= ids_left(run)
+    assert not [call for call in sim.writes() if call.service == "route53"]
+
+
+def test_a_failed_search_for_zones_is_not_clean(sim, product):
+    sim.durations.shorten(5)
+    run = worlds.nightly(sim, region="eu-west-1", nodegroups=False)
+    product.aws = product.aws.in_region("eu-west-1")
+    assert product.run().outcome == "clean"
+    sim.clock.sleep(3600)
+    zone = worlds.hosted_zone(run, public=True)
+    sim.faults.add("*", "GetResources", "error500", when=lambda call: call.region == "us-east-1")
+
+    assert (product.run().outcome, ids_left(run)) == ("blocked", {zone})
+
+
 def test_a_zone_that_stayed_goes_with_a_later_opt_in(sim, product, run):
     zone = worlds.hosted_zone(run)
     product.config["delete_data"] = []

@@ -68,6 +68,30 @@ def test_a_strangers_instance_keeps_its_key_pair_and_placement_group(sim, produc
     assert all("still in use by instance" in reason_for(report, name) for name in ("ssh", "close"))
 
 
+def test_a_held_launch_template_keeps_its_key_pair_and_placement_group(sim, product, stack):
+    kept = {worlds.key_pair(stack, "ssh"), worlds.placement_group(stack, "close")}
+    sim.client("ec2").create_launch_template(
+        LaunchTemplateName="debug",
+        LaunchTemplateData={"KeyName": "ssh", "Placement": {"GroupName": "close"}},
+        TagSpecifications=[{"ResourceType": "launch-template", "Tags": [{"Key": HOLD, "Value": "yes"}]}],
+    )
+    sim.clock.sleep(5)
+
+    product.run()
+
+    assert ids_left(stack) == kept
+
+
+def test_a_function_whose_read_fails_keeps_its_role(sim, product, stack):
+    function = stack.thing("lambda:function", worlds.function(stack))
+    function.tags[HOLD] = "yes"
+    sim.faults.add("lambda", "ListTags", "throttle")
+    sim.clock.sleep(5)
+
+    assert product.run().outcome == "blocked"
+    assert function.data["Role"].rpartition("/")[2] in ids_left(stack)
+
+
 @pytest.mark.parametrize("user", ["a balancer", "a distribution"])
 def test_a_certificate_that_someone_else_serves_stays(sim, product, stack, user):
     theirs = sim.client("elbv2").create_load_balancer(

@@ -146,6 +146,10 @@ class Kind:
         """One thing afresh, before a write or during a wait. AWS's not-found error is as good as None."""
         raise NotImplementedError
 
+    def shields(self, reader: "Reader") -> tuple[str, ...]:
+        """The kinds or groups that must stay, once `find` has failed."""
+        return self.may_use
+
     def holders_of(self, reader: "Reader", name: str, within: str) -> Iterable[Resource]:
         """What has a name that a plan asks for, whoever's it is. With `ignores_case` it is in lower case."""
         return filter(None, [self.read(reader, name)])

@@ -82,7 +82,8 @@ class Reader:
             for thing in kind.find(self):
                 found.append(thing)
         except AWS_ERRORS as error:
-            shields = kinds_in(*kind.may_use, *(kind.taken_by if self._may_hide_a_hold(kind, error) else ()))
+            takers = kind.taken_by if self._may_hide_a_hold(kind, error) else ()
+            shields = kinds_in(*kind.shields(self), *takers)
             self._blind_spots.append(BlindSpot(kind.name, explain(error), shields))
 
     def _may_hide_a_hold(self, kind: Kind, error: Exception) -> bool:

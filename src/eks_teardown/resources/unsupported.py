@@ -91,7 +91,7 @@ class OtherMarked(Kind):
                 yield from _confirmed(reader, *named, arn, tags, in_state=arn in in_state)
 
 
-def global_hints(reader: Reader) -> dict[str, Tags]:
+def global_hints(reader: Reader, *, needed: bool = False) -> dict[str, Tags]:
     """What has no region, such as a hosted zone, is listed in one region only. That may be closed to us."""
     home, regions = HOME_REGIONS.get(reader.aws.place.partition), reader.config.regions
     if not home or (regions and home not in regions):
@@ -99,6 +99,8 @@ def global_hints(reader: Reader) -> dict[str, Tags]:
     try:
         return {arn: tags for arn, tags in reader.hints(home).items() if arn.split(":")[2] in _GLOBAL}
     except AWS_ERRORS as error:
+        if needed and not is_denied(error):
+            raise
         note = f"Did not check {home} for hosted zones and distributions: {explain(error)}"
         if note not in reader.unasked:
             reader.unasked.append(note)

@@ -7,7 +7,13 @@ from eks_teardown.model import CLUSTER, NODEGROUP, Ref, Resource
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
 from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, name_in, only_hold, refs, tags_of
-from eks_teardown.resources.names import INSTANCE_PROFILE, LAUNCH_TEMPLATE, SECURITY_GROUP
+from eks_teardown.resources.names import (
+    INSTANCE_PROFILE,
+    KEY_PAIR,
+    LAUNCH_TEMPLATE,
+    PLACEMENT_GROUP,
+    SECURITY_GROUP,
+)
 from eks_teardown.resources.reader import Reader
 
 
@@ -24,7 +30,7 @@ class LaunchTemplate(Ec2Kind):
     listing = Listing(
         "describe_launch_templates", "LaunchTemplates", "LaunchTemplateId", page_size=200, params=WITH_MANAGED
     )
-    may_use = (SECURITY_GROUP, INSTANCE_PROFILE)
+    may_use = (SECURITY_GROUP, INSTANCE_PROFILE, KEY_PAIR, PLACEMENT_GROUP)
     taken_by = (NODEGROUP, CLUSTER)
     reads = ("ec2:DescribeLaunchTemplates", "ec2:DescribeLaunchTemplateVersions")
     grants = (Grant(("ec2:DeleteLaunchTemplate",), ("ec2:launch-template/*",)),)
@@ -68,4 +74,6 @@ def _named_in(reader: Reader, template: Resource) -> tuple[Ref, ...]:
             profile = data.get("IamInstanceProfile", {})
             named += refs(SECURITY_GROUP, *data.get("SecurityGroupIds", ()), *of_cards)
             named += refs(INSTANCE_PROFILE, profile.get("Name") or name_in(profile.get("Arn")))
+            named += refs(KEY_PAIR, data.get("KeyName"))
+            named += refs(PLACEMENT_GROUP, data.get("Placement", {}).get("GroupName"))
     return tuple(dict.fromkeys(named))

@@ -1,7 +1,7 @@
 from eks_teardown.model import Resource, ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import Grant, Item, TerraformType
-from eks_teardown.resources.names import NETWORK, VPC
+from eks_teardown.resources.names import HOSTED_ZONE, NETWORK, VPC
 from eks_teardown.resources.reader import Reader
 
 
@@ -14,7 +14,7 @@ class Vpc(Ec2Kind):
     stack_actions = ("ec2:DeleteVpc",)
     id_prefix = "vpc"
     listing = Listing("describe_vpcs", "Vpcs", "VpcId")
-    may_use = (NETWORK,)  # a hold on the VPC keeps its network
+    may_use = (NETWORK, HOSTED_ZONE)  # a hold on the VPC keeps its network
     reads = ("ec2:DescribeVpcs",)
     grants = (Grant(("ec2:DeleteVpc",), ("ec2:vpc/*",)),)
 

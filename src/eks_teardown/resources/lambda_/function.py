@@ -1,11 +1,12 @@
 """Functions, with their versions, aliases and permissions. Their interfaces outlast them."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import explain, is_denied
+from eks_teardown.aws import AWS_ERRORS, explain, is_denied
 from eks_teardown.model import Ref, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.events.rule import fed_by_rules, with_senders
@@ -50,6 +51,13 @@ class Function(Indexed):
             if not is_denied(error):
                 raise
             return replace(thing, unreadable=explain(error), may_need=(names.KEY, names.ROLE))
+
+    def shields(self, reader: Reader) -> tuple[str, ...]:
+        """Only a function that we know of keeps roles and logs, or every failure of the tag index would."""
+        known = reader.remembered(self.name)
+        with suppress(*AWS_ERRORS):
+            known.update(self._hinted(reader))
+        return (*self.may_use, names.ROLE, names.LOG_GROUP) if known else self.may_use
 
     def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
         return [self._with_tags(reader, name)]

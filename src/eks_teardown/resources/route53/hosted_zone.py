@@ -18,7 +18,7 @@ from eks_teardown.resources.kind import (
     refs,
     tags_of,
 )
-from eks_teardown.resources.names import VPC
+from eks_teardown.resources.names import HOSTED_ZONE, VPC
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.unsupported import global_hints
 
@@ -30,7 +30,7 @@ _MOST_VALUES, _MOST_CHARACTERS = 1000, 32000  # in one batch of changes
 
 
 class HostedZone(Indexed):
-    name = "route53:hostedzone"
+    name = HOSTED_ZONE
     label = "hosted zone"
     proof = "the mark, and only with `zones`, if it is private and all its VPCs are the run's"
     prices = {_EACH: 0.000685}
@@ -58,7 +58,7 @@ class HostedZone(Indexed):
     )
 
     def hints(self, reader: Reader) -> dict[str, Tags]:
-        return global_hints(reader)
+        return global_hints(reader, needed=_OPTED_IN(reader.config))
 
     def find(self, reader: Reader) -> Iterable[Resource]:
         """Its name is taken only in the VPCs that still stand."""
