@@ -5,7 +5,8 @@ from fnmatch import fnmatchcase
 
 from eks_teardown.permissions.documents import Statement
 
-# Each matches only descriptions. `lambda:List*` would show environment variables, and `ssm:Get*` values.
+# Each matches only descriptions, though EC2's include a VPN connection's keys.
+# `lambda:List*` would show environment variables, and `ssm:Get*` values.
 READS = (
     "ec2:Describe*",
     "elasticloadbalancing:Describe*",
