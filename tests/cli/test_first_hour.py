@@ -11,8 +11,9 @@ import pytest
 from eks_teardown.cli import main
 from eks_teardown.cli.outside import Outside
 from eks_teardown.config import TagKeys
-from eks_teardown.demo.rehearsal import environment_for, rehearsal
+from eks_teardown.demo.rehearsal import EXPIRED, environment_for, rehearsal
 from eks_teardown.simulator import Simulator
+from eks_teardown.simulator.worlds import names_taken
 
 PAGE = (Path(__file__).resolve().parents[2] / "docs/first-hour.md").read_text()
 BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
@@ -37,8 +38,8 @@ def follow(line, capsys, outside):
 
 
 def save(file, text):
-    """A block of one line replaces the file's first."""
-    rest = file.read_text().partition("\n")[2] if text.count("\n") == 1 else ""
+    """A block that names no regions replaces only the file's first line."""
+    rest = "" if "regions" in text else file.read_text().partition("\n")[2]
     file.write_text(text + rest)
 
 
@@ -74,6 +75,18 @@ def test_every_later_step_ends_as_the_page_says(capsys):
                     outcomes.append(out.split()[0].lower())
     assert outcomes == PROMISED[1:]
     assert "production" in out and "aws-test-dev-eks  " not in out
+
+
+def test_the_rehearsals_expired_leak_clears_from_a_pipeline_once_databases_are_opted_in():
+    with rehearsal(Path("teardown.toml").absolute(), 0, lambda _text: None) as (account, _url):
+        sim = account.sim
+        outside = Outside(cache(lambda _profile: sim.session()), sim.clock)
+        words = ["check", EXPIRED, "--region", "us-east-1", "--clear"]
+        assert main(words, outside) == 1
+        assert "rds:db aws-test-upgrade-db" in names_taken(sim, EXPIRED)
+        assert main([*words, "--delete-data", "databases"], outside) == 0
+        assert not names_taken(sim, EXPIRED)
+        assert "rds:db aws-test-dev-db" in names_taken(sim)
 
 
 def test_the_tags_on_the_page_are_the_ones_that_count():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from eks_teardown.config_file import load_config
 from eks_teardown.demo.environment import neutral_environment
+from eks_teardown.demo.root import apply_root, destroy_cut_short
 from eks_teardown.demo.stand_in import StandIn
 from eks_teardown.deployment import STACK_NAME, require_regions, require_scope
 from eks_teardown.errors import BadInput
@@ -16,6 +17,7 @@ from eks_teardown.simulator.calls import Call
 from eks_teardown.simulator.worlds import nightly
 
 REGION = "us-east-1"
+EXPIRED = "aws-test-upgrade-eks"
 _HOUR = 3600
 _TICK = 0.1
 _SPEED = 60  # an execution's minute takes a second, which leaves time to pause it
@@ -90,11 +92,10 @@ def environment_for(url: str) -> dict[str, str]:
 
 
 def _build_account(sim: Simulator) -> None:
-    """A cluster that is none of our business, yesterday's leftovers, and this morning's leak."""
+    """A cluster that is none of our business, the leftovers of an expired run, and this morning's leak."""
     nightly(sim, "production", tags={"Team": "payments"})
-    yesterdays = nightly(sim, "aws-test-upgrade-eks", nodegroups=False)
-    yesterdays.delete_cluster()
+    apply_root(sim, EXPIRED, nodegroups=False).delete_cluster()
     sim.clock.sleep(24 * _HOUR)
-    leak = nightly(sim)
+    leak = apply_root(sim)
     leak.fail_nodegroup()
-    leak.destroy()
+    destroy_cut_short(leak)

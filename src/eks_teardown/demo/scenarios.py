@@ -1,27 +1,36 @@
 """The demo's stories. Each is one function, listed in `SCENARIOS`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
+from botocore.exceptions import ClientError
+
+from eks_teardown.config import Config
 from eks_teardown.demo.environment import neutral_environment
-from eks_teardown.demo.theatre import Theatre
+from eks_teardown.demo.root import apply_root, destroy_cut_short
+from eks_teardown.demo.theatre import CONFIG, DemoFailed, Theatre
 from eks_teardown.errors import BadInput, quoted
-from eks_teardown.model import Outcome
+from eks_teardown.model import DataClass, Outcome
 from eks_teardown.report import Report
 from eks_teardown.simulator import Simulator, worlds
-from eks_teardown.simulator.worlds.apply import apply
+
+_OPTED_IN = replace(CONFIG, delete_data=(DataClass.DATABASES,))
 
 
 def incident(theatre: Theatre) -> Report:
     """A node group fails, `terraform destroy` is refused, and the state machine clears the leak."""
     sim, show = theatre.sim, theatre.show
-    run = worlds.nightly(sim)
-    show(f"The nightly run creates {run.name}. Its node group {run.fail_nodegroup()} fails to create.")
-    refusal = run.destroy()
+    run = apply_root(sim)
+    show(f"The nightly run creates {run.name}, a database and a queue. Its node group fails to create.")
+    run.fail_nodegroup()
+    refusal = destroy_cut_short(run)
     show(f"terraform destroy: {refusal}")
+    show("The job ends there, with the database and the queue still standing.")
     theatre.check("nodegroups attached" in str(refusal), "the delete is refused, and the cluster leaks")
     taken = worlds.names_taken(sim)
     theatre.check(taken, f"the next run would fail: {len(taken)} of its names are taken")
-    return _clear(theatre, run)
+    show('This stack sets delete_data = ["databases"]. By default a database stays: see `demo database`.')
+    return _clear(theatre, run, _OPTED_IN)
 
 
 def stuck(theatre: Theatre) -> Report:
@@ -45,11 +54,12 @@ def everything(theatre: Theatre) -> Report:
 
 
 def database(theatre: Theatre) -> Report:
-    """Data stays: the cluster goes, the database keeps its subnets and key, and the outcome says so."""
-    run = worlds.nightly(theatre.sim)
-    name = worlds.database(run)
-    theatre.show(f"The run of {run.name} also made the database {name}, in its VPC and under its key.")
-    run.delete_cluster()
+    """The incident with no opt-in: the cluster goes, and the database stays with its subnets and key."""
+    run = apply_root(theatre.sim)
+    name = f"{run.prefix}-db"
+    theatre.show(f"The run of {run.name} also made the database {name}. delete_data is not set.")
+    run.fail_nodegroup()
+    destroy_cut_short(run)
     report = theatre.deliver(theatre.sim.refused_deletes[-1], Outcome.BLOCKED)
     left = {identifier for _, _, identifier in run.left()}
     theatre.check(run.name not in left, "the cluster is gone")
@@ -71,21 +81,24 @@ def held(theatre: Theatre) -> Report:
     return report
 
 
-def _clear(theatre: Theatre, run: worlds.Run) -> Report:
+def _clear(theatre: Theatre, run: worlds.Run, config: Config = CONFIG) -> Report:
     """Deliver the run's refused delete beside a look-alike, and prove that the next run can start."""
     sim, event = theatre.sim, theatre.sim.refused_deletes[-1]
-    neighbour = worlds.nightly(sim, f"{run.name}-2")
+    neighbour = apply_root(sim, f"{run.name}-2")
     before = {key: thing for key, thing in sim.snapshot().items() if key in neighbour.things}
 
-    report = theatre.deliver(event, Outcome.CLEAN)
+    report = theatre.deliver(event, Outcome.CLEAN, config)
 
     theatre.check(not run.left(), "nothing of the run is left")
     now = sim.snapshot()
     untouched = all(now.get(key) == thing for key, thing in before.items())
     claim = f"the look-alike {neighbour.name} is untouched ({len(before)} resources compared)"
     theatre.check(untouched, claim)
-    next_run = apply(sim, tags={**run.tags, "eks-teardown:run": "101"})
-    theatre.check(not next_run.collisions, f"the names are free: the next run has created {run.name} again")
+    try:
+        next_run = apply_root(sim, run.name, run_id="101")
+    except ClientError as error:
+        raise DemoFailed(f"The next run could not start: {error}") from None
+    theatre.check(next_run.cluster_arn, f"the names are free: the next run has created {run.name} again")
     return report
 
 

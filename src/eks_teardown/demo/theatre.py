@@ -29,9 +29,9 @@ class Theatre:
             raise DemoFailed(f"The demo's check failed: {claim}")
         self.show(f"  ok  {claim}")
 
-    def deliver(self, event: dict[str, Any], expected: Outcome) -> Report:
+    def deliver(self, event: dict[str, Any], expected: Outcome, config: Config = CONFIG) -> Report:
         """Hand an event to intake, and tell each state of the execution that it starts."""
-        deployment = SimulatedDeployment(self.sim, CONFIG, direct=True)
+        deployment = SimulatedDeployment(self.sim, config, direct=True)
         deployment.engine.on_visit = _Narrator(self.show, self.sim.clock.now()).hear
         self.show("")
         self.show(
@@ -50,7 +50,7 @@ class Theatre:
 
 
 class _Narrator:
-    """One line for each step that works, and one for each stretch of waiting and looking again."""
+    """One line for each step that works, and one for each stretch of waiting and reading again."""
 
     def __init__(self, show: Callable[[str], None], start: datetime) -> None:
         self._show, self._start = show, start
@@ -66,8 +66,8 @@ class _Narrator:
     def _tell_waits(self, until: datetime) -> None:
         if self._waits:
             first = self._waits[0]
-            looks = f"{counted(len(self._waits), 'look')} in {format_duration(until - first.at)}"
-            self._tell(first, f": {first.input['waiting_for']} ({looks})")
+            reads = f"{counted(len(self._waits), 'read')} in {format_duration(until - first.at)}"
+            self._tell(first, f": {first.input['waiting_for']} ({reads})")
             self._waits = []
 
     def _tell(self, visit: Visit, detail: str = "") -> None:
