@@ -1,9 +1,9 @@
-"""Write the table of kinds, proofs and IAM actions in docs/resources.md, from the code."""
+"""Write the table of kinds and their proofs in docs/resources.md, from the code."""
 
 import re
+from collections import defaultdict
 from pathlib import Path
 
-from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.registry import kinds
 
 PAGE = Path(__file__).parent.parent / "docs" / "resources.md"
@@ -13,17 +13,13 @@ BLOCK = re.compile(
 
 
 def table() -> str:
-    rows = ["| Kind | Goes on this proof | Claims that count | Writes | Reads |", "|---|---|---|---|---|"]
-    rows += (_row(kind) for kind in sorted(kinds().values(), key=lambda kind: not kind.grants))
-    return "\n".join(rows) + "\n"
-
-
-def _row(kind: Kind) -> str:
-    claims = ("=".join(claim.pair("NAME")) for claim in kind.claims)
-    writes = (action for grant in kind.grants if grant.fence != "stack" for action in grant.actions)
-    reads = (*kind.reads, *(action for grant in kind.opt_in_reads for action in grant.actions))
-    lists = (" ".join(f"`{word}`" for word in dict.fromkeys(words)) for words in (claims, writes, reads))
-    return f"| `{kind.name}` | {kind.proof} | {' | '.join(lists)} |"
+    """One row for each proof, with the kinds that go on it."""
+    names = defaultdict(list)
+    for kind in kinds().values():
+        if kind.grants:
+            names[kind.proof].append(f"`{kind.name}`")
+    rows = (f"| {', '.join(names[proof])} | {proof} |" for proof in sorted(names, key=len))
+    return "\n".join(["| Kind | Goes on this proof |", "|---|---|", *rows, ""])
 
 
 def current_page() -> str:

@@ -1,4 +1,4 @@
-"""Draw the state machine in README.md, from its definition: `python scripts/state_graph.py`."""
+"""Draw the state machine in docs/architecture.md, from its definition: `python scripts/state_graph.py`."""
 
 import json
 import re
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
+PAGE = ROOT / "docs" / "architecture.md"
 START, END = "<!-- state graph: drawn by scripts/state_graph.py -->", "<!-- end of state graph -->"
 
 NOTICE = "Send a notice"  # a stage, though the report function runs it
@@ -14,7 +15,7 @@ States = dict[str, dict[str, Any]]
 
 
 def draw(states: States) -> str:
-    """Choices become edges, a wait and its look one box, and the stages' catches a single edge."""
+    """Choices become edges, a wait and its read one box, and the stages' catches a single edge."""
     reports = [name for name, state in states.items() if "${report}" in json.dumps(state) and name != NOTICE]
     caught_to = {name: state["Catch"][0]["Next"] for name, state in states.items() if "Catch" in state}
     waits = [name for name, state in states.items() if state["Type"] == "Wait"]
@@ -26,7 +27,7 @@ def draw(states: States) -> str:
     lines = ["flowchart TD", '  subgraph stages [" "]']
     lines += [f'    {_id(name)}["{name}"]' for name in stages]
     for wait in waits:
-        lines.append(f'    {_id(wait)}("{wait}{",<br>look again" if wait in looks.values() else ""}")')
+        lines.append(f'    {_id(wait)}("{wait}{",<br>read again" if wait in looks.values() else ""}")')
     lines += ["  end", *(f'  {_id(name)}["{name}"]' for name in others)]
     lines += [f'  {_id(name)}(["{name}"])' for name in ends]
 
@@ -49,12 +50,12 @@ def draw(states: States) -> str:
     return "\n".join(lines)
 
 
-def with_graph(readme: str) -> str:
+def with_graph(page: str) -> str:
     definition = json.loads((ROOT / "statemachine" / "teardown.asl.json").read_text(encoding="utf-8"))
-    before, start, rest = readme.partition(START)
+    before, start, rest = page.partition(START)
     _, end, after = rest.partition(END)
     if not (start and end):
-        raise SystemExit(f"README.md needs these two lines where the graph goes:\n{START}\n{END}")
+        raise SystemExit(f"{PAGE.name} needs these two lines where the graph goes:\n{START}\n{END}")
     return f"{before}{START}\n```mermaid\n{draw(definition['States'])}\n```\n{END}{after}"
 
 
@@ -82,5 +83,4 @@ def _id(name: str) -> str:
 
 
 if __name__ == "__main__":
-    path = ROOT / "README.md"
-    path.write_text(with_graph(path.read_text(encoding="utf-8")), encoding="utf-8")
+    PAGE.write_text(with_graph(PAGE.read_text(encoding="utf-8")), encoding="utf-8")

@@ -31,9 +31,9 @@ def commands_in(text):
 
 
 def follow(line, capsys, outside):
-    code = main(shlex.split(line)[1:], outside)
+    code = main(shlex.split(line, comments=True)[1:], outside)
     out, err = capsys.readouterr()
-    assert code == 0 and "could not be" not in out, f"{line}\n{err}{out}"
+    assert code == int(line.endswith("# exits 1")) and "could not be" not in out, f"{line}\n{err}{out}"
     return out
 
 
@@ -63,18 +63,22 @@ def test_every_later_step_ends_as_the_page_says(capsys):
         for language, text in REHEARSED:
             if language == "toml":
                 if "unblock" in text:
-                    assert before.items() <= sim.snapshot().items(), "nothing is deleted before step 6"
+                    assert before.items() <= sim.snapshot().items(), "observe deletes nothing"
                 save(file, text)
             elif language == "text":
                 assert all(without_ages(line) in without_ages(out) for line in text.splitlines()), out
             for line in commands_in(text):
                 # With one region configured, these two can afford botocore and the socket.
                 is_real = file.exists() and line.split()[1] in ("scan", "doctor")
+                if "--clear" in line:
+                    assert before.items() <= sim.snapshot().items(), "nothing is deleted before --clear"
                 out = follow(line, capsys, Outside(clock=clock) if is_real else Outside(session, clock))
+                if "--clear" in line:
+                    before = sim.snapshot()
                 if line.split()[1] in ("plan", "start"):
                     outcomes.append(out.split()[0].lower())
     assert outcomes == PROMISED[1:]
-    assert "production" in out and "aws-test-dev-eks  " not in out
+    assert "production" in out and "aws-test-" not in out
 
 
 def test_the_rehearsals_expired_leak_clears_from_a_pipeline_once_databases_are_opted_in():

@@ -134,6 +134,6 @@ def test_each_substitution_has_its_entry_point():
     assert all((lambdas_dir() / f"{name}.py").is_file() for name in WORKFLOW_FUNCTIONS)
 
 
-def test_the_readme_shows_the_current_graph():
-    readme = (ROOT / "README.md").read_text()
-    assert readme == with_graph(readme), "run: python scripts/state_graph.py"
+def test_the_architecture_page_shows_the_current_graph():
+    page = (ROOT / "docs/architecture.md").read_text()
+    assert page == with_graph(page), "run: python scripts/state_graph.py"
