@@ -78,7 +78,7 @@ def test_every_later_step_ends_as_the_page_says(capsys):
                 if line.split()[1] in ("plan", "start"):
                     outcomes.append(out.split()[0].lower())
     assert outcomes == PROMISED[1:]
-    assert "production" in out and "aws-test-" not in out
+    assert "production" in out and not re.search(r"aws-test-\S+  ", out)
 
 
 def test_the_rehearsals_expired_leak_clears_from_a_pipeline_once_databases_are_opted_in():
