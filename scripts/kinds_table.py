@@ -22,8 +22,14 @@ def table() -> str:
     return "\n".join(["| Kind | Goes on this proof |", "|---|---|", *rows, ""])
 
 
+def claims() -> str:
+    tags = {"=".join(claim.pair("NAME")) for kind in kinds().values() for claim in kind.claims}
+    return "".join(f"- `{tag}`\n" for tag in sorted(tags))
+
+
 def current_page() -> str:
-    return BLOCK.sub(lambda match: match[1] + table() + match[2], PAGE.read_text())
+    text = f"{table()}\nEach of these tags is a claim on the kinds that its writer makes:\n\n{claims()}"
+    return BLOCK.sub(lambda match: match[1] + text + match[2], PAGE.read_text())
 
 
 if __name__ == "__main__":
