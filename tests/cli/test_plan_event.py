@@ -58,7 +58,7 @@ def test_another_runs_failure_earns_only_the_failed_group(sim, plan, leak):
 def test_the_deployed_gate_applies_and_the_worst_cluster_leads(sim, plan, leak):
     nightly(sim, "aws-test-unmarked", tags={})
     result = plan(failure(sim), "--json", "--profile", "ci", clusters=(p.CLUSTER, "aws-test-unmarked"))
-    assert result.code == 3 and "does not bear the mark" in result.report["reason"]
+    assert result.code == 3 and "is not tagged with the mark" in result.report["reason"]
     (other,) = result.report["other_reports"]
     assert other["outcome"] == "planned" and other["next_command"].endswith("--profile ci")
     assert_described(result.report)

@@ -43,7 +43,7 @@ def test_with_no_configuration_and_no_region_it_reads_every_region_and_writes_no
     (group,) = row["failed_nodegroups"]
     assert group["status"] == "CREATE_FAILED" and "NodeCreationFailure" in group["issues"][0]
     assert row["next_command"] == f"eks-teardown plan {NAME} --region us-east-1"
-    assert "does not bear the mark" in rows["production", "eu-west-1"]["reason"]
+    assert "is not tagged with the mark" in rows["production", "eu-west-1"]["reason"]
     assert sim.writes() == []
 
 

@@ -86,7 +86,7 @@ def test_what_is_plainly_not_ours_causes_no_call(sim, stack, event, detail, reas
 
 @pytest.mark.parametrize("tags", [{}, {"eks-teardown:cluster": "out-of-scope"}])
 def test_a_live_cluster_without_the_mark_starts_nothing(sim, stack, tags):
-    assert "does not bear the mark" in stack.invoke("intake", refusal(sim, tags=tags))["reason"]
+    assert "is not tagged with the mark" in stack.invoke("intake", refusal(sim, tags=tags))["reason"]
     assert starts(sim) == []
 
 

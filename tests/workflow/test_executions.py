@@ -104,7 +104,7 @@ def test_observe_writes_nothing(sim, deploy, leak, cloud_writes):
 
 
 @pytest.mark.parametrize(
-    "name, tags, cause", [("prod", None, "out of scope"), ("aws-test-a", {}, "does not bear the mark")]
+    "name, tags, cause", [("prod", None, "out of scope"), ("aws-test-a", {}, "is not tagged with the mark")]
 )
 def test_a_refusal_is_reported_and_fails(sim, deploy, cloud_writes, name, tags, cause):
     nightly(sim, name, tags=tags).fail_nodegroup()

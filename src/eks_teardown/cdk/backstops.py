@@ -21,7 +21,7 @@ class Backstops(Construct):
         events.Rule(
             self,
             "Tick",
-            description="eks-teardown: Look for the leaks that no event told of",
+            description="eks-teardown: Find the leaks that no event told of",
             schedule=events.Schedule.rate(period),
             targets=[intake.target(schedule, period)],  # the next tick does as well as a late one
         )

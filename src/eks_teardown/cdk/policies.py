@@ -35,7 +35,7 @@ class Policies(Construct):
             self, "Use", policy_name="use", policy_document=_template_of(document(plain)), roles=roles
         )
         _accept_wildcards(
-            inline, plain, "Reads span the account, to see what else uses a thing; keys are by prefix."
+            inline, plain, "Reads span the account, to see what else uses a resource; keys are by prefix."
         )
         for number, policy in enumerate(policies, 1):
             managed = iam.CfnManagedPolicy(

@@ -37,7 +37,7 @@ Tags = Annotated[
     valued("--tag", "KEY=VALUE", "An existing tag to count as the mark. Repeat it, and any one counts."),
 ]
 Run = Annotated[
-    str | None, valued("--run", "ID", "Finish only what bears this run's tag. CI should always pass it.")
+    str | None, valued("--run", "ID", "Finish only what is tagged with this run. CI should always pass it.")
 ]
 Unblock = Annotated[
     bool, typer.Option("--unblock", help="Delete only failed node groups, which is safe while a run lives.")

@@ -43,7 +43,7 @@ class Output:
         if isinstance(error, MemoryError) and not self.writes_have_begun:
             raise typer.Exit(self.reject("memory: it ran out. A state needs several times its size."))
         if isinstance(error, KeyboardInterrupt) and self.writes_have_begun:  # it cut the last report short
-            self.say("Interrupted. Run it again to see where things stand.")
+            self.say("Interrupted. Run it again to see what is left.")
             raise typer.Exit(INTERRUPTED)
         if isinstance(error, KeyboardInterrupt):
             self.stderr.print()

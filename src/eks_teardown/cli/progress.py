@@ -18,9 +18,9 @@ from eks_teardown.times import Clock, format_duration
 REMINDER_EVERY = timedelta(minutes=5)
 _DOING = {
     Stage.ADMIT: "Taking the inventory",
-    Stage.NODEGROUPS: "Looking at the node groups",
-    Stage.CLUSTER: "Looking at the cluster",
-    Stage.SWEEP: "Looking at the leftovers",
+    Stage.NODEGROUPS: "Reading the node groups",
+    Stage.CLUSTER: "Reading the cluster",
+    Stage.SWEEP: "Reading the leftovers",
     Stage.NOTICE: "Giving notice",
     Stage.VERIFY: "Reading everything again",
 }

@@ -65,7 +65,7 @@ class SharedDesk(Desk):
             if (docket := self._held_by(record)) is None:
                 return "the lease"
             if record.life.merged(docket.life) != record.life:
-                return "a fresh look, as a run has shown life"
+                return "a fresh read, as a run has shown life"
             return self._cap(record)
         except AWS_ERRORS as error:
             return f"the pause to be readable ({explain(error)})"

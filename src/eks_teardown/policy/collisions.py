@@ -121,7 +121,7 @@ class _Judge:
         state = self._request.state
         unchecked = [named for named in state.unchecked if named not in state.generated] if state else []
         if types := ", ".join(sorted({split_ref(named)[0] for named in unchecked})):
-            yield f"Some of the state's resources were not looked for, and may hold a name: {types}."
+            yield f"Some of the state's resources were not read, and may hold a name: {types}."
         if (self._case.pinned or self._case.live) and not self._is_root_known:
             yield (
                 "Nothing here is tagged with the mark, so the cluster's network, roles and key stay. If they "

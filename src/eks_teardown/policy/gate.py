@@ -35,7 +35,7 @@ def refusal_in(case: Case, found_anything: bool, another_run_ends: bool = False)
     if case.live:
         return refusal_of_cluster(case.live, case, another_run_ends)
     if case.deployed and found_anything and not record.vouched and not case.survey.blind_spots:
-        return Refusal(f"Nothing that is left of {case.name} bears the mark {_mark(case.marks)}.")
+        return Refusal(f"Nothing that is left of {case.name} is tagged with the mark {_mark(case.marks)}.")
     return None
 
 
@@ -59,7 +59,7 @@ def refusal_of_cluster(cluster: Resource, case: Case, another_run_ends: bool = F
 
 def why_unmarked(marks: Marks, tags: Tags) -> str:
     """Of a cluster. Only an operator's confirmation can stand in for its mark."""
-    return "" if marks.borne_by(tags) else f"{marks.cluster} does not bear the mark {_mark(marks)}."
+    return "" if marks.borne_by(tags) else f"{marks.cluster} is not tagged with the mark {_mark(marks)}."
 
 
 def why_kept(cluster: str, hold: str, protection: str) -> str:

@@ -71,7 +71,7 @@ class SharedMark:
         shared = self._case.marks.borne_by(other.tags)
         if not shared and other in self.clusters:
             return f"the living {other}, whose VPC is tagged with the mark"
-        return f"the living {other}, which " + (f"also bears {shared}" if shared else "has the same name")
+        return f"the living {other}, which " + (f"is also tagged {shared}" if shared else "has the same name")
 
     def _doubt_here(self, thing: Resource) -> Finding | None:
         rivals = [cluster for cluster in self.clusters if self._could_be_its(thing, cluster)]
@@ -95,7 +95,7 @@ class SharedMark:
             its = next(
                 (one for one in clusters if run and run == case.run_of(one) != case.run_of(case.pinned)), None
             )
-            return Finding(Standing.OTHERS, f"it bears the run tag of {self.in_words(its)}") if its else None
+            return Finding(Standing.OTHERS, f"it has the run tag of {self.in_words(its)}") if its else None
         if (doubt := self._doubt_from(self._elsewhere, thing)) or not self._unseen_elsewhere:
             return doubt
         self.awaits_a_region = True

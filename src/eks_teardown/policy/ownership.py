@@ -19,7 +19,7 @@ def _proof_of(thing: Resource, case: Case) -> str:
     if thing.phase is Phase.ATTACHED:
         return f"EKS lists it under {case.name}"
     if mark := case.marks.borne_by(thing.tags):
-        return f"bears the mark {mark}"
+        return f"is tagged with the mark {mark}"
     if in_state(thing, case):
         return "a managed resource in the Terraform state"
     if thing.ref == case.cluster_ref:

@@ -74,7 +74,7 @@ class StateProof:
             return f"a later run may have made it: the {self._reused} is no longer the one in the state"
         is_late = thing.created and state.newest and thing.created > state.newest + _ONE_APPLY
         if is_late and thing.ref in self._managed:
-            return "it bears a name from the state, but is much newer than all that the state records"
+            return "it has a name from the state, but is much newer than all that the state records"
         return ""
 
     def cannot_vouch_for(self, thing: Resource) -> bool:

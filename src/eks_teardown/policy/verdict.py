@@ -62,7 +62,7 @@ def verdict_of(plan: Plan, interruption: str = "") -> Verdict:
         return Verdict(Outcome.UNBLOCKED, reason, *way_on)
     if unchecked := unchecked_in(plan):
         types = ", ".join(sorted({split_ref(named)[0] for named in unchecked}))
-        reason = f"The state lists what we neither delete nor look for: {types}. Destroy again to clear that."
+        reason = f"The state lists what we neither delete nor read: {types}. Destroy again to clear that."
         return Verdict(Outcome.BLOCKED, reason)
     if case.pinned or plan.steps or any(entry.proof for entry in case.record.entries.values()):
         return Verdict(Outcome.CLEAN, f"Nothing of the run of {case.name} is left{_exceptions_in(plan)}.")
@@ -130,8 +130,8 @@ def _blocked(plan: Plan) -> Verdict | None:
     case = plan.case
     spoilers = {reference: stay for reference, stay in plan.stays.items() if stay.spoils}
     if spots := blind_spots_of(plan):
-        more = f" {len(spots) - 1} more looks failed." if len(spots) > 1 else ""
-        reason = f"Could not look at {spots[0].kind}: {spots[0].error.rstrip('.')}.{more}"
+        more = f" {len(spots) - 1} more reads failed." if len(spots) > 1 else ""
+        reason = f"Could not read {spots[0].kind}: {spots[0].error.rstrip('.')}.{more}"
         return Verdict(Outcome.BLOCKED, reason, run_command(plan), READ_WORKS)
     if not spoilers:
         return _other_clusters_of_the_root(plan)
@@ -170,7 +170,7 @@ def _other_clusters_of_the_root(plan: Plan) -> Verdict | None:
     if not (others and plan.coverage.cluster_over):
         return None
     request = replace(plan.case.record.request, cluster=others[0].id)
-    reason = f"The {others[0]} bears the same mark and still stands. It goes only on a proof of its own."
+    reason = f"The {others[0]} has the same mark and still stands. It goes only on a proof of its own."
     return Verdict(Outcome.BLOCKED, reason, next_command("plan", request, plan.case.record.place))
 
 
@@ -207,7 +207,7 @@ def _met_another_run(plan: Plan) -> Verdict | None:
         theirs = case.run_of(case.live)
         for trigger in case.record.triggers:
             if trigger.run and trigger.run != theirs and (theirs or trigger.by_a_person):
-                whose = f"is run {theirs}'s" if theirs else "bears no run tag"
+                whose = f"is run {theirs}'s" if theirs else "has no run tag"
                 reason = f"The live cluster {case.name} {whose}. Only run {trigger.run}'s leftovers may go."
                 return Verdict(Outcome.REFUSED, reason)
     return None

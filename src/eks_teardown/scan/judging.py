@@ -95,7 +95,7 @@ def _decision(plan: Plan, left: Sequence[Resource]) -> tuple[Would, str]:
     if verdict.outcome is Outcome.BLOCKED:
         return Would.BLOCKED, verdict.reason
     if case.neighbours and not case.live and not any(_may_be_ours(thing, plan) for thing in left):
-        return Would.LEAVE, "All that bears its mark belongs to a living cluster."
+        return Would.LEAVE, "All that is tagged with its mark belongs to a living cluster."
     if case.live or any(thing.created for thing in left):
         return Would.WAIT, "Its run is not known to be over."
     return Would.WAIT, "AWS does not tell its age, so max_runtime counts from a stack's first sight of it."

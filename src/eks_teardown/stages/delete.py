@@ -83,7 +83,7 @@ def delete_in(
     elif emptying:
         watch.about, watch.gap, watch.until = f"the emptying of {_in_words(emptying)}", 1, now
     elif again or not under_way or len(under_way) > MOST_TO_WATCH:
-        watch.about = _about_retry(again, plan) or _in_words(under_way) or "a fresh look"
+        watch.about = _about_retry(again, plan) or _in_words(under_way) or "a fresh read"
         made_progress = WriteResult.GONE in results.values() and not (again or under_way)
         watch.gap, watch.until = 1 if made_progress else _RETRY_GAP, now
     else:

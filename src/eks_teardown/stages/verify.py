@@ -94,7 +94,7 @@ def _blind_wait(plan: Plan) -> Watch | None:
     record.blind_tries = record.blind_tries + 1 if spots else 0
     if not 0 < record.blind_tries < _MAX_BLIND_TRIES:
         return None
-    return Watch(stage=Stage.VERIFY, about=f"another look at {spots[0].kind}", since=now, until=now, gap=_GAP)
+    return Watch(stage=Stage.VERIFY, about=f"another read of {spots[0].kind}", since=now, until=now, gap=_GAP)
 
 
 def _notice_wait(plan: Plan) -> Watch | None:

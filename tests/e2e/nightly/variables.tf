@@ -10,7 +10,7 @@ variable "prefix" {
 }
 
 variable "run_id" {
-  description = "The CI run's id. Without it, the stack bears none of eks-teardown's tags."
+  description = "The CI run's id. Without it, the stack has none of eks-teardown's tags."
   type        = string
   default     = null
 }

@@ -44,7 +44,7 @@ class LocalDesk(Desk):
         """The next round goes on, so a pause or a full cap ends the execution where the stack's waits."""
         try:
             if record.life.merged(self._life_known_to_stack(record)) != record.life:
-                return "a fresh look, as a run has shown life"
+                return "a fresh read, as a run has shown life"
         except AWS_ERRORS as error:
             record.ousted = _unreadable(error)
         record.ousted = record.ousted or self.why_paused() or self._why_capped(record, self._clock.now())

@@ -15,7 +15,7 @@ _DELETE = ("iam:DeleteOpenIDConnectProvider",)
 class OidcProvider(IamKind):
     name = OIDC_PROVIDER
     label = "OIDC provider"
-    proof = "the mark, or the pinned cluster's own issuer"
+    proof = "the mark, or the cluster's own issuer"
     terraform = (
         TerraformType("aws_iam_openid_connect_provider", plan_name="url", plan_name_from="aws_eks_cluster"),
     )

@@ -19,7 +19,7 @@ def report_of_names(names: Names) -> Report:
     case, spots = names.case, names.blind_spots
     state = case.record.request.state
     unchecked = [split_ref(named) for named in state.unchecked] if state else []
-    unasked = "the state lists it, but we do not look for it"
+    unasked = "the state lists it, but we do not read it"
     lesser = [] if names.holders else [*names.doubtful, *names.harmless]
     rows = [
         *(_row(h.thing, f"{h.why}{_whose(h)}{_since(h.thing, case.now)}", True) for h in names.holders),
@@ -50,7 +50,7 @@ def _verdict(names: Names, spots: list[BlindSpot]) -> Verdict:
             Outcome.NOT_FOUND, f"No name of {case.name} is known to be taken in {case.record.place}."
         )
     if not count:
-        return Verdict(Outcome.BLOCKED, f"Could not look at {spots[0].kind}: {spots[0].error.rstrip('.')}.")
+        return Verdict(Outcome.BLOCKED, f"Could not read {spots[0].kind}: {spots[0].error.rstrip('.')}.")
     first = min(names.holders, key=lambda h: (h.thing is not case.live, h.thing.kind != CLUSTER, not h.run))
     taken = f"{count} of the run's names {'is' if count == 1 else 'are'} taken."
     who = f"The {first.thing} exists{_whose(first)}{_since(first.thing, case.now)}."

@@ -61,7 +61,7 @@ def find_cluster(
     if thing is None:
         reason = (
             f"There is no cluster {request.cluster} in {aws.place}, so nothing was changed. Check --region "
-            f"and --profile. A leftover is held by the tag {config.tags.hold} on the thing itself."
+            f"and --profile. A leftover is held by the tag {config.tags.hold} on the resource itself."
         )
         output.conclude(Outcome.NOT_FOUND, reason, 1)
     return FoundCluster(thing, reader, now)

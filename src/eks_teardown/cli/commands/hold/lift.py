@@ -23,5 +23,5 @@ def lift_hold(found: FoundCluster, output: Output) -> NoReturn:
         reader.marks, cluster.tags, cluster.created, cluster.created, reader.config, found.now
     ):
         warnings.append(f"A deployed stack may now delete it, as {why}.")
-    reason += " A hold on any other thing of its run stays, and a plan names it."
+    reason += " A hold on any other resource of its run stays, and a plan names it."
     tell(found, Answer(reason=reason, warnings=warnings, next_command=found.command("plan")), output)

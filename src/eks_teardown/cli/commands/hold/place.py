@@ -78,8 +78,8 @@ def _too_late(found: FoundCluster) -> Answer:
     return Answer(
         reason=f"{found.thing.id} is already being deleted. A hold cannot stop that, and goes with it.",
         warnings=[
-            f"To keep the rest of its run, put the tag {reader.config.tags.hold} on each thing that matters. "
-            "Meanwhile, this stops a deployed stack:"
+            f"To keep the rest of its run, put the tag {reader.config.tags.hold} on each resource that "
+            "matters. Meanwhile, this stops a deployed stack:"
         ],
         next_command=f"eks-teardown pause --region {reader.aws.place.region}",
     )

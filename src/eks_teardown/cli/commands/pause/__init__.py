@@ -8,7 +8,7 @@ from eks_teardown.cli import options
 
 EXAMPLES = """\b
 Examples:
-  eks-teardown pause --reason "looking into last night's failure"
+  eks-teardown pause --reason "investigating last night's failure"
   eks-teardown resume
 """
 

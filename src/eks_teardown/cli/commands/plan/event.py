@@ -52,7 +52,7 @@ def plan_event(
     notices = _in_reach(found.reading, config)
     _introduce(output, found.source, [] if isinstance(notices, Ignored) else notices, config)
     if isinstance(notices, Ignored):
-        output.conclude(Outcome.PLANNED, f"This event earns nothing. {notices.reason}")
+        output.conclude(Outcome.PLANNED, f"This event allows nothing. {notices.reason}")
 
     output.about(notices[0].cluster)
     # A webhook's body names no place: it is for the stack that gets it.
@@ -61,7 +61,7 @@ def plan_event(
     output.announce(aws.place)
     notices = list(notices_by_name(notices, aws, config))
     if not notices:
-        output.conclude(Outcome.PLANNED, f"This event earns nothing. {NO_MATCH}")
+        output.conclude(Outcome.PLANNED, f"This event allows nothing. {NO_MATCH}")
     # The stack knows nothing of the inventories on this machine.
     context = Context(
         aws=aws, config=config, records=Records(MemoryBlobs()), deployed=True, clock=outside.clock

@@ -33,7 +33,7 @@ def run_over(
 ) -> None:
     """Tell the deployed stack that a CI run is over.
 
-    The stack then clears whatever still bears that run's tag, as far as its mode allows. This exits once
+    The stack then clears whatever still has that run's tag, as far as its mode allows. This exits once
     the message is accepted, and does not wait for the clean-up.
     """
     from eks_teardown.cli.output import Output

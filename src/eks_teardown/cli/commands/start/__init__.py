@@ -33,7 +33,7 @@ def start(
     """Ask the deployed stack to clear a cluster.
 
     It does not ask first. The stack's own scope, mode and brakes apply. Without --run or --unblock, all
-    that bears the cluster's mark goes.
+    that is tagged with the cluster's mark goes.
     """
     from eks_teardown.cli.output import Output
 
