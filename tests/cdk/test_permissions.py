@@ -151,6 +151,11 @@ def test_the_ci_policy_is_one_document_by_default():
         assert [one for one in usual if not any(fnmatchcase(one, pattern) for pattern in actions)] == []
 
 
+def test_no_wildcard_allows_a_read_that_shows_a_secret():
+    reads = ("ec2:DescribeVpnConnections", "lambda:ListFunctions", "ssm:GetParameter")
+    assert [(read, one) for read, one in product(reads, READS) if fnmatchcase(read, one)] == []
+
+
 def test_a_denial_never_stops_a_read_and_in_a_ci_role_names_only_our_own_writes():
     def denied(statements):
         return {action for one in statements if one["Effect"] == "Deny" for action in one["Action"]}

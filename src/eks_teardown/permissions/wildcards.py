@@ -5,10 +5,10 @@ from fnmatch import fnmatchcase
 
 from eks_teardown.permissions.documents import Statement
 
-# Each matches only descriptions, though EC2's include a VPN connection's keys.
-# `lambda:List*` would show environment variables, and `ssm:Get*` values.
+# Each matches only descriptions. `ec2:Describe*` would show a VPN connection's pre-shared keys,
+# `lambda:List*` environment variables, and `ssm:Get*` values.
 READS = (
-    "ec2:Describe*",
+    *(f"ec2:Describe{start}*" for start in ("Vpc", *"ILNSTEPRDAFK")),
     "elasticloadbalancing:Describe*",
     "rds:Describe*",
     "elasticache:Describe*",
