@@ -99,9 +99,10 @@ def test_a_claimed_snapshot_is_found_when_nothing_else_is_left(sim, product, opt
     assert (opted_in.run().outcome, snapshot in ids_left(stack)) == ("clean", False)
 
 
-def test_a_snapshot_that_an_image_uses_or_aws_backup_manages_stays(sim, opted_in, stack):
+@pytest.mark.parametrize("tag", ["aws:backup:source-resource", "velero.io/backup"])
+def test_a_snapshot_that_an_image_uses_or_a_backup_tool_manages_stays(sim, opted_in, stack, tag):
     of_image = worlds.csi_snapshot(stack)
-    backup = worlds.csi_snapshot(stack, tags={"aws:backup:source-resource": "volume"})
+    backup = worlds.csi_snapshot(stack, tags={tag: "nightly"})
     sim.client("ec2").register_image(Name="golden", BlockDeviceMappings=[{"Ebs": {"SnapshotId": of_image}}])
 
     kept = rows(opted_in.run(), "kept")

@@ -28,6 +28,7 @@ _EACH_GB = "snapshot, each GB of its volume"
 _MANAGERS = {
     "aws:backup:source-resource": "AWS Backup",
     "aws:dlm:lifecycle-policy-id": "Data Lifecycle Manager",
+    "velero.io/backup": "Velero",
 }
 
 
