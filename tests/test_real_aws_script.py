@@ -10,6 +10,7 @@ from scripts.real_aws.__main__ import main
 from scripts.real_aws.comparison import account_in
 from scripts.real_aws.probes import NOT_PROBED
 from scripts.real_aws.stack import Stack
+from scripts.real_aws.stores import INDEXED
 
 
 def run_script(sim, account=Simulator.account, typed=Simulator.account, botocore=False):
@@ -30,6 +31,16 @@ def test_it_repeats_the_incident_cleans_up_and_accounts_for_every_switch(sim, ca
     said = capsys.readouterr().out
     assert "Cluster has nodegroups attached" in said
     assert "CREATE_FAILED" in said
+    for line in (
+        "our rule matches it: True",
+        "our parser reads it: True",
+        "a VPC with the mark: allowed",
+        "a VPC with a hold: explicitDeny",
+        "the tag index lists iam:role: False",
+        "deleting a bucket with an object: BucketNotEmpty",
+        *(f"the tag index lists {arn_type.rstrip(':')}: True" for arn_type in INDEXED),
+    ):
+        assert line in said
     assert [switch.name for switch in fields(Switches) if switch.name not in said] == []
     assert set(" ".join(NOT_PROBED).split()) < {switch.name for switch in fields(Switches)}
 

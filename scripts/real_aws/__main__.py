@@ -14,8 +14,9 @@ from scripts.real_aws.comparison import ENDING, differences, play, simulated
 from scripts.real_aws.probes import NOT_PROBED
 
 COST = (
-    "This creates three EKS clusters, two small nodes, a NAT gateway, Fargate profiles, roles and a KMS key, "
-    "and then clears them. Allow two hours and, by estimate, under 1 US dollar. Use a sandbox account."
+    "This creates three EKS clusters, two small nodes, a NAT gateway, Fargate profiles, roles, a KMS key, "
+    "a small database, a bucket, a queue and other empty stores, and then clears them. "
+    "Allow three hours and, by estimate, about 1 US dollar. Use a sandbox account."
 )
 
 
@@ -37,7 +38,8 @@ def main(arguments=None, open_account=None, clock=None, ask=input):
         parser.error("not confirmed; nothing was created")
 
     name = f"teardown-check-{secrets.token_hex(3)}"
-    print(f"Should this be killed, clear it with: eks-teardown run {name} --region {options.region}")
+    clear = f"eks-teardown run {name} --region {options.region} --delete-data all"
+    print(f"Should this be killed, clear it with: {clear}")
     print(f"and the same for {name}-early.")
     seen = play(aws, clock or SystemClock(), name, print)
     found = differences(simulated(name), seen)

@@ -2,6 +2,7 @@
 
 from eks_teardown.aws import Aws
 from eks_teardown.config import Config
+from eks_teardown.model import DataClass
 from eks_teardown.names import Place
 from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.simulator import Simulator
@@ -34,7 +35,7 @@ def play(aws, clock, name, show=lambda _line: None):
 
 
 def _clear(aws, clock, name):
-    config = Config(regions=(aws.place.region,), key_deletion_days=7)
+    config = Config(regions=(aws.place.region,), key_deletion_days=7, delete_data=tuple(DataClass))
     context = Context(aws=aws, config=config, records=Records(MemoryBlobs()), deployed=False, clock=clock)
     return drive(context, admit(context, Request(cluster=name, trigger=Trigger(Source.OPERATOR)), name))
 

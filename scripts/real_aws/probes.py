@@ -2,7 +2,9 @@
 
 from eks_teardown.aws import message_of
 from eks_teardown.resources.tag_index import tagged
+from scripts.real_aws.deployment import fence, refusals_event
 from scripts.real_aws.stack import MARK, answer
+from scripts.real_aws.stores import stores, tag_index
 
 # The simulator's switches that these probes cannot reach, and why.
 NOT_PROBED = {
@@ -23,7 +25,7 @@ def incident(stack):
     logging = {"clusterLogging": [{"types": ["api", "audit"], "enabled": True}]}
     stack.create_cluster(stack.name, logging=logging)
     steps = (_a_cluster_deleted_early, _its_successor, _what_eks_makes, _network_refusals, _fargate)
-    for step in (*steps, _node_groups, _keys):
+    for step in (*steps, _node_groups, refusals_event, fence, stores, tag_index, _keys):
         yield from step(stack)
 
 

@@ -22,7 +22,7 @@ def answer(call, told_by=code_of, **params):
 
 
 class Stack:
-    """Everything bears the mark, so that eks-teardown can clear it at whatever point we stop."""
+    """Everything is tagged with the mark, so that eks-teardown can clear it at whatever point we stop."""
 
     def __init__(self, aws, clock, name):
         self.aws, self.clock, self.name = aws, clock, name

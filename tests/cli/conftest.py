@@ -5,12 +5,16 @@ import json
 import sys
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cache
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from eks_teardown.cli import main
 from eks_teardown.cli.outside import Outside
+from eks_teardown.config import parse_config
+from eks_teardown.demo.stand_in import StandIn
 
 
 @dataclass
@@ -82,3 +86,16 @@ def cli(sim):
         return Result(code, out.getvalue(), err.getvalue())
 
     return invoke
+
+
+@pytest.fixture
+def deploy(sim, monkeypatch):
+    monkeypatch.setattr(sim, "direct_session", cache(sim.direct_session))
+    session = sim.direct_session()
+    session.client = cache(session.client)  # making a client costs more than all of doctor's calls
+
+    def deploy(text):
+        Path("teardown.toml").write_text(text)
+        return StandIn(sim, parse_config(text))
+
+    return deploy

@@ -1,6 +1,5 @@
 import json
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -8,7 +7,6 @@ from moto.sns.models import sns_backends
 
 from eks_teardown.cli.commands.doctor.grants import grants
 from eks_teardown.config import parse_config
-from eks_teardown.demo.stand_in import StandIn
 from eks_teardown.simulator import role_arn, worlds
 
 CONFIG = """
@@ -26,19 +24,6 @@ ROOT = "arn:aws:iam::123456789012:root"
 
 
 @pytest.fixture
-def deploy(sim, monkeypatch):
-    monkeypatch.setattr(sim, "direct_session", cache(sim.direct_session))
-    session = sim.direct_session()
-    session.client = cache(session.client)  # making a client costs more than all of doctor's calls
-
-    def deploy(text=CONFIG):
-        Path("teardown.toml").write_text(text)
-        return StandIn(sim, parse_config(text))
-
-    return deploy
-
-
-@pytest.fixture
 def troubles(cli):
     """What did not pass, as "status name" to all that the check says."""
 
@@ -46,6 +31,7 @@ def troubles(cli):
         result = cli("doctor", "--json", *words)
         bad = [check for check in result.report["checks"] if check["status"] != "ok"]
         assert all(check["fix"] for check in bad)
+        bad = [check for check in bad if check["status"] != "skipped"]
         assert (result.code, result.report["healthy"]) == ((1, False) if bad else (0, True))
         return {f"{one['status']} {one['name']}": f"{one['detail']} {one['command']}" for one in bad}
 
@@ -57,12 +43,13 @@ def allow(principal, action="kms:*", **more):
 
 
 def test_a_sound_deployment_passes_and_no_denied_call_does(sim, cli, deploy, troubles, leak):
-    deploy()
+    deploy(CONFIG)
     result = cli("doctor")
     assert result.code == 0 and "checks passed" in result.out and sim.writes() == []
     made = {(c.service, c.operation) for c in sim.calls if c.caller == "product" and c.service != "sts"}
     assert len(made) > 15
-    for service, operation in sorted(made):
+    optional = {("cloudtrail", "LookupEvents"), ("events", "TestEventPattern")}
+    for service, operation in sorted(made - optional):
         fault = sim.faults.add(service, operation, "deny")
         found = troubles()
         assert found and all(name.startswith("unknown") for name in found), operation
@@ -143,7 +130,7 @@ def test_a_pattern_or_pipeline_that_matches_nothing_fails_but_last_nights_cluste
     sim, deploy, troubles
 ):
     assert worlds.nightly(sim).destroy() is None
-    stack = deploy()
+    stack = deploy(CONFIG)
     assert troubles() == {}
     worlds.nightly(sim, "ci-unmarked", tags={}, nodegroups=False)
     for old, new, name, words in (
@@ -209,7 +196,7 @@ def test_a_policy_admits_refuses_or_cannot_be_told(statements, answer):
 
 
 def test_holds_unreadable_times_and_overdue_runs_are_named_and_fail_nothing(sim, cli, deploy, leak):
-    deploy()
+    deploy(CONFIG)
     wishes = {"eks-teardown/hold": "alice", "eks-teardown:expires": "4h"}
     leak.client("eks").tag_resource(resourceArn=leak.cluster_arn, tags=wishes)
     sim.clock.sleep(7 * 3600)
@@ -223,5 +210,5 @@ def test_holds_unreadable_times_and_overdue_runs_are_named_and_fail_nothing(sim,
 
 def test_a_cluster_whose_mark_names_another_in_scope_has_the_mark(sim, deploy, troubles):
     worlds.nightly(sim, tags={"eks-teardown:cluster": "aws-test-hub", "eks-teardown:run": "100"})
-    deploy()
+    deploy(CONFIG)
     assert troubles() == {}

@@ -2,20 +2,25 @@
 
 import json
 import secrets
+from contextlib import suppress
 from dataclasses import replace
 
 from eks_teardown import deployment as outputs
 from eks_teardown.assets import WORKFLOW_FUNCTIONS
 from eks_teardown.config import Config
 from eks_teardown.demo.simulated_stack import NAME, SimulatedDeployment
-from eks_teardown.simulator import Simulator
+from eks_teardown.permissions.documents import document
+from eks_teardown.permissions.functions import DELETING, reads_of, writes_of
+from eks_teardown.simulator import Simulator, role_arn
 from eks_teardown.simulator.services.cloudformation import STACK, list_member
+from eks_teardown.triggers import refused_delete
 
 _NO_EVENT = json.dumps({"source": ["nothing"]})  # moto fails on an event that a rule would deliver
+_TRUST = {"Effect": "Allow", "Principal": {"Service": "lambda.amazonaws.com"}, "Action": "sts:AssumeRole"}
 
 
 class StandIn(SimulatedDeployment):
-    """Its rules and secrets are there to be looked at: only `start` leads to an execution."""
+    """Its rules, roles and secrets are there to be read: only `start` leads to an execution."""
 
     def __init__(self, sim: Simulator, config: Config, region: str = "us-east-1") -> None:
         super().__init__(sim, config, region=region)
@@ -28,13 +33,17 @@ class StandIn(SimulatedDeployment):
         self._list("SNS::Topic", "NotificationsTopic", self.settings.topic)
         for function in WORKFLOW_FUNCTIONS:
             self._list("IAM::Role", f"Workflow{function.title().replace('_', '')}Role", function)
-        for rule in ("RefusedDelete", "RunOver", "Tick", "EndedWithNoReport"):
-            self._add_rule(rule)
+        own_roles = [role_arn(function) for function in WORKFLOW_FUNCTIONS]
+        self._add_rule("RefusedDelete", json.dumps(refused_delete.pattern(own_roles)))
+        for rule in ("RunOver", "Tick", "EndedWithNoReport"):
+            self._add_rule(rule, _NO_EVENT)
         self.deploy(config)
 
     def deploy(self, config: Config) -> None:
         self.settings = replace(self.settings, config=config)
         self._runtimes.clear()
+        for function in DELETING:
+            self._put_role(function, config)
         for address in config.notify.emails:
             self._client("sns").subscribe(TopicArn=self.settings.topic, Protocol="email", Endpoint=address)
         for name in (*config.webhook_senders, *(["slack"] if config.notify.slack else [])):
@@ -47,9 +56,19 @@ class StandIn(SimulatedDeployment):
         self.outputs[outputs.CONFIG_OUTPUT] = outputs.digest_of(config)
         self.stack.data["Outputs"] = [{"OutputKey": k, "OutputValue": v} for k, v in self.outputs.items()]
 
-    def _add_rule(self, name: str) -> None:
+    def _put_role(self, function: str, config: Config) -> None:
+        """The stacks of all regions share it, as a function calls under its own name."""
+        iam = self._client("iam")
+        with suppress(iam.exceptions.EntityAlreadyExistsException):
+            iam.create_role(RoleName=function, AssumeRolePolicyDocument=json.dumps(document([_TRUST])))
+        policy = document([*reads_of(function, config, self.place), *writes_of(function, config, self.place)])
+        iam.put_role_policy(
+            RoleName=function, PolicyName=self.place.region, PolicyDocument=json.dumps(policy)
+        )
+
+    def _add_rule(self, name: str, pattern: str) -> None:
         rule, target = f"{NAME}-{name}", {"Id": "intake", "Arn": self.place.arn("lambda", "function:intake")}
-        self._client("events").put_rule(Name=rule, EventPattern=_NO_EVENT)
+        self._client("events").put_rule(Name=rule, EventPattern=pattern)
         self._client("events").put_targets(Rule=rule, Targets=[target])
         self._list("Events::Rule", name, rule)
 

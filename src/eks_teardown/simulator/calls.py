@@ -5,7 +5,19 @@ from datetime import datetime
 
 from .cloud import Json
 
-READ_PREFIXES = ("Describe", "List", "Get", "Head", "Scan", "Query", "BatchGet", "Filter", "Lookup", "Test")
+READ_PREFIXES = (
+    "Describe",
+    "List",
+    "Get",
+    "Head",
+    "Scan",
+    "Query",
+    "BatchGet",
+    "Filter",
+    "Lookup",
+    "Test",
+    "Simulate",
+)
 
 
 @dataclass(eq=False)

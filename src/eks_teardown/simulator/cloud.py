@@ -7,12 +7,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .clock import Clock
 from .durations import Durations
 from .switches import Switches
 from .tags import Tags
+
+if TYPE_CHECKING:
+    from .calls import Call
 
 ACCOUNT = "123456789012"
 GLOBAL = "global"
@@ -142,6 +145,7 @@ class Region:
 class Cloud:
     # Set by the gateway: (service, region, caller) gives a client, for services that call others.
     connect: Callable[[str, str, str], Any]
+    calls: list["Call"]  # the gateway's log, which CloudTrail's history is read from
 
     def __init__(self, clock: Clock, switches: Switches, durations: Durations, seed: int) -> None:
         self.clock, self.switches, self.durations = clock, switches, durations

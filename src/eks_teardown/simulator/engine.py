@@ -14,7 +14,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from .cloud import Cloud, Json, Region
 from .errors import AwsError
 from .interpreter import CALLER, Interpreter, Pause, TaskCall, parse
-from .services.registry import answers
+from .services.registry import answers, pick
 from .simulator import Simulator
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,80}")
@@ -264,6 +264,18 @@ def describe_execution(region: Region, params: Json) -> Json:
         **({"error": execution.error} if execution.error else {}),
         **({"cause": execution.cause} if execution.cause else {}),
     }
+
+
+@answers("stepfunctions")
+def get_execution_history(region: Region, params: Json) -> Json:
+    """Of the events' details, only those of a failed task."""
+    _, execution = _execution(region, params)
+    events = [
+        {"id": number, "timestamp": execution.started, "type": event["type"].value}
+        | pick(event, "taskFailedEventDetails")
+        for number, event in enumerate(execution.interpreter.history, 1)
+    ]
+    return {"events": events}
 
 
 @answers("stepfunctions")

@@ -33,6 +33,7 @@ class Gateway:
         self._by_token: dict[tuple[str, str, str], Json] = {}
         self._thread = threading.local()
         self.faults.add_background(cloud.switches)
+        cloud.calls = self.calls
         cloud.connect = lambda service, region, caller: DirectClient(self, service, region, caller)
 
     def call(

@@ -1,8 +1,11 @@
-"""Trails, and the history of CreateCluster. No trail delivers anything."""
+"""Trails, and the history of CreateCluster and DeleteCluster. No trail delivers anything."""
 
 import json
+from collections.abc import Iterator
+from datetime import datetime
 
 from ..cloud import Json, Region, Thing
+from ..cloudtrail import cloudtrail_event
 from ..errors import AwsError
 from .registry import answers, pick
 
@@ -71,20 +74,36 @@ def get_event_selectors(aws: Region, params: Json) -> Json:
     return {"TrailARN": trail.arn, **trail.notes["selectors"]}
 
 
+def _creations(aws: Region) -> Iterator[tuple[datetime, Json]]:
+    for one in (*aws.all("eks:cluster"), *aws.departed.values()):
+        if one.kind == "eks:cluster":
+            yield one.data["createdAt"], {"requestParameters": {"name": one.id, "tags": one.tags}}
+
+
+def _deletions(aws: Region) -> Iterator[tuple[datetime, Json]]:
+    for call in aws.cloud.calls:
+        if (call.region, call.service, call.operation) == (aws.name, "eks", "DeleteCluster"):
+            yield call.time, cloudtrail_event(call)["detail"]
+
+
+HISTORIES = {"CreateCluster": _creations, "DeleteCluster": _deletions}
+
+
 @cloudtrail
 def lookup_events(aws: Region, params: Json) -> Json:
-    if params.get("LookupAttributes") != [{"AttributeKey": "EventName", "AttributeValue": "CreateCluster"}]:
-        raise AwsError("NotSimulated", "The simulator's history holds only CreateCluster.")
-    things = (*aws.all("eks:cluster"), *aws.departed.values())
-    clusters = sorted((t for t in things if t.kind == "eks:cluster"), key=lambda t: t.data["createdAt"])
+    match params.get("LookupAttributes"):
+        case [{"AttributeKey": "EventName", "AttributeValue": name}] if name in HISTORIES:
+            history = sorted(HISTORIES[name](aws), key=lambda pair: pair[0])
+        case _:
+            raise AwsError("NotSimulated", f"The simulator's history holds only {' and '.join(HISTORIES)}.")
     events = [
         {
-            "EventName": "CreateCluster",
+            "EventName": name,
             "EventSource": "eks.amazonaws.com",
-            "EventTime": cluster.data["createdAt"],
-            "CloudTrailEvent": json.dumps({"requestParameters": {"name": cluster.id, "tags": cluster.tags}}),
+            "EventTime": time,
+            "CloudTrailEvent": json.dumps(record),
         }
-        for cluster in reversed(clusters)
-        if (aws.now() - cluster.data["createdAt"]).days < HISTORY_DAYS
+        for time, record in reversed(history)
+        if (aws.now() - time).days < HISTORY_DAYS
     ]
     return {"Events": events}

@@ -1,5 +1,6 @@
 """EventBridge rules. moto holds them, their targets and the buses; here are their tags and refusals."""
 
+import json
 from typing import Any
 
 from .. import moto_services
@@ -11,6 +12,7 @@ from .registry import amends, drop_tags, tag_dict, tag_list
 events = amends("events")
 RULE = "events:rule"
 TARGETS_AT_ONCE = 10
+EVENT_FIELDS = {"id", "account", "source", "time", "region", "resources", "detail-type"}
 
 
 def _bus(params: Json) -> str:
@@ -65,6 +67,16 @@ def put_rule(aws: Region, params: Json) -> Json:
 @events
 def describe_rule(aws: Region, params: Json) -> Json:
     return dict(held(_rule(aws, id_in(params))).describe())
+
+
+@events
+def test_event_pattern(_aws: Region, params: Json) -> Json:
+    from moto.events.models import EventPattern
+
+    event = json.loads(params["Event"])
+    if EVENT_FIELDS - event.keys():
+        raise AwsError("ValidationException", "Parameter Event is not valid.")
+    return {"Result": EventPattern.load(params["EventPattern"]).matches_event(event)}
 
 
 @events

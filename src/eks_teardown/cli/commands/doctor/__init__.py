@@ -9,13 +9,17 @@ from eks_teardown.cli import options
 EXAMPLES = """\b
 Examples:
   eks-teardown doctor
+  eks-teardown doctor --probe
   eks-teardown doctor --region eu-west-1 --json
 
-Exits 1 unless every check was made and passed.
+Exits 1 if a check failed or could not be made. A skipped check fails nothing.
 """
 
 _REGIONS = "Repeat it for more. Default: the configuration's, or else the usual one."
 Regions = Annotated[list[str] | None, options.valued("--region", "REGION", _REGIONS)]
+Probe = Annotated[
+    bool, typer.Option("--probe", help="Also start one dry run in each region, and wait for it.")
+]
 
 
 def doctor(
@@ -24,11 +28,13 @@ def doctor(
     profile: options.Profile = None,
     config: options.ConfigFile = None,
     as_json: options.Json = False,
+    probe: Probe = False,
 ) -> None:
-    """Check that the deployed stack can work. Read-only.
+    """Check that the deployed stack can work. Read-only, unless you pass --probe.
 
     Checks the stack, the trail, the rules, the subscriptions, the secrets, the dead-letter queue, the scope,
-    the pipelines and the clusters' keys. Each failure comes with its fix.
+    the pipelines and the clusters' keys. Tests the rule against refused calls in CloudTrail's history, and
+    the roles in IAM's policy simulator. Each failure comes with its fix.
     """
     from eks_teardown.cli.output import Output
 
@@ -48,7 +54,7 @@ def doctor(
         aws = connect(invocation.obj, profile, None, next(iter(named), None))
         chosen = list(dict.fromkeys(named)) or [aws.place.region]
         output.say(f"Account {aws.place.account}, {', '.join(chosen)}", "bold")
-        found = examine(aws, settings, chosen, invocation.obj.clock.now())
+        found = examine(aws, settings, chosen, clock=invocation.obj.clock, with_probe=probe)
         checks = [replace(one, command=output.flagged(one.command)) for one in found]
 
         if as_json:

@@ -1,7 +1,7 @@
 """One check's answer. A check that could not be made is no pass."""
 
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -20,6 +20,7 @@ class Status(StrEnum):
     WARNING = "warning"  # it works, within a limit that may matter
     FAILED = "failed"
     UNKNOWN = "unknown"
+    SKIPPED = "skipped"  # an optional check that was not made. It fails nothing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +49,10 @@ def unknown(detail: str, fix: str, command: str = "") -> Check:
     return Check(status=Status.UNKNOWN, detail=detail, fix=fix, command=command)
 
 
+def skipped(detail: str, fix: str) -> Check:
+    return Check(status=Status.SKIPPED, detail=detail, fix=fix)
+
+
 def unreadable(error: Exception) -> Check:
     if isinstance(error, ClientError) and is_denied(error):
         return unknown(explain(error), f"Run doctor with credentials that may call {error.operation_name}.")
@@ -65,14 +70,36 @@ def made(name: str, region: str, checks: Callable[[], Iterable[Check]]) -> list[
     return [replace(check, name=name, region=region) for check in found]
 
 
+def optional(checks: Callable[[], Iterable[Check]]) -> Callable[[], Iterator[Check]]:
+    """For checks that need more rights than the others. A denial skips them."""
+
+    def unless_denied() -> Iterator[Check]:
+        try:
+            yield from checks()
+        except (BadInput, ClientError) as error:
+            cause = error.__context__ if isinstance(error, BadInput) else error
+            if not (isinstance(cause, ClientError) and is_denied(cause)):
+                raise
+            yield replace(unreadable(cause), status=Status.SKIPPED)
+
+    return unless_denied
+
+
 def of_part(what: str, check: Callable[[], Check]) -> Check:
-    """For one part of the stack, which must exist."""
+    """For one part of the stack, which must exist. A call that fails ends only this check."""
+    try:
+        return unless_deleted(what, check)
+    except AWS_ERRORS as error:
+        return unreadable(error)
+
+
+def unless_deleted(what: str, check: Callable[[], Check]) -> Check:
     try:
         return check()
-    except AWS_ERRORS as error:
+    except ClientError as error:
         if is_gone(error) or code_of(error).endswith(("NonExistentQueue", "DoesNotExist")):
             return failed(f"{what} has been deleted.", REBUILD)
-        return unreadable(error)
+        raise
 
 
 def aws_command(aws: Aws, *words: str) -> str:

@@ -109,7 +109,7 @@ def _dead_letters(parts: Parts) -> Check:
     if waiting := sum(int(counts[name]) for name in _COUNTS):
         return failed(
             f"{counted(waiting, 'event')} could not be handled.",
-            "Read why in each one's attributes, mend that, then empty the queue with `aws sqs purge-queue`.",
+            "Read why in each one's attributes, fix that, then empty the queue with `aws sqs purge-queue`.",
             aws_command(
                 aws, "sqs", "receive-message", "--queue-url", url, "--message-attribute-names", "All"
             ),

@@ -1,27 +1,49 @@
-"""Every check, in the order in which a person would mend them."""
+"""Every check, in the order in which a person would fix them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 
 from eks_teardown.aws import Aws
-from eks_teardown.cli.commands.doctor import events, holds, keys, messages, scope, stack
-from eks_teardown.cli.commands.doctor.check import DEPLOY, Check, failed, made, unknown
+from eks_teardown.cli.commands.doctor import (
+    events,
+    holds,
+    keys,
+    messages,
+    probe,
+    rights,
+    scope,
+    stack,
+    trigger,
+)
+from eks_teardown.cli.commands.doctor.check import DEPLOY, Check, failed, made, optional, unknown
 from eks_teardown.cli.commands.doctor.parts import Parts
 from eks_teardown.cli.deployed_stack import find_deployment
 from eks_teardown.config import Config
 from eks_teardown.deployment import STACK_NAME
 from eks_teardown.errors import BadInput
+from eks_teardown.times import Clock, SystemClock
 
 Checks = dict[str, Callable[[], Iterable[Check]]]
 
 
-def examine(aws: Aws, config: Config, regions: Sequence[str], now: datetime | None = None) -> list[Check]:
-    checks = [check for region in regions for check in _of_region(aws.in_region(region), config)]
+def examine(
+    aws: Aws,
+    config: Config,
+    regions: Sequence[str],
+    now: datetime | None = None,
+    clock: Clock | None = None,
+    with_probe: bool = False,
+) -> list[Check]:
+    """Makes no write, except that `with_probe` starts a dry run in each region."""
+    clock = clock or SystemClock()
+    checks = [
+        check for region in regions for check in _of_region(aws.in_region(region), config, clock, with_probe)
+    ]
     if not config.clusters:
         nothing = unknown(
-            "With no configuration, the scope, pipelines and keys were not checked.", stack.NO_CONFIG
+            "With no configuration, the scope, pipelines, keys and rights were not checked.", stack.NO_CONFIG
         )
         return [*checks, replace(nothing, name="scope")]
     # A pattern need match in only one of the regions.
@@ -30,17 +52,17 @@ def examine(aws: Aws, config: Config, regions: Sequence[str], now: datetime | No
         checks += made("scope", "", partial(scope.check_pattern, clusters, pattern))
     for pipeline in config.pipelines:
         checks += made("pipelines", "", partial(scope.check_pipeline, clusters, pipeline))
-    return checks + made("holds", "", partial(holds.check_holds, clusters, now or datetime.now(UTC)))
+    return checks + made("holds", "", partial(holds.check_holds, clusters, now or clock.now()))
 
 
-def _of_region(aws: Aws, config: Config) -> Iterator[Check]:
-    for name, checks in _checks_of_stack(aws, config).items():
+def _of_region(aws: Aws, config: Config, clock: Clock, with_probe: bool) -> Iterator[Check]:
+    for name, checks in _checks_of_stack(aws, config, clock, with_probe).items():
         yield from made(name, aws.place.region, checks)
     yield from made("trail", aws.place.region, partial(events.check_trail, aws))
 
 
-def _checks_of_stack(aws: Aws, config: Config) -> Checks:
-    unchecked = "So its rules, subscriptions, secrets, queue and keys were not checked."
+def _checks_of_stack(aws: Aws, config: Config, clock: Clock, with_probe: bool) -> Checks:
+    unchecked = "So its rules, roles, subscriptions, secrets, queue and keys were not checked."
     try:
         deployment = find_deployment(aws)
     except BadInput as error:
@@ -55,9 +77,15 @@ def _checks_of_stack(aws: Aws, config: Config) -> Checks:
         "version": partial(stack.check_version, deployment),
         "configuration": partial(stack.check_config, deployment, config),
         "rules": partial(events.check_rules, parts),
+        "trigger": optional(partial(trigger.check_trigger, parts)),
         "dead letters": partial(events.check_dead_letters, parts),
         "subscriptions": partial(messages.check_subscriptions, parts),
         "alarms": partial(messages.check_alarms_are_heard, parts),
         "secrets": partial(messages.check_secrets, parts),
     }
-    return checks | ({"keys": partial(keys.check_keys, parts, config)} if config.clusters else {})
+    if config.clusters:
+        checks["keys"] = partial(keys.check_keys, parts, config)
+        checks["rights"] = optional(partial(rights.check_rights, parts, config, clock))
+    if with_probe:
+        checks["probe"] = optional(partial(probe.check_dry_run, deployment, config, clock))
+    return checks

@@ -9,7 +9,7 @@ from eks_teardown.resources.kind import Item
 
 
 def grants(policy: str, names: Collection[str], action: str, met: Collection[str] = ()) -> bool | None:
-    """Whether it lets in one who goes by any of `names`. None: that hangs on a condition.
+    """Whether it lets in one who goes by any of `names`. None: that depends on a condition.
 
     `met` are the condition keys, in lower case, that are taken to hold.
     """

@@ -1,4 +1,4 @@
-"""Can our roles use the clusters' keys? IAM counts for nothing unless the key's own policy admits it."""
+"""Can our roles use the clusters' keys? IAM counts for nothing unless the key's own policy allows it."""
 
 import json
 from collections.abc import Iterator
@@ -64,17 +64,11 @@ def _key(parts: Parts, arn: str, cluster: str, config: Config) -> Check:
     needs = [(function, action) for function in LOOKING for action in _READS]
     needs += [("sweep", action) for action in _DELETES if is_marked]
     answers = [
-        (action, grants(policy, [root, aws.place.account, *_roles_of(parts, function)], action))
+        (action, grants(policy, [root, aws.place.account, parts.role_of(function)], action))
         for function, action in needs
     ]
     if lacking := sorted({action for action, answer in answers if answer is False}):
         return failed(f"The policy of {what} keeps our roles from {', '.join(lacking)}.", fix, show)
     if any(answer is None for _, answer in answers):
-        return unknown(f"Whether our roles may use {what} hangs on a condition in its policy.", fix, show)
-    return passed(f"The policy of {what} admits our roles.")
-
-
-def _roles_of(parts: Parts, function: str) -> list[str]:
-    path = f"Workflow{function.title().replace('_', '')}Role"
-    names = (name for logical, name in parts.of_type("IAM::Role").items() if path in logical)
-    return [parts.aws.place.arn("iam", f"role/{name}") for name in names]
+        return unknown(f"Whether our roles may use {what} depends on a condition in its policy.", fix, show)
+    return passed(f"The policy of {what} allows our roles.")

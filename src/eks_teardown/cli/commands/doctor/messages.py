@@ -42,7 +42,7 @@ def _subscriptions(parts: Parts, topic: str, is_main: bool) -> Check:
         return passed(f"{name} has {len(confirmed)} confirmed, and none pending.")
     if is_main:
         fix = 'Add emails = ["you@example.com"] under [notify] in teardown.toml, and deploy.'
-        return failed(f"Nobody subscribes to {name}, so no report and no alarm is heard.", fix, DEPLOY)
+        return failed(f"Nobody subscribes to {name}, so nobody gets a report or an alarm.", fix, DEPLOY)
     fix = "Add the topic to a channel in the console of Amazon Q Developer in chat applications."
     return failed(f"Nobody subscribes to {name}.", fix)
 
@@ -55,15 +55,15 @@ def check_alarms_are_heard(parts: Parts) -> Iterator[Check]:
 def _admits_alarms(aws: Aws, topic: str) -> Check:
     attributes = _at(aws, topic).call("sns", "get_topic_attributes", TopicArn=topic)["Attributes"]
     if attributes.get("KmsMasterKeyId", "").endswith("alias/aws/sns"):
-        fix = "Encrypt it with a key of your own that admits CloudWatch, or not at all."
+        fix = "Encrypt it with a key of your own that allows CloudWatch, or not at all."
         return failed("CloudWatch cannot publish to a topic that AWS's own key encrypts.", fix)
     fix = f"Allow sns:Publish to the service cloudwatch.amazonaws.com in the policy of {topic}."
     match grants(attributes["Policy"], ["cloudwatch.amazonaws.com"], "sns:Publish", _ABOUT_THE_SOURCE):
         case True:
             return passed("The topic's policy lets CloudWatch publish.")
         case False:
-            return failed("The topic's policy shuts CloudWatch out, so no alarm is heard.", fix)
-    return unknown("Whether CloudWatch may publish hangs on a condition in the topic's policy.", fix)
+            return failed("The topic's policy shuts CloudWatch out, so nobody gets an alarm.", fix)
+    return unknown("Whether CloudWatch may publish depends on a condition in the topic's policy.", fix)
 
 
 def check_secrets(parts: Parts) -> Iterator[Check]:

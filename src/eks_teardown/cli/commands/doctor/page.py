@@ -6,7 +6,13 @@ from itertools import groupby
 from eks_teardown.cli.commands.doctor.check import Check, Status
 from eks_teardown.reporting.terminal import Page
 
-_STYLES = {Status.OK: "", Status.WARNING: "yellow", Status.FAILED: "red", Status.UNKNOWN: "yellow"}
+_STYLES = {
+    Status.OK: "",
+    Status.WARNING: "yellow",
+    Status.FAILED: "red",
+    Status.UNKNOWN: "yellow",
+    Status.SKIPPED: "dim",
+}
 _STATUS_WIDTH = len("  unknown  ")
 
 
@@ -26,15 +32,20 @@ def print_checks(checks: list[Check], page: Page) -> None:
 
 
 def is_healthy(checks: list[Check]) -> bool:
-    return all(check.status in (Status.OK, Status.WARNING) for check in checks)
+    return all(check.status in (Status.OK, Status.WARNING, Status.SKIPPED) for check in checks)
 
 
 def summary_of(checks: list[Check]) -> str:
     counts = Counter(check.status for check in checks)
-    if is_healthy(checks):
+    if is_healthy(checks) and not counts[Status.SKIPPED]:
         warnings = f", {counts[Status.WARNING]} with a warning" if counts[Status.WARNING] else ""
         return f"All {len(checks)} checks passed{warnings}."
     counts[Status.OK] += counts[Status.WARNING]
-    words = {Status.FAILED: "failed", Status.UNKNOWN: "could not be made", Status.OK: "passed"}
+    words = {
+        Status.FAILED: "failed",
+        Status.UNKNOWN: "could not be made",
+        Status.SKIPPED: "skipped",
+        Status.OK: "passed",
+    }
     told = (f"{counts[status]} {word}" for status, word in words.items() if counts[status])
     return f"Of {len(checks)} checks, {', '.join(told)}."

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from eks_teardown.cli.deployed_stack import Deployment
+from eks_teardown.errors import BadInput
 
 _MACHINE_PATH = "WorkflowTeardown"  # within the construct
 
@@ -15,6 +16,14 @@ class Parts:
     def of_type(self, kind: str) -> dict[str, str]:
         """Physical ids, by logical id."""
         return {name: identifier for its_kind, name, identifier in self._ours if its_kind == f"AWS::{kind}"}
+
+    def role_of(self, function: str) -> str:
+        """The ARN of a workflow function's role."""
+        path = f"Workflow{function.title().replace('_', '')}Role"
+        for logical, name in self.of_type("IAM::Role").items():
+            if path in logical:
+                return self.aws.place.arn("iam", f"role/{name}")
+        raise BadInput(f"The stack has no role for the function {function}.")
 
     @cached_property
     def _ours(self) -> list[tuple[str, str, str]]:

@@ -1,21 +1,18 @@
 """Does each pattern and pipeline match anything? A typing mistake there fails silently, for ever."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import islice
 
 from eks_teardown.aws import AWS_ERRORS, Aws, is_gone, unless_gone
 from eks_teardown.cli.commands.doctor.check import Check, failed, passed, unknown, warned
+from eks_teardown.cli.commands.doctor.history import recent_calls
 from eks_teardown.config import Config, Pipeline
 from eks_teardown.marks import marks_for
 from eks_teardown.model import Power
 from eks_teardown.permissions.fence import exact_names
 from eks_teardown.resources.kind import Item
 
-_CREATIONS = {"AttributeKey": "EventName", "AttributeValue": "CreateCluster"}
-_MOST_PAGES = 10  # of 50 events. CloudTrail gives two pages a second
 _TAGGING = "Add it to the default_tags of the test root. See docs/first-hour.md."
 
 
@@ -30,6 +27,12 @@ class Clusters:
         live = [one for one in self.live if fnmatchcase(one["name"], pattern)]
         return live or [one for name, one in self._created.items() if fnmatchcase(name, pattern)]
 
+    @property
+    def marked(self) -> list[str]:
+        """The names of the live ones that have the mark, newest first."""
+        newest_first = sorted(self.live, key=lambda one: one["createdAt"], reverse=True)
+        return [one["name"] for one in newest_first if _is_marked(one, self.config)]
+
     @cached_property
     def live(self) -> list[Item]:
         found = []
@@ -43,12 +46,9 @@ class Clusters:
     def _created(self) -> dict[str, Item]:
         found: dict[str, Item] = {}
         for aws in self.regions:
-            lookup = aws.client("cloudtrail").get_paginator("lookup_events")
-            pages = islice(lookup.paginate(LookupAttributes=[_CREATIONS]), _MOST_PAGES)
-            for event in (event for page in pages for event in page["Events"]):
-                given = json.loads(event["CloudTrailEvent"]).get("requestParameters") or {}
-                name = given.get("name") or given.get("clusterName")
-                if name and event.get("EventSource") == "eks.amazonaws.com":
+            for record in recent_calls(aws, "CreateCluster"):
+                given = record.get("requestParameters") or {}
+                if name := given.get("name") or given.get("clusterName"):
                     found.setdefault(name, {"name": name, "tags": given.get("tags")})
         return found
 
@@ -93,7 +93,7 @@ def check_pipeline(clusters: Clusters, pipeline: Pipeline) -> Iterator[Check]:
             yield failed(f"{name} lacks the tag {key}, so a failed run cannot be tied to it.", _TAGGING)
         else:
             aside = "" if exists else f" Only {pipeline.source} itself can confirm the pipeline's name."
-            yield passed(f"{who} names {name}, which bears a run's tag.{aside}")
+            yield passed(f"{who} names {name}, which is tagged with a run.{aside}")
 
 
 def _untold(name: str) -> Check:

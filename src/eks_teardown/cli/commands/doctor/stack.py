@@ -22,7 +22,7 @@ def check_stack(deployment: Deployment) -> Iterator[Check]:
         yield unknown(f"{name} is {status}.", "Run doctor again when CloudFormation has finished.")
     else:
         events = aws_command(deployment.aws, "cloudformation", "describe-stack-events", "--stack-name", name)
-        yield failed(f"{name} is {status}.", "Its events say why. Mend that, and deploy again.", events)
+        yield failed(f"{name} is {status}.", "Its events say why. Fix that, and deploy again.", events)
 
 
 def check_version(deployment: Deployment) -> Iterator[Check]:

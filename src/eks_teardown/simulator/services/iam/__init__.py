@@ -1,3 +1,3 @@
-from . import policies, profiles, providers, roles
+from . import policies, profiles, providers, roles, simulation
 
-__all__ = ["policies", "profiles", "providers", "roles"]
+__all__ = ["policies", "profiles", "providers", "roles", "simulation"]
