@@ -29,7 +29,7 @@ CLIENT_CONFIG = Config(
 _DENIED = ("AccessDenied", "UnauthorizedOperation", "AuthorizationError", "ForbiddenException")
 _BUSY = ("DependencyViolation", "InUse", "DeleteConflict", "InProgress", "IncorrectState", "AuthFailure")
 _PASSING = ("Throttl", "TooManyRequests", "RequestLimitExceeded", "ConcurrentModification", "Aborted")
-# A code, as a pattern. Where a code means many things, the text that must go with it follows a colon.
+# A code, as a pattern. Where a code has many meanings, the text that must go with it follows a colon.
 _NOT_FOUND = (
     "*NotFound*",
     "NoSuch*",
@@ -150,7 +150,7 @@ def unless_closed() -> Iterator[None]:
 
 @contextmanager
 def unless_gone(not_found: Iterable[str] = _NOT_FOUND) -> Iterator[None]:
-    """Skip the rest of the block if AWS says that the thing is not there."""
+    """Skip the rest of the block if AWS says that the resource is not there."""
     try:
         yield
     except ClientError as error:

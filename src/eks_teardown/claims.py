@@ -1,4 +1,4 @@
-"""Tags by which EKS or a controller says, exactly, that a thing is one cluster's."""
+"""Tags by which EKS or a controller says, exactly, that a resource is one cluster's."""
 
 from dataclasses import dataclass
 
@@ -30,7 +30,7 @@ class ClaimTag:
         return tags.get(key) == value
 
     def cluster_in(self, key: str, value: str) -> str | None:
-        """The cluster that one tag claims a thing for, if it is this sort of tag."""
+        """The cluster that one tag claims a resource for, if it is this sort of tag."""
         return next(
             (name for name in (value, key.rpartition("/")[2]) if self.pair(name) == (key, value)), None
         )

@@ -253,7 +253,7 @@ def _check_buildkite_bus(config: Config) -> None:
 
 
 def _check_pipeline_name(pipeline: Pipeline, where: str) -> None:
-    """A name that no event can bear would never fire, and nobody would notice."""
+    """A name that no event can have would never fire, and nobody would notice."""
     is_a_path = pipeline.source in ("github", "gitlab")
     if not re.fullmatch(r"[^\s/:]+(/[^\s/:]+)*" if is_a_path else r"[^\s/:]+", pipeline.name):
         wanted = 'its path, as in "acme/infra"' if is_a_path else "its slug or bare name, with no space or /"

@@ -57,7 +57,7 @@ def marks_for(cluster: str, config: Config, its_tags: Tags, extra: Tags | None =
 
 
 def end_in(value: str, born: datetime | None, now: datetime) -> datetime | None:
-    """When a hold or an expiry ends. Nobody means a time before the thing existed, so that is unreadable."""
+    """When a hold or an expiry ends. A time before the resource existed counts as unreadable."""
     text = value.strip()
     if compact := _COMPACT.match(text):
         text = "-".join(compact.groups()) + text[compact.end() :]

@@ -77,7 +77,7 @@ class Function(Construct):
             role=self.role,
             log_group=group,
             timeout=timeout,
-            memory_size=1024,  # memory buys CPU, and a look builds a dozen clients
+            memory_size=1024,  # memory buys CPU, and a read builds a dozen clients
             environment=dict(shared.environment),
         )
         self.function.node.add_dependency(policies)

@@ -1,4 +1,4 @@
-"""Accepting one of cdk-nag's findings, with the reason beside the resource that earns it."""
+"""Accepting one of cdk-nag's findings, with the reason beside the resource that causes it."""
 
 from collections.abc import Iterable
 from typing import Any

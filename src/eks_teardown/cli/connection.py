@@ -1,4 +1,4 @@
-"""Finding out whose credentials these are, and where to look."""
+"""Finding out whose credentials these are, and which region to read."""
 
 import os
 import sys

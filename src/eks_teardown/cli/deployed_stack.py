@@ -134,7 +134,7 @@ class Deployment:
         )
 
     def wait(self, arn: str, clock: Clock, on_wait: Callable[[str], None] = lambda _about: None) -> Report:
-        """`on_wait` hears each new thing that the execution waits for."""
+        """`on_wait` hears each change in what the execution waits for."""
         told, gap = "", 1
         while (execution := self.execution(arn)).is_running:
             if (about := self.waiting_for(execution)) and about != told:

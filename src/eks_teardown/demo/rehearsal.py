@@ -24,7 +24,7 @@ _SPEED = 60  # an execution's minute takes a second, which leaves time to pause 
 
 
 class Rehearsal:
-    """Saving the configuration stands for `cdk deploy`: it counts once a command looks for the stack."""
+    """Saving the configuration stands for `cdk deploy`: it counts once a command asks for the stack."""
 
     def __init__(self, sim: Simulator, file: Path, show: Callable[[str], None]) -> None:
         self.sim, self.file, self.show = sim, file, show

@@ -133,7 +133,7 @@ def _note(docket: Docket, sign: Sign | None, now: datetime) -> None:
         docket.not_before = now + _TIME_WITHOUT_A_CLUSTER if may_be_live else None
     elif owed and not docket.tries:
         docket.not_before = None
-    # Such as an expired log group under keep_logs, or an expiry from before the thing was made.
+    # Such as an expired log group under keep_logs, or an expiry from before the resource was made.
     disproved = docket.rests_until or (docket.tries and docket.nothing_left)
     is_leak = owed or (sign and not disproved and (sign.is_leak or docket.would_delete))
     docket.leak_since = (docket.leak_since or now) if is_leak else None

@@ -38,7 +38,7 @@ class Case:
 
     @property
     def live(self) -> Resource | None:
-        """The cluster that bears the name now."""
+        """The cluster that has the name now."""
         return self.survey.resources.get(self.cluster_ref)
 
     @cached_property
@@ -86,7 +86,7 @@ class Case:
 
     @cached_property
     def _beginnings(self) -> dict[str | None, datetime]:
-        """Of each run, by the first of its things that AWS dates."""
+        """Of each run, by the first of its resources that AWS dates."""
         things = (*self.survey.resources.values(), *filter(None, [self.pinned]))
         ours = (t for t in things if not t.neighbour_in and (t.is_of_cluster or self.marks.borne_by(t.tags)))
         dated = sorted(((t.created, self.run_of(t) or "") for t in ours if t.created), reverse=True)
@@ -96,7 +96,7 @@ class Case:
         return self.record.entries.get(entry_key(thing, self.marks))
 
     def is_pinned(self, cluster: Resource) -> bool:
-        """The same incarnation, in the same run, with the same expiry."""
+        """The very same resource, in the same run, with the same expiry."""
         pinned, marks = self.pinned, self.marks
         return (
             pinned is not None
@@ -107,5 +107,5 @@ class Case:
 
 
 def entry_key(thing: Resource, marks: Marks) -> str:
-    """A thing that another run has re-created or re-tagged is another thing."""
+    """A resource that another run has re-created or re-tagged counts as a new one."""
     return f"{thing.ref}#{thing.pin}#{marks.run_of(thing.tags) or ''}"

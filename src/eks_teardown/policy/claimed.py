@@ -15,7 +15,7 @@ _TYPED = "its tag names the cluster, but nothing shows that a controller made it
 
 
 class Claimed:
-    """Judges things whose only proof is a claim."""
+    """Judges resources whose only proof is a claim."""
 
     def __init__(self, case: Case, proofs: Collection[Ref]) -> None:
         self._case, self._proofs, self._things = case, proofs, case.survey.resources
@@ -32,7 +32,7 @@ class Claimed:
         self._servers = [thing for thing in proved if thing.serves and not is_declared(thing, case)]
 
     def doubt_about(self, thing: Resource, findings: Mapping[Ref, Finding]) -> Finding | None:
-        """`findings` has those of the declared things."""
+        """`findings` has those of the declared resources."""
         if doubt := self._serves_another(thing) or self._guards_anothers_balancer(thing):
             return doubt
         vpc = findings.get(thing.vpc)

@@ -12,7 +12,7 @@ _STACK_LAG = timedelta(minutes=1)  # a member that is being created is dated fro
 
 
 def namesake_in(stack: Resource, case: Case, coverage: Coverage) -> Stay | None:
-    """A stack knows some members only by name. If one went behind its back, another's may bear that."""
+    """A stack knows some members only by name. If one was deleted outside it, another may have that name."""
     if stack.leaving or not stack.is_stack:
         return None
     for part in stack.parts:

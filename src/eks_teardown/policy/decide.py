@@ -21,7 +21,7 @@ def decide(seen: Case) -> tuple[Plan, Record]:
     """The plan for a fresh survey, and the record that follows from it. `seen` is left as it was."""
     case = replace(seen, record=copy_of(seen.record))
     proofs = proofs_in(case)  # rule 2: every deletion cites its proof
-    note_survey(case, proofs)  # rule 4: one incarnation
+    note_survey(case, proofs)  # rule 4: never a later cluster of the same name
     plan = plan_for(case, proofs)
     note_plan(plan)  # rule 7: the inventory holds all that is to go
     return plan, case.record

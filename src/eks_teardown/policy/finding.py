@@ -1,4 +1,4 @@
-"""Whose a thing is, as far as we can tell."""
+"""Whose a resource is, as far as we can tell."""
 
 from dataclasses import dataclass
 from enum import Enum, auto

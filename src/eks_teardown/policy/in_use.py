@@ -1,4 +1,4 @@
-"""Still in use means keep: spreading "stays" from each thing that stays to all that it stands on."""
+"""Still in use means keep: spreading "stays" from each resource that stays to all that it stands on."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping

@@ -14,7 +14,7 @@ _SETTLED = (Outcome.CLEAN, Outcome.NOT_FOUND)
 
 
 def inherit(record: Record, earlier: Record) -> None:
-    """Go on from an earlier execution's pins and sightings, with its patience renewed."""
+    """Go on from an earlier execution's identities and sightings, with its patience renewed."""
     record.looks, record.first_look = earlier.looks, earlier.looks + 1
     record.vouched, record.life = earlier.vouched, earlier.life.since(record.started - _LIFE_KEPT)
     record.entries = {
@@ -39,7 +39,7 @@ def inherit(record: Record, earlier: Record) -> None:
 
 
 def forget_cluster(record: Record) -> None:
-    """Drop what was known of one incarnation. Sightings stay, as ages count from them."""
+    """Drop what was known of one cluster of this name. Sightings stay, as ages count from them."""
     record.cluster = record.cluster_seen = record.cluster_gone = record.notice_due = None
     record.earlier_marks, record.tied_unseen = {}, set()
     record.issues, record.owed, record.blind, record.finishing = [], [], {}, False

@@ -1,4 +1,4 @@
-"""For each thing with a proof: is its run over?"""
+"""For each resource with a proof: is its run over?"""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -148,7 +148,7 @@ class Coverage:
         return thing.controlled or age_of(thing, trigger, case) is not Age.NEWER
 
     def _judge_claim(self, thing: Resource) -> Finding:
-        """A claim names the cluster, but not the run: where the thing stands must say which."""
+        """A claim names the cluster, but not the run: where the resource stands must say which."""
         case = self._case
         if self.findings.get(thing.vpc) == _OVER or thing.ref in self.ownerless:
             return _OVER

@@ -1,4 +1,4 @@
-"""Why a thing stays although its run is over."""
+"""Why a resource stays although its run is over."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -87,7 +87,7 @@ def _may_have_an_unseen_user(thing: Resource, case: Case) -> Stay | None:
 
 
 def _keep_what_may_be_needed(case: Case, proofs: Collection[Ref], in_use: InUse) -> None:
-    """By what is the run's or stands on its things, and whose needs cannot be read."""
+    """By what is the run's or stands on its resources, and whose needs cannot be read."""
     things = case.survey.resources.values()
     for unread in (t for t in things if t.may_need and any(r in proofs for r in (t.ref, *t.uses))):
         if unread.lingers_for and unread.ref in in_use.going:

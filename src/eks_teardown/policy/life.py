@@ -11,7 +11,7 @@ from eks_teardown.times import ROUNDING
 
 
 def life_in(case: Case, declared: Iterable[Resource]) -> Life:
-    """What each run last made. A thing with no run tag speaks for no run, unless it is the cluster's own."""
+    """What each run last made. An untagged resource counts for no run, unless it is the cluster's own."""
     made: dict[str, datetime] = {}
     attached = [thing for thing in case.survey.resources.values() if thing.phase is Phase.ATTACHED]
     runs = [(case.run_of(thing), thing) for thing in declared if case.run_of(thing) and shows_life(thing)]

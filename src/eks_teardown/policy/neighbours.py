@@ -32,7 +32,7 @@ def _root_tags(cluster: Resource, case: Case) -> Tags:
 
 
 class SharedMark:
-    """What is surely our cluster's, while another cluster bears its mark, or unseen ones may."""
+    """What is surely our cluster's, while another cluster has its mark, or unseen ones may."""
 
     def __init__(self, case: Case, proofs: Collection[Ref], referred: Collection[Ref]) -> None:
         self._case = case
@@ -58,7 +58,7 @@ class SharedMark:
         return [other for other in marked if pinned and case.run_of(other) == case.run_of(pinned)]
 
     def doubt_about(self, thing: Resource) -> Finding | None:
-        """Why the mark is not proof enough for this thing. Age and a shared run tag tell nothing here."""
+        """Why the mark is not proof enough for this resource. Age and a shared run tag tell nothing here."""
         case = self._case
         if thing.is_of_cluster or thing.ref in self.anchored or case.state.proves(thing):
             return None
@@ -141,11 +141,11 @@ class SharedMark:
             and _root_tags(cluster, case).get(mark) != case.name
             and cluster is not case.twin
         ):
-            return False  # they share only a --tag, and this thing says more
+            return False  # they share only a --tag, and this resource says more
         return case.run_of(thing) in self._runs.get(cluster.ref, (None, case.run_of(cluster)))
 
     def _runs_of(self, cluster: Resource) -> set[str | None]:
-        """A root that is applied again does not always re-tag all of its things, or its cluster."""
+        """A root that is applied again does not always re-tag all of its resources, or its cluster."""
         case, needed = self._case, self._needs[cluster.ref] - self.anchored
         things = filter(None, map(case.survey.resources.get, needed))
         return {None, case.run_of(cluster), *(case.run_of(t) for t in things if case.marks.borne_by(t.tags))}

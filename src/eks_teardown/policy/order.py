@@ -1,4 +1,4 @@
-"""The order of deletion, from what each thing declares that it stands on."""
+"""The order of deletion, from what each resource declares that it stands on."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -49,7 +49,7 @@ def behind_cluster(case: Case, coverage: Coverage, going: Collection[Ref]) -> se
 
 
 def blockers_among(going: Mapping[Ref, Resource], cluster: Ref, behind_cluster: Collection[Ref]) -> Blockers:
-    """For each thing, what must be gone before we delete it."""
+    """For each resource, what must be gone before we delete it."""
     blockers: Blockers = {reference: set() for reference in going}
     for thing in going.values():
         for used in thing.uses:

@@ -1,4 +1,4 @@
-"""Proof that a thing belongs to some run of this cluster. Use, a prefix and age prove nothing."""
+"""Proof that a resource belongs to some run of this cluster. Use, a prefix and age prove nothing."""
 
 from functools import lru_cache
 
@@ -8,7 +8,7 @@ from eks_teardown.policy.case import Case
 
 
 def proofs_in(case: Case) -> dict[Ref, str]:
-    """Each thing that has a proof of its own, with that proof in words."""
+    """Each resource that has a proof of its own, with that proof in words."""
     proofs = {thing.ref: _proof_of(thing, case) for thing in case.survey.resources.values()}
     return {reference: proof for reference, proof in proofs.items() if proof}
 
@@ -37,7 +37,7 @@ def is_declared(thing: Resource, case: Case) -> bool:
 
 
 def conflict_on(thing: Resource, case: Case) -> str:
-    """A tag that gives the thing to someone else, in words, or nothing."""
+    """A tag that gives the resource to someone else, in words, or nothing."""
     if thing.is_of_cluster:
         return ""
     for key, value in thing.tags.items():
@@ -61,7 +61,7 @@ def _claimant(key: str, value: str) -> str | None:
 
 
 def _was_of_the_same_root(other: str, thing: Resource, case: Case) -> bool:
-    """A root's second cluster leaves its tags on marked things in the VPC that both had."""
+    """A root's second cluster leaves its tags on marked resources in the VPC that both had."""
     vpc = case.survey.resources.get(thing.vpc)
     if not (
         vpc

@@ -1,4 +1,4 @@
-"""Which things are tied to the pinned cluster. Two runs can share one mark, so the mark does not say."""
+"""Which resources are tied to the pinned cluster. Two runs can share one mark, so the mark does not say."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -63,7 +63,7 @@ def _is_tied(thing: Resource, pinned: Resource, case: Case, proofs: Collection[R
         return False
     inside = bool(thing.vpc) and thing.vpc == pinned.vpc
     claimed_here = bool(thing.claim) and (inside or not thing.vpc)
-    # A name may be another thing's by the time that it can be seen. An id cannot.
+    # A name may be another resource's by the time that it can be seen. An id cannot.
     was_tied = entry.tied or (thing.ref in case.record.tied_unseen and not thing.holds_name)
     if was_tied or (inside and pinned.vpc in proofs) or (thing.controlled and claimed_here):
         return True

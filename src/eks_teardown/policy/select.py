@@ -1,4 +1,4 @@
-"""What the powers earned would delete, before asking whether anything still needs it."""
+"""Selects what the triggers allow us to delete, before asking whether anything still needs it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -52,7 +52,7 @@ class Selected:
         return wanted
 
     def _is_about_another_run(self, trigger: Trigger, cluster: Resource) -> bool:
-        """Every trigger earns unblock, but a person who names a run means that run alone."""
+        """Every trigger allows unblock, but a person who names a run means that run alone."""
         return trigger.by_a_person and trigger.run not in (None, self._case.run_of(cluster))
 
     def _why_unblock(self, thing: Resource) -> str:

@@ -33,7 +33,7 @@ def taken_over(thing: Resource, case: Case, coverage: Coverage, selected: Collec
 
 
 def made_again(thing: Resource, case: Case, coverage: Coverage) -> Stay | None:
-    """With no time or id to pin it by, it may have gone and been made again between two of our reads."""
+    """With no time or id to identify it by, it may have gone and been made again between two of our reads."""
     entry, vpc = case.entry_of(thing), coverage.findings.get(thing.vpc)
     if not (thing.reusable_id and entry) or thing.pin or (vpc and vpc.standing is Standing.OVER):
         return None
@@ -46,7 +46,7 @@ def made_again(thing: Resource, case: Case, coverage: Coverage) -> Stay | None:
 
 
 def _later_runs(case: Case, coverage: Coverage) -> dict[str | None, Resource]:
-    """Each run that is not over, with one of its things, unless it made them all before ours began."""
+    """Each run that is not over, with one of its resources, unless it made them all before ours began."""
     runs: dict[str | None, list[Resource]] = defaultdict(list)
     ours: list[datetime | None] = [entry.created for entry in case.record.entries.values() if entry.proof]
     for reference, finding in coverage.findings.items():

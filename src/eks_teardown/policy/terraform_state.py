@@ -55,7 +55,7 @@ class StateProof:
         return f"The state is stale: the {self._reused} is no longer the one that it recorded."
 
     def gives_away(self, thing: Resource, was_checked: bool = False) -> str:
-        """Why a thing is another run's than this state's, or nothing."""
+        """Why a resource is another run's than this state's, or nothing."""
         state = self._state
         if (
             state is None
@@ -78,7 +78,7 @@ class StateProof:
         return ""
 
     def cannot_vouch_for(self, thing: Resource) -> bool:
-        """The state does not hold this very thing, and a look that would show a later run has failed."""
+        """The state does not hold this very resource, and a read that would show a later run has failed."""
         if self._state is None or self._live or thing.controlled or self._is_certain(thing.ref):
             return False
         telling = {split_ref(reference)[0] for reference, unique_id in self._managed.items() if unique_id}
@@ -92,7 +92,7 @@ class StateProof:
         return any(map(self._is_certain, live.uses))
 
     def _is_certain(self, reference: Ref) -> bool:
-        """The state holds this very thing, and not just its name."""
+        """The state holds this very resource, and not just its name."""
         recorded, thing = self._managed.get(reference), self._survey.resources.get(reference)
         if recorded is None or thing is None:
             return False
@@ -102,7 +102,7 @@ class StateProof:
 
     @cached_property
     def _reused(self) -> Resource | None:
-        """Something that bears a name from the state, under another unique id."""
+        """Something that has a name from the state, under another unique id."""
         things = self._survey.resources
         named = ((things.get(reference), unique_id) for reference, unique_id in self._managed.items())
         return next((t for t, known in named if t and known and t.unique_id not in ("", known)), None)

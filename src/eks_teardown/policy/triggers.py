@@ -14,10 +14,10 @@ from eks_teardown.times import ROUNDING
 
 
 class Age(Enum):
-    """A thing against a trigger."""
+    """Where a resource stands against a trigger."""
 
     OLDER = auto()
-    UNSURE = auto()  # the look that followed the trigger could not see its kind
+    UNSURE = auto()  # the read that followed the trigger could not see its kind
     NEWER = auto()
 
 
@@ -43,7 +43,7 @@ def age_of(thing: Resource, trigger: Trigger, case: Case) -> Age:
 
 @dataclass(frozen=True)
 class SortedTriggers:
-    """Those that can earn a finish, by where each stands now."""
+    """Those that can allow a finish, by where each stands now."""
 
     ready: list[Trigger]
     waiting: list[Trigger]  # for grace, or for a notice
@@ -74,7 +74,7 @@ def sorted_triggers(case: Case, declared: Iterable[Resource]) -> SortedTriggers:
 
 
 def finishing_triggers(case: Case, declared: Iterable[Resource]) -> tuple[list[Trigger], list[Trigger]]:
-    """The triggers that can earn a finish, and those that their run has overtaken by living on."""
+    """The triggers that can allow a finish, and those that their run has overtaken by living on."""
     things = list(filter(shows_life, declared))
     standing: list[Trigger] = []
     overtaken: list[Trigger] = []
@@ -128,7 +128,7 @@ def _is_the_lenders(thing: Resource, case: Case) -> bool:
 
 
 def covers(trigger: Trigger, thing: Resource, case: Case) -> bool:
-    """Whether the trigger speaks of this very thing, leaving ties to the cluster aside."""
+    """Whether the trigger speaks of this very resource, leaving ties to the cluster aside."""
     if age_of(thing, trigger, case) is not Age.OLDER:
         return False
     if trigger.source in (Source.REFUSED_DELETE, Source.EXPIRY):

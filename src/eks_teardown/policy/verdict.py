@@ -72,7 +72,7 @@ def verdict_of(plan: Plan, interruption: str = "") -> Verdict:
 
 
 def blind_spots_of(plan: Plan) -> list[BlindSpot]:
-    """The failed looks that matter. While a run lives, only those that hold up an unblock do."""
+    """The failed reads that matter. While a run lives, only those that hold up an unblock do."""
     only_unblocking = plan.case.live and not plan.coverage.in_force
     # Another region matters only to what is not tied to the cluster.
     spots = [
@@ -84,7 +84,7 @@ def blind_spots_of(plan: Plan) -> list[BlindSpot]:
 
 
 def unchecked_in(plan: Plan) -> tuple[Ref, ...]:
-    """What a Terraform state proves to be the run's, and we cannot look for."""
+    """What a Terraform state proves to be the run's, and we cannot read."""
     state = plan.case.record.request.state
     return state.unchecked if state and not plan.case.state.staleness else ()
 

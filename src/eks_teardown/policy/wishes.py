@@ -13,7 +13,7 @@ _MOST_TO_NAME = 10
 
 
 def left_on_purpose(thing: Resource, case: Case) -> str:
-    """A root or a stack can say to keep a thing, and that counts as a hold."""
+    """A root or a stack can say to keep a resource, and that counts as a hold."""
     state, entry = case.record.request.state, case.entry_of(thing)
     if state and thing.ref in state.skipped:
         return "kept by skip_destroy in the state"
@@ -24,7 +24,7 @@ def left_on_purpose(thing: Resource, case: Case) -> str:
 
 
 def remarks_on(marks: Marks, tags: Tags, born: datetime | None, now: datetime) -> Iterator[str]:
-    """What a reader should know of one thing's holds and expiries. Each goes on from its name."""
+    """What a reader should know of one resource's holds and expiries. Each goes on from its name."""
     for key, value in marks.holds_in(tags).items():
         until = end_in(value, born, now)
         if until is None:
@@ -52,7 +52,7 @@ def reminders_in(case: Case, proofs: Collection[Ref]) -> list[str]:
 
 
 def remarks_in(case: Case, proofs: Collection[Ref]) -> list[str]:
-    """A root's tags are on all its things, so each remark is made once, of the first that bears it."""
+    """A root's tags are on all its resources, so each remark is made once, of the first that has it."""
     bearers: dict[str, list[Resource]] = {}
     things = [case.survey.resources[reference] for reference in proofs]
     for thing in sorted(things, key=lambda thing: (thing.ref != case.cluster_ref, thing.ref)):

@@ -65,7 +65,7 @@ class Indexed(Kind):
         return not self.data_class and any(member in stack.parts for stack in reader.of(STACK))
 
     def _unreadable(self, reader: Reader, identifier: str, error: ClientError) -> Resource:
-        """One thing's own policy can shut us out. That must not hide the others."""
+        """One resource's own policy can shut us out. That must not hide the others."""
         arn, reference = self.arn_of(reader, identifier), ref(self.name, identifier)
         seen = (
             entry for entry in reader.record.entries.values() if entry.ref == reference and not entry.gone

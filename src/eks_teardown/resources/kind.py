@@ -16,7 +16,7 @@ from eks_teardown.model import STACK, DataClass, Deletion, Phase, Ref, Resource,
 if TYPE_CHECKING:
     from eks_teardown.resources.reader import Reader
 
-Item = Mapping[str, Any]  # one thing, as AWS describes it
+Item = Mapping[str, Any]  # one resource, as AWS describes it
 
 _UNITS = (("GB", 10**9), ("MB", 10**6), ("kB", 10**3), ("bytes", 1))
 _ARN = re.compile(r"arn:[^:]*:(?P<service>[^:]*):[^:]*:[^:]*:(?:(?P<type>[^:/]*)[:/])?(?P<id>.*)")
@@ -29,7 +29,7 @@ class Fence(StrEnum):
     NAME = "name"  # by the cluster's name in the ARN
     STACK = "stack"  # to calls that CloudFormation makes for us, while deleting a stack that is in scope
     BUCKET = "bucket"  # by `bucket_names` and the account, as IAM does not read a bucket's tags
-    CODE = "code"  # it cannot: the thing may bear neither
+    CODE = "code"  # it cannot: the resource may have neither
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Grant:
     actions: tuple[str, ...]
     resources: tuple[str, ...]  # as "ec2:vpc/*"; "{cluster}" stands for each pattern in scope
     fence: Fence = Fence.TAG
-    tags: Tags = field(default_factory=dict)  # it must bear these too; a value may be "*" or "{cluster}"
+    tags: Tags = field(default_factory=dict)  # it must have these too; a value may be "*" or "{cluster}"
     when: Callable[[Config], bool] = lambda _config: True
     narrowed: tuple["Grant", ...] = ()  # what `strict_fence` leaves of one that reaches beyond the scope
     condition: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # for one that no tag fences
@@ -49,7 +49,7 @@ def scope_has_wildcard(config: Config) -> bool:
 
 
 def on_any(actions: tuple[str, ...], resources: tuple[str, ...], *more: Grant) -> Grant:
-    """A right to what may bear no mark. Under `strict_fence` the mark or a claim is needed after all."""
+    """A right to what may have no mark. Under `strict_fence` the mark or a claim is needed after all."""
     return Grant(actions, resources, Fence.CODE, narrowed=(Grant(actions, resources), *more))
 
 
@@ -61,7 +61,7 @@ def in_place_of_owned(grant: Grant, tags: Tags) -> Grant:
 
 
 class Unique(Enum):
-    """What a thing holds that no other can while it exists."""
+    """What a resource holds that no other can while it exists."""
 
     NOTHING = auto()
     ID = auto()  # its id is its name
@@ -143,7 +143,7 @@ class Kind:
         raise NotImplementedError
 
     def read(self, reader: "Reader", identifier: str) -> Resource | None:
-        """One thing afresh, before a write or during a wait. AWS's not-found error is as good as None."""
+        """One resource afresh, before a write or during a wait. AWS's not-found error is as good as None."""
         raise NotImplementedError
 
     def shields(self, reader: "Reader") -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Which cluster names have resources here. These are hints: only a full look proves what is left."""
+"""Which cluster names have resources here. These are hints: only a full read proves what is left."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""One look at AWS. Kinds share its listings, and each failure becomes a blind spot."""
+"""One read of AWS. Kinds share its listings, and each failure becomes a blind spot."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -145,7 +145,7 @@ class Reader:
 
     def remembered(self, kind: str) -> set[str]:
         """Ids that the inventory, the Terraform state, the cluster itself or one of its stacks names."""
-        # What we deleted and then saw absent needs no call of its own in every later look.
+        # What we deleted and then saw absent needs no call of its own in every later read.
         entries = (e for e in self.record.entries.values() if e.spent or not (e.requested and e.gone))
         named = [*self.record.request.managed, *(entry.ref for entry in entries)]
         named += (part for stack in self.of(STACK) for part in stack.parts)
@@ -154,7 +154,7 @@ class Reader:
         return {identifier for its_kind, identifier in map(split_ref, named) if its_kind == kind}
 
     def options_in_state(self, reference: Ref) -> dict[str, str] | None:
-        """None if no given state lists the thing."""
+        """None if no given state lists the resource."""
         state = self.record.request.state
         return state.options.get(reference) if state else None
 

@@ -10,7 +10,7 @@ from eks_teardown.resources.kind import tags_of
 def tagged(
     aws: Aws, key: str | None, *values: str, region: str | None = None, service: str | None = None
 ) -> dict[str, Tags]:
-    """Each ARN that bears this key, or any, with one of the values if any are given, and all its tags."""
+    """Each ARN that has this key, or any, with one of the values if any are given, and all its tags."""
     narrowed: dict[str, Any] = {"ResourceTypeFilters": [service]} if service else {}
     if key is not None:
         narrowed["TagFilters"] = [{"Key": key, "Values": list(values)} if values else {"Key": key}]

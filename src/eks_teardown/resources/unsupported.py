@@ -1,4 +1,4 @@
-"""Marked things of every kind that has no file of its own. They stay."""
+"""Marked resources of every kind that has no file of its own. They stay."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

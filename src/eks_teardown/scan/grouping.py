@@ -1,4 +1,4 @@
-"""Sorting what a shared look saw by the name that each thing bears."""
+"""Sorting what a shared read saw by the name that each resource has."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from eks_teardown.scan.looks import Terms
 
 
 def by_mark(things: Iterable[Resource], terms: Terms) -> dict[str, list[Resource]]:
-    """A tag given with `--tag` names no cluster, so what bears only that goes under KEY=VALUE."""
+    """A tag given with `--tag` names no cluster, so what has only that goes under KEY=VALUE."""
     groups: dict[str, list[Resource]] = defaultdict(list)
     names: dict[Ref, str] = {}
     # An alias has no tags, and goes with its key.
@@ -31,7 +31,7 @@ def stand_ins(tags: Tags, terms: Terms) -> Iterator[str]:
 
 
 def costly_by_claim(things: Iterable[Resource]) -> dict[str, list[Resource]]:
-    """Nodes, volumes and load balancers bear no mark, and are most of the bill."""
+    """Nodes, volumes and load balancers have no mark, and are most of the bill."""
     groups: dict[str, list[Resource]] = defaultdict(list)
     for thing in things:
         if thing.hourly_cost and (name := next(_claimed_for(thing), "")):

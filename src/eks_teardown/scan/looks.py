@@ -1,4 +1,4 @@
-"""Looks that serve many names at once. A whole look for each name would list the region each time."""
+"""Reads that serve many names at once. A whole read for each name would list the region each time."""
 
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress

@@ -21,7 +21,7 @@ class Region:
     clusters: dict[str, Sighting] = field(default_factory=dict)
     marked: dict[str, list[Resource]] = field(default_factory=dict)
     claimed: dict[str, list[Resource]] = field(default_factory=dict)
-    stand_ins: set[str] = field(default_factory=set)  # the tags of `--tag` that a cluster here bears
+    stand_ins: set[str] = field(default_factory=set)  # the tags of `--tag` that a cluster here has
     unread: list[Unread] = field(default_factory=list)
     is_closed: bool = False  # by an SCP
 
@@ -40,7 +40,7 @@ def read_region(region: Region, terms: Terms) -> None:
         return  # without the clusters, nothing can be called a leftover
     aws, alive = region.aws, frozenset(region.names)
     with ThreadPoolExecutor(_READERS) as pool:
-        # The search has a page for every hundred marked things, so the other listings do not wait for it.
+        # The search has a page for every hundred marked resources, so the other listings do not wait for it.
         gone = pool.submit(
             marked_names, aws, terms.config.tags.mark, lambda n: n not in alive, with_iam=False
         )

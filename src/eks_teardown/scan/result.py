@@ -7,7 +7,7 @@ from enum import StrEnum
 from eks_teardown.model import Power
 from eks_teardown.resources.prices import PRICES_DATE
 
-GLOBAL = "global"  # stands for the region, where only IAM's things are left
+GLOBAL = "global"  # stands for the region, where only IAM's resources are left
 
 
 class Would(StrEnum):
@@ -52,7 +52,7 @@ class Found:
 
 @dataclass(frozen=True, order=True)
 class Unread:
-    """A look that failed. What it would have shown is missing from the scan."""
+    """A read that failed. What it would have shown is missing from the scan."""
 
     region: str
     what: str

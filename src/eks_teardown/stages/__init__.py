@@ -1,1 +1,1 @@
-"""One file for each stage. A stage looks afresh, acts, and says what comes next. It never sleeps."""
+"""One file for each stage. A stage reads afresh, acts, and says what comes next. It never sleeps."""

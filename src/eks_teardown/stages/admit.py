@@ -1,4 +1,4 @@
-"""Admit: pass the gate, pin the cluster and save the inventory, before anything is touched."""
+"""Admit: pass the gate, identify the cluster and save the inventory, before anything is touched."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -74,14 +74,14 @@ def new_record(context: Context, request: Request, execution: str, timeout: time
 
 
 def first_look(context: Context, record: Record) -> Plan:
-    """Look and decide, going on from the last execution for this name if it was about the same cluster."""
+    """Read and decide, going on from the last execution for this name if it was about the same cluster."""
     return take_in(case_from(context, _begin_first_look(context, record)))
 
 
 def _begin_first_look(context: Context, record: Record) -> Reader:
     close_part_read(record, context.clock.now(), kinds())
     reader = Reader(context.aws, context.config, record)
-    if record.looks < record.first_look and not record.part_read:  # a retried admit keeps the pins it made
+    if record.looks < record.first_look and not record.part_read:  # a retried admit keeps what it identified
         note(context, record, Stage.ADMIT, "take the inventory")
         if earlier := context.records.latest(record.request.cluster):
             close_part_read(earlier, context.clock.now(), kinds())
@@ -93,7 +93,7 @@ def _begin_first_look(context: Context, record: Record) -> Reader:
         _allow_for_fargate(case)
     record.add_trigger(record.request.trigger)
     if record.request.trigger.source is Source.SCHEDULE:
-        for trigger in record.owed:  # before the desk's copies, which have lost their place among the looks
+        for trigger in record.owed:  # before the desk's copies, which have lost their place among the reads
             record.add_trigger(trigger)
     take_triggers(context, record)
     return reader

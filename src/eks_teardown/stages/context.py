@@ -32,7 +32,7 @@ class Desk:
     """What an execution shares with others. The command line shares nothing, so here all is quiet."""
 
     def enter(self, record: Record) -> Turn:
-        """Take the cluster's lease, or leave our trigger with its holder. Asked before the first look."""
+        """Take the cluster's lease, or leave our trigger with its holder. Asked before the first read."""
         return Turn()
 
     def brake(self, record: Record) -> str:
@@ -64,7 +64,7 @@ class Context:
     clock: Clock = field(default_factory=SystemClock)
     desk: Desk = field(default_factory=Desk)
     poll: float | None = None  # one fixed gap for every wait, in seconds
-    write_for: timedelta = timedelta(seconds=60)  # then look afresh, well within a Lambda's time
+    write_for: timedelta = timedelta(seconds=60)  # then read afresh, well within a Lambda's time
     time_left: Callable[[], timedelta] = lambda: timedelta.max  # until calls are refused
     max_steps: int | None = None  # an execution's history is limited
     announce: Callable[[Report], str] = lambda _notice: ""  # returns why it was not delivered

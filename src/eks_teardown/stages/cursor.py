@@ -15,7 +15,7 @@ class Stage(StrEnum):
     SWEEP = "sweep"
     VERIFY = "verify"
     NOTICE = "notice"
-    WAIT = "wait"  # wait, then look again
+    WAIT = "wait"  # wait, then read again
     REPORT = "report"
 
 
@@ -28,7 +28,7 @@ ROUTES = {
     Stage.VERIFY: (Stage.WAIT, Stage.NODEGROUPS, Stage.SWEEP, Stage.NOTICE, Stage.REPORT),
     Stage.NOTICE: (Stage.VERIFY,),
 }
-# Where the look that follows each stage's wait may lead.
+# Where the read that follows each stage's wait may lead.
 ROUTES_AFTER_WAIT = {
     Stage.NODEGROUPS: (Stage.WAIT, Stage.NODEGROUPS, Stage.CLUSTER, Stage.VERIFY),
     Stage.CLUSTER: (Stage.WAIT, Stage.CLUSTER, Stage.SWEEP, Stage.VERIFY),

@@ -1,4 +1,4 @@
-"""The schedule's cheap look at one name: is there a sign of a leak? The execution decides what is so."""
+"""The schedule's cheap read of one name: is there a sign of a leak? The execution decides what is so."""
 
 import hashlib
 from collections.abc import Mapping

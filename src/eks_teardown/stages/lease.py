@@ -1,4 +1,4 @@
-"""Before its first look, an execution waits for the one that is at work on the same name."""
+"""Before its first read, an execution waits for the one that is at work on the same name."""
 
 from datetime import timedelta
 
@@ -16,7 +16,7 @@ _FIRST_GAP, _FIRST_MINUTES = 10, timedelta(minutes=2)
 
 
 def take_turn(context: Context, record: Record) -> Cursor | None:
-    """Where to go instead of looking, or None once the turn is ours."""
+    """Where to go instead of reading, or None once the turn is ours."""
     name, now, trigger = record.request.cluster, context.clock.now(), record.request.trigger
     turn = context.desk.enter(record)
     holder = context.records.load(name, turn.answered_by) if turn.answered_by else None
@@ -37,7 +37,7 @@ def take_turn(context: Context, record: Record) -> Cursor | None:
         span = format_duration(record.deadline - record.started)
         reason = f"Time ran out after {span}, while waiting for {waiting_for}."
     elif trigger.by_a_person and trigger.at and now - trigger.at > context.config.deadline:
-        # A redrive, days later: the person never saw what bears the mark now.
+        # A redrive, days later: the person never saw what has the mark now.
         reason = f"The request is {format_duration(now - trigger.at)} old. Start a new execution."
     else:
         return None

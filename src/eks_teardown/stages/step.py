@@ -1,4 +1,4 @@
-"""What every stage does: load the record, look and decide, and say what comes next."""
+"""What every stage does: load the record, read and decide, and say what comes next."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Look again: a cheap read of just what we wait for, between waits."""
+"""A cheap read of just what we wait for, between waits."""
 
 from dataclasses import replace
 
@@ -46,7 +46,7 @@ def _look_with_record(context: Context, record: Record, cursor: Cursor) -> Curso
         if _something_changed(Reader(context.aws, context.config, record), watch):
             return resume(cursor, watch, context.clock.now(), changed=True)
     except AWS_ERRORS:
-        return back  # a full look says what could not be seen
+        return back  # a full read says what could not be seen
     if watch.then and not watch.things:
         return replace(cursor, next=Stage(watch.then))
     return _wait(context, record, cursor, watch)

@@ -13,11 +13,11 @@ from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
 from eks_teardown.stages.context import Context
 
-# How often AWS may refuse one thing. Tries are 15 s apart.
+# How often AWS may refuse one resource. Tries are 15 s apart.
 _TRIES_DURING_AN_UPDATE = 240
 _TRIES_WHILE_BUSY = 20
 _TRIES_OTHERWISE = 3
-# After a delete, this many reads may still show the thing as it was.
+# After a delete, this many reads may still show the resource as it was.
 _STALE_READS = 5
 
 
@@ -27,7 +27,7 @@ class WriteResult(Enum):
     AGAIN = auto()
     MORE = auto()  # some of its contents went, and more are left
     FAILED = auto()
-    STOP = auto()  # the run is not as the plan saw it: no further write until a fresh look
+    STOP = auto()  # the run is not as the plan saw it: no further write until a fresh read
 
 
 def write(context: Context, plan: Plan, step: Step) -> WriteResult:
@@ -45,7 +45,7 @@ def write(context: Context, plan: Plan, step: Step) -> WriteResult:
     if fresh.leaving:
         return WriteResult.UNDER_WAY
     if _differs(fresh, thing) or awaits_opt_in(fresh, context.config):
-        # A new hold also covers what the thing stands on, and a new pin means that another run is at work.
+        # A new hold also covers what the resource stands on, and a new cluster means another run.
         is_news = thing.kind == CLUSTER or fresh.pin != thing.pin or plan.case.hold_on(fresh)
         return WriteResult.STOP if is_news else WriteResult.AGAIN
     return _delete(context, reader, step, fresh, entry)

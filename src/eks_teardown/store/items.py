@@ -23,7 +23,7 @@ class Pause:
 
 @dataclass
 class Cap:
-    begun: dict[str, datetime] = field(default_factory=dict)  # each incarnation's first write
+    begun: dict[str, datetime] = field(default_factory=dict)  # the first write for each cluster
 
     def within_hour(self, now: datetime) -> dict[str, datetime]:
         return {key: at for key, at in self.begun.items() if now - at < CAP_WINDOW}

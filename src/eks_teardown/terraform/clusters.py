@@ -21,7 +21,7 @@ class StateCluster:
     instance: StateResource
 
     def as_resource(self, keys: TagKeys) -> Resource:
-        """As a look would have described it while it lived."""
+        """As a read would have described it while it lived."""
         one = self.instance
         return Resource(
             kind=CLUSTER,

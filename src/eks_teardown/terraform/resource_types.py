@@ -36,7 +36,7 @@ _PART_ENDS = (
 
 
 def named_by(instance: StateResource) -> tuple[Ref, str] | None:
-    """Our name for it, and any unique id. None for a type that we cannot look for."""
+    """Our name for it, and any unique id. None for a type that we cannot read."""
     kind, its_type = terraform_types().get(instance.type, (None, None))
     if kind and its_type and its_type.named_by:
         identifier, unique_id = kind.named_in_state(its_type, instance.get)

@@ -14,7 +14,7 @@ _DIGEST_LENGTH = 16
 
 @dataclass(frozen=True)
 class Ignored:
-    """A sound event that earns nothing."""
+    """A sound event that allows nothing."""
 
     reason: str
 
@@ -48,12 +48,12 @@ class Notice:
 
 @dataclass(frozen=True, kw_only=True)
 class Started:
-    """CI says that a run is at work. That can only ever keep things."""
+    """CI says that a run is at work. That can only ever keep resources."""
 
     clusters: list[str]
     run: str
     at: datetime  # by the event itself: one that comes late must not void a later failure
-    earlier: tuple[str, ...] = ()  # the run tags of earlier attempts, on whose things it may work
+    earlier: tuple[str, ...] = ()  # the run tags of earlier attempts, on whose resources it may work
 
 
 Reading = list[Notice] | Started | Ignored  # one notice for each cluster

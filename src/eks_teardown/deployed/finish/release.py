@@ -87,7 +87,7 @@ def _settle(docket: Docket, ending: EndedExecution, only_kept: bool) -> None:
     docket.asked = [asked for asked in docket.asked if asked not in served]
     docket.holder = ""
     if record:
-        docket.note_life(record.life)  # the schedule cannot tell when most things were made
+        docket.note_life(record.life)  # the schedule cannot tell when most resources were made
     if report.outcome is Outcome.BLOCKED or (record and _still_owes(record)):
         docket.leave_unfinished(only_kept)
     else:

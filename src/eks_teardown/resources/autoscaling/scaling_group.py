@@ -25,7 +25,7 @@ _ARN = "autoscaling:autoScalingGroup:*:autoScalingGroupName/"
 
 
 def grants_to(action: str) -> tuple[Grant, ...]:
-    # A self-managed group may bear no tag but the one that IAM cannot read. Its name is the next best.
+    # A self-managed group may have no tag but the one that IAM cannot read. Its name is the next best.
     by_name = Grant((action,), (_ARN + "{cluster}-*",))
     return Grant((action,), (_ARN + "*",)), in_place_of_owned(by_name, {})
 

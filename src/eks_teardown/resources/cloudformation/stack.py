@@ -33,7 +33,7 @@ class Stack(Kind):
     not_found = ("ValidationError: does not exist",)
     terraform = (TerraformType("aws_cloudformation_stack", plan_name="name"),)
     claims = (claims.EKSCTL,)
-    # These bear no tag that names their stack.
+    # These have no tag that names their stack.
     may_use = (names.IAM, names.KEY, names.ALIAS, names.LAUNCH_TEMPLATE)
     reads = (
         "cloudformation:DescribeStacks",

@@ -42,7 +42,7 @@ class SecurityGroupRule(Ec2Kind):
     listing = Listing("describe_security_group_rules", "SecurityGroupRules", "SecurityGroupRuleId")
     may_use = (SECURITY_GROUP,)
     reads = ("ec2:DescribeSecurityGroupRules",)
-    # IAM judges a revoke by the group, and a VPC's default group bears no tag.
+    # IAM judges a revoke by the group, and a VPC's default group has no tag.
     grants = (on_any(_REVOKES, _GROUPS, Grant(_REVOKES, _GROUPS, Fence.NAME, {claims.EKS.key: "{cluster}"})),)
     stack_actions = _REVOKES
 

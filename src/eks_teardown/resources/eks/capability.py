@@ -77,6 +77,6 @@ def _described(aws: Aws, cluster: str, name: str) -> Item:
 
 
 def _endpoint_lacks_the_call(error: ClientError) -> bool:
-    """Not every region has capabilities. Any other denial means that we could not look."""
+    """Not every region has capabilities. Any other denial means that we could not read."""
     unknown = code_of(error) in ("404", "UnknownOperationException")
     return unknown or "Unable to determine service/operation name" in message_of(error)

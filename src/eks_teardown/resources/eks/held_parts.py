@@ -29,7 +29,7 @@ class HeldPart(Kind):
     reads = ("tag:GetResources", "eks:ListTagsForResource")
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        # EKS would take three listings and a call for each part, at every look. The tag index takes one.
+        # EKS would take three listings and a call for each part, at every read. The tag index takes one.
         if not reader.of(CLUSTER):
             return
         errors = []

@@ -17,7 +17,7 @@ from eks_teardown.resources.kind import (
 from eks_teardown.resources.reader import Reader
 
 FAILED_STATUSES = ("CREATE_FAILED", "DELETE_FAILED")
-# With these codes, EKS names a thing of the node group's own that it could not remove.
+# With these codes, EKS names a resource of the node group's own that it could not remove.
 _PARTS_IN_ISSUES = {
     "Ec2SecurityGroupDeletionFailure": names.SECURITY_GROUP,
     "AutoScalingGroupInvalidConfiguration": names.SCALING_GROUP,
@@ -82,7 +82,7 @@ def nodegroup_footing(item: Item) -> tuple[Ref, ...]:
 
 
 def nodegroup_named_in(tags: Tags, reader: Reader) -> Ref:
-    """The node group of our cluster that EKS made a thing for, or nothing."""
+    """The node group of our cluster that EKS made a resource for, or nothing."""
     return (
         ref_if(NODEGROUP, tags.get("eks:nodegroup-name")) if NODEGROUP_OF.is_on(tags, reader.cluster) else ""
     )

@@ -128,7 +128,7 @@ def neighbour(
 
 
 def _footing_under_our_mark(reader: Reader, vpc: Ref, footing: Collection[Ref]) -> list[Ref]:
-    """What else a cluster uses, where the mark does not tell its things from ours."""
+    """What else a cluster uses, where the mark does not tell its resources from ours."""
     workloads = (thing for kind in _WORKLOADS for thing in reader.of(kind))
     return [
         *(thing.ref for thing in workloads if thing.vpc == vpc and not thing.claim),

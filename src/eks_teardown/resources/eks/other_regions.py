@@ -88,7 +88,7 @@ def _naming(region: str, error: Exception) -> Exception:
 
 
 def _being_built(reader: Reader, region: str, known_runs: set[str | None]) -> Iterable[Resource]:
-    """One marked thing of each run that has no cluster there yet. Its roles may exist already."""
+    """One marked resource of each run that has no cluster there yet. Its roles may exist already."""
     record = replace(reader.record, cluster=None)
     there = Reader(reader.aws.in_region(region), reader.config, record, reader.marks)
     for arn, tags in sorted(there.hints().items()):

@@ -11,7 +11,7 @@ from eks_teardown.resources.kind import Item, Kind, Unique
 from eks_teardown.resources.names import IAM
 from eks_teardown.resources.reader import Reader
 
-# The tag index lists IAM's things in one region of each partition.
+# The tag index lists IAM's resources in one region of each partition.
 HOME_REGIONS = {"aws": "us-east-1", "aws-us-gov": "us-gov-west-1", "aws-cn": "cn-north-1"}
 _LIKELIEST = 15
 _LAG = timedelta(minutes=5)  # of IAM's listings

@@ -33,7 +33,7 @@ _BY_NAME = (
 
 @dataclass(frozen=True)
 class _Writer:
-    """A thing for which AWS creates log groups under a prefix, until it is gone and once more after."""
+    """A resource for which AWS creates log groups under a prefix, until it is gone and once more after."""
 
     ref: Ref
     exists: bool

@@ -1,4 +1,4 @@
-"""What RDS's instances and clusters share. All are listed, as anyone's may use the run's things."""
+"""What RDS's instances and clusters share. All are listed, as anyone's may use the run's resources."""
 
 from dataclasses import replace
 from typing import Any, ClassVar

@@ -97,7 +97,7 @@ class _Snapshot(Kind):
 
 
 def _key_may_go(reader: Reader, is_opted_in: bool) -> bool:
-    """A snapshot may have no tags. With no hint of one, it is looked for only as the key's turn comes."""
+    """A snapshot may have no tags. With no hint of one, it is listed only as the key's turn comes."""
     is_its_turn = not (reader.record.request.dry_run or reader.of(CLUSTER))
     return (is_opted_in or is_its_turn) and any(
         reader.may_be_ours(key) and not key.spent for key in reader.of(names.KEY)

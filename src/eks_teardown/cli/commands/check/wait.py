@@ -1,4 +1,4 @@
-"""Looking at a run's names until they are free, or the wait is over."""
+"""Reading a run's names until they are free, or the wait is over."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta

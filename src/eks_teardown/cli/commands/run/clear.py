@@ -1,4 +1,4 @@
-"""One look, the question, then the stages. That look is the baseline: nothing made after it goes."""
+"""One read, the question, then the stages. That read is the baseline: nothing made after it goes."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -90,7 +90,7 @@ def _data_at_stake(shown: Report) -> list[str]:
 
 
 def carry_out(context: Context, plan: Plan, output: Output) -> tuple[Report, int | None]:
-    """From here on things may have been deleted, so every ending says where they stand."""
+    """From here on resources may have been deleted, so every ending says where they stand."""
     try:
         with Progress(output.stderr, context.clock) as progress:
             watched = replace(context, on_write=progress.on_write)
@@ -103,7 +103,7 @@ def carry_out(context: Context, plan: Plan, output: Output) -> tuple[Report, int
 
 def _stopped(context: Context, plan: Plan, cause: str) -> Report:
     record = plan.case.record
-    with suppress(BadInput):  # if the folder is what failed, the first look still knows what was to go
+    with suppress(BadInput):  # if the folder is what failed, the first read still knows what was to go
         record = context.records.load(plan.case.name, record.execution) or record
     last = record.timeline[-1].text
     doing = f" while waiting for {last.removeprefix('wait for ')}" if last.startswith("wait for ") else ""
@@ -117,7 +117,7 @@ def _stopped(context: Context, plan: Plan, cause: str) -> Report:
 
 
 def _as_last_seen(row: Row) -> Row:
-    """The plan gave the proofs. What matters now is how far each thing got."""
+    """The plan gave the proofs. What matters now is how far each resource got."""
     if row.action is not Action.UNKNOWN:
         return row
     return replace(row, reason=f"{'being deleted' if row.requested else 'still to delete'}, as last seen")
