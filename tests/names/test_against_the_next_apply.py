@@ -16,6 +16,7 @@ def test_check_fails_exactly_when_the_next_runs_creates_do(sim, cli, product, se
     refused = root.apply("4101")
 
     unique = (block for block in root.leaked if root.shared_vpc or not block.type.in_vpc)
+    unique = (block for block in unique if block.type.terraform != "aws_cloudwatch_event_rule")  # overwritten
     if_free = None if any(block.style in ("random_id", "run") for block in unique) else True
     assert (result.code, result.report["next_run_can_start"]) == ((1, False) if refused else (0, if_free))
     assert plan.next_run_can_start is result.report["next_run_can_start"]

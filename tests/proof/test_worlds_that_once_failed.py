@@ -6,6 +6,9 @@ from tests.proof.stories import HOUR, MINUTE, Story
 from tests.proof.telling import violations_in
 
 STORIES = {
+    "Auto Mode's profile goes although Terraform took its role out": Story(
+        ending="died", extras=("auto_mode",), events=((5, "terraform"),)
+    ),
     "a notice that is sent on a retry gets its whole grace": Story(
         ending="died",
         deployed=True,

@@ -36,7 +36,7 @@ def test_auto_modes_untagged_profile_goes_by_its_name_and_its_role(sim):
     worlds.auto_mode(run := worlds.nightly(sim, nodegroups=False))
     other = worlds.nightly(sim, f"{NAME}-2", prefix="other", nodegroups=False)
     with other.owning():
-        new_profile(other.aws, f"eks-{REGION}-{NAME}-2", other.node_role_arn)
+        new_profile(other.aws, f"eks-{REGION}-{NAME}-{2**60}", other.node_role_arn)
     before = other.left()
 
     assert (Product(sim).run().outcome, run.left(), other.left()) == ("clean", set(), before)

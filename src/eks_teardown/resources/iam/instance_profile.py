@@ -28,7 +28,7 @@ _OF_AUTO_MODE = Grant(_DELETE.actions, ("iam:instance-profile/eks-{region}-{clus
 class InstanceProfile(IamKind):
     name = INSTANCE_PROFILE
     label = "instance profile"
-    proof = "the mark; a claim for this region; or Auto Mode's name, with only a role of the run's in it"
+    proof = "the mark; a claim for this region; or Auto Mode's name, with no role but the run's in it"
     terraform = (
         TerraformType(
             "aws_iam_instance_profile", unique_id="unique_id", attributes=("create_date",), plan_name="name"
@@ -90,7 +90,7 @@ class InstanceProfile(IamKind):
             name,
             tags,
             arn=item["Arn"],
-            claim=f"Auto Mode named it for {reader.cluster}, and gave it the run's role" * of_auto_mode,
+            claim=f"Auto Mode named it for {reader.cluster}, and it has no stranger's role" * of_auto_mode,
             controlled=of_auto_mode,
             unique_id=item["InstanceProfileId"],
             created=item.get("CreateDate"),
@@ -100,12 +100,10 @@ class InstanceProfile(IamKind):
 
 
 def _is_of_auto_mode(item: Item, reader: Reader) -> bool:
-    """EKS has no right to tag it."""
+    """EKS has no right to tag it. It is empty once Terraform has deleted the node role."""
     name, prefix = item["InstanceProfileName"], f"eks-{reader.aws.place.region}-{reader.cluster}-"
-    if not re.fullmatch(re.escape(prefix) + "[0-9]+", name):
+    if not re.fullmatch(re.escape(prefix) + "[0-9]{12,}", name):
         return False
-    if not item["Roles"]:  # our own delete takes the role out first
-        return name in reader.to_go(INSTANCE_PROFILE)
     roles = (reader.read(ref(ROLE, role["RoleName"])) for role in item["Roles"])
     return all(role and reader.may_be_ours(role) for role in roles)
 

@@ -56,6 +56,8 @@ def run(
         settings = read_config(config, settle, delete_data)
         asked = Selection(cluster, region, tags, run, unblock)
         given = state_from(asked, state, settings, invocation.obj, profile)
+        several = given if given and asked.means_several(given) else None
+        request = None if several else request_for_one(asked, given, output)
         limit, gap = read_span(timeout, "--timeout"), read_poll(poll)
         start_timeout = partial(invocation.obj.limit_calls_to, limit)
 
@@ -64,9 +66,9 @@ def run(
             aws = connect(invocation.obj, profile, region, its_region)
             return local_context(aws, settings, invocation.obj.clock, gap, saves=True)
 
-        if given and asked.means_several(given):
-            Root(given, asked, context_in, output, limit).clear(yes, start_timeout)
-        request = request_for_one(asked, given, output)
-        context = context_in(request.region)
-        output.announce(context.aws.place)
-        clear(context, request, output, yes, limit, start_timeout)
+        if several:
+            Root(several, asked, context_in, output, limit).clear(yes, start_timeout)
+        elif request:
+            context = context_in(request.region)
+            output.announce(context.aws.place)
+            clear(context, request, output, yes, limit, start_timeout)
