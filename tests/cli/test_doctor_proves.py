@@ -136,9 +136,10 @@ def test_roles_are_not_judged_by_a_configuration_that_was_not_deployed(stack, ch
     assert check("rights")[1] == "skipped"
 
 
-def test_a_caller_who_may_not_make_the_further_calls_gets_those_checks_as_skipped(sim, leak, stack, cli):
+@pytest.mark.parametrize("of_trigger", [("cloudtrail", "LookupEvents"), ("events", "TestEventPattern")])
+def test_a_caller_denied_the_further_calls_gets_those_checks_as_skipped(sim, leak, stack, cli, of_trigger):
     for service, operation in (
-        ("cloudtrail", "LookupEvents"),
+        of_trigger,
         ("iam", "SimulatePrincipalPolicy"),
         ("stepfunctions", "StartExecution"),
     ):
