@@ -2,7 +2,6 @@
 
 import json
 import secrets
-from contextlib import suppress
 from dataclasses import replace
 
 from eks_teardown import deployment as outputs
@@ -12,6 +11,7 @@ from eks_teardown.demo.simulated_stack import NAME, SimulatedDeployment
 from eks_teardown.permissions.documents import document
 from eks_teardown.permissions.functions import DELETING, reads_of, writes_of
 from eks_teardown.simulator import Simulator, role_arn
+from eks_teardown.simulator.cloud import GLOBAL
 from eks_teardown.simulator.services.cloudformation import STACK, list_member
 from eks_teardown.triggers import refused_delete
 
@@ -59,7 +59,7 @@ class StandIn(SimulatedDeployment):
     def _put_role(self, function: str, config: Config) -> None:
         """The stacks of all regions share it, as a function calls under its own name."""
         iam = self._client("iam")
-        with suppress(iam.exceptions.EntityAlreadyExistsException):
+        if not self.sim.cloud.region(GLOBAL).all("iam:role", RoleName=function):
             iam.create_role(RoleName=function, AssumeRolePolicyDocument=json.dumps(document([_TRUST])))
         policy = document([*reads_of(function, config, self.place), *writes_of(function, config, self.place)])
         iam.put_role_policy(
