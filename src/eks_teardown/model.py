@@ -193,6 +193,11 @@ class Resource:
         return self.unique_name or self.id
 
     @property
+    def link_of(self) -> Ref:
+        """What a link is listed under, as a rule is under its group."""
+        return self.follows[0] if self.only_a_link and self.follows else ""
+
+    @property
     def is_of_cluster(self) -> bool:
         """The cluster itself, or what EKS lists under it."""
         return self.phase in (Phase.CLUSTER, Phase.ATTACHED)

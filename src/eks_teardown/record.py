@@ -24,6 +24,8 @@ class Entry:
     data: str = ""  # as it was before we touched it
     free_after: float | None = 0
     writes_logs: bool = False
+    name_tag: str = ""
+    link_of: Ref = ""
     first_seen: datetime
     last_seen: datetime | None = None  # of a cluster, with this run tag
     look: int  # the look that first saw it

@@ -36,6 +36,10 @@ class Row:
     requested: datetime | None = None
     gone: datetime | None = None
     data: str = ""  # if it holds data: its class and size, in words
+    name_tag: str = ""
+    address: str = ""  # in the Terraform state that was given
+    part_of: Ref = ""  # of a rule: its group
+    deleting: bool = False  # AWS was still deleting it, so its action is UNKNOWN
 
     @property
     def ref(self) -> Ref:
@@ -50,6 +54,7 @@ class Name:
     name: str
     collides: bool | None  # None: we could not tell
     reason: str
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -89,7 +94,7 @@ class Charge:
 
 @dataclass(frozen=True, kw_only=True)
 class Cost:
-    """An estimate, in US dollars. Each thing counts from its creation until it went, or until now."""
+    """An estimate, in US dollars. Each resource counts from its creation until it went, or until now."""
 
     hourly: float
     hourly_remaining: float  # still being billed
@@ -125,3 +130,4 @@ class Report:
     timeline: list[Moment] = field(default_factory=list)
     names: list[Name] = field(default_factory=list)  # what `next_run_can_start` rests on
     next_once: str = ""  # what a person must decide or do before `next_command` can get further
+    is_check: bool = False  # only names were checked

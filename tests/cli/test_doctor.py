@@ -91,7 +91,9 @@ def test_each_broken_part_is_found_with_its_fix(sim, cli, deploy, troubles, leak
     assert found.keys() == expected.keys()
     value = sim.client("secretsmanager").get_secret_value(SecretId=secret)["SecretString"]
     page = cli("doctor", "--profile", "ci").out
-    assert value not in page and "aws --profile ci events enable-rule" in page
+    assert (
+        value not in page and "aws --profile ci --endpoint-url http://127.0.0.1:9 events enable-rule" in page
+    )
 
 
 def test_parts_that_are_missing_fail(sim, deploy, troubles, leak):

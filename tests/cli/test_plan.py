@@ -41,7 +41,7 @@ def test_commands_to_paste_keep_the_profile_and_the_configuration(cli, leak, tmp
     assert cli("plan", leak.name, *flags).report["next_command"].endswith(shlex.join(flags[:4]))
     rows = cli("run", leak.name, "--yes", *flags).report["resources"]
     (undo,) = [row["command"] for row in rows if row["action"] == "scheduled"]
-    assert undo.count("aws --profile 'ci admin' kms ") == 2
+    assert undo.count("aws --profile 'ci admin' --endpoint-url http://127.0.0.1:9 kms ") == 2
 
 
 def test_a_plan_to_unblock_lists_only_the_failed_group(cli, sim):

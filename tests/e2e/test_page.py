@@ -5,7 +5,7 @@ import pytest
 from eks_teardown.reporting.html import html_of
 from eks_teardown.reporting.text import printable
 from tests.e2e.browser import chromium
-from tests.reporting.samples import HOSTILE, huge, real, saying
+from tests.reporting.samples import HOSTILE, huge, out_of_time, real, saying, with_a_database
 
 pytestmark = [pytest.mark.e2e, pytest.mark.xdist_group("browser")]
 PHONE = 360
@@ -13,6 +13,25 @@ UNFOLD = "document.querySelectorAll('details').forEach(fold => fold.open = true)
 # A card clips what overflows it, so the page's own width would not tell.
 TOO_WIDE = """[document.documentElement, ...document.querySelectorAll('.card')]
     .filter(box => box.scrollWidth > box.clientWidth).map(box => box.id || box.tagName)"""
+
+# Each line of each text must lie within every box round it.
+CLIPPED = """() => {
+    const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), clipped = [];
+    for (let text; text = texts.nextNode(); ) {
+        const range = document.createRange();
+        range.selectNodeContents(text);
+        const line = range.getBoundingClientRect();
+        if (!text.data.trim() || !line.width) continue;
+        for (let box = text.parentElement; box; box = box.parentElement) {
+            const edge = box.getBoundingClientRect();
+            const sideways = Math.max(edge.left - line.left, line.right - edge.right);
+            if (sideways > 1 || line.bottom - edge.bottom > 4) { clipped.push(text.data); break; }
+        }
+    }
+    return clipped;
+}"""
+HIDDEN = """[...document.querySelectorAll('main :is(li, p, pre, tr, h3, .legend span)')]
+    .filter(box => !box.checkVisibility()).map(box => box.textContent)"""
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +75,32 @@ def test_nothing_overflows_a_phone(show):
         assert page.evaluate(TOO_WIDE) == [], report.reason
 
 
+def test_no_text_is_clipped_from_320_pixels_up(show):
+    reports = (real()["planned"], real()["clean"], with_a_database(), out_of_time(), saying("x" * 300))
+    for report in reports:
+        page = show(report)
+        page.evaluate(UNFOLD)
+        for width in (320, 390, 701, 900, 1200):
+            page.set_viewport_size({"width": width, "height": 740})
+            assert (page.evaluate(CLIPPED), page.evaluate(TOO_WIDE)) == ([], []), (width, report.reason)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_print_shows_everything_in_dark_ink(show, scheme):
+    page = show(out_of_time(), 720, scheme)
+    assert page.evaluate(HIDDEN)
+
+    page.emulate_media(media="print")
+
+    assert (page.evaluate(HIDDEN), page.evaluate(CLIPPED)) == ([], [])
+    for selector in (".next", ".reason", ".faint", ".row code"):
+        assert 1.05 / (luminance(page, selector, "color") + 0.05) >= 4.5, selector
+    # Backgrounds are not printed, so the legend's dots must be borders.
+    dots = "all => all.map(one => getComputedStyle(one, '::before')).map(s => s.borderTop)"
+    borders = page.locator(".legend span").evaluate_all(dots)
+    assert len(set(borders)) == 3 and all("solid" in border for border in borders)
+
+
 def test_a_phones_first_screen_ends_with_the_next_command(show):
     box = show(real()["blocked"], PHONE).locator(".next").bounding_box()
 
@@ -75,10 +120,10 @@ def test_each_scheme_applies_and_can_be_read(show, scheme):
 
 def test_each_dot_is_level_with_its_name(show):
     page = show(real()["planned"], PHONE)
-    middles = "all => all.map(one => one.getBoundingClientRect()).map(r => Math.round(r.top + r.height / 2))"
+    edges = "all => all.map(one => one.getBoundingClientRect()).map(r => [r.top, r.bottom])"
 
-    dots = page.locator(".map circle").evaluate_all(middles)
-    assert dots and dots == pytest.approx(page.locator(".map li").evaluate_all(middles), abs=1)
+    dots, names = (page.locator(each).evaluate_all(edges) for each in (".map circle", ".stop > span"))
+    assert dots and all(dot[0] < name[1] and name[0] < dot[1] for dot, name in zip(dots, names, strict=True))
 
 
 def test_a_click_selects_the_whole_command(show):

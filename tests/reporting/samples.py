@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 
 from eks_teardown.model import Issue, Outcome
-from eks_teardown.report import Action, Cause, Moment, Report, Row, Subject
+from eks_teardown.report import Action, Cause, Moment, Name, Report, Row, Subject
 from eks_teardown.simulator import Simulator, worlds
 from tests.harness import Product
 
@@ -37,13 +37,36 @@ def real():
     return {report.outcome.value: report for report in reports}
 
 
+@cache
+def with_a_database():
+    """Blocked, as the database stays."""
+    with Simulator() as sim:
+        worlds.database(worlds.nightly(sim))
+        return Product(sim).run()
+
+
+@cache
+def out_of_time():
+    with Simulator() as sim:
+        worlds.everything(sim)
+        return Product(sim).run(timeout=timedelta(minutes=5))
+
+
+@cache
+def plan_with_a_denied_read():
+    with Simulator() as sim:
+        worlds.nightly(sim)
+        sim.faults.add("ec2", "DescribeNatGateways", "deny")
+        return Product(sim).plan()
+
+
 def saying(text, rows=1):
     """`text` in every field that holds any."""
     made = [
         Row(
             kind="k", id=f"{text}{action}{n}", label=text, action=action, reason=text, command=text,
             blocks_clean=blocks, held_by=f"k {text}" if action is Action.FAILED else "",
-            data=text if blocks else "",
+            data=text if blocks else "", name_tag=text, address=text if blocks else "",
         )
         for action in Action for blocks in (True, False) for n in range(rows)
     ]  # fmt: skip
@@ -55,6 +78,8 @@ def saying(text, rows=1):
         nodegroup_issues=[Issue(f"{text}{n}", text, text, text, (text,)) for n in range(rows)],
         next_command=text,
         warnings=[text] * rows,
+        next_run_can_start=False,
+        names=[Name(text, text, True, text, text)] * rows,
         resources=made,
         cost=replace(
             cost, charges=(replace(cost.charges[0], label=text),), prices_date=text, prices={text: 1}
@@ -88,7 +113,13 @@ def huge(count=5000):
 
     def row(kind, name, after=()):
         return Row(
-            kind=f"ec2:{kind}", id=name, label=kind, action=Action.DELETED, reason="marked", after=after
+            kind=f"ec2:{kind}",
+            id=name,
+            label=kind,
+            action=Action.DELETED,
+            reason="marked",
+            after=after,
+            name_tag="n" * 256,
         )
 
     interfaces = [row("interface", f"eni-{n:017}") for n in range(count - 51)]

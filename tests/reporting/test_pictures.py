@@ -11,7 +11,7 @@ from eks_teardown.report import Action, Moment, Row
 from eks_teardown.reporting.blocking import MOST_STOPS, stops_of
 from eks_teardown.reporting.drawing import drawing_of
 from eks_teardown.reporting.timeline import timeline_of
-from tests.reporting.samples import NOON, huge, real
+from tests.reporting.samples import NOON, huge, real, with_a_database
 
 pytestmark = pytest.mark.xdist_group("reports")
 
@@ -92,9 +92,25 @@ def test_the_timeline_adds_up_what_recurs_and_names_the_longest():
     assert shown.headline == "60% of 10m: wait for x."
 
 
+def test_short_waits_for_aws_are_not_shown_as_our_work():
+    shown = timeline(
+        *(("sweep", f"wait for {n}", n) for n in range(20)), ("sweep", "delete", 1), ("verify", "verify", 1)
+    )
+
+    assert [(lane.text, lane.took) for lane in shown.lanes if lane.kind == "work"] == [
+        ("2 shorter steps", "2m")
+    ]
+
+
+def test_what_remains_is_drawn_in_the_order_in_which_it_must_go():
+    labels = [label for stop in stops_of(with_a_database()) for label in stop.labels]
+
+    assert labels.index("database") < labels.index("security group") < labels.index("VPC")
+
+
 def test_many_steps_are_folded_and_no_time_is_lost():
     shown = timeline(*(("sweep", f"wait for {n}", n) for n in range(40)))
 
-    assert len(shown.lanes) == 9
+    assert len(shown.lanes) <= 9
     assert sum((lane.span for lane in shown.lanes), timedelta()) == shown.span
     assert timeline(("admit", "a", 0), ("verify", "b", 0)) is None

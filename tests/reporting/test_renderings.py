@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from eks_teardown.model import Outcome
-from eks_teardown.report import Subject
+from eks_teardown.report import Action, Row, Subject
 from eks_teardown.reporting.chat import amazon_q_message, slack_message
 from eks_teardown.reporting.html import html_of
 from eks_teardown.reporting.links import console_url, object_url
@@ -19,7 +19,16 @@ from eks_teardown.reporting.markdown import markdown_of
 from eks_teardown.reporting.plain import subject_of, text_of
 from eks_teardown.reporting.terminal import console_on, print_report
 from eks_teardown.reporting.text import printable
-from tests.reporting.samples import HOSTILE, huge, real, saying, with_data
+from tests.reporting.samples import (
+    HOSTILE,
+    huge,
+    out_of_time,
+    plan_with_a_denied_read,
+    real,
+    saying,
+    with_a_database,
+    with_data,
+)
 
 pytestmark = pytest.mark.xdist_group("reports")
 OUR_LINK = re.compile(r"https://us-east-1\.console\.aws\.amazon\.com/[\w/?=&#%:;.~-]+")
@@ -59,6 +68,68 @@ def test_the_lead_comes_first_and_nothing_is_missing(render):
     for part in parts:
         position = text.lower().index(part.lower(), position)
     assert report.cost.prices_date in text and "estimate" in text
+
+
+def flat(text):
+    return " ".join(text.replace("`", "").split())
+
+
+@each_rendering
+def test_a_blocked_report_leads_with_the_names_what_remains_and_its_cost(render):
+    lead = flat(render(with_a_database())).partition("Next, once")[0]
+
+    assert re.search("collide with .*database aws-test-dev-db.*Still there: database, .*VPC", lead)
+    assert "$0.023 an hour is still being billed" in lead
+
+
+def test_the_first_tile_shows_the_rate_that_is_still_billed():
+    assert "<b>$0.023</b>An hour, still billed" in html_of(with_a_database())
+    assert "still billed" not in html_of(real()["clean"])
+
+
+@each_rendering
+def test_what_has_no_price_is_not_said_to_be_free(render):
+    report = with_a_database()
+    text = flat(render(replace(report, cost=replace(report.cost, hourly_remaining=0))))
+
+    assert "may still be billed" in text and "has stopped" not in text
+
+
+@each_rendering
+def test_what_aws_is_still_deleting_has_not_failed(render):
+    assert "AWS is still deleting" in flat(render(out_of_time()))
+    assert not [row for row in out_of_time().resources if row.action is Action.FAILED]
+
+
+@each_rendering
+def test_a_plan_with_a_denied_read_says_that_it_is_a_plan(render):
+    text = flat(render(plan_with_a_denied_read())).lower()
+
+    assert "blocked plan" in text and "it is incomplete" in text and "no write was made" in text
+
+
+@each_rendering
+def test_a_check_that_passes_is_headed_so(render):
+    text = render(replace(real()["not_found"], is_check=True)).lower()
+
+    assert "check passed" in text and "not found" not in text
+
+
+@each_rendering
+def test_a_plan_names_each_resource_and_folds_rules_into_their_groups(render):
+    def row(kind, name, **more):
+        return Row(kind=kind, id=name, action=Action.WOULD_DELETE, reason="marked", **more)
+
+    rows = [
+        *(row("rule", f"sgr-{n}", part_of="group sg-1") for n in (1, 2)),
+        row("rule", "sgr-3", part_of="group sg-that-stays"),
+        row("group", "sg-1", name_tag="the-nodes"),
+        row("vpc", "vpc-1", name_tag="unshown", address="aws_vpc"),
+    ]
+    text = flat(render(replace(real()["planned"], resources=rows)))
+
+    assert re.search("sgr-3.*in sg-that-stays.*sg-1.*the-nodes.*with 2 rules.*vpc-1.*aws_vpc", text)
+    assert not re.search(r"sgr-[12]|unshown|\[\d\]|and \d more</", text)
 
 
 @each_rendering

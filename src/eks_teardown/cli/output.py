@@ -29,6 +29,7 @@ class Output:
         self.stdout, self.stderr = console_on(sys.stdout), console_on(sys.stderr)
         self._profile = ["--profile", profile] if profile else []
         self._config = ["--config", config] if config else []
+        self._endpoints: dict[str, str] = {}
         self._subject = Subject("", "", "")
         self._files = ReportFiles()
         self.writes_have_begun = False
@@ -115,13 +116,19 @@ class Output:
             self.say(problem, "yellow")
 
     def _with_flags(self, report: Report) -> Report:
-        """Pasted without this `--profile`, a command would meet a namesake in another account."""
+        """Pasted without this profile and endpoint, a command would meet a namesake in another account."""
         rows = [replace(row, command=self.flagged(row.command)) for row in report.resources]
         return replace(report, next_command=self.flagged(report.next_command), resources=rows)
 
     def flagged(self, command: str) -> str:
         if command.startswith("eks-teardown "):
             return " ".join([command, *map(shlex.quote, [*self._profile, *self._config])])
-        if self._profile:
-            return re.sub(r"(^|&& )aws ", lambda at: f"{at[0]}{shlex.join(self._profile)} ", command)
-        return command
+        return re.sub(r"(?:^|(?<=&& ))aws (?=([\w-]+) )", lambda at: self._aws_for(at[1]), command)
+
+    def _aws_for(self, service: str) -> str:
+        from eks_teardown.cli.endpoint import custom_endpoint  # late, as botocore is slow to load
+
+        if service not in self._endpoints:
+            self._endpoints[service] = custom_endpoint(service, self._profile[-1] if self._profile else None)
+        endpoint = ["--endpoint-url", url] if (url := self._endpoints[service]) else []
+        return f"{shlex.join(['aws', *self._profile, *endpoint])} "

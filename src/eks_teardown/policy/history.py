@@ -244,6 +244,7 @@ def _entry_for(thing: Resource, case: Case) -> Entry:
     entry.stack = thing.part_of if thing.in_stack else entry.stack
     entry.tagged, entry.name = bool(thing.tags), thing.name if thing.holds_name else ""
     entry.free_after, entry.writes_logs = thing.free_after, thing.writes_logs
+    entry.name_tag, entry.link_of = thing.tags.get("Name", ""), thing.link_of
     entry.data = entry.data if entry.requested else thing.data
     entry.hourly_cost = max(entry.hourly_cost, thing.hourly_cost)
     return entry

@@ -17,7 +17,7 @@ Blockers = dict[Ref, list[Ref]]
 
 @dataclass(eq=False)
 class Stop:
-    """Things that share their depth, and so never block each other."""
+    """Resources that share their depth, and so never block each other."""
 
     state: str  # a section's key, or HOLDER
     labels: Counter[str] = field(default_factory=Counter)
@@ -33,7 +33,7 @@ class Stop:
 
 
 def stops_of(report: Report) -> list[Stop]:
-    """Each comes after its blockers. One for each sort of thing if they fit, else one for each depth."""
+    """Each comes after its blockers. One for each kind if they fit, else one for each depth."""
     rows = {row.ref: row for row in report.resources}
     blockers = _blockers(rows)
     depths = _depths(blockers)
@@ -59,10 +59,14 @@ def stops_of(report: Report) -> list[Stop]:
 
 def _blockers(rows: dict[Ref, Row]) -> Blockers:
     """Only what has a line. While something of the run's is held up, that alone is worth drawing."""
-    lines = {
-        ref: [r for r in (*row.after, row.held_by) if r and r != ref and (r in rows or r == row.held_by)]
-        for ref, row in rows.items()
-    }
+
+    def above(row: Row) -> list[Ref]:
+        holder = rows.get(row.held_by)
+        is_held = row.held_by and not (holder and row.ref in holder.after)  # a dependent still goes first
+        others = [*(r for r in row.after if r in rows), *([row.held_by] if is_held else [])]
+        return [r for r in dict.fromkeys(others) if r != row.ref]
+
+    lines = {ref: above(row) for ref, row in rows.items()}
     lines = {ref: others for ref, others in lines.items() if others}
     lines = {ref: others for ref, others in lines.items() if rows[ref].blocks_clean} or lines
     linked = {r for ref, others in lines.items() for r in (ref, *others)}

@@ -8,6 +8,7 @@ from eks_teardown.policy.collisions import Names, names_barred, names_in
 from eks_teardown.policy.data import why_data_stays
 from eks_teardown.policy.decision import Plan, Step
 from eks_teardown.policy.in_use import Stay
+from eks_teardown.policy.order import blockers_among
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command, unchecked_in, verdict_of
 from eks_teardown.policy.wishes import remarks_in, reminders_in
 from eks_teardown.record import Entry, Record
@@ -30,7 +31,7 @@ def report_of(plan: Plan, interruption: str = "") -> Report:
 def report_of_plan(plan: Plan) -> Report:
     """The end of a dry run."""
     report = preview_of(plan)
-    if report.outcome is not Outcome.PLANNED:
+    if report.outcome is not Outcome.PLANNED and report.would_end is not Outcome.BLOCKED:
         return report
     return replace(report, reason=f"{report.reason} No write was made.")
 
@@ -41,10 +42,13 @@ def preview_of(plan: Plan) -> Report:
         return report_of(plan)
     ending = verdict_of(plan)
     rows = [*(_row(s.thing.ref, plan, Action.WOULD_DELETE, s.proof, s) for s in _told(plan)), *_staying(plan)]
-    if blind_spots_of(plan) or ending.outcome is Outcome.NOT_FOUND:
-        return _with_look(plan, ending, rows)
     count = len(_told(plan))
     reason = f"{counted(count, 'resource')} would be deleted."
+    if blind_spots_of(plan):
+        reason = f"{ending.reason} This is a plan, and it is incomplete. Of what was read, {reason}"
+        return replace(_with_look(plan, replace(ending, reason=reason), rows), would_end=ending.outcome)
+    if ending.outcome is Outcome.NOT_FOUND:
+        return _with_look(plan, ending, rows)
     if ending.outcome is not Outcome.CLEAN:
         reason += f" It would end {ending.outcome}: {ending.reason}"
     # A plan that meets another run's cluster, and has nothing of its own to clear, is refused as it stands.
@@ -67,12 +71,13 @@ def report_without_look(record: Record, verdict: Verdict, now: datetime) -> Repo
 
 
 def _report(record: Record, verdict: Verdict, rows: list[Row], now: datetime) -> Report:
-    place, pinned = record.place, record.cluster
+    place, cluster, state = record.place, record.cluster, record.request.state
+    addresses = state.addresses if state else {}
     subject = Subject(
         record.request.cluster,
         place.region,
         place.account,
-        created=pinned.created if pinned else None,
+        created=cluster.created if cluster else None,
         partition=place.partition,
     )
     return Report(
@@ -82,7 +87,7 @@ def _report(record: Record, verdict: Verdict, rows: list[Row], now: datetime) ->
         next_once=verdict.next_once,
         nodegroup_issues=list(record.issues),
         cluster=subject,
-        resources=rows,
+        resources=[replace(r, address=addresses[r.ref]) if r.ref in addresses else r for r in rows],
         triggers=[Cause(t.source, t.at, t.run, t.detail) for t in record.triggers],
         execution=record.execution,
         console_url=console_url(subject, record.execution),
@@ -98,7 +103,7 @@ def _with_look(plan: Plan, verdict: Verdict, rows: list[Row]) -> Report:
         Row(kind=spot.kind, id="*", action=Action.UNKNOWN, reason=spot.error, blocks_clean=True)
         for spot in blind_spots_of(plan)
     ]
-    unasked = "the state lists it, but we neither delete it nor look for it"
+    unasked = "the state lists it, but we neither delete it nor read it"
     unchecked = [
         Row(kind=kind, id=identifier, action=Action.UNKNOWN, reason=unasked, blocks_clean=True)
         for kind, identifier in map(split_ref, unchecked_in(plan))
@@ -181,20 +186,31 @@ def _entry_row(entry: Entry, action: Action, reason: str) -> Row:
         requested=entry.requested,
         gone=entry.gone,
         data=entry.data,
+        name_tag=entry.name_tag,
+        part_of=entry.link_of,
     )
 
 
 def _undone(step: Step, plan: Plan) -> Row:
     entry = plan.case.entry_of(step.thing)
-    if step.thing.leaving or (entry and (entry.requested or entry.error)):
-        reason = (entry and entry.error) or "its deletion had not ended"
-        return replace(_row(step.thing.ref, plan, Action.FAILED, reason, step), blocks_clean=True)
-    return replace(_row(step.thing.ref, plan, Action.KEPT, "its turn had not come", step), blocks_clean=True)
+    if step.thing.leaving:
+        action, reason = Action.UNKNOWN, "AWS has accepted the delete, and carries on with it"
+    elif entry and entry.error:
+        action, reason = Action.FAILED, entry.error
+    elif entry and entry.requested:
+        action, reason = Action.FAILED if step.thing.failed else Action.UNKNOWN, "its deletion had not ended"
+    else:
+        action, reason = Action.KEPT, "its turn had not come"
+    return replace(
+        _row(step.thing.ref, plan, action, reason, step), blocks_clean=True, deleting=step.thing.leaving
+    )
 
 
 def _staying(plan: Plan) -> list[Row]:
     ordered = sorted(plan.stays.items(), key=lambda item: (not item[1].spoils, item[0]))
-    return [_stay_row(reference, stay, plan) for reference, stay in ordered]
+    remaining = {r: plan.case.survey.resources[r] for r, stay in ordered if stay.spoils}
+    blockers = blockers_among(remaining, plan.case.cluster_ref, ())
+    return [replace(_stay_row(r, stay, plan), after=tuple(blockers.get(r, ()))) for r, stay in ordered]
 
 
 def _stay_row(reference: Ref, stay: Stay, plan: Plan) -> Row:
@@ -226,4 +242,6 @@ def _row(reference: Ref, plan: Plan, action: Action, reason: str, step: Step | N
         created=thing.created,
         requested=entry.requested if entry else None,
         data=thing.data,
+        name_tag=thing.tags.get("Name", ""),
+        part_of=thing.link_of,
     )

@@ -72,7 +72,7 @@ def slack_message(report: Report, page: str = "") -> Json:
 
 def _paragraphs(view: View) -> Iterator[tuple[str, list[str], bool]]:
     """Each is a heading, its lines, and whether they are commands."""
-    yield "", [line for line in (view.reason, view.next_run) if line] or [view.outcome], False
+    yield "", [line for line in (view.reason, view.next_run, view.remains) if line] or [view.outcome], False
     if view.reminders:
         yield OVERDUE, view.reminders, False
     if causes := [f"{one.nodegroup}: {cause}" for one in view.failures for cause in one.causes]:
@@ -81,9 +81,12 @@ def _paragraphs(view: View) -> Iterator[tuple[str, list[str], bool]]:
         yield view.next_title, [_command(view.next_command)], True
     for section in view.sections:
         if section.warning:
-            lines = [section.warning, *(f"{item.label} {item.id}: {item.aside}" for item in section.items)]
+            lines = [section.warning, *(f"{item.named}: {item.aside}" for item in section.items)]
         else:
-            lines = [f"{item.label} {item.id}: {item.reason}" for item in section.items]
+            lines = [
+                f"{item.named}{f' ({item.aside})' if item.aside else ''}: {item.reason}"
+                for item in section.items
+            ]
         yield (
             f"{section.title} ({section.count:,})",
             lines + [f"and {section.more:,} more"] * bool(section.more),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from eks_teardown.reporting.blocking import Stop
 
-ROW = 46  # pixels, as in the style sheet
+ROW = 46  # pixels, as in the style sheet. A row whose text needs more is stretched below that
 _TRACK, _WIDEST, _MARGIN, _BEND = 20, 120, 10, 18
 
 
@@ -28,7 +28,7 @@ def drawing_of(stops: list[Stop]) -> Drawing | None:
 
 
 def _tracks(stops: list[Stop]) -> dict[Stop, int]:
-    """A stop keeps its track down to the last thing that it blocks, so no line runs through a dot."""
+    """A stop keeps its track down to the last one that it blocks, so no line runs through a dot."""
     last_row = {blocker: row for row, stop in enumerate(stops) for blocker in stop.blockers}
     tracks: dict[Stop, int] = {}
     for row, stop in enumerate(stops):

@@ -2,17 +2,16 @@
 
 import hashlib
 from base64 import b64encode
-from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eks_teardown.report import Report
 from eks_teardown.reporting.blocking import HOLDER, stops_of
-from eks_teardown.reporting.drawing import drawing_of
+from eks_teardown.reporting.drawing import ROW, drawing_of
 from eks_teardown.reporting.text import dollars
 from eks_teardown.reporting.timeline import timeline_of
-from eks_teardown.reporting.view import Section, view_of
+from eks_teardown.reporting.view import view_of
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -44,11 +43,9 @@ def _template() -> "Template":
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"dollars": dollars, "tally": _tally, "number": "{:,}".format}
+    environment.filters |= {"dollars": dollars, "number": "{:,}".format}
     style = (_PAGE / "style.css").read_text(encoding="utf-8")
     digest = b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    return environment.get_template("report.html", globals={"style": style, "style_digest": digest})
-
-
-def _tally(section: Section) -> list[tuple[str, int]]:
-    return Counter(item.label for item in section.items).most_common(12)
+    return environment.get_template(
+        "report.html", globals={"style": style, "style_digest": digest, "ROW": ROW}
+    )

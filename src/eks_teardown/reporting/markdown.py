@@ -62,7 +62,9 @@ def _lead(view: View) -> Iterator[str]:
     yield f"## {SIGNS[view.tone]} {view.outcome}" + (f": {_code(view.cluster)}" if view.cluster else "")
     yield _prose(view.reason)
     if view.next_run:
-        yield f"**{view.next_run}**"
+        yield f"**{_prose(view.next_run)}**"
+    if view.remains:
+        yield _prose(view.remains)
     yield from _list(OVERDUE, view.reminders)
     causes = [f"{one.nodegroup} {one.status} {cause}" for one in view.failures for cause in one.causes]
     yield from _list(view.failures_title, causes)
@@ -78,7 +80,7 @@ def _section(section: Section) -> str:
             size += len(line.encode())
             if size <= _SECTION_BYTES:
                 lines.append(line)
-                shown += 1
+                shown += item.count
     if section.count > shown:
         lines.append(f"- and {section.count - shown:,} more")
     is_open = section.count <= _OPEN_UP_TO or section.tone in ("bad", "warn")
@@ -86,7 +88,10 @@ def _section(section: Section) -> str:
 
 
 def _item(item: Item) -> str:
-    line = f"  - {_prose(item.label)} {_code(item.id)}" + (f" ({_prose(item.aside)})" if item.aside else "")
+    line = f"  - {_prose(item.label)} {_code(item.id)}" + (
+        f" {_code(item.known_as)}" if item.known_as else ""
+    )
+    line += f" ({_prose(item.aside)})" if item.aside else ""
     return f"{line}\n{_fenced(item.command, '    ')}" if item.command else line
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from eks_teardown.model import Outcome, Ref
-from eks_teardown.report import Action, Report, Row
+from eks_teardown.report import Action, Cost, Report, Row
 
 _OUR_WORK = (Action.WOULD_DELETE, Action.DELETED, Action.SCHEDULED)
 
@@ -28,8 +28,14 @@ def merged(endings: Sequence[Report], earlier: Sequence[Report] = ()) -> Report:
         resources=list(rows.values()),
         nodegroup_issues=[issue for one in ordered for issue in one.nodegroup_issues],
         warnings=list(dict.fromkeys(warning for one in ordered for warning in one.warnings)),
+        cost=_joint([one.cost for one in ordered if one.cost]),
         names=list(dict.fromkeys(name for one in ordered for name in one.names)),
     )
+
+
+def _joint(costs: list[Cost]) -> Cost | None:
+    """Each cluster's report counts what they share, so a sum would count that twice. The dearest stands."""
+    return max(costs, key=lambda cost: (cost.hourly_remaining, cost.total), default=None)
 
 
 def _weight(row: Row) -> tuple[bool, bool]:

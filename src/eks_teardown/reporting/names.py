@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 
-from eks_teardown.model import CLUSTER, Ref
-from eks_teardown.policy.collisions import Holder, Names
+from eks_teardown.model import Ref, split_ref
+from eks_teardown.policy.collisions import Holder, Names, names_barred
 from eks_teardown.report import Name
+from eks_teardown.times import format_time
 
 _MOST_TO_NAME = 5
 
@@ -13,13 +14,25 @@ def names_checked(names: Names) -> list[Name]:
     """Those that something holds, then the cluster's own and any others that the inventory knows."""
     case, record = names.case, names.case.record
     answers = ((names.holders, True), (names.doubtful, None), (names.harmless, False))
-    held = [Name(h.thing.kind, h.thing.name, answer, h.why) for holders, answer in answers for h in holders]
-    known = {(CLUSTER, case.name): case.cluster_ref} | {
-        (entry.kind, entry.name): entry.ref for entry in record.entries.values() if entry.name
-    }
+    held = [
+        Name(h.thing.kind, h.thing.name, answer, h.why, h.thing.label)
+        for holders, answer in answers
+        for h in holders
+    ]
+    labels = {entry.ref: entry.label for entry in record.entries.values()}
+    known = {entry.ref: entry.name for entry in record.entries.values() if entry.name}
+    held += (
+        Name(kind, known.get(r, identifier), True, f"AWS bars it until {format_time(end)}", labels[r])
+        for r, end in names_barred(case).items()
+        for kind, identifier in [split_ref(r)]
+    )
     taken = {(one.kind, one.name) for one in held}
-    absent = (named for named, reference in known.items() if case.survey.confirms_absent(reference))
-    return [*held, *(Name(*named, False, "nothing has it") for named in absent if named not in taken)]
+    free = {
+        (split_ref(r)[0], name): labels.get(r, "")
+        for r, name in ({case.cluster_ref: case.name} | known).items()
+        if case.survey.confirms_absent(r)
+    }
+    return [*held, *(Name(*n, False, "nothing has it", label) for n, label in free.items() if n not in taken)]
 
 
 def warnings_about(names: Names, told: Collection[Ref] = ()) -> list[str]:

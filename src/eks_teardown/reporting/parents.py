@@ -8,12 +8,12 @@ from eks_teardown.policy.decision import Plan
 from eks_teardown.record import Record
 from eks_teardown.report import Row
 
-# For each thing that is no row, those whose going takes it away.
+# For each resource that is no row, those whose going takes it away.
 Wholes = Mapping[Ref, tuple[Ref, ...]]
 
 
 def with_wholes(reference: Ref, things: Mapping[Ref, Resource]) -> list[Ref]:
-    """A thing, then all that it is a part of, from the inside out."""
+    """A resource, then all that it is a part of, from the inside out."""
     chain = [reference]
     while (thing := things.get(chain[-1])) and thing.part_of and thing.part_of not in chain:
         chain.append(thing.part_of)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from eks_teardown.model import Outcome
 from eks_teardown.report import Report
 from eks_teardown.reporting.links import object_url
 from eks_teardown.reporting.text import clip, holds_link, printable, unlinked
@@ -17,6 +18,7 @@ def subject_of(report: Report) -> str:
     where = " in ".join(filter(None, (report.cluster.name, report.cluster.region)))
     is_reminder = bool(report.reminders) and not report.due
     what = f"notice: at {when(report.due)} we delete" if report.due else f"{report.outcome}:"
+    where += " (a plan)" * (bool(report.would_end) and report.outcome is Outcome.BLOCKED)
     subject = unlinked(printable(f"eks-teardown {what} {where}{' is overdue' * is_reminder}"))
     return clip(subject.encode("ascii", "replace").decode(), SUBJECT_LIMIT)
 
@@ -36,7 +38,9 @@ def text_of(report: Report, address: str = "", page: str = "") -> str:
 def _lead(view: View) -> Iterator[str]:
     yield _line(f"{view.outcome.lower()}: {view.reason}")
     if view.next_run:
-        yield view.next_run
+        yield _line(view.next_run)
+    if view.remains:
+        yield _line(view.remains)
     yield from _list(OVERDUE, view.reminders)
     causes = [f"{one.nodegroup} ({one.status}) {cause}" for one in view.failures for cause in one.causes]
     yield from _list(view.failures_title, causes)
@@ -71,7 +75,7 @@ def _list(heading: str, items: list[str]) -> Iterator[str]:
 
 def _item(item: Item) -> str:
     aside = f" ({item.aside})" if item.aside else ""
-    return _line(f"- {item.label} {item.id}{aside}: {item.reason}")
+    return _line(f"- {item.named}{aside}: {item.reason}")
 
 
 def _line(text: str) -> str:

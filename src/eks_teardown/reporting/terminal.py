@@ -1,6 +1,8 @@
 """The report for a terminal or a CI log. Whatever came from AWS or a user stays plain text."""
 
 import textwrap
+from itertools import count, product
+from string import ascii_uppercase
 from typing import TextIO
 
 from rich.console import Console
@@ -8,7 +10,7 @@ from rich.text import Text
 
 from eks_teardown.report import Report
 from eks_teardown.reporting.text import inert, printable
-from eks_teardown.reporting.view import OVERDUE, Section, View, view_of
+from eks_teardown.reporting.view import OVERDUE, Item, Section, View, view_of
 
 _WIDEST = 100
 _COLOURS = {"good": "green", "bad": "red", "warn": "yellow", "plan": "cyan", "quiet": "dim"}
@@ -58,10 +60,10 @@ def print_report(report: Report, console: Console) -> None:
     for section in view.sections:
         (_data if section.warning else _going if section.goes else _staying)(page, section)
     if bill := view.bill:
-        charges = (f"{count} x {label} {hourly}" for label, count, hourly, _ in bill.charges)
+        charges = (f"{number} x {label} {hourly}" for label, number, hourly, _ in bill.charges)
         page.heading("Cost")
         page.prose(bill.summary, indent="  ")
-        page.prose(f"An hour: {', '.join(charges)}. {bill.basis}", "dim", "  ")
+        page.prose(f"Counted, an hour: {', '.join(charges)}. {bill.basis}", "dim", "  ")
     if view.undo:
         page.heading("To cancel a scheduled deletion")
         for command in view.undo:
@@ -85,6 +87,7 @@ def _lead(page: Page, view: View) -> None:
     )
     page.prose(view.reason)
     page.prose(view.next_run, _COLOURS[view.next_run_tone])
+    page.prose(view.remains)
     if view.reminders:
         page.heading(OVERDUE)
     for reminder in view.reminders:
@@ -106,21 +109,21 @@ def _data(page: Page, section: Section) -> None:
     page.prose(section.warning, "bold yellow", "  ")
     for proof, items in section.groups:
         for item in items:
-            page.line((f"  {item.label:{width}}  {item.id}", ""), (f" ({item.aside})", "yellow"))
+            page.line(*_parts(item, "  ", width, "yellow"))
         page.prose(f"Proof: {proof}", "dim", "    ")
 
 
 def _going(page: Page, section: Section) -> None:
-    """Many share a proof, so each proof is told once and the rows cite it."""
-    proofs = {proof: number for number, (proof, _) in enumerate(section.groups, 1)}
-    width, digits = _label_width(section), len(str(len(proofs))) + 2
+    """Many share a proof, so each is told once and the rows cite it. Numbers would read as steps."""
+    letters = ("".join(word) for length in count(1) for word in product(ascii_uppercase, repeat=length))
+    proofs = {proof: next(letters) for proof, _ in section.groups}
+    width = _label_width(section)
     page.heading(f"{section.title}, in order ({section.count})")
     for item in section.items:
-        cited, aside = f"[{proofs[item.reason]}]", f" ({item.aside})" if item.aside else ""
-        page.line((f"  {cited:>{digits}} ", "dim"), (f"{item.label:{width}}  {item.id}", ""), (aside, "dim"))
+        page.line(*_parts(item, "  ", width), (f"  proof {proofs[item.reason]}", "dim"))
     page.heading("On what proof")
-    for proof, number in proofs.items():
-        page.prose(proof, indent=f"  {f'[{number}]':>{digits}} ", hang=" " * (digits + 3))
+    for proof, letter in proofs.items():
+        page.prose(proof, indent=f"  {letter}: ", hang=" " * (len(letter) + 4))
 
 
 def _staying(page: Page, section: Section) -> None:
@@ -129,9 +132,17 @@ def _staying(page: Page, section: Section) -> None:
     for reason, items in section.groups:
         page.prose(f"{reason}:", "dim" if section.tone == "quiet" else "yellow", "  ")
         for item in items:
-            page.line((f"    {item.label:{width}}  {item.id}", ""))
+            page.line(*_parts(item, "    ", width))
             if item.command:
                 page.command(item.command, "      ")
+
+
+def _parts(item: Item, indent: str, width: int, aside_style: str = "dim") -> list[tuple[str, str]]:
+    return [
+        (f"{indent}{item.label:{width}}  {item.id}", ""),
+        (f"  {item.known_as}" if item.known_as else "", "bold"),
+        (f" ({item.aside})" if item.aside else "", aside_style),
+    ]
 
 
 def _label_width(section: Section) -> int:

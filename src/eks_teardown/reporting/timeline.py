@@ -1,4 +1,4 @@
-"""Where the time went: one lane for each thing that the execution did or waited for."""
+"""Where the time went: one lane for each step that the execution did or waited for."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -14,6 +14,7 @@ _WORK = {
     "cluster": "Delete the cluster",
     "sweep": "Sweep leftovers",
 }
+_BRIEF = {"work": "shorter steps", "aws": "shorter waits for AWS", "idle": "shorter waits to be safe"}
 
 
 @dataclass(frozen=True)
@@ -57,18 +58,19 @@ def timeline_of(report: Report) -> Timeline | None:
     def total(key: tuple[str, str]) -> timedelta:
         return sum((length for _, length in stretches[key]), timedelta())
 
-    if len(stretches) > _MOST_LANES:
-        brief = sorted(stretches, key=total, reverse=True)[_MOST_LANES - 1 :]
-        stretches[f"{len(brief)} shorter steps", "work"] = [
-            one for key in brief for one in stretches.pop(key)
-        ]
+    longest_first = sorted(stretches, key=total, reverse=True)
+    brief = longest_first[_MOST_LANES - len(_BRIEF) :] if len(stretches) > _MOST_LANES else []
+    for kind, name in _BRIEF.items():  # each kind keeps its own colour
+        if len(alike := [key for key in brief if key[1] == kind]) > 1:
+            stretches[f"{len(alike)} {name}", kind] = [one for key in alike for one in stretches.pop(key)]
     lanes = [Lane(*key, total(key), [_bar(*one, span) for one in stretches[key]]) for key in stretches]
     return Timeline(lanes, span)
 
 
 def _named(moment: Moment) -> tuple[str, str]:
     text = _WORK.get(moment.stage, "Delete") if moment.text == "delete" else printable(moment.text)
-    kind = "work" if not text.startswith("wait") else "aws" if moment.stage in _WORK else "idle"
+    is_for_aws = moment.stage in _WORK or text.endswith("that AWS manages")
+    kind = "work" if not text.startswith("wait") else "aws" if is_for_aws else "idle"
     return text[:1].upper() + text[1:], kind
 
 

@@ -3,16 +3,18 @@
 All its text is printable and on one line. Escaping it for a markup is left to the renderer.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import Literal
 
-from eks_teardown.model import Outcome
+from eks_teardown.model import Outcome, Ref, split_ref
 from eks_teardown.report import Action, Cause, Cost, Report, Row
 from eks_teardown.reporting.links import console_url
-from eks_teardown.reporting.text import clip, dollars, printable
+from eks_teardown.reporting.standing import next_run_of, remains, remains_of, still_billed
+from eks_teardown.reporting.text import clip, counted, dollars, printable
 from eks_teardown.times import format_duration
 
 Tone = Literal["good", "bad", "warn", "plan", "quiet"]
@@ -26,11 +28,7 @@ _TONES: dict[Outcome, Tone] = {
     Outcome.BAD_INPUT: "bad",
     Outcome.REFUSED: "warn",
 }
-_NEXT_RUN: dict[bool | None, tuple[str, Tone]] = {
-    True: ("The next run can start.", "good"),
-    False: ("The next run cannot start: its names are taken.", "warn"),
-    None: ("Whether the next run can start is not known.", "quiet"),
-}
+_NEXT_RUN_TONES: dict[bool | None, Tone] = {True: "good", False: "warn", None: "quiet"}
 _AND_MORE = " The same goes for "
 _ASIDES = {Action.SCHEDULED: "scheduled", Action.ALREADY_GONE: "already gone", Action.FAILED: "failed"}
 _SOURCES = {
@@ -60,6 +58,12 @@ class Item:
     reason: str
     aside: str  # how it went, or the class and size of the data that goes with it
     command: str  # how to remove it, where it stays for a reason of its own
+    known_as: str = ""  # its Terraform address, or else its Name tag
+    count: int = 1  # with the rules that are folded into it
+
+    @property
+    def named(self) -> str:
+        return f"{self.label} {self.id}" + (f" [{self.known_as}]" if self.known_as else "")
 
 
 @dataclass(frozen=True)
@@ -71,10 +75,11 @@ class Section:
     count: int
     items: list[Item]
     warning: str = ""  # only data that goes has one
+    tally: list[tuple[str, int]] = field(default_factory=list)  # by label. It adds up to `count`
 
     @property
     def more(self) -> int:
-        return self.count - len(self.items)
+        return self.count - sum(item.count for item in self.items)
 
     @property
     def groups(self) -> list[tuple[str, list[Item]]]:
@@ -98,6 +103,7 @@ class Bill:
     basis: str
     charges: list[tuple[str, str, str, str]]  # what, how many, an hour, in all
     prices: list[tuple[str, str]]
+    rate: tuple[str, str] = ("", "")  # the one hourly figure to show, and what it is
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +130,7 @@ class View:
     is_notice: bool
     next_once: str = ""
     console_url: str
+    remains: str = ""  # of a blocked teardown: what is left, and what that still costs
 
     @property
     def title(self) -> str:
@@ -147,13 +154,12 @@ class View:
 
 def view_of(report: Report, limits: Limits | None = None) -> View:
     words, subject = _Words(limits), report.cluster
-    next_run, next_run_tone = _NEXT_RUN[report.next_run_can_start]
     undo = [row.command for row in report.resources if row.action is Action.SCHEDULED and row.command]
     worked = any(row.requested for row in report.resources)
     is_notice = report.due is not None
     tells_of_next_run = report.cluster.name and report.outcome is not Outcome.BAD_INPUT and not is_notice
     return View(
-        outcome="Notice" if is_notice else report.outcome.replace("_", " ").capitalize(),
+        outcome=_heading(report),
         is_notice=is_notice,
         tone="warn" if is_notice else _TONES.get(report.outcome, "good"),
         cluster=words.text(subject.name),
@@ -165,13 +171,14 @@ def view_of(report: Report, limits: Limits | None = None) -> View:
         else "",
         ended=when(report.ended) if report.ended else "",
         reason=words.text(report.reason),
-        next_run=next_run if tells_of_next_run else "",
-        next_run_tone=next_run_tone,
+        next_run=words.text(next_run_of(report)) if tells_of_next_run else "",
+        next_run_tone=_NEXT_RUN_TONES[report.next_run_can_start],
+        remains=words.text(remains_of(report)),
         failures=_failures(report, words),
         next_command=words.command(report.next_command),
         next_once=words.text(report.next_once),
         sections=_sections(report, words),
-        bill=_bill(report.cost, report.resources, words) if report.cost else None,
+        bill=_bill(report.cost, report, words) if report.cost else None,
         undo=words.some(undo, words.command),
         triggers=words.some([_trigger(cause) for cause in report.triggers], words.text),
         reminders=words.some(report.reminders, words.text),
@@ -188,9 +195,9 @@ def section_key(row: Row) -> str:
     if row.action is Action.WOULD_DELETE:
         return "planned"
     if row.action is Action.UNKNOWN:
-        return "unknown"
+        return "deleting" if row.deleting else "unknown"
     if row.action in (Action.KEPT, Action.FAILED):
-        return "remains" if row.blocks_clean else "kept"
+        return "remains" if remains(row) else "kept"
     return "deleted"
 
 
@@ -215,8 +222,18 @@ class _Words:
         return shown + [f"and {len(texts) - len(shown):,} more"] * (len(texts) > len(shown))
 
 
+def _heading(report: Report) -> str:
+    if report.due:
+        return "Notice"
+    if report.is_check and report.outcome is Outcome.NOT_FOUND:
+        return "Check passed"
+    if report.would_end and report.outcome is Outcome.BLOCKED:
+        return "Blocked plan"
+    return report.outcome.replace("_", " ").capitalize()
+
+
 def _warnings(report: Report) -> list[str]:
-    """Without those that a reminder says too. The warning may count more things that bear the tag."""
+    """Without those that a reminder says too. The warning may count more resources that have the tag."""
     said = {reminder.partition(_AND_MORE)[0] for reminder in report.reminders}
     return [warning for warning in report.warnings if warning.partition(_AND_MORE)[0] not in said]
 
@@ -238,6 +255,7 @@ def _sections(report: Report, words: _Words) -> list[Section]:
     headings: dict[str, tuple[str, Tone]] = {
         "planned": ("Will be deleted" if report.due else "Would delete", "plan"),
         "deleted": ("Deleted", "good"),
+        "deleting": ("AWS is still deleting", "plan"),
         "remains": ("Remains" if report.would_end is None else "Would remain", "bad"),
         "unknown": ("Not known", "warn"),
         "kept": ("Left alone", "quiet"),
@@ -253,8 +271,9 @@ def _sections(report: Report, words: _Words) -> list[Section]:
         if rows:
             # Data shares its list's room, so that a message stays within its limit.
             taken = sum(len(data.items) for data in sections if data.key == f"{key}-data")
-            items = [_item(row, goes, words) for row in rows[: words.most and max(words.most - taken, 1)]]
-            sections.append(Section(key, title, tone, goes, len(rows), items))
+            shown = _with_rules_folded(rows)[: words.most and max(words.most - taken, 1)]
+            items = [_item(row, goes, words, rules) for row, rules in shown]
+            sections.append(Section(key, title, tone, goes, len(rows), items, tally=_tally(rows, words)))
     return sections
 
 
@@ -264,34 +283,63 @@ def _data_sections(report: Report, words: _Words) -> list[Section]:
     planned = "Data that will be deleted" if report.due else "Would delete data"
     for key, title in (("planned", planned), ("deleted", "Deleted data")):
         if rows := [row for row in report.resources if loses_data(row) and section_key(row) == key]:
-            items = [_item(row, True, words) for row in rows[: words.most]]
-            sections.append(Section(f"{key}-data", title, "warn", True, len(rows), items, FOR_GOOD))
+            items = [_item(row, True, words, []) for row in rows[: words.most]]
+            sections.append(
+                Section(f"{key}-data", title, "warn", True, len(rows), items, FOR_GOOD, _tally(rows, words))
+            )
     return sections
 
 
-def _item(row: Row, goes: bool, words: _Words) -> Item:
+def _with_rules_folded(rows: list[Row]) -> list[tuple[Row, list[Row]]]:
+    """A rule keeps its own line if its group fares otherwise, or if it needs a person."""
+    groups = {row.ref for row in rows if not row.part_of}
+    rules: dict[Ref, list[Row]] = defaultdict(list)
+    lines: list[Row] = []
+    for row in rows:
+        is_folded = (
+            row.part_of in groups and row.action is not Action.FAILED and (row.held_by or not row.command)
+        )
+        (rules[row.part_of] if is_folded else lines).append(row)
+    return [(row, rules.pop(row.ref, [])) for row in lines]
+
+
+def _tally(rows: list[Row], words: _Words) -> list[tuple[str, int]]:
+    counts = Counter(row.label or row.kind for row in rows)
+    return [(words.text(label), count) for label, count in counts.most_common()]
+
+
+def _item(row: Row, goes: bool, words: _Words, rules: list[Row]) -> Item:
+    asides = [
+        row.data if loses_data(row) or remains(row) else "",
+        _ASIDES.get(row.action, ""),
+        f"in {split_ref(row.part_of)[1]}" if row.part_of else "",
+        f"with {counted(len(rules), rules[0].label or rules[0].kind)}" if rules else "",
+    ]
     return Item(
         label=words.text(row.label or row.kind),
         id=words.text(row.id),
         reason=words.text(row.reason.rstrip(".")),
-        aside=words.text(row.data) if loses_data(row) else _ASIDES.get(row.action, ""),
+        aside=words.text(", ".join(filter(None, asides))),
         command="" if goes or row.held_by else words.command(row.command),
+        known_as=words.text(row.address or (row.name_tag if row.name_tag != row.id else "")),
+        count=1 + len(rules),
     )
 
 
-def _cost(cost: Cost) -> str:
-    text = f"About {dollars(cost.hourly)} an hour, and {dollars(cost.total)} in all since {when(cost.since)}."
-    if not cost.hourly_remaining:
-        return f"{text} That has stopped."
-    if cost.hourly_remaining == cost.hourly:
-        return f"{text} It is still being billed."
-    return f"{text} {dollars(cost.hourly_remaining)} an hour is still being billed."
+def _cost(cost: Cost, report: Report) -> str:
+    total = f"{dollars(cost.total)} in all since {when(cost.since)}"
+    rate = "" if cost.hourly_remaining == cost.hourly else f", at up to {dollars(cost.hourly)} an hour"
+    spared = any((row.hourly_cost or row.data) and section_key(row) == "kept" for row in report.resources)
+    aside = " What is left alone is billed too, and is not counted." if spared else ""
+    return f"About {total}{rate}. {still_billed(report)}{aside}"
 
 
-def _bill(cost: Cost, rows: list[Row], words: _Words) -> Bill:
-    spared = any(row.hourly_cost and section_key(row) == "kept" for row in rows)
+def _bill(cost: Cost, report: Report, words: _Words) -> Bill:
     return Bill(
-        summary=_cost(cost) + (" What is left alone is billed too, and is not counted." if spared else ""),
+        summary=_cost(cost, report),
+        rate=(dollars(cost.hourly_remaining), "An hour, still billed")
+        if cost.hourly_remaining
+        else (dollars(cost.hourly), "An hour, before the teardown"),
         basis=words.text(f"An estimate, from list prices of {cost.prices_date} ({cost.prices_basis})."),
         charges=[
             (words.text(c.label), f"{c.count:,}", dollars(c.hourly), dollars(c.total)) for c in cost.charges

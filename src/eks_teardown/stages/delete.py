@@ -81,9 +81,9 @@ def delete_in(
     if brake:
         watch.about, watch.braked, watch.gap, watch.until = brake, True, 60, record.deadline
     elif emptying:
-        watch.about, watch.gap, watch.until = f"the emptying of {_in_words(emptying)}", 1, now
+        watch.about, watch.gap, watch.until = f"the emptying of {in_words(emptying)}", 1, now
     elif again or not under_way or len(under_way) > MOST_TO_WATCH:
-        watch.about = _about_retry(again, plan) or _in_words(under_way) or "a fresh read"
+        watch.about = _about_retry(again, plan) or in_words(under_way) or "a fresh read"
         made_progress = WriteResult.GONE in results.values() and not (again or under_way)
         watch.gap, watch.until = 1 if made_progress else _RETRY_GAP, now
     else:
@@ -93,7 +93,7 @@ def delete_in(
             under_way = [thing for thing in under_way if not thing.beside_cluster] or under_way
             has_more = any(step.thing.phase is _NEXT_PHASE[then] for step in left)
             watch.then = then if has_more else Stage.VERIFY
-        watch.about, watch.things = _in_words(under_way), [_to_watch(thing) for thing in under_way]
+        watch.about, watch.things = in_words(under_way), [_to_watch(thing) for thing in under_way]
         if here is Stage.SWEEP and any(thing.deletion is Deletion.SLOW for thing in under_way):
             watch.absent = _logs_to_come_back(plan, results)
     return begin_wait(context, record, cursor, watch)
@@ -170,10 +170,10 @@ def _about_retry(things: list[Resource], plan: Plan) -> str:
         return ""
     entry = plan.case.entry_of(things[0])
     cause = f" ({entry.error})" if entry and entry.error else ""
-    return f"another try at {_in_words(things)}{cause}"
+    return f"another try at {in_words(things)}{cause}"
 
 
-def _in_words(things: list[Resource]) -> str:
+def in_words(things: list[Resource]) -> str:
     if len(things) == 1:
         return str(things[0])
     counts = Counter(thing.label for thing in things)

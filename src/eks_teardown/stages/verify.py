@@ -17,6 +17,7 @@ from eks_teardown.resources.names import LOG_GROUP, SECURITY_GROUP
 from eks_teardown.resources.reader import Reader
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
+from eks_teardown.stages.delete import in_words
 from eks_teardown.stages.step import (
     case_from,
     look_and_decide,
@@ -63,12 +64,24 @@ def verify(context: Context, record: Record, cursor: Cursor) -> Cursor:
 
     note(context, record, Stage.VERIFY, "verify")
     unfinished = plan.steps or plan.coverage.grace_ends or names_barred(plan.case)
-    waiting = f", while waiting for {record.watch.about}" if record.watch else ""
+    waiting = f", while waiting for {about}" if (about := _still_awaited(plan)) else ""
     report = report_of(plan, f"{stop}{waiting}." if stop and unfinished else "")
     if stop and not plan.refusal and _settle_wait(context, plan):
         report.warnings.append(f"{stop}, before the watch for what comes back had ended.")
     record.report = report
     return replace(cursor, next=Stage.REPORT)
+
+
+def _still_awaited(plan: Plan) -> str:
+    """A watch tells how its wait began. Some of what it names may have gone since."""
+    watch = plan.case.record.watch
+    if watch is None:
+        return ""
+    things = [step.thing for step in plan.steps if not step.automatic]
+    is_retrying = any(entry and entry.error for entry in map(plan.case.entry_of, things))
+    if watch.stage == Stage.VERIFY or watch.braked or (is_retrying and not watch.things):
+        return watch.about
+    return in_words([t for t in things if t.leaving] or [t for t in things if t.lingers])
 
 
 def _grace_after_cluster(context: Context, record: Record, cursor: Cursor) -> Watch | None:

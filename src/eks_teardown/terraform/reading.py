@@ -39,10 +39,11 @@ def _read(body: bytes, keys: TagKeys) -> list[StateResource]:
 
 def as_state(instances: Iterable[StateResource]) -> bytes:
     """A state that reads as these again."""
-    resources = [
-        {"mode": "managed", "type": one.type, "name": "noted", "instances": [{"attributes_flat": one.values}]}
-        for one in instances
-    ]
+    resources = []
+    for one in instances:
+        module, _, name = f".{one.address}".partition(f".{one.type}.")
+        where = {"module": module[1:], "type": one.type, "name": name}
+        resources.append({"mode": "managed", **where, "instances": [{"attributes_flat": one.values}]})
     return json.dumps({"version": 4, "resources": resources}, indent=1).encode()
 
 

@@ -9,7 +9,7 @@ from eks_teardown.config import TagKeys
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Ref, ref
 from eks_teardown.names import ACCOUNT, CLUSTER_NAME, REGION, ClusterName
-from eks_teardown.reporting.text import counted
+from eks_teardown.reporting.text import clip, counted, printable
 from eks_teardown.request import Recorded, Request
 from eks_teardown.terraform.clusters import StateCluster, clusters_in
 from eks_teardown.terraform.resource_types import (
@@ -24,6 +24,7 @@ from eks_teardown.terraform.state_resource import StateResource
 
 NO_CLUSTER = "No cluster in this state"
 _MOST_TO_NAME = 5
+_LONGEST_ADDRESS = 400  # a for_each key can be any text
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ class State:
         own = self._own_refs(cluster, standing)
         is_last_here = all(other.named.region not in (None, named.region) for other in standing)
         managed: dict[Ref, str] = {}
+        addresses: dict[Ref, str] = {}
         stores: list[str] = []
         unchecked: list[Ref] = []
         skipped: list[Ref] = []
@@ -96,6 +98,8 @@ class State:
                 continue
             # In another region or account, the same name is something else.
             known = named_by(one) if _is_in(one, named) else None
+            if known:
+                addresses.setdefault(known[0], clip(printable(one.address), _LONGEST_ADDRESS))
             if known and (its_options := options_of(one)):
                 options[known[0]] = its_options
             if one.has_generated_name:
@@ -119,6 +123,7 @@ class State:
             options=options,
             attachments=attachments_in(self.instances, managed),
             contents={whole: tuple(names) for whole, names in contents.items()},
+            addresses=addresses,
         )
         return replace(
             request,

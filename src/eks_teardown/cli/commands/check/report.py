@@ -35,6 +35,7 @@ def report_of_names(names: Names) -> Report:
         if live
         else report.cluster,
         resources=rows,
+        is_check=True,
         warnings=list(names.gaps) if names.holders else warnings_about(names),
         next_run_can_start=names.next_run_can_start,
         names=names_checked(names),
@@ -96,6 +97,7 @@ def _row(thing: Resource, reason: str, blocks: bool) -> Row:
         reason=f"{reason}; {thing.unreadable}" if thing.unreadable else reason,
         label=thing.label,
         arn=thing.arn,
+        name_tag=thing.tags.get("Name", ""),
         created=thing.created,
         blocks_clean=blocks,
     )
