@@ -26,9 +26,9 @@ def test_a_real_report_of_each_outcome_is_described_in_full_and_loads_again(outc
 
 
 def test_so_is_the_output_that_was_cut_to_fit():
-    output = json.loads(json.dumps(output_of(huge(300), "s3://b/k")))
+    output = json.loads(json.dumps(output_of(huge(), "s3://b/k")))
 
-    assert output["left_out"]
+    assert output["left_out"] and len(json.dumps(output)) < 32_000
     assert_described(output)
 
 

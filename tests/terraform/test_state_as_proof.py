@@ -253,3 +253,11 @@ def test_a_state_in_s3(sim, cli, untagged):
     assert untagged.vpc_id in found.ids("would_delete")
     assert found.report["next_command"].endswith("--state s3://states/env:/a/b")
     assert (missing.code, "NoSuchKey" in missing.err) == (2, True)
+
+
+def test_a_plan_gives_the_address_of_what_the_state_manages(sim, cli):
+    run = nightly(sim)
+
+    rows = cli("plan", "--state", saved(run), "--json").report["resources"]
+
+    assert [row["address"] for row in rows if row["kind"] == "ec2:vpc"] == ["module.eks.aws_vpc.this"]
