@@ -13,6 +13,11 @@ MISTYPED = [{EXPIRES: "4h"}, {EXPIRES: ""}, {EXPIRES: "1798286400000"}, {HOLD: "
 MAX_RUNTIME = timedelta(hours=6)
 
 
+def first_is_quick(first, *others):
+    """Each plays a week, so the others are left to the soak."""
+    return [first, *(pytest.param(other, marks=pytest.mark.soak) for other in others)]
+
+
 @pytest.fixture
 def stack(sim):
     return Stack(sim, schedule="1h", notify={"mute_successes": True})
@@ -39,7 +44,7 @@ def assert_said_daily(stack, made, tag, days):
         assert f"{key}={value}" in message.text.partition("Kept past max_runtime:")[2]
 
 
-@pytest.mark.parametrize("tag", MISTYPED, ids=str)
+@pytest.mark.parametrize("tag", first_is_quick(*MISTYPED), ids=str)
 def test_a_cluster_that_a_tag_keeps_is_said_daily_for_a_week(sim, stack, tag):
     made = sim.clock.now()
     retag(bare_run(sim), **tag)
@@ -51,7 +56,7 @@ def test_a_cluster_that_a_tag_keeps_is_said_daily_for_a_week(sim, stack, tag):
     assert set(stack.metric("OldestLeakAge")) == {0}
 
 
-@pytest.mark.parametrize("tag", [*MISTYPED, {EXPIRES: "2020-01-01"}], ids=str)
+@pytest.mark.parametrize("tag", first_is_quick(*reversed(MISTYPED), {EXPIRES: "2020-01-01"}), ids=str)
 def test_so_is_a_leftover(sim, stack, tag):
     made = sim.clock.now()
     marked_vpc(sim, **tag)

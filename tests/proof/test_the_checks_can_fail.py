@@ -212,6 +212,7 @@ SEEN = SEEN_BY_THE_ORACLE | SEEN_IN_THE_SOAK
 SEEN |= {
     rule: (*edits, partial(violations_in, story), said) for rule, (*edits, story, said) in OLD_RULES.items()
 }
+IN_MAKE_TEST = [*list(SEEN_BY_THE_ORACLE)[::4], *list(OLD_RULES)[::3]]  # the soak has the others
 # These rules concern what the oracle's worlds lack. For each: the edit, and a test that must then fail.
 SEEN_BY_A_TEST = {
     "1, only names in scope": (
@@ -258,7 +259,7 @@ SEEN_BY_A_TEST = {
 
 
 @pytest.mark.parametrize(
-    "rule", [pytest.param(rule, marks=[pytest.mark.soak] * (rule in SEEN_IN_THE_SOAK)) for rule in SEEN]
+    "rule", [pytest.param(rule, marks=[pytest.mark.soak] * (rule not in IN_MAKE_TEST)) for rule in SEEN]
 )
 def test_the_oracle_sees_a_rule_disabled(monkeypatch, rule):
     *edits, world, complaint = SEEN[rule]
@@ -298,9 +299,9 @@ def test_an_edit_that_only_the_soak_runs_still_fits_the_code(rule):
     assert mutated(*edit) and file_of(test)
 
 
-@pytest.mark.parametrize("rule", SEEN_IN_THE_SOAK)
+@pytest.mark.parametrize("rule", SEEN)
 def test_the_edits_for_the_soaks_worlds_still_fit_the_code(rule):
-    assert all(mutated(*edit) for edit in SEEN_IN_THE_SOAK[rule][:-2])
+    assert all(mutated(*edit) for edit in SEEN[rule][:-2])
 
 
 @pytest.mark.parametrize("name", JUDGES)

@@ -104,9 +104,8 @@ def test_the_outcome_is_right_and_the_neighbour_unchanged(world):
     check(world, Switches(), "defaults")
 
 
-@pytest.mark.parametrize(
-    "world", [pytest.param(world, marks=[pytest.mark.soak] * (world != "the leak")) for world in WORLDS]
-)
+@pytest.mark.soak
+@pytest.mark.parametrize("world", WORLDS)
 def test_so_it_is_with_each_switch_moved(world):
     noting = Noting()
     check(world, noting, "defaults")

@@ -295,7 +295,7 @@ def test_finish_is_not_clean_while_the_state_lists_a_kind_that_it_cannot_reach(c
     assert "aws_lambda_function" in result.report["reason"]
 
 
-def test_finish_is_not_clean_while_the_state_lists_what_is_no_one_clusters(sim, cli, terraform):
+def test_what_the_state_lists_for_no_one_cluster_goes_with_the_last(sim, cli, terraform):
     terraform.runs += [nightly(sim), nightly(sim, "aws-test-two-eks")]
     terraform.on_destroy = lambda: FAILS
     shared = sim.client("ec2").create_vpc(CidrBlock="10.9.0.0/16")["Vpc"]["VpcId"]
@@ -303,7 +303,8 @@ def test_finish_is_not_clean_while_the_state_lists_what_is_no_one_clusters(sim, 
 
     result = destroy(cli, "--finish", "--attempts", "1")
 
-    assert (result.code, "lists: aws_vpc." in result.report["reason"]) == (1, True)
+    assert (result.code, [run.left() for run in terraform.runs]) == (0, [set(), set()])
+    assert shared not in {vpc["VpcId"] for vpc in sim.client("ec2").describe_vpcs()["Vpcs"]}
 
 
 def test_the_command_leaves_out_a_run_id_that_the_states_cluster_does_not_bear(cli, terraform, run):

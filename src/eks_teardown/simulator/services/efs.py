@@ -99,6 +99,8 @@ def create_replication_configuration(aws: Region, params: Json) -> Json:
 
 @efs
 def describe_replication_configurations(aws: Region, params: Json) -> Json:
+    if "FileSystemId" not in params:
+        return {"Replications": [one for t in aws.all(FILE_SYSTEM) if (one := t.notes.get("replication"))]}
     if replication := _get(aws, FILE_SYSTEM, params).notes.get("replication"):
         return {"Replications": [replication]}
     raise AwsError("ReplicationNotFound", "No replications found.", 404)
