@@ -92,6 +92,8 @@ def paste(cli, sim, command):
     program, *words = shlex.split(command)
     if program == "eks-teardown":
         return cli(*words, "--yes", "--json").report
+    if words[0] == "--endpoint-url":  # printed only where the environment sets one
+        words = words[2:]
     service, operation, *flags = words
     params = {
         flag.title().replace("-", ""): value for flag, value in zip(flags[::2], flags[1::2], strict=True)

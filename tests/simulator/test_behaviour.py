@@ -27,8 +27,11 @@ def bulk_reads():
             continue
         for method in handlers:
             model = service_model(service).operation_model(operation_names(service)[method])
-            needs_input = model.input_shape.required_members or method.endswith(
-                ("_versions", "_listeners", "_targets")
+            # Some need one of several members, which a model cannot say.
+            needs_input = (
+                model.input_shape.required_members
+                or method.endswith(("_versions", "_listeners", "_targets"))
+                or method.startswith("get_group")
             )
             if method.startswith(("describe", "list", "get")) and not needs_input:
                 yield service, method, model
