@@ -19,7 +19,7 @@ _EACH_ZONE = "interface endpoint, each zone"
 class Endpoint(Ec2Kind):
     name = ENDPOINT
     label = "VPC endpoint"
-    proof = "the mark; or GuardDuty's, in a VPC that is going"
+    proof = "the mark; or GuardDuty made it, in a VPC that is going"
     group = NETWORK
     prices = {_EACH_ZONE: 0.01}
     interface_description = r"VPC Endpoint Interface (vpce-\w+)"

@@ -23,7 +23,7 @@ class NetworkInterface(Ec2Kind):
     name = names.INTERFACE
     label = "network interface"
     proof = (
-        "the mark; a claim; the CNI's orphan, in a security group or subnet that is going; "
+        "the mark; a claim; the VPC CNI left it detached, in a security group or subnet that is going; "
         "or detached and unmanaged, if its subnet and all its groups are going"
     )
     terraform = (TerraformType("aws_network_interface"),)

@@ -25,7 +25,7 @@ _DELETE = Grant(("ec2:DeleteSecurityGroup",), ("ec2:security-group/*",))
 class SecurityGroup(Ec2Kind):
     name = SECURITY_GROUP
     label = "security group"
-    proof = "the mark; a claim; or GuardDuty's, in a VPC that is going"
+    proof = "the mark; a claim; or GuardDuty made it, in a VPC that is going"
     group = NETWORK
     unique = Unique.NAME_IN_VPC
     ignores_case = True

@@ -27,7 +27,7 @@ _REVOKES = ("ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress")
 class SecurityGroupRule(Ec2Kind):
     name = "ec2:security-group-rule"
     label = "security group rule"
-    proof = "its group is going; the mark; or it is in the run's group and holds a node group's"
+    proof = "its group is going; the mark; or it is in the run's group and names a node group's own group"
     terraform = tuple(
         TerraformType(name, attributes=(_ID,), is_part=True)
         for name in (

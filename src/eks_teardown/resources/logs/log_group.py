@@ -43,7 +43,7 @@ class _Writer:
 class LogGroup(Kind):
     name = LOG_GROUP
     label = "log group"
-    proof = "the mark; or untagged, with the name of EKS's, Container Insights' or a going database's"
+    proof = "the mark; or no tags, and the name that EKS, Container Insights or a going database logs to"
     unique = Unique.ID
     not_found = ("ResourceNotFoundException",)
     terraform = (TerraformType("aws_cloudwatch_log_group", plan_name="name"),)
