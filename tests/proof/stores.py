@@ -30,7 +30,7 @@ BUILDERS = {
     "function": lambda run, name: worlds.function(run, name, writes_logs=True),
     "function in the vpc": lambda run, name: worlds.function(run, name, in_vpc=True),
     "endpoint service": _endpoint_service,
-    "peering": lambda run, name: _owns_its_vpc(run) and worlds.own_peering(run, name),
+    "peering": worlds.own_peering,
     "subnet group": worlds.db_subnet_group,
     "interruption queue": lambda run, _: interruption_queue(run, messages=2),
     "empty queue": worlds.queue,

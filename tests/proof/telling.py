@@ -251,11 +251,12 @@ class Telling:
         story = self.story
         # Karpenter's instance profile may be the twin's, and holds a role without which no stack can go.
         holds_a_stack = story.stacks and "twin" in story.others and "karpenter" in story.extras
-        lends_options = "network" in story.shared and "dhcp options" in story.stores
+        # Options that the platform's VPC uses, and a peering with that VPC, are not the run's alone.
+        serves_the_platform = "network" in story.shared and {"dhcp options", "peering"} & {*story.stores}
         # Outside a VPC of the run's own, `owned` alone may have been typed by anyone.
         is_in_doubt = "network" in story.shared and "self_managed_group" in story.extras
         lasting = {*OBSTACLES, "newer runners", *IN_A_STACK * story.stacks} - {"database", "volume"}
-        return holds_a_stack or lends_options or is_in_doubt or bool(lasting.intersection(story.others))
+        return bool(holds_a_stack or serves_the_platform or is_in_doubt or lasting & {*story.others})
 
     def _calm(self):
         self.trial.calm()

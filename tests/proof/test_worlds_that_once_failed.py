@@ -46,6 +46,9 @@ STORIES = {
     "a misnamed controller's security group in a shared VPC does not block": Story(
         shared=("network",), others=("misnamed controller next door",)
     ),
+    "beside a borrowed network, a marked VPC is not the next run's copy": Story(
+        run_ids="none", shared=("network",), stores=("peering",), events=((0, "deliver", 0),)
+    ),
     "a twin's network in our region stays": Story(others=("twin with a network here",)),
     "an old refusal does not end a run that was re-tagged since": Story(
         events=((5, "deliver", 0), (5, "retry", "re-tags"), (21 * MINUTE, "nightly"), (MINUTE, "deliver", 0))

@@ -192,4 +192,7 @@ class Coverage:
             return False
         if thing.holds_name or thing.reusable_id:
             return False
+        clusters_vpc = case.survey.resources.get(case.pinned.vpc)
+        if thing.vpc and clusters_vpc and not is_declared(clusters_vpc, case):
+            return False  # a root that borrows its network builds no copy of it
         return thing.vpc != case.pinned.vpc or not thing.vpc
