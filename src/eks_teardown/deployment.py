@@ -1,12 +1,11 @@
 """What may be deployed, and how the command line finds it again."""
 
-import hashlib
 import json
 
 from eks_teardown.config import Config
 from eks_teardown.errors import BadInput
 from eks_teardown.model import DataClass
-from eks_teardown.serial import to_data
+from eks_teardown.serial import short_digest, to_data
 
 STACK_NAME = "eks-teardown"
 
@@ -43,7 +42,7 @@ _LATER_KEYS = ("delete_data", "bucket_names", "final_snapshot", "strict_fence", 
 def digest_of(config: Config) -> str:
     """Tells `doctor` whether the file has changed since it was deployed."""
     settings = {key: value for key, value in to_data(config).items() if value or key not in _LATER_KEYS}
-    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
+    return short_digest(json.dumps(settings, sort_keys=True))
 
 
 def keeps_more_by(config: Config) -> dict[str, str]:

@@ -164,9 +164,8 @@ class Record:
 
     def add_trigger(self, trigger: Trigger) -> bool:
         """Keep the latest trigger of each sort. Returns whether this one was news."""
-        sort = (trigger.source, trigger.run, trigger.power)
-        for known in [t for t in self.triggers if (t.source, t.run, t.power) == sort]:
-            if not (trigger.at and known.at and trigger.at > known.at):
+        for known in list(filter(trigger.is_like, self.triggers)):
+            if not trigger.is_after(known):
                 return False
             self.triggers.remove(known)
         self.triggers.append(replace(trigger, look=trigger.look or self.looks + 1))

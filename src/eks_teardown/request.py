@@ -40,6 +40,13 @@ class Trigger:
     def by_a_person(self) -> bool:
         return self.source in (Source.OPERATOR, Source.PERSON)
 
+    def is_like(self, other: "Trigger") -> bool:
+        """Of two such triggers, only the later is kept."""
+        return (self.source, self.run, self.power) == (other.source, other.run, other.power)
+
+    def is_after(self, other: "Trigger") -> bool:
+        return bool(self.at and other.at and self.at > other.at)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Recorded:

@@ -1,5 +1,6 @@
 """JSON for what we ourselves wrote: records, reports, cursors and the deployed configuration."""
 
+import hashlib
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -24,3 +25,8 @@ def to_data(value: object) -> Any:
 
 def from_data(data: object, shape: type[T]) -> T:
     return _converter.structure(data, shape)
+
+
+def short_digest(text: str) -> str:
+    """Stored, to tell later whether the text has changed. Another hash would make all of them news."""
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

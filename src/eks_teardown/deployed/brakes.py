@@ -1,6 +1,5 @@
 """What deployed executions share through the table: the lease, the pause, the cap and signs of life."""
 
-import hashlib
 from contextlib import suppress
 
 from eks_teardown.aws import AWS_ERRORS, explain
@@ -8,7 +7,7 @@ from eks_teardown.config import Config
 from eks_teardown.deployed.leases import Leases, name_of
 from eks_teardown.record import Life, Record
 from eks_teardown.request import Trigger
-from eks_teardown.serial import to_data
+from eks_teardown.serial import short_digest, to_data
 from eks_teardown.stages.context import Desk, News, Turn
 from eks_teardown.store.items import CAP, PAUSE, Asked, Cap, Docket, Pause
 
@@ -98,4 +97,4 @@ class SharedDesk(Desk):
 
 def _digest_of(docket: Docket) -> str:
     news = [docket.holder, to_data(docket.asked), to_data(docket.life)]
-    return hashlib.sha256(repr(news).encode()).hexdigest()[:16]
+    return short_digest(repr(news))

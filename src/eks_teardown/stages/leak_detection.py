@@ -1,6 +1,5 @@
 """The schedule's cheap read of one name: is there a sign of a leak? The execution decides what is so."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +13,7 @@ from eks_teardown.record import Life
 from eks_teardown.resources.eks.cluster import protection_of
 from eks_teardown.resources.eks.nodegroup import FAILED_STATUSES
 from eks_teardown.resources.marked_names import is_global, leftover_names
+from eks_teardown.serial import short_digest
 from eks_teardown.stages.context import Context
 
 
@@ -134,4 +134,4 @@ def _of_leftovers(context: Context, name: str, things: Mapping[str, Tags], words
 
 
 def _digest(facts: list[str]) -> str:
-    return hashlib.sha256("\n".join(sorted(facts)).encode()).hexdigest()[:16] if facts else ""
+    return short_digest("\n".join(sorted(facts))) if facts else ""

@@ -1,6 +1,5 @@
 """A poll that needs no inventory. It can tell only that nothing has changed, or that the wait is over."""
 
-import hashlib
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -10,6 +9,7 @@ from eks_teardown.model import Resource
 from eks_teardown.record import Record, Watch
 from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.resources.reader import Reader
+from eks_teardown.serial import short_digest
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Awaited, Cursor, Poll, Stage
 
@@ -104,7 +104,7 @@ def _still_there(reader: Reader, awaited: tuple[Awaited, ...], watch: Watch) -> 
 def _digest(thing: Resource) -> str:
     """Tags are users' text, so they stay out of the payload."""
     state = thing.leaving or (thing.status, thing.lingers)
-    return hashlib.sha256(repr((thing.pin, sorted(thing.tags.items()), state)).encode()).hexdigest()[:16]
+    return short_digest(repr((thing.pin, sorted(thing.tags.items()), state)))
 
 
 def _reader(context: Context, cursor: Cursor, poll: Poll) -> Reader:

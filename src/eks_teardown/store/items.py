@@ -149,5 +149,4 @@ def _newest(signs: dict[str, datetime]) -> dict[str, datetime]:
 
 
 def stands_for(known: Trigger, other: Trigger) -> bool:
-    same_sort = (known.source, known.run, known.power) == (other.source, other.run, other.power)
-    return same_sort and not (known.at and other.at and other.at > known.at)
+    return other.is_like(known) and not other.is_after(known)

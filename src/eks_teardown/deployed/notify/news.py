@@ -1,12 +1,12 @@
 """Whether a report is worth a message, and whether an alarm. It is stored either way."""
 
-import hashlib
 from datetime import datetime, timedelta
 
 from eks_teardown.model import CLUSTER, Outcome
 from eks_teardown.record import Record
 from eks_teardown.report import Action, Report
 from eks_teardown.request import Source
+from eks_teardown.serial import short_digest
 from eks_teardown.store.items import REMINDER_GAP, Docket
 
 _OUR_WORK = (Action.DELETED, Action.SCHEDULED, Action.WOULD_DELETE)
@@ -60,18 +60,14 @@ def only_kept_in(report: Report, record: Record | None) -> str:
     doomed = {entry.ref for entry in record.entries.values() if entry.proof and not entry.gone}
     if any(row.action is not Action.KEPT or row.ref in doomed for row in blocking):
         return ""
-    return _digest(sorted((row.ref, str(row.created)) for row in blocking))
+    return short_digest(repr(sorted((row.ref, str(row.created)) for row in blocking)))
 
 
 def digest_of(report: Report) -> str:
     """Leaves out times and triggers, which differ at every try."""
     rows = {(r.kind, r.id, r.action) for r in report.resources if r.blocks_clean or r.action in _OUR_WORK}
     reason = report.reason if report.outcome is Outcome.REFUSED or not rows else ""
-    return _digest((report.outcome, report.cluster.created, reason, sorted(rows)))
-
-
-def _digest(facts: object) -> str:
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+    return short_digest(repr((report.outcome, report.cluster.created, reason, sorted(rows))))
 
 
 def strands_a_name(report: Report) -> bool:

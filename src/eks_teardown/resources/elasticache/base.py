@@ -45,9 +45,8 @@ class ElastiCacheKind(Indexed):
         raise NotImplementedError
 
     def delete(self, reader: Reader, thing: Resource) -> None:
-        getattr(reader.aws.client("elasticache"), xform_name(f"Delete{self.noun}"))(
-            **{self.id_field: thing.id}
-        )
+        by_name: dict[str, Any] = {self.id_field: thing.id}
+        reader.aws.call("elasticache", xform_name(f"Delete{self.noun}"), **by_name)
 
     def is_confirmed(self, reader: Reader, identifier: str) -> bool:
         return reader.expects(self.name, identifier, DataClass.CACHES)
