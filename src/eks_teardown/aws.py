@@ -28,7 +28,7 @@ CLIENT_CONFIG = Config(
 )
 _DENIED = ("AccessDenied", "UnauthorizedOperation", "AuthorizationError", "ForbiddenException")
 _BUSY = ("DependencyViolation", "InUse", "DeleteConflict", "InProgress", "IncorrectState", "AuthFailure")
-_PASSING = ("Throttl", "TooManyRequests", "RequestLimitExceeded", "ConcurrentModification", "Aborted")
+_TRANSIENT = ("Throttl", "TooManyRequests", "RequestLimitExceeded", "ConcurrentModification", "Aborted")
 # A code, as a pattern. Where a code has many meanings, the text that must go with it follows a colon.
 _NOT_FOUND = (
     "*NotFound*",
@@ -135,7 +135,7 @@ def is_passing(error: Exception) -> bool:
     if not isinstance(error, ClientError):
         return True
     status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
-    return bool(status >= 500) or any(word in code_of(error) for word in _PASSING)
+    return bool(status >= 500) or any(word in code_of(error) for word in _TRANSIENT)
 
 
 @contextmanager

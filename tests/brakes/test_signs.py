@@ -5,8 +5,9 @@
 
 import pytest
 
+from eks_teardown.record import Life
 from eks_teardown.simulator import Simulator, Switches, worlds
-from eks_teardown.stages.leak_detection import search, sign_of
+from eks_teardown.stages.leak_detection import cluster_named, look_at, search
 from tests.brakes.stack import DAY, HOUR, Stack
 from tests.cli.conftest import cli, state_home
 from tests.harness import NAME, REGION, Product, tags
@@ -85,7 +86,7 @@ def test_a_leftover_that_fails_check_is_a_sign_for_a_name_and_for_a_pattern(sim,
         context = Product(sim, clusters=[scope]).context(deployed=True)
         found, errors = search(context)
         assert (list(found), errors) == ([NAME], [])
-        assert sign_of(context, NAME, found[NAME])
+        assert look_at(context, NAME, cluster_named(context, NAME), found[NAME], Life()).sign
     assert search(Product(sim, clusters=["ci-*"]).context(deployed=True)) == ({}, [])
 
 

@@ -12,7 +12,7 @@ from eks_teardown.deployed.telemetry import Json, emit, logger
 from eks_teardown.marks import Marks, Tags
 from eks_teardown.record import Life
 from eks_teardown.request import Source
-from eks_teardown.stages.leak_detection import Look, Sign, cluster_named, look_at, search
+from eks_teardown.stages.leak_detection import Detection, Sign, cluster_named, look_at, search
 from eks_teardown.store.items import DOCKET, REMINDER_GAP, Docket
 from eks_teardown.triggers.notice import Notice
 
@@ -42,7 +42,7 @@ def run_schedule(runtime: Runtime, _event: Json) -> Json:
         docket = dockets.get(name, Docket())
         try:
             if not runtime.leases.is_held(docket):
-                docket, has_started = _visit(runtime, name, leftovers.get(name, {}), saw_all)
+                docket, has_started = _check_name(runtime, name, leftovers.get(name, {}), saw_all)
                 started += [name] * has_started
         except AWS_ERRORS as error:
             errors.append(f"{name}: {explain(error)}")
@@ -55,27 +55,29 @@ def run_schedule(runtime: Runtime, _event: Json) -> Json:
     return {"started": started, "errors": errors}
 
 
-def _visit(runtime: Runtime, name: str, marked: Mapping[str, Tags], saw_all: bool) -> tuple[Docket, bool]:
+def _check_name(
+    runtime: Runtime, name: str, marked: Mapping[str, Tags], saw_all: bool
+) -> tuple[Docket, bool]:
     config, leases, now = runtime.context.config, runtime.leases, runtime.context.clock.now()
     cluster, life = cluster_named(runtime.timed_context, name), Life()
     if cluster:
         run = Marks(name, config.tags).run_of(cluster.get("tags") or {}) or ""
         life = leases.change(name, lambda docket: docket.note_cluster(cluster["createdAt"], run, now))
-    look = look_at(runtime.timed_context, name, cluster, marked, life)
-    sign = look.sign
+    detected = look_at(runtime.timed_context, name, cluster, marked, life)
+    sign = detected.sign
 
     def note(docket: Docket) -> Docket:
         if sign or saw_all:  # a failed search is no proof that the leftovers have gone
-            _note(docket, sign, now)
-        if look.is_overdue or saw_all:
-            _note_kept(docket, look, now)
+            _note_sign(docket, sign, now)
+        if detected.is_overdue or saw_all:
+            _note_kept(docket, detected, now)
         return docket
 
     docket = leases.change(name, note)
     has_work = _has_work(docket, sign, now)
     if has_work:
         words = sign.words if sign and not docket.is_behind else "earlier work is unfinished"
-    elif look.kept and _is_time_to_remind(docket, now) and not _is_about_to_age(docket, sign, now):
+    elif detected.kept and _is_time_to_remind(docket, now) and not _is_about_to_age(docket, sign, now):
         words = "a hold or an unreadable expiry keeps something"
     else:
         return docket, False
@@ -84,13 +86,13 @@ def _visit(runtime: Runtime, name: str, marked: Mapping[str, Tags], saw_all: boo
         return docket, False
     not_before = now + _gap_after(docket, sign, config, name)
     remind_at = now + REMINDER_GAP
-    if not (look.is_overdue or docket.kept_sighted):
+    if not (detected.is_overdue or docket.kept_sighted):
         remind_at = min(remind_at, now + _time_to_age(config, name))
 
     def back_off(fresh: Docket) -> None:
         if has_work and fresh.not_before != not_before:
             fresh.tries, fresh.not_before = fresh.tries + 1, not_before
-        if look.kept and (not has_work or _is_time_to_remind(docket, now)):
+        if detected.kept and (not has_work or _is_time_to_remind(docket, now)):
             fresh.remind_at, fresh.kept_sighted = remind_at, True
 
     leases.change(name, back_off)
@@ -114,16 +116,16 @@ def _is_about_to_age(docket: Docket, sign: Sign | None, now: datetime) -> bool:
     return bool(is_sighted and docket.not_before and docket.not_before - now < _LONGEST_BACK_OFF)
 
 
-def _note_kept(docket: Docket, look: Look, now: datetime) -> None:
-    if look.kept != docket.kept:
-        docket.kept, docket.rests_until = look.kept, None
-    if not look.kept:
+def _note_kept(docket: Docket, detected: Detection, now: datetime) -> None:
+    if detected.kept != docket.kept:
+        docket.kept, docket.rests_until = detected.kept, None
+    if not detected.kept:
         docket.remind_at, docket.kept_sighted = None, False
     elif docket.remind_at is None:
-        docket.remind_at = now if look.is_overdue else now + _TIME_WITHOUT_A_CLUSTER
+        docket.remind_at = now if detected.is_overdue else now + _TIME_WITHOUT_A_CLUSTER
 
 
-def _note(docket: Docket, sign: Sign | None, now: datetime) -> None:
+def _note_sign(docket: Docket, sign: Sign | None, now: datetime) -> None:
     owed, digest = docket.is_behind, sign.digest if sign else ""
     if sign and digest != docket.sign:
         docket.rests_until = None

@@ -48,10 +48,10 @@ class Reader:
         read = [name for name in (CLUSTER, *kinds()) if name in self._found]
         unread = [BlindSpot(name, "it has not been read") for name in kinds() if name not in read]
         things = {thing.ref: thing for name in read for thing in self.of(name)}
-        for whole in list(things.values()):
-            for part in whole.parts:
+        for parent in list(things.values()):
+            for part in parent.parts:
                 if part in things:
-                    things[part] = replace(things[part], part_of=whole.ref)
+                    things[part] = replace(things[part], part_of=parent.ref)
         survey = Survey(things, (*self.blind_spots, *unread), tuple(sorted(self.unasked)))
         for thing in list(things.values()):
             # A VPC's default group, ACL and table cannot outlive it, though a listing can.

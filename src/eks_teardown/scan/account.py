@@ -9,8 +9,8 @@ from eks_teardown.aws import AWS_ERRORS, Aws, explain
 from eks_teardown.model import CLUSTER, BlindSpot, Resource
 from eks_teardown.scan.grouping import by_mark
 from eks_teardown.scan.judging import judge
-from eks_teardown.scan.looks import Sighting, Terms, look_at_iam
 from eks_teardown.scan.neighbours import Neighbourhood
+from eks_teardown.scan.reads import Sighting, Terms, read_global_kinds
 from eks_teardown.scan.regions import WHOLE_REGION, Region, list_region, read_region, unread_in
 from eks_teardown.scan.result import GLOBAL, Found, Scan, Unread, Would
 
@@ -81,7 +81,7 @@ def _found_in(region: Region, terms: Terms, in_iam: Groups, others: Neighbourhoo
 def _read_iam(aws: Aws, terms: Terms, regions: list[Region]) -> Sighting:
     if all(region.names is None for region in regions):
         return Sighting()
-    return look_at_iam(aws, terms, [name for region in regions for name in region.names or ()])
+    return read_global_kinds(aws, terms, [name for region in regions for name in region.names or ()])
 
 
 def _without_a_cluster(groups: Groups, regions: list[Region]) -> Groups:

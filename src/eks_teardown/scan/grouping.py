@@ -7,7 +7,7 @@ from eks_teardown.marks import Tags
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.names import ALIAS
 from eks_teardown.resources.registry import kinds
-from eks_teardown.scan.looks import Terms
+from eks_teardown.scan.reads import Terms
 
 
 def by_mark(things: Iterable[Resource], terms: Terms) -> dict[str, list[Resource]]:

@@ -15,8 +15,8 @@ from eks_teardown.policy.finding import Standing
 from eks_teardown.policy.next_command import next_command
 from eks_teardown.policy.verdict import verdict_of
 from eks_teardown.policy.wishes import remarks_in
-from eks_teardown.scan.looks import Sighting, Terms
 from eks_teardown.scan.neighbours import Neighbourhood
+from eks_teardown.scan.reads import Sighting, Terms
 from eks_teardown.scan.result import FailedGroup, Found, Would
 from eks_teardown.times import format_duration
 
@@ -121,5 +121,5 @@ def _failure(group: Resource) -> FailedGroup:
 def _plan_command(case: Case) -> str:
     name = case.name if CLUSTER_NAME.fullmatch(case.name) else "CLUSTER"
     request, things = case.record.request, case.survey.resources.values()
-    borne = {k: value for k, value in request.tags.items() if any(t.tags.get(k) == value for t in things)}
-    return next_command("plan", replace(request, cluster=name, tags=borne), case.record.place)
+    used_tags = {k: value for k, value in request.tags.items() if any(t.tags.get(k) == value for t in things)}
+    return next_command("plan", replace(request, cluster=name, tags=used_tags), case.record.place)

@@ -7,7 +7,7 @@ from eks_teardown.aws import AWS_ERRORS, Aws, explain, is_denied_by_scp
 from eks_teardown.model import CLUSTER, Resource
 from eks_teardown.resources.marked_names import marked_names
 from eks_teardown.scan.grouping import by_mark, costly_by_claim, stand_ins
-from eks_teardown.scan.looks import Sighting, Terms, look_at_cluster, look_at_region
+from eks_teardown.scan.reads import Sighting, Terms, read_cluster, read_regional_kinds
 from eks_teardown.scan.result import Unread
 
 WHOLE_REGION = "the whole region"
@@ -44,8 +44,8 @@ def read_region(region: Region, terms: Terms) -> None:
         gone = pool.submit(
             marked_names, aws, terms.config.tags.mark, lambda n: n not in alive, with_iam=False
         )
-        rest = pool.submit(look_at_region, aws, terms, alive, lambda: gone.result().things)
-        for name, own in pool.map(lambda name: (name, look_at_cluster(aws, terms, name)), region.names):
+        rest = pool.submit(read_regional_kinds, aws, terms, alive, lambda: gone.result().things)
+        for name, own in pool.map(lambda name: (name, read_cluster(aws, terms, name)), region.names):
             if own.things or own.blind_spots:  # ListClusters can name one that has gone
                 region.clusters[name] = own
         seen = rest.result()

@@ -21,7 +21,7 @@ from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.stages.lease import take_turn
 from eks_teardown.stages.step import case_from, note, take_in, take_triggers, to_stage_for
-from eks_teardown.stages.unblock import pin_for_unblock
+from eks_teardown.stages.unblock import note_failed_groups
 
 _FOR_EACH_PROFILE = timedelta(minutes=30)
 _OF_EKS = (NODEGROUP, FARGATE_PROFILE)
@@ -45,8 +45,8 @@ def admit(context: Context, request: Request, execution: str, timeout: timedelta
         return elsewhere
 
     record.report = record.watch = None
-    reader = _begin_first_look(context, record)
-    if pin_for_unblock(case_from(context, reader, _OF_EKS)):
+    reader = _begin_first_read(context, record)
+    if note_failed_groups(case_from(context, reader, _OF_EKS)):
         cursor = replace(cursor, next=Stage.NODEGROUPS)  # which completes the read
     elif (plan := take_in(case_from(context, reader))).refusal:
         record.report = report_of(plan)
@@ -75,10 +75,10 @@ def new_record(context: Context, request: Request, execution: str, timeout: time
 
 def first_look(context: Context, record: Record) -> Plan:
     """Read and decide, going on from the last execution for this name if it was about the same cluster."""
-    return take_in(case_from(context, _begin_first_look(context, record)))
+    return take_in(case_from(context, _begin_first_read(context, record)))
 
 
-def _begin_first_look(context: Context, record: Record) -> Reader:
+def _begin_first_read(context: Context, record: Record) -> Reader:
     close_part_read(record, context.clock.now(), kinds())
     reader = Reader(context.aws, context.config, record)
     if record.looks < record.first_look and not record.part_read:  # a retried admit keeps what it identified

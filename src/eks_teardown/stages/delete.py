@@ -24,7 +24,7 @@ CLUSTER_PHASES = (Phase.CLUSTER, Phase.EARLY)
 SWEEP_PHASES = (Phase.LEFTOVER, Phase.EARLY)
 
 _NEXT_PHASE = {Stage.CLUSTER: Phase.CLUSTER, Stage.SWEEP: Phase.LEFTOVER}
-_FULL_LOOK_EVERY = timedelta(minutes=10)
+_FULL_READ_EVERY = timedelta(minutes=10)
 _ONE_WRITE = timedelta(seconds=10)  # with the reads around it
 _RETRY_GAP = 15.0
 _MOST_BATCHES = 20  # of one thing's contents, in one pass
@@ -74,7 +74,7 @@ def delete_in(
     left = [s for s in plan.steps if not s.automatic and results.get(s.thing.ref) is not WriteResult.GONE]
     if not left:
         return replace(cursor, next=Stage.VERIFY)
-    watch = Watch(stage=here, about="", since=now, until=now + _FULL_LOOK_EVERY)
+    watch = Watch(stage=here, about="", since=now, until=now + _FULL_READ_EVERY)
     under_way = [step.thing for step in left if results.get(step.thing.ref) is WriteResult.UNDER_WAY]
     again = [step.thing for step in left if results.get(step.thing.ref) is WriteResult.AGAIN]
     emptying = [step.thing for step in left if results.get(step.thing.ref) is WriteResult.MORE]

@@ -25,7 +25,7 @@ class Sign:
 
 
 @dataclass(frozen=True)
-class Look:
+class Detection:
     sign: Sign | None = None
     kept: str = ""  # a digest of what only a tag keeps, and may be overdue
     is_overdue: bool = False  # surely so. Only an execution can tell the age of a leftover
@@ -56,31 +56,26 @@ def _lives_in(context: Context, name: str, region: str) -> bool:
     return False
 
 
-def look_at(context: Context, name: str, cluster: Any, marked: Mapping[str, Tags], life: Life) -> Look:
+def look_at(context: Context, name: str, cluster: Any, marked: Mapping[str, Tags], life: Life) -> Detection:
     # The index is slow to forget EKS's own.
     marked = {arn: tags for arn, tags in marked.items() if arn.split(":")[2] != "eks"}
     if cluster:
         return _at_cluster(context, cluster, marked, life)
     others = (region for region in context.config.regions if region != context.aws.place.region)
     if marked and all(map(is_global, marked)) and any(_lives_in(context, name, at) for at in others):
-        return Look()
+        return Detection()
     free, kept = _free_and_kept(context, name, marked)
     is_marked = any(context.config.tags.mark in tags for tags in free.values())
     words = "marked resources have no cluster" if is_marked else "a leftover holds one of its names"
-    return Look(_of_leftovers(context, name, free, words), _digest(kept))
+    return Detection(_of_leftovers(context, name, free, words), _digest(kept))
 
 
-def sign_of(context: Context, name: str, marked: Mapping[str, Tags]) -> Sign | None:
-    """For a caller that has no docket, and so knows of no sign of life but a new node group."""
-    return look_at(context, name, cluster_named(context, name), marked, Life()).sign
-
-
-def _at_cluster(context: Context, cluster: Any, marked: Mapping[str, Tags], life: Life) -> Look:
+def _at_cluster(context: Context, cluster: Any, marked: Mapping[str, Tags], life: Life) -> Detection:
     config, now = context.config, context.clock.now()
     name, tags, born = cluster["name"], cluster.get("tags") or {}, cluster["createdAt"]
     marks = marks_for(name, config, tags)
     if why_unmarked(marks, tags):
-        return Look()
+        return Detection()
     run, groups = marks.run_of(tags), _nodegroups(context, name)
     active = max([born, life.last_sign_of(run) or born, *(group["createdAt"] for group in groups)])
     of_others = {
@@ -101,7 +96,7 @@ def _at_cluster(context: Context, cluster: Any, marked: Mapping[str, Tags], life
         sign = Sign("a node group has failed", _digest(failed), is_leak=True)
     else:
         sign = _of_leftovers(context, name, free, "marked resources are another run's than the cluster")
-    return Look(sign, _digest(kept), is_overdue)
+    return Detection(sign, _digest(kept), is_overdue)
 
 
 def _nodegroups(context: Context, name: str) -> list[Any]:

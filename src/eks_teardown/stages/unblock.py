@@ -12,8 +12,8 @@ from eks_teardown.stages.context import Context
 from eks_teardown.stages.step import case_from
 
 
-def pin_for_unblock(case: Case) -> bool:
-    """Whether a read of EKS alone shows a failed node group, in a cluster that passes the gate."""
+def note_failed_groups(case: Case) -> bool:
+    """Record the failed node groups that a read of EKS alone shows. False if none may be deleted yet."""
     request = case.record.request
     # Only the trigger's own time can date what the rest of the read will find.
     if case.dry or request.state or request.trigger.at is None:

@@ -22,11 +22,11 @@ def begin_wait(context: Context, record: Record, cursor: Cursor, watch: Watch) -
 
 
 def look_again(context: Context, cursor: Cursor) -> Cursor:
-    return (cursor.poll and quiet_poll(context, cursor, cursor.poll)) or _look_with_record(context, cursor)
+    return (cursor.poll and quiet_poll(context, cursor, cursor.poll)) or _poll_with_record(context, cursor)
 
 
 @stage
-def _look_with_record(context: Context, record: Record, cursor: Cursor) -> Cursor:
+def _poll_with_record(context: Context, record: Record, cursor: Cursor) -> Cursor:
     watch = record.watch
     assert watch is not None  # only begin_wait leads here
     if cursor.poll:

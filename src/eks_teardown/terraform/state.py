@@ -89,12 +89,12 @@ class State:
         skipped: list[Ref] = []
         generated: list[Ref] = []
         options: dict[Ref, dict[str, str]] = {}
-        wholes = {known[0] for known in map(named_by, self.instances) if known}
+        parents = {known[0] for known in map(named_by, self.instances) if known}
         contents: dict[Ref, list[str]] = {}
         for one in self.instances:
-            whole, name = content_of(one)
-            if whole in wholes:
-                contents.setdefault(whole, []).append(name)
+            parent, name = content_of(one)
+            if parent in parents:
+                contents.setdefault(parent, []).append(name)
                 continue
             # In another region or account, the same name is something else.
             known = named_by(one) if _is_in(one, named) else None
@@ -122,7 +122,7 @@ class State:
             generated=tuple(generated),
             options=options,
             attachments=attachments_in(self.instances, managed),
-            contents={whole: tuple(names) for whole, names in contents.items()},
+            contents={parent: tuple(names) for parent, names in contents.items()},
             addresses=addresses,
         )
         return replace(

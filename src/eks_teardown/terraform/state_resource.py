@@ -77,8 +77,10 @@ def identifiers_in(kind: str, attributes: Mapping[str, Any], keys: TagKeys, flat
         for first, *steps in (path.split(".") for path in paths):
             found += _at(attributes.get(first), steps, first)
         for field in _TAG_FIELDS:
-            if isinstance(borne := attributes.get(field), dict):
-                found += [(f"{field}.{key}", borne[key]) for key in (keys.mark, keys.run) if key in borne]
+            if isinstance(its_tags := attributes.get(field), dict):
+                found += [
+                    (f"{field}.{key}", its_tags[key]) for key in (keys.mark, keys.run) if key in its_tags
+                ]
     texts = ((path, str(value).lower() if isinstance(value, int) else value) for path, value in found)
     return {
         path: value

@@ -43,7 +43,7 @@ def scan(
         from eks_teardown.names import parse_region
         from eks_teardown.reporting.terminal import Page
         from eks_teardown.scan.account import scan_account
-        from eks_teardown.scan.looks import Terms
+        from eks_teardown.scan.reads import Terms
         from eks_teardown.serial import to_data
 
         asked = [parse_region(region, "--region") for region in regions or ()]

@@ -56,7 +56,7 @@ class Sighting:
         return Survey({thing.ref: thing for thing in (*more, *self.things)}, tuple(self.blind_spots))
 
 
-def look_at_cluster(aws: Aws, terms: Terms, name: str) -> Sighting:
+def read_cluster(aws: Aws, terms: Terms, name: str) -> Sighting:
     """EKS has no bulk read: this is two calls, and one more for each node group."""
     if terms.abandoned.is_set():
         return Sighting()
@@ -65,16 +65,16 @@ def look_at_cluster(aws: Aws, terms: Terms, name: str) -> Sighting:
     return Sighting(things, reader.blind_spots)
 
 
-def look_at_region(aws: Aws, terms: Terms, clusters: Collection[str], gone: Names) -> Sighting:
-    reader = _RegionalLook(aws, terms, clusters, gone)
+def read_regional_kinds(aws: Aws, terms: Terms, clusters: Collection[str], gone: Names) -> Sighting:
+    reader = _RegionalReader(aws, terms, clusters, gone)
     return reader.at(k.name for k in kinds().values() if not (k.name.startswith("eks:") or k.is_global))
 
 
-def look_at_iam(aws: Aws, terms: Terms, clusters: Collection[str]) -> Sighting:
-    return _IamLook(aws, terms, clusters).at(kind.name for kind in kinds().values() if kind.is_global)
+def read_global_kinds(aws: Aws, terms: Terms, clusters: Collection[str]) -> Sighting:
+    return _GlobalReader(aws, terms, clusters).at(kind.name for kind in kinds().values() if kind.is_global)
 
 
-class _SharedLook(Reader):
+class _SharedReader(Reader):
     """Lists each kind once. Where AWS has no bulk read, it reads only what a gone cluster left."""
 
     def __init__(self, aws: Aws, terms: Terms, clusters: Collection[str]) -> None:
@@ -107,7 +107,7 @@ class _SharedLook(Reader):
         raise NotImplementedError
 
 
-class _RegionalLook(_SharedLook):
+class _RegionalReader(_SharedReader):
     def __init__(self, aws: Aws, terms: Terms, clusters: Collection[str], gone: Names) -> None:
         super().__init__(aws, terms, clusters)
         self._gone = gone
@@ -128,6 +128,6 @@ class _RegionalLook(_SharedLook):
         return {arn: tags for arn, tags in keys.items() if name_in(arn) in aliased}
 
 
-class _IamLook(_SharedLook):
+class _GlobalReader(_SharedReader):
     def _marked_in(self, region: str) -> dict[str, Tags]:
         return tagged(self.aws, self.config.tags.mark, region=region, service="iam")
