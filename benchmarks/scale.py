@@ -101,7 +101,7 @@ if __name__ == "__main__":
     growth("simulated minutes", "minutes", small, large)
     growth("the functions' seconds", "busy", small, large)
     growth("of which our CPU", "cpu", small, large)
-    # The control: where calls take no time, no pass is cut short, and both leaks take as many looks.
+    # The control: where calls take no time, no pass is cut short, and both leaks take as many reads.
     growth("our CPU with instant calls", "cpu", in_own_process(500, 0), in_own_process(5000, 0))
     growth("peak MB", "megabytes", small, large)
     for key, name, limit in (

@@ -50,7 +50,7 @@ class Marks:
 
 
 def marks_for(cluster: str, config: Config, its_tags: Tags, extra: Tags | None = None) -> Marks:
-    """One root can make several clusters under the mark of one. That counts, if both are in scope."""
+    """A cluster may be tagged with another's mark, as where one root makes both. Both must be in scope."""
     named = its_tags.get(config.tags.mark, cluster)
     is_lent = named != cluster and config.in_scope(cluster) and config.in_scope(named)
     return Marks(cluster, config.tags, {**({config.tags.mark: named} if is_lent else {}), **(extra or {})})

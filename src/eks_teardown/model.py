@@ -1,4 +1,4 @@
-"""What one look at AWS saw: resources, how they stand on each other, and what could not be seen."""
+"""What one read of AWS saw: resources, how they stand on each other, and what could not be seen."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -66,7 +66,7 @@ class DataClass(StrEnum):
 
 
 class Phase(StrEnum):
-    """Which stage deletes a thing."""
+    """Which stage deletes a resource."""
 
     ATTACHED = "attached"  # what EKS wants gone before it deletes the cluster
     EARLY = "early"  # what holds up one of those, or the cluster's own security group
@@ -83,7 +83,7 @@ class Deletion(StrEnum):
 
 
 class Takeover(StrEnum):
-    """What a later run's create does to a thing that has the name. Its tags and age stay the dead run's."""
+    """What a later run's create does to a resource that has the name. Its tags and age do not change."""
 
     NONE = "none"
     ADOPTS = "adopts"  # if the tags match
@@ -109,7 +109,7 @@ class Resource:
     arn: str = ""
     tags: Mapping[str, str] = field(default_factory=dict)
     created: datetime | None = None
-    unique_id: str = ""  # tells incarnations of a reusable name apart, where AWS gives one
+    unique_id: str = ""  # tells apart two that had the same name, where AWS gives one
     status: str = ""
     note: str = ""  # for a reader: its size, or whose it is
     hourly_cost: float = 0.0
@@ -118,7 +118,7 @@ class Resource:
     issues: tuple[Issue, ...] = ()
     failed: bool = False  # EKS says that it is broken
 
-    # How it stands on others. Staying spreads along the first three; order along all but `relies_on`.
+    # Its dependencies. What is kept keeps others by the first three. All but `relies_on` order the deletes.
     uses: tuple[Ref, ...] = ()
     used_by: tuple[Ref, ...] = ()
     relies_on: tuple[Ref, ...] = ()
@@ -135,7 +135,7 @@ class Resource:
 
     # What can go although what it belongs to stays.
     only_a_name: bool = False  # another name for its leader, which works without it
-    only_a_link: bool = False  # it joins two things, and is no use once either has gone
+    only_a_link: bool = False  # it joins two resources, and is no use once either has gone
     only_a_route: bool = False  # a way out of the VPC, which a store at rest does not need
 
     # What it holds.
@@ -145,12 +145,12 @@ class Resource:
 
     # Whose it is, beside the mark.
     claim: str = ""  # EKS's or a controller's exact claim on this cluster, in words
-    claimed_by_name: bool = False  # AWS itself gives the cluster's things this name, so age does not matter
+    claimed_by_name: bool = False  # AWS itself names it after the cluster, so age does not matter
     as_aws_left_it: bool = False  # created by AWS for a cluster's last logs, and changed by nobody
     neighbour_in: str = ""  # the region of another cluster, or of a sign that one is being built
     controlled: bool = False  # made by the cluster itself, so it can appear at any time
     part_of: Ref = ""  # AWS removes it together with that
-    parts: tuple[Ref, ...] = ()  # the same, said by the whole
+    parts: tuple[Ref, ...] = ()  # the same, as its parent lists them
     follows: tuple[Ref, ...] = ()  # a known dependent: we delete it when one of these goes
     follows_all: bool = False  # only when all of them go, as nothing else says whose it is
 
@@ -162,7 +162,7 @@ class Resource:
     adopted: bool = False  # a root takes it over as it is, and no destroy removes it
     came_back: bool = False  # AWS made it again, with no tags, under a name that the root creates
     named_after_cluster: bool = False  # the usual roots derive this very name from the cluster's
-    reusable_id: bool = False  # its id is a name, which a later thing can bear
+    reusable_id: bool = False  # its id is a name, which a later resource can have
     takeover: Takeover = Takeover.NONE
     free_after: float | None = 0  # seconds after it has gone until its name is free. None: AWS does not say
     writes_logs: bool = False  # to log groups that it creates again if they are missing
@@ -216,6 +216,7 @@ class Resource:
 
     @property
     def pin(self) -> str:
+        """What tells it from an earlier or later resource with the same id. Empty if AWS gives nothing."""
         return self.unique_id or (f"{self.created.timestamp():.3f}" if self.created else "")
 
     def __str__(self) -> str:
@@ -224,7 +225,7 @@ class Resource:
 
 @dataclass(frozen=True)
 class BlindSpot:
-    """A look that failed. It is never taken for "nothing there"."""
+    """A read that failed. It is never taken for "nothing there"."""
 
     kind: str
     error: str

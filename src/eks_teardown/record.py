@@ -13,7 +13,7 @@ FORMAT = 1
 
 @dataclass(kw_only=True)
 class Entry:
-    """One incarnation of one thing."""
+    """One resource. A later one with the same id has an entry of its own."""
 
     kind: str
     id: str
@@ -28,11 +28,11 @@ class Entry:
     link_of: Ref = ""
     first_seen: datetime
     last_seen: datetime | None = None  # of a cluster, with this run tag
-    look: int  # the look that first saw it
-    reborn: bool = False  # another bore its name before
+    look: int  # the number of the read that first saw it
+    reborn: bool = False  # another had its name before
 
     # What the cluster's going would make us forget.
-    tied: bool = False  # to the pinned cluster
+    tied: bool = False  # to the record's cluster
     referred: bool = False  # by the cluster itself, or through what it refers to
     anchored: bool = False  # surely ours, though a living neighbour shares the mark
     leaders: tuple[Ref, ...] = ()
@@ -40,7 +40,7 @@ class Entry:
     stack: Ref = ""  # that it is a member of
     outside: bool = False  # it names the cluster from another VPC
 
-    # Our dealings with it.
+    # Its deletion.
     proof: str = ""  # set once it is to go
     automatic: bool = False  # AWS removes it with something else
     after: tuple[Ref, ...] = ()
@@ -55,7 +55,7 @@ class Entry:
     spent: bool = False
     remedy: str = ""
     gone: datetime | None = None
-    in_checked_state: bool = False  # a state listed it while the live cluster bore that state out
+    in_checked_state: bool = False  # a state listed it while the live cluster matched that state
     tagged: bool = False
     name: str = ""  # if it holds one
     placed: bool = False  # only claimed, and seen in the VPC where the cluster ran
@@ -67,7 +67,7 @@ class Entry:
 
 @dataclass(kw_only=True)
 class Watch:
-    """What a wait is for, so that a cheap look can tell when it is over."""
+    """What a wait is for, so that a cheap read can tell when it is over."""
 
     stage: str  # goes on when something changes
     then: str = ""  # goes on instead once all of `things` are gone; empty: any one going is a change
@@ -85,7 +85,7 @@ class Watch:
 
 @dataclass
 class Life:
-    """Signs that a run lives. Each is by its run tag, or by "" for a cluster that has none."""
+    """Signs that a run is still at work. The key is its run tag, or "" for a cluster that has none."""
 
     active: dict[str, datetime] = field(default_factory=dict)  # when it last started, or made something
     # When its tag was first seen in place of another's. That may be long after the change.
@@ -118,13 +118,13 @@ class Record:
     triggers: list[Trigger]
     owed: list[Trigger] = field(default_factory=list)  # of earlier executions that did not finish
 
-    cluster: Resource | None = None  # the pin
+    cluster: Resource | None = None  # the one that this record is about, as first identified
     earlier_marks: dict[str, str] = field(default_factory=dict)  # the --tag of earlier tries at it
-    cluster_look: int = 0  # the last look that saw it
+    cluster_look: int = 0  # the last read that saw it
     cluster_seen: datetime | None = None
     cluster_gone: datetime | None = None
     vouched: bool = False  # the mark was read live, in this execution or an earlier one
-    finishing: bool = False  # the finish of the pinned cluster has begun
+    finishing: bool = False  # the cluster's finish has begun
     spoiled: bool = False  # at the last decision, something of the run's had to stay or was unseen
 
     life: Life = field(default_factory=Life)
@@ -132,11 +132,11 @@ class Record:
     notice_error: str = ""  # why the last one was not delivered
     notice_due: datetime | None = None  # the time that a delivered notice gave
 
-    looks: int = 0
+    looks: int = 0  # full reads so far
     first_look: int = 1  # of this execution
     part_read: datetime | None = None  # when a read began that has covered only some kinds so far
-    blind: dict[str, int] = field(default_factory=dict)  # for each kind, the last look that failed
-    tied_unseen: set[Ref] = field(default_factory=set)  # what a tied thing named while such a look failed
+    blind: dict[str, int] = field(default_factory=dict)  # for each kind, the last read that failed
+    tied_unseen: set[Ref] = field(default_factory=set)  # what a tied resource named while such a read failed
     unasked: tuple[str, ...] = ()  # extra checks that were denied, in any read
     entries: dict[str, Entry] = field(default_factory=dict)
     issues: list[Issue] = field(default_factory=list)
@@ -159,7 +159,7 @@ class Record:
 
     @property
     def known_cluster(self) -> Resource | None:
-        """The pin or, before there is one, the cluster of the operator's state."""
+        """`cluster` or, before that is identified, the cluster of the operator's state."""
         return self.cluster or (self.request.state.cluster if self.request.state else None)
 
     def add_trigger(self, trigger: Trigger) -> bool:

@@ -32,9 +32,9 @@ class Trigger:
     source: Source
     at: datetime | None = None  # by AWS's or the CI's clock; None where only our own would do
     run: str | None = None
-    power: Power = Power.FINISH  # the most that it may earn
+    power: Power = Power.FINISH  # the most that it may allow
     detail: str = ""
-    look: int = 0  # the first of the record's looks that came after it
+    look: int = 0  # the first of the record's reads that came after it
 
     @property
     def by_a_person(self) -> bool:
@@ -50,14 +50,14 @@ class Trigger:
 
 @dataclass(frozen=True, kw_only=True)
 class Recorded:
-    """What a Terraform state tells, beside the things that it manages. Identifiers and times only."""
+    """What a Terraform state tells, beside the resources that it manages. Identifiers and times only."""
 
     source: str = ""  # as --state would name it
     cluster: Resource | None = None
     runs: tuple[str, ...] = ()  # the run tags on its resources
     newest: datetime | None = None  # the last creation that it dates
     stores: tuple[str, ...] = ()  # ARNs of what no listing finds, and must be asked after
-    unchecked: tuple[Ref, ...] = ()  # by Terraform's type: what we neither delete nor look at
+    unchecked: tuple[Ref, ...] = ()  # by Terraform's type: what we neither delete nor read
     skipped: tuple[Ref, ...] = ()  # what has skip_destroy
     generated: tuple[Ref, ...] = ()  # what Terraform named, from a prefix
     options: dict[Ref, dict[str, str]] = field(default_factory=dict)  # how far its own destroy would go

@@ -111,7 +111,7 @@ def _is_time_to_remind(docket: Docket, now: datetime) -> bool:
 
 
 def _is_about_to_age(docket: Docket, sign: Sign | None, now: datetime) -> bool:
-    """Then the reminder waits for that execution. One just before it would find half of them expired."""
+    """Whether an execution is soon due for leftovers that will have expired. A reminder waits for it."""
     is_sighted = sign and not sign.is_leak and not docket.is_owed and docket.tries == 1
     return bool(is_sighted and docket.not_before and docket.not_before - now < _LONGEST_BACK_OFF)
 

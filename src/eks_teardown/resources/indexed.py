@@ -30,11 +30,11 @@ class Indexed(Kind):
         return reader.hints()
 
     def is_absent(self, reader: Reader, identifier: str) -> bool:
-        """Asked when `read` is denied."""
+        """Whether another call shows that it has gone. Asked when `read` is denied."""
         return False
 
     def is_confirmed(self, reader: Reader, identifier: str) -> bool:
-        """Asked next. One that its service will say nothing about is a warning, as an unknown kind is."""
+        """Whether it surely exists, although `read` is denied. If not, the report only warns of it."""
         return True
 
     def find(self, reader: Reader) -> Iterable[Resource]:

@@ -88,7 +88,7 @@ class TerraformType:
 
     name: str
     named_by: Literal["id", "arn"] | None = "id"  # None: it tells of the kind, but names none by itself
-    unique_id: str = ""  # the attribute that tells two bearers of one name apart
+    unique_id: str = ""  # the attribute that tells apart two that had the same name
     attributes: tuple[str, ...] = ()  # paths, in which `*` stands for each item of a list
     options: tuple[str, ...] = ()  # attributes that say how far Terraform's own destroy would go
     is_part: bool = False  # of something else, so that a state which cannot name it leaves nothing unchecked
@@ -151,7 +151,7 @@ class Kind:
         return self.may_use
 
     def holders_of(self, reader: "Reader", name: str, within: str) -> Iterable[Resource]:
-        """What has a name that a plan asks for, whoever's it is. With `ignores_case` it is in lower case."""
+        """Any resource with a name that a plan asks for. With `ignores_case`, `name` is in lower case."""
         return filter(None, [self.read(reader, name)])
 
     def delete(self, reader: "Reader", thing: Resource) -> None:
@@ -171,7 +171,7 @@ class Kind:
         return physical_id
 
     def named_in_state(self, its_type: TerraformType, get: Callable[[str], str]) -> tuple[str, str]:
-        """The id, or nothing, and any unique id. `get` gives an attribute."""
+        """The id and the unique id that a state gives it. Either may be empty. `get` reads an attribute."""
         identifier = self.id_in(get("arn")) if its_type.named_by == "arn" else get("id")
         return identifier or "", get(its_type.unique_id).rpartition("/")[2]  # a key may be given by its ARN
 

@@ -34,7 +34,7 @@ class Reader:
 
     @property
     def marks(self) -> Marks:
-        """The cluster's own tags say which mark is its root's, so before it is pinned this reads it."""
+        """The cluster's tags say which mark its root uses. If the record has no cluster, this reads it."""
         if self._marks is None:
             cluster = self.record.cluster or next(iter(self.of(CLUSTER)), None)
             self._marks = marks_for(
@@ -87,7 +87,7 @@ class Reader:
             self._blind_spots.append(BlindSpot(kind.name, explain(error), shields))
 
     def _may_hide_a_hold(self, kind: Kind, error: Exception) -> bool:
-        """Where a listing is denied, the tag index is a second witness."""
+        """Where a listing is denied, the tag index can still show that none of the kind has a hold."""
         if not kind.taken_by or is_passing(error) or not kind.in_tag_index:
             return True
         try:
@@ -115,7 +115,7 @@ class Reader:
 
     @property
     def own_cluster(self) -> Resource | None:
-        """The cluster as it is, or else as it was pinned."""
+        """The cluster as it is, or else as the record has it."""
         return next(iter(self.of(CLUSTER)), self.record.known_cluster)
 
     def items(self, service: str, operation: str, key: str, **params: Any) -> list[Any]:

@@ -10,7 +10,7 @@ from eks_teardown.resources.kind import tags_of
 def tagged(
     aws: Aws, key: str | None, *values: str, region: str | None = None, service: str | None = None
 ) -> dict[str, Tags]:
-    """Each ARN that has this key, or any, with one of the values if any are given, and all its tags."""
+    """The tags of each resource that has `key` with one of `values`. Leave either out to match any."""
     narrowed: dict[str, Any] = {"ResourceTypeFilters": [service]} if service else {}
     if key is not None:
         narrowed["TagFilters"] = [{"Key": key, "Values": list(values)} if values else {"Key": key}]

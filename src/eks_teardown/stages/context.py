@@ -29,7 +29,7 @@ class News:
 
 
 class Desk:
-    """What an execution shares with others. The command line shares nothing, so here all is quiet."""
+    """The lease, the brakes and the triggers that executions share. This base class has none of them."""
 
     def enter(self, record: Record) -> Turn:
         """Take the cluster's lease, or leave our trigger with its holder. Asked before the first read."""

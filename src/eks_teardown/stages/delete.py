@@ -27,7 +27,7 @@ _NEXT_PHASE = {Stage.CLUSTER: Phase.CLUSTER, Stage.SWEEP: Phase.LEFTOVER}
 _FULL_READ_EVERY = timedelta(minutes=10)
 _ONE_WRITE = timedelta(seconds=10)  # with the reads around it
 _RETRY_GAP = 15.0
-_MOST_BATCHES = 20  # of one thing's contents, in one pass
+_MOST_BATCHES = 20  # of one resource's contents, in one pass
 
 
 @stage
@@ -67,7 +67,7 @@ def delete_in(
     plan = decide_on(case_from(context, reader))
     if (needed := stage_for(plan)) is not here:
         return replace(cursor, next=needed if needed in ROUTES[here] else Stage.VERIFY)
-    context.records.save(record)  # what we are about to delete is the only witness of some of it
+    context.records.save(record)  # some of it can be read only from what we are about to delete
 
     now = context.clock.now()
     results, brake = _write_all(context, plan, here, phases)
@@ -127,7 +127,7 @@ def _write_all(
 def _write_one(
     context: Context, plan: Plan, step: Step, here: Stage, stop_at: datetime
 ) -> tuple[WriteResult | None, str]:
-    """Or what brakes it. Each batch of a thing's contents is checked as any other write is."""
+    """The result, or else the brake that stopped it. Each batch of contents is checked like any write."""
     for _ in range(_MOST_BATCHES):
         if brake := context.desk.brake(plan.case.record):
             return None, brake
@@ -139,7 +139,7 @@ def _write_one(
 
 
 def _logs_to_come_back(plan: Plan, results: dict[Ref, WriteResult]) -> list[Ref]:
-    """Deleted while something slow goes, the group's watch of `settle` ends no later than that does."""
+    """The cluster's log group, if it has gone. Watching it during a slow delete saves a wait later."""
     case, logs = plan.case, ref(LOG_GROUP, log_groups_of(plan.case.name)[0])
     if case.live or case.config.keep_logs or not (case.pinned and case.pinned.facts.get("logs")):
         return []

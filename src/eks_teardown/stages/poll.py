@@ -45,7 +45,7 @@ def poll_for(context: Context, record: Record, watch: Watch) -> Poll | None:
 
 
 def quiet_poll(context: Context, cursor: Cursor, poll: Poll) -> Cursor | None:
-    """None if there is news, which only the inventory can make sense of."""
+    """The next cursor, or None if something has changed and the inventory must be loaded."""
     now, watch = context.clock.now(), replace(poll.watch, polls=poll.watch.polls + 1)
     onward = replace(cursor, wait=0, waiting_for="", steps=cursor.steps + 1, poll=None)
     if now >= min(watch.until, poll.deadline) or (context.max_steps and onward.steps >= context.max_steps):

@@ -52,7 +52,7 @@ def verify(context: Context, record: Record, cursor: Cursor) -> Cursor:
 
 
 def _still_awaited(plan: Plan) -> str:
-    """A watch tells how its wait began. Some of what it names may have gone since."""
+    """What the last wait is still for. Some of what its watch names may have gone since it began."""
     watch = plan.case.record.watch
     if watch is None:
         return ""

@@ -107,7 +107,7 @@ def _delete(context: Context, reader: Reader, step: Step, thing: Resource, entry
     context.on_write(Row(kind=thing.kind, id=thing.id, label=thing.label, action=action, reason=step.proof))
     if thing.deletion is Deletion.SLOW or not _has_gone(reader, thing):
         return WriteResult.UNDER_WAY
-    entry.gone = None if thing.pin else context.clock.now()  # or its next bearer would pass for it
+    entry.gone = None if thing.pin else context.clock.now()  # or the next of its name would pass for it
     return WriteResult.GONE
 
 

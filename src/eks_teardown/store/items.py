@@ -64,6 +64,8 @@ class Sighting:
 
 @dataclass
 class Docket:
+    """The table's item for one cluster name: its lease, its pending triggers and the schedule's notes."""
+
     holder: str = ""  # the ARN of the execution that has the lease
     held_since: datetime | None = None
     last_admitted: str = ""
@@ -96,12 +98,12 @@ class Docket:
 
     @property
     def is_owed(self) -> bool:
-        """Ask only while the lease is not held: then a holder is one that ended without a word."""
+        """Whether work is left. Ask only while the lease is not held: a holder is then one that crashed."""
         return bool(self.unfinished or self.holder or self.asked)
 
     @property
     def is_behind(self) -> bool:
-        """It is owed more than another read of what policy keeps. Ask as for `is_owed`."""
+        """As `is_owed`, but what policy keeps does not count as work."""
         return bool((self.unfinished and not self.only_kept) or self.holder or self.asked)
 
     def ask(self, asked: Asked) -> None:
@@ -137,7 +139,7 @@ class Docket:
 
     def lease_to(self, execution: str, now: datetime) -> None:
         if self.holder and self.holder != execution:
-            self.leave_unfinished()  # its holder ended without a word
+            self.leave_unfinished()  # its holder ended without releasing it
             self.rests_until = None
         self.holder, self.held_since = execution, now
         # A person's request must not outlive its execution. Those that still wait will ask again.
@@ -149,4 +151,5 @@ def _newest(signs: dict[str, datetime]) -> dict[str, datetime]:
 
 
 def stands_for(known: Trigger, other: Trigger) -> bool:
+    """Whether `other` adds nothing to `known`."""
     return other.is_like(known) and not other.is_after(known)

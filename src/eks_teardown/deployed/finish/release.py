@@ -1,4 +1,4 @@
-"""The end of an execution: tell of it once, free the lease, and hand on what it did not see to."""
+"""The end of an execution: announce it once, free the lease, and start one for any trigger left."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta

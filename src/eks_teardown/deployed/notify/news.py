@@ -28,7 +28,7 @@ def is_news(report: Report, docket: Docket, now: datetime, kept: str = "") -> bo
 
 
 def needs_a_person(report: Report, record: Record | None, docket: Docket, now: datetime) -> bool:
-    """Of an execution that reached its verdict, with the docket as it was before that."""
+    """Whether to raise the alarm for a verdict. `docket` is as it was before the execution ended."""
     kept = only_kept_in(report, record)
     is_told = is_news(report, docket, now, kept)
     if record and strands_a_name(report) and not record.request.trigger.by_a_person:
@@ -46,7 +46,7 @@ def needs_a_person(report: Report, record: Record | None, docket: Docket, now: d
 
 
 def setbacks_after(report: Report, docket: Docket) -> int:
-    """Of a report that leaves work undone. All the tries that meet one short outage count as one."""
+    """How many executions in a row have left work undone. Those in one short outage count as one."""
     is_blind = any(row.id == "*" for row in report.resources)
     is_early = report.started and docket.leak_since and report.started - docket.leak_since < _OUTAGE
     return 1 if is_blind and is_early and docket.setbacks < 2 else docket.setbacks + 1

@@ -12,7 +12,7 @@ from eks_teardown.resources.reader import Reader
 
 
 class IndexedEc2Kind(Indexed, Ec2Kind):
-    """Every release's role may ask for tags."""
+    """Where a read is denied, these fall back on DescribeTags, which every release's role may call."""
 
     def arn_of(self, reader: Reader, identifier: str) -> str:
         return reader.aws.place.arn("ec2", f"{self.name.removeprefix('ec2:')}/{identifier}")

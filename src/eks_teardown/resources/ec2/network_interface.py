@@ -138,7 +138,7 @@ def _kind_in(description: str) -> str:
 
 
 def _of_an_unnamed_owner(thing: Resource, candidates: list[Resource], reader: Reader) -> Resource:
-    """It has its owner's security groups. Of several such, a stranger's counts. With none, it is going."""
+    """Its owner has the same security groups. Of several, a stranger's wins. With none, it is going."""
     groups = sorted(used for used in thing.uses if used.startswith(f"{names.SECURITY_GROUP} "))
     owners = sorted((c for c in candidates if c.facts["interface_groups"] == groups), key=reader.may_be_ours)
     return replace(thing, part_of=owners[0].ref if owners else "", follows=_subnet_of(thing))

@@ -101,7 +101,7 @@ class AccessPoint(_Entrance):
     cloudformation = ("AWS::EFS::AccessPoint",)
     not_found = ("AccessPointNotFound", "FileSystemNotFound")
     reads = ("elasticfilesystem:DescribeAccessPoints", "tag:GetResources")
-    # The CSI driver's name no cluster.
+    # Those that the CSI driver creates do not name a cluster.
     _marked = Grant(
         ("elasticfilesystem:DeleteAccessPoint",), ("elasticfilesystem:access-point/*",), when=OPTED_IN
     )

@@ -41,7 +41,7 @@ class HeldPart(Kind):
             try:
                 thing = reader.read(ref(self.name, tail))
             except AWS_ERRORS as error:
-                thing = self._describe(reader, tail, tags)  # the index's word stands until EKS denies it
+                thing = self._describe(reader, tail, tags)  # trust the index unless EKS says otherwise
                 errors.append(error)
             if thing:
                 yield thing

@@ -72,7 +72,7 @@ class Secret(Indexed):
 
 
 def _window(reader: Reader, reference: Ref) -> int:
-    """The days that a given state's own destroy would leave. With no state none, so that the name is free."""
+    """The recovery window that the state asks for, in days. With no state it is 0, to free the name."""
     options = reader.options_in_state(reference)
     if options is None:
         return 0
