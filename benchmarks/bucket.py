@@ -2,11 +2,10 @@
 
 import json
 import resource
-import subprocess
 import sys
 from itertools import islice
 
-from benchmarks.common import deployment, figure, leak
+from benchmarks.common import deployment, figure, in_own_process, leak
 from benchmarks.scale import LATENCY, MEGABYTES, TIMEOUT, Stopwatch
 from eks_teardown.simulator import Simulator, worlds
 from eks_teardown.simulator.errors import AwsError
@@ -70,15 +69,10 @@ def measure(count):
     }
 
 
-def in_own_process(count):
-    command = [sys.executable, "-m", __spec__.name, str(count)]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-
-
 if __name__ == "__main__":
     if sys.argv[1:]:
         sys.exit(print(json.dumps(measure(int(sys.argv[1])))))
-    small, large = in_own_process(100_000), in_own_process(1_000_000)
+    small, large = in_own_process(__spec__.name, 100_000), in_own_process(__spec__.name, 1_000_000)
     for key in ("calls", "the functions' seconds", "our CPU", "minutes"):
         ratio = large[key] / small[key]
         detail = f"{small[key]:.1f} then {large[key]:.1f}, {ratio:.1f} times"

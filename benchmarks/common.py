@@ -1,5 +1,9 @@
 """What the benchmarks share. All of them run on the simulator."""
 
+import json
+import subprocess
+import sys
+
 from eks_teardown.config import config_from
 from eks_teardown.demo import SimulatedDeployment
 from eks_teardown.simulator.worlds import nightly
@@ -22,3 +26,9 @@ def deployment(sim, **config):
     """The real definition and handlers, without botocore's own cost for each simulated call."""
     settings = {"mode": "finish", "clusters": ["aws-test-*"], "regions": ["us-east-1"], **config}
     return SimulatedDeployment(sim, config_from(settings), direct=True)
+
+
+def in_own_process(module, *arguments):
+    """The JSON that a benchmark prints. A fresh process has a peak memory of its own."""
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)

@@ -2,11 +2,10 @@
 
 import json
 import resource
-import subprocess
 import sys
 import time
 
-from benchmarks.common import deployment, figure
+from benchmarks.common import deployment, figure, in_own_process
 from eks_teardown.assets import WORKFLOW_FUNCTIONS, WORKFLOW_TIMEOUT_SECONDS
 from eks_teardown.demo.simulated_stack import real_handler
 from eks_teardown.simulator import Simulator, worlds
@@ -81,11 +80,6 @@ def measure(size, latency):
     }
 
 
-def in_own_process(size, latency):
-    command = [sys.executable, "-m", __spec__.name, str(size), str(latency)]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-
-
 def growth(name, key, small, large):
     ratio = large[key] / small[key]
     detail = f"{small[key]:.1f} then {large[key]:.1f}, {ratio:.1f} times"
@@ -97,12 +91,17 @@ def growth(name, key, small, large):
 if __name__ == "__main__":
     if sys.argv[1:]:
         sys.exit(print(json.dumps(measure(int(sys.argv[1]), float(sys.argv[2])))))
-    small, large = in_own_process(500, LATENCY), in_own_process(5000, LATENCY)
+    small, large = in_own_process(__spec__.name, 500, LATENCY), in_own_process(__spec__.name, 5000, LATENCY)
     growth("simulated minutes", "minutes", small, large)
     growth("the functions' seconds", "busy", small, large)
     growth("of which our CPU", "cpu", small, large)
     # The control: where calls take no time, no pass is cut short, and both leaks take as many reads.
-    growth("our CPU with instant calls", "cpu", in_own_process(500, 0), in_own_process(5000, 0))
+    growth(
+        "our CPU with instant calls",
+        "cpu",
+        in_own_process(__spec__.name, 500, 0),
+        in_own_process(__spec__.name, 5000, 0),
+    )
     growth("peak MB", "megabytes", small, large)
     for key, name, limit in (
         ("payload", "largest payload in bytes", 32 * 1024),

@@ -2,6 +2,9 @@
 
 from itertools import count
 
+import pytest
+from botocore.exceptions import ClientError
+
 from eks_teardown.aws import Aws
 from eks_teardown.config import config_from
 from eks_teardown.model import Power
@@ -83,6 +86,10 @@ def state_of(sim, *owners):
     return {key: value for key, value in sim.snapshot().items() if key in keys}
 
 
+def tag_cluster(run, more):
+    run.client("eks").tag_resource(resourceArn=run.cluster_arn, tags=more)
+
+
 def tag_ec2(sim, identifier, key, value="yes"):
     sim.client("ec2").create_tags(Resources=[identifier], Tags=[{"Key": key, "Value": value}])
 
@@ -102,3 +109,7 @@ def after_call(sim, operation, action, nth=1):
             seen += 1
 
     sim.before_call(hook)
+
+
+def refused(text):
+    return pytest.raises(ClientError, match=text)

@@ -8,7 +8,7 @@ from eks_teardown.demo import SimulatedDeployment
 from eks_teardown.simulator.worlds import Run, nightly, shared_network
 from eks_teardown.store.items import PAUSE, Pause
 from eks_teardown.times import format_time
-from tests.harness import NAME, REGION, tags
+from tests.harness import NAME, REGION, tag_cluster, tags
 
 CONFIG = {
     "mode": "finish",
@@ -126,7 +126,7 @@ def bare_run(sim, name=NAME, run="100"):
 
 
 def retag(run, **more):
-    run.client("eks").tag_resource(resourceArn=run.cluster_arn, tags=more)
+    tag_cluster(run, more)
 
 
 def clusters(sim):

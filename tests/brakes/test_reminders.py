@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import pytest
 
+from eks_teardown.simulator.services.registry import tag_list
 from eks_teardown.simulator.worlds import collide, nightly
 from tests.brakes.stack import DAY, HOUR, Stack, bare_run, clusters, retag
 from tests.harness import EXPIRES, HOLD, NAME, state_of, tags
@@ -24,7 +25,7 @@ def stack(sim):
 
 
 def marked_vpc(sim, **more):
-    marks = [{"Key": key, "Value": value} for key, value in tags(**more).items()]
+    marks = tag_list(tags(**more))
     specification = [{"ResourceType": "vpc", "Tags": marks}]
     return sim.client("ec2").create_vpc(CidrBlock="10.0.0.0/16", TagSpecifications=specification)["Vpc"][
         "VpcId"
@@ -67,7 +68,7 @@ def test_so_is_a_leftover(sim, stack, tag):
 
 
 def test_what_a_held_leftover_keeps_with_it_is_not_tried_more_often(sim, stack):
-    marks = [{"Key": key, "Value": value} for key, value in tags(**{HOLD: "yes"}).items()]
+    marks = tag_list(tags(**{HOLD: "yes"}))
     sim.client("ec2").create_subnet(
         VpcId=marked_vpc(sim),
         CidrBlock="10.0.1.0/24",

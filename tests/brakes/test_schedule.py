@@ -3,6 +3,7 @@ from itertools import pairwise
 
 import pytest
 
+from eks_teardown.simulator.services.registry import tag_list
 from eks_teardown.simulator.worlds import break_aws_auth, collide, nightly, try_deleting
 from eks_teardown.times import format_time
 from tests.brakes.stack import HOUR, Stack, bare_run, clusters, retag, whole_run
@@ -60,7 +61,7 @@ def test_a_group_that_failed_to_delete_is_found_though_no_delete_cluster_was_ref
 
 
 def test_leftovers_with_no_cluster_and_no_creation_time_age_from_their_first_sighting(sim, stack):
-    marks = [{"Key": key, "Value": value} for key, value in tags().items()]
+    marks = tag_list(tags())
     specification = [{"ResourceType": "vpc", "Tags": marks}]
     sim.client("ec2").create_vpc(CidrBlock="10.0.0.0/16", TagSpecifications=specification)
     made = sim.clock.now()

@@ -7,6 +7,7 @@ import pytest
 
 from eks_teardown.record import Life
 from eks_teardown.simulator import Simulator, Switches, worlds
+from eks_teardown.simulator.services.registry import tag_list
 from eks_teardown.stages.leak_detection import cluster_named, look_at, search
 from tests.brakes.stack import DAY, HOUR, Stack
 from tests.cli.conftest import cli, state_home
@@ -14,10 +15,6 @@ from tests.harness import NAME, REGION, Product, tags
 
 LOG_GROUP = f"/aws/eks/{NAME}/cluster"
 OWNED = {f"kubernetes.io/cluster/{NAME}": "owned"}
-
-
-def listed(pairs):
-    return [{"Key": key, "Value": value} for key, value in pairs.items()]
 
 
 def log_group(sim, name=LOG_GROUP, **more):
@@ -32,7 +29,7 @@ def alias(sim, name, of_key):
 
 
 def template(sim, its_tags):
-    specification = [{"ResourceType": "launch-template", "Tags": listed(its_tags)}] if its_tags else []
+    specification = [{"ResourceType": "launch-template", "Tags": tag_list(its_tags)}] if its_tags else []
     sim.client("ec2").create_launch_template(
         LaunchTemplateName=f"{NAME}-nodes", LaunchTemplateData={}, TagSpecifications=specification
     )
@@ -46,12 +43,12 @@ def scaling_group(sim, its_tags):
         MinSize=0,
         MaxSize=0,
         VPCZoneIdentifier=worlds.shared_network(sim).subnet_ids[0],
-        Tags=listed(its_tags),
+        Tags=tag_list(its_tags),
     )
 
 
 def eksctls_stacks(sim):
-    its_tags = listed({"alpha.eksctl.io/cluster-name": NAME})
+    its_tags = tag_list({"alpha.eksctl.io/cluster-name": NAME})
     sim.client("cloudformation").create_stack(StackName=f"eksctl-{NAME}-cluster", Tags=its_tags)
 
 
@@ -62,10 +59,10 @@ LEFTOVERS = {
     "the alias of an unmarked key": lambda sim: alias(sim, f"alias/eks/{NAME}", {}),
     "any alias of a marked key that is scheduled": lambda sim: alias(sim, "alias/db", tags("100")),
     "a marked role": lambda sim: sim.client("iam").create_role(
-        RoleName="left", AssumeRolePolicyDocument="{}", Tags=listed(tags("100"))
+        RoleName="left", AssumeRolePolicyDocument="{}", Tags=tag_list(tags("100"))
     ),
     "a marked instance profile": lambda sim: sim.client("iam").create_instance_profile(
-        InstanceProfileName="left", Tags=listed(tags("100"))
+        InstanceProfileName="left", Tags=tag_list(tags("100"))
     ),
     "a marked queue": lambda sim: sim.client("sqs").create_queue(QueueName="left", tags=tags("100")),
     "a marked launch template": lambda sim: template(sim, tags("100")),

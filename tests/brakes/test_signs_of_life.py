@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from eks_teardown.model import Power
+from eks_teardown.simulator.services.registry import tag_list
 from tests.brakes.stack import DAY, HOUR, Stack, bare_run, clusters, retag, whole_run
 from tests.harness import HOLD, MARK, NAME, state_of, tags
 from tests.triggers.payloads import changed, codepipeline
@@ -69,7 +70,7 @@ def test_a_changed_run_tag_is_forgotten_with_its_cluster(sim, stack):
 def test_a_sign_that_only_an_execution_can_date_is_handed_to_the_schedule(sim, stack):
     bare_run(sim)
     sim.clock.sleep(7 * HOUR)
-    marks = [{"Key": key, "Value": value} for key, value in tags("100").items()]
+    marks = tag_list(tags("100"))
     sim.client("iam").create_role(RoleName="newer", AssumeRolePolicyDocument="{}", Tags=marks)
 
     stack.run_on_schedule(5.5 * HOUR)

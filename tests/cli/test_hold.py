@@ -9,7 +9,7 @@ import pytest
 from eks_teardown.permissions.fence import enforces_hold
 from eks_teardown.simulator.worlds import nightly
 from eks_teardown.times import format_time, parse_time
-from tests.harness import HOLD, NAME, operations
+from tests.harness import HOLD, NAME, operations, tag_cluster
 
 HERE = ("--region", "us-east-1")
 HOUR, YEAR = 3600, 365 * 86400
@@ -28,10 +28,6 @@ def hold(cli):
 def holds_on(run):
     tags = run.client("eks").describe_cluster(name=NAME)["cluster"]["tags"]
     return {key: value for key, value in tags.items() if "hold" in key.lower() or "keep" in key}
-
-
-def tag(run, tags):
-    run.client("eks").tag_resource(resourceArn=run.cluster_arn, tags=tags)
 
 
 def is_held(cli):
@@ -79,7 +75,7 @@ def test_what_a_tag_refuses_is_left_out_of_the_reason_and_that_is_said(hold, run
 @pytest.mark.parametrize("key", [HOLD, "EKS-Teardown/Hold"])
 @pytest.mark.parametrize("value", ["alice", "2999-01-01", "2001-01-01"])
 def test_a_longer_hold_stays_and_is_named(sim, cli, hold, run, key, value):
-    tag(run, {key: value})
+    tag_cluster(run, {key: value})
 
     result = hold("--for", "1h")
 
@@ -90,14 +86,14 @@ def test_a_longer_hold_stays_and_is_named(sim, cli, hold, run, key, value):
 
 
 def test_a_shorter_hold_is_lengthened(sim, hold, run):
-    tag(run, {HOLD: format_time(sim.clock.now() + timedelta(hours=1))})
+    tag_cluster(run, {HOLD: format_time(sim.clock.now() + timedelta(hours=1))})
     assert hold("--for", "2h").report["until"] == holds_on(run)[HOLD]
     assert hold().report["until"] is None and enforces_hold(holds_on(run)[HOLD])
 
 
 def test_release_removes_every_spelling_of_the_configured_key_and_no_other_tag(sim, cli, hold, run):
     Path("teardown.toml").write_text('tags.hold = "keep"')
-    tag(run, {"keep ": "a", "keep_": "", "keeper": "bob"})
+    tag_cluster(run, {"keep ": "a", "keep_": "", "keeper": "bob"})
     hold("--for", "1h", "--reason", "why")
     assert {"keep", "keep-reason"} < holds_on(run).keys()
     sim.clock.sleep(7 * HOUR)

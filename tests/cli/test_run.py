@@ -4,14 +4,11 @@ from itertools import pairwise
 import pytest
 
 from eks_teardown.simulator.worlds import collide, names_taken, nightly
+from tests.harness import tag_cluster
 
 
 def never_asked():
     raise AssertionError("it asked")
-
-
-def tag(sim, run, key, value):
-    sim.client("eks").tag_resource(resourceArn=run.cluster_arn, tags={key: value})
 
 
 def test_it_clears_the_leak_and_spares_a_neighbour(cli, sim, leak):
@@ -60,7 +57,7 @@ def test_it_does_not_ask_when_there_is_nothing_to_delete(cli):
 
 
 def test_it_does_not_ask_about_a_held_cluster(cli, sim, leak):
-    tag(sim, leak, "eks-teardown:hold", "debugging")
+    tag_cluster(leak, {"eks-teardown:hold": "debugging"})
 
     result = cli("run", leak.name, answer=never_asked)
 

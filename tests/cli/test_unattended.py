@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from eks_teardown.simulator import Simulator, Switches
+from eks_teardown.simulator.services.registry import tag_list
 from eks_teardown.simulator.worlds import nightly
 from tests.brakes.stack import DAY, HOUR, Stack, bare_run, clusters, retag
 from tests.every_kind import iam_action
@@ -37,17 +38,13 @@ def configure(text):
     Path("teardown.toml").write_text(text)
 
 
-def as_tags(pairs):
-    return [{"Key": key, "Value": value} for key, value in pairs.items()]
-
-
 def make_vpc(sim, its_tags):
-    specification = [{"ResourceType": "vpc", "Tags": as_tags(its_tags)}]
+    specification = [{"ResourceType": "vpc", "Tags": tag_list(its_tags)}]
     sim.client("ec2").create_vpc(CidrBlock="10.0.0.0/16", TagSpecifications=specification)
 
 
 def make_role(sim, its_tags, name="left"):
-    sim.client("iam").create_role(RoleName=name, AssumeRolePolicyDocument="{}", Tags=as_tags(its_tags))
+    sim.client("iam").create_role(RoleName=name, AssumeRolePolicyDocument="{}", Tags=tag_list(its_tags))
 
 
 def test_a_killed_run_is_announced_then_cleared_with_no_configuration(sim, clear):

@@ -6,7 +6,7 @@ import pytest
 
 from eks_teardown.simulator import worlds
 from eks_teardown.times import format_time
-from tests.harness import EXPIRES, HOLD, RUN, Product, ids_left, tags
+from tests.harness import EXPIRES, HOLD, RUN, Product, ids_left, tag_cluster, tags
 
 pytestmark = pytest.mark.usefixtures("brisk")
 
@@ -16,10 +16,6 @@ HOUR = 3600
 @pytest.fixture
 def product(sim):
     return Product(sim, delete_data=["buckets", "volumes"], bucket_names=["aws-test-*"])
-
-
-def tag_cluster(run, more):
-    run.client("eks").tag_resource(resourceArn=run.cluster_arn, tags=more)
 
 
 def apply_again(run, run_id, *, but=()):

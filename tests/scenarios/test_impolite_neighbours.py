@@ -19,6 +19,7 @@ from tests.harness import (
     ids_left,
     operations,
     state_of,
+    tag_cluster,
     tags,
 )
 
@@ -40,14 +41,10 @@ def role_of(run, name):
     return name
 
 
-def tag_cluster(sim, run, more):
-    sim.client("eks", run.region).tag_resource(resourceArn=run.cluster_arn, tags=more)
-
-
 @pytest.mark.parametrize("run_id", ["100", None, "7"])
 def test_the_same_root_in_a_region_that_is_not_listed_loses_nothing(sim, product, far, run_id):
     twin = worlds.nightly(sim, region=far, iam_suffix="-far", tags=tags(run_id))
-    tag_cluster(sim, twin, {HOLD: "dana"})
+    tag_cluster(twin, {HOLD: "dana"})
     run, before = worlds.nightly(sim, tags=tags(run_id and "100")), state_of(sim, twin)
     assert product.run().outcome == "clean"
     assert state_of(sim, twin) == before
@@ -56,7 +53,7 @@ def test_the_same_root_in_a_region_that_is_not_listed_loses_nothing(sim, product
 
 def test_a_held_clusters_vpc_in_a_second_region_stays(sim, product):
     held = worlds.nightly(sim, region="eu-west-1")
-    tag_cluster(sim, held, {HOLD: "dana"})
+    tag_cluster(held, {HOLD: "dana"})
     vpc = held.sim.client("ec2").create_vpc(
         CidrBlock="10.9.0.0/16", TagSpecifications=[{"ResourceType": "vpc", "Tags": tag_list(held.tags)}]
     )["Vpc"]["VpcId"]
@@ -236,19 +233,19 @@ def today(sim):
     ],
 )
 def test_a_hold_counts_however_it_is_spelled(sim, product, stack, key, value):
-    tag_cluster(sim, stack, {key: value(sim) if callable(value) else value})
+    tag_cluster(stack, {key: value(sim) if callable(value) else value})
     report = product.run()
     assert (report.outcome, sim.writes()) == ("refused", [])
     assert any("is held until" in warning for warning in report.warnings)
 
 
 def test_a_configured_hold_key_with_a_stray_space_counts(sim, stack):
-    tag_cluster(sim, stack, {"keep": "dana"})
+    tag_cluster(stack, {"keep": "dana"})
     assert (Product(sim, tags={"hold": "keep "}).run().outcome, sim.writes()) == ("refused", [])
 
 
 def test_a_lapsed_hold_is_named_in_the_plan(sim, product, stack):
-    tag_cluster(sim, stack, {HOLD: f"{sim.clock.now() + timedelta(hours=1):%Y%m%dT%H%M%SZ}"})
+    tag_cluster(stack, {HOLD: f"{sim.clock.now() + timedelta(hours=1):%Y%m%dT%H%M%SZ}"})
     assert product.plan().outcome == "refused"
     sim.clock.sleep(7200)
     plan = product.plan()
@@ -289,7 +286,7 @@ def test_where_the_tag_index_shows_no_hold_a_denied_listing_leaves_no_cluster_ru
 @pytest.mark.parametrize("source", ["run-over", "ci-failure"])
 def test_a_hold_on_the_cluster_does_not_cover_the_next_runs_leftovers(sim, product, stack, source):
     stack.fail_nodegroup()
-    tag_cluster(sim, stack, {HOLD: "dana"})
+    tag_cluster(stack, {HOLD: "dana"})
     sim.clock.sleep(60)
     second, before = worlds.collide(sim, tags=tags("101")), state_of(sim, stack)
     sim.clock.sleep(60)

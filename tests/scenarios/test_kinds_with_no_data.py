@@ -3,6 +3,7 @@
 import pytest
 
 from eks_teardown.simulator import worlds
+from eks_teardown.simulator.services.registry import tag_list
 from eks_teardown.simulator.worlds.extras import ENVIRONMENT_VALUE
 from tests.harness import HOLD, RUN, ids_left, kinds_left, operations, rows, state_of, tag_ec2
 
@@ -49,7 +50,7 @@ def test_all_go_beside_a_look_alike_and_the_next_run_gets_its_names(sim, product
 
 def test_the_instances_of_the_run_go_before_their_placement_group(sim, product, stack):
     worlds.placement_group(stack, "close")
-    tagged = [{"ResourceType": "instance", "Tags": [{"Key": k, "Value": v} for k, v in stack.tags.items()]}]
+    tagged = [{"ResourceType": "instance", "Tags": tag_list(stack.tags)}]
     launch(stack, Placement={"GroupName": "close"}, TagSpecifications=tagged)
     sim.clock.sleep(5)
 

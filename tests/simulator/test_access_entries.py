@@ -1,14 +1,8 @@
-import pytest
-from botocore.exceptions import ClientError
-
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.cloud import role_arn
+from tests.harness import refused
 
 VIEW = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy"
-
-
-def refused(text):
-    return pytest.raises(ClientError, match=text)
 
 
 def with_entries(sim, *, admit_creator=False, nodegroups=False):

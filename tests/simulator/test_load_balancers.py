@@ -1,11 +1,7 @@
 import pytest
-from botocore.exceptions import ClientError
 
 from eks_teardown.simulator import worlds
-
-
-def refused(text):
-    return pytest.raises(ClientError, match=text)
+from tests.harness import refused
 
 
 @pytest.fixture

@@ -1,11 +1,5 @@
-import pytest
-from botocore.exceptions import ClientError
-
 from eks_teardown.simulator import Simulator, Switches, worlds
-
-
-def refused(text):
-    return pytest.raises(ClientError, match=text)
+from tests.harness import refused
 
 
 def test_fargate_profiles_go_one_at_a_time_and_block_the_cluster(sim):

@@ -2,15 +2,11 @@
 
 import boto3
 import pytest
-from botocore.exceptions import ClientError
 
 from eks_teardown.simulator import worlds
+from tests.harness import refused
 
 ELSEWHERE = {"CreateBucketConfiguration": {"LocationConstraint": "eu-west-1"}}
-
-
-def refused(text):
-    return pytest.raises(ClientError, match=text)
 
 
 @pytest.fixture(params=["botocore", "direct", "loopback"])

@@ -8,6 +8,7 @@ import pytest
 
 from eks_teardown.config import config_from
 from eks_teardown.demo import SimulatedDeployment
+from eks_teardown.simulator.services.registry import tag_list
 from eks_teardown.simulator.worlds import nightly
 from tests.harness import NAME, REGION, tags
 from tests.terraform.states import resource, saved
@@ -54,7 +55,7 @@ def test_the_roles_of_a_namesake_in_another_region_do_not_count_but_ours_do(sim,
     nightly(sim, region="eu-west-1", iam_suffix="-eu", tags=tags("99"))
     assert check(cli).code == 0
 
-    marks = [{"Key": key, "Value": value} for key, value in tags("100").items()]
+    marks = tag_list(tags("100"))
     sim.client("iam").create_role(RoleName="left", AssumeRolePolicyDocument="{}", Tags=marks)
     assert check(cli).code == 1
 
@@ -113,7 +114,7 @@ def test_start_takes_only_the_cluster_and_its_place_from_a_state(sim, cli, stack
 
 
 def test_a_security_group_holds_its_name_only_in_a_vpc_that_the_next_run_will_use(sim, cli):
-    ec2, marks = sim.client("ec2"), [{"Key": key, "Value": value} for key, value in tags("100").items()]
+    ec2, marks = sim.client("ec2"), tag_list(tags("100"))
     vpc = ec2.create_vpc(CidrBlock="10.9.0.0/16")["Vpc"]["VpcId"]
     group = ec2.create_security_group(GroupName="node", Description="node", VpcId=vpc)["GroupId"]
     ec2.create_tags(Resources=[group], Tags=marks)

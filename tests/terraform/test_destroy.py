@@ -7,7 +7,7 @@ import pytest
 from eks_teardown.simulator import Simulator, worlds
 from eks_teardown.simulator.switches import Switches
 from eks_teardown.simulator.worlds import nightly
-from tests.harness import HOLD, NAME, ids_left, operations, state_of, tags
+from tests.harness import HOLD, NAME, ids_left, operations, state_of, tag_cluster, tags
 from tests.terraform.fake import DESTROYING, diagnostics
 from tests.terraform.states import SECRET, resource
 
@@ -195,7 +195,7 @@ def test_a_yes_at_the_prompt_counts_as_approval(cli, run):
 
 def test_a_hold_outranks_unblock_and_finish(sim, cli, run):
     run.fail_nodegroup()
-    run.client("eks").tag_resource(resourceArn=run.cluster_arn, tags={HOLD: "debugging"})
+    tag_cluster(run, {HOLD: "debugging"})
 
     assert (destroy(cli, "--finish").code, sim.writes()) == (3, [])
 

@@ -8,8 +8,9 @@ import pytest
 from eks_teardown.cli.commands.destroy.target import Target
 from eks_teardown.cli.output import Output
 from eks_teardown.simulator import Simulator, Switches, worlds
+from eks_teardown.simulator.services.registry import tag_list
 from eks_teardown.terraform.arguments import read_arguments
-from tests.harness import HOLD, NAME, kinds_left
+from tests.harness import HOLD, NAME, kinds_left, tag_cluster
 from tests.terraform.fake import DESTROYING
 from tests.terraform.states import SECRET, resource
 
@@ -99,7 +100,7 @@ def test_a_failed_destroy_is_tried_again_and_we_delete_nothing_blind(sim, cli, t
 
 @pytest.mark.parametrize("setback", [bad_configuration, failed_pull])
 def test_a_hold_that_can_still_be_seen_is_obeyed(sim, cli, terraform, run, setback):
-    run.client("eks").tag_resource(resourceArn=run.cluster_arn, tags={HOLD: "debugging"})
+    tag_cluster(run, {HOLD: "debugging"})
     setback(sim, terraform)
 
     assert (destroy(cli, "--cluster", NAME, "--region", "us-east-1").code, terraform.destroys) == (3, [])
@@ -124,7 +125,7 @@ def test_a_failed_last_read_is_a_warning(sim, cli, run, call):
 
 
 def test_a_leftover_that_cannot_collide_is_a_warning_with_its_command(sim, cli, run):
-    marked = [{"ResourceType": "vpc", "Tags": [{"Key": k, "Value": v} for k, v in run.tags.items()]}]
+    marked = [{"ResourceType": "vpc", "Tags": tag_list(run.tags)}]
     vpc = sim.client("ec2").create_vpc(CidrBlock="10.9.0.0/16", TagSpecifications=marked)["Vpc"]["VpcId"]
 
     result = destroy(cli)

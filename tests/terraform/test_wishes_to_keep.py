@@ -6,7 +6,7 @@ import pytest
 
 from eks_teardown.simulator import Simulator, Switches, worlds
 from eks_teardown.times import format_time
-from tests.harness import HOLD, NAME, ids_left, state_of, tags
+from tests.harness import HOLD, NAME, ids_left, state_of, tag_cluster, tags
 from tests.terraform.states import resource, saved
 
 FAILS = (1, "", "Error\n")
@@ -25,7 +25,7 @@ def run(sim, terraform):
 
 
 def hold(run, value="alice", key=HOLD):
-    run.client("eks").tag_resource(resourceArn=run.cluster_arn, tags={key: value})
+    tag_cluster(run, {key: value})
 
 
 def destroy(cli, *flags, args=(), **options):
