@@ -59,7 +59,7 @@ ATTACHMENTS = {
 
 
 def made(run, kind):
-    return [thing for thing in run.sim.cloud.made[run] if thing.kind == kind]
+    return [resource for resource in run.sim.cloud.made[run] if resource.kind == kind]
 
 
 def _instance(run, _name):

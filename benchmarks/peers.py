@@ -91,7 +91,9 @@ def contest(name, number):
         seconds, calls = time.monotonic() - started, len(sim.calls) - calls
         sim.clock.sleep(600)
         left = sum(
-            not is_deleted(thing) for region in sim.cloud.regions.values() for thing in region.everything()
+            not is_deleted(resource)
+            for region in sim.cloud.regions.values()
+            for resource in region.everything()
         )
         print(f"{name}, try {number + 1}: {seconds:.0f} s, {calls} calls, {left} left", flush=True)
         if number:

@@ -79,8 +79,8 @@ class Config:
     strict_fence: bool = False
     accept: tuple[str, ...] = ()
 
-    def accepts(self, thing: Resource) -> bool:
-        return any(one == thing.kind or fnmatchcase(thing.arn, one) for one in self.accept)
+    def accepts(self, resource: Resource) -> bool:
+        return any(one == resource.kind or fnmatchcase(resource.arn, one) for one in self.accept)
 
     def deletes(self, data_class: DataClass) -> bool:
         return data_class in self.delete_data or (data_class is DataClass.VOLUMES and self.delete_volumes)

@@ -51,8 +51,8 @@ class Indexed(Kind):
     def _each(self, reader: Reader, identifiers: Iterable[str]) -> Iterable[Resource]:
         for identifier in sorted(identifiers):
             try:
-                if thing := reader.read(ref(self.name, identifier)):
-                    yield thing
+                if resource := reader.read(ref(self.name, identifier)):
+                    yield resource
             except ClientError as error:
                 if not is_denied(error):
                     raise

@@ -154,11 +154,11 @@ class Kind:
         """Any resource with a name that a plan asks for. With `ignores_case`, `name` is in lower case."""
         return filter(None, [self.read(reader, name)])
 
-    def delete(self, reader: "Reader", thing: Resource) -> None:
+    def delete(self, reader: "Reader", resource: Resource) -> None:
         """Ask AWS to delete it, and nothing else that has a life of its own. Never waits."""
         raise NotImplementedError
 
-    def empty_some(self, reader: "Reader", thing: Resource) -> bool:
+    def empty_some(self, reader: "Reader", resource: Resource) -> bool:
         """Delete a few seconds' worth of its contents. Returns whether any are left."""
         raise NotImplementedError
 

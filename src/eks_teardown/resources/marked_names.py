@@ -46,7 +46,7 @@ def marked_names(
     searches = {"the tag index": _regional(aws, mark)}
     if with_iam:
         searches |= {"iam:role": _roles(aws), "IAM's tag index": _of_iam(aws, mark)}
-    things: dict[str, dict[str, Tags]] = defaultdict(dict)
+    resources: dict[str, dict[str, Tags]] = defaultdict(dict)
     blind_spots, spent = [], {}
     for kind, search in searches.items():
         try:
@@ -56,10 +56,10 @@ def marked_names(
                 if counts and _is_spent(aws, arn):
                     spent[arn.rpartition("/")[2]] = name
                 elif counts:
-                    things[name][arn] = tags
+                    resources[name][arn] = tags
         except AWS_ERRORS as error:
             blind_spots.append(BlindSpot(kind, explain(error)))
-    return MarkedNames(dict(sorted(things.items())), tuple(blind_spots), spent)
+    return MarkedNames(dict(sorted(resources.items())), tuple(blind_spots), spent)
 
 
 def leftover_names(aws: Aws, config: Config) -> MarkedNames:
@@ -71,15 +71,15 @@ def leftover_names(aws: Aws, config: Config) -> MarkedNames:
         "the tag index": _claimed_in_index(aws),
         "autoscaling:group": _scaling_groups(aws, config),
     }
-    things, blind_spots = defaultdict(dict, marked.things), list(marked.blind_spots)
+    resources, blind_spots = defaultdict(dict, marked.things), list(marked.blind_spots)
     for kind, search in searches.items():
         try:
             for name, arn, tags in search:
                 if CLUSTER_NAME.fullmatch(name) and config.in_scope(name):
-                    things[name].setdefault(arn, tags)
+                    resources[name].setdefault(arn, tags)
         except AWS_ERRORS as error:
             blind_spots.append(BlindSpot(kind, explain(error)))
-    return MarkedNames(dict(things), tuple(dict.fromkeys(blind_spots)))
+    return MarkedNames(dict(resources), tuple(dict.fromkeys(blind_spots)))
 
 
 def _log_groups(aws: Aws, config: Config) -> _Named:

@@ -47,16 +47,16 @@ class Reader:
         self.read_kinds(kinds() if only is None else only)
         read = [name for name in (CLUSTER, *kinds()) if name in self._found]
         unread = [BlindSpot(name, "it has not been read") for name in kinds() if name not in read]
-        things = {thing.ref: thing for name in read for thing in self.of(name)}
-        for parent in list(things.values()):
+        resources = {resource.ref: resource for name in read for resource in self.of(name)}
+        for parent in list(resources.values()):
             for part in parent.parts:
-                if part in things:
-                    things[part] = replace(things[part], part_of=parent.ref)
-        survey = Survey(things, (*self.blind_spots, *unread), tuple(sorted(self.unasked)))
-        for thing in list(things.values()):
+                if part in resources:
+                    resources[part] = replace(resources[part], part_of=parent.ref)
+        survey = Survey(resources, (*self.blind_spots, *unread), tuple(sorted(self.unasked)))
+        for resource in list(resources.values()):
             # A VPC's default group, ACL and table cannot outlive it, though a listing can.
-            if thing.part_of and thing.part_of == thing.vpc and survey.confirms_absent(thing.vpc):
-                del things[thing.ref]
+            if resource.part_of and resource.part_of == resource.vpc and survey.confirms_absent(resource.vpc):
+                del resources[resource.ref]
         return survey
 
     def read_kinds(self, names: Iterable[str]) -> None:
@@ -79,8 +79,8 @@ class Reader:
 
     def _find(self, kind: Kind, found: list[Resource]) -> None:
         try:
-            for thing in kind.find(self):
-                found.append(thing)
+            for resource in kind.find(self):
+                found.append(resource)
         except AWS_ERRORS as error:
             takers = kind.taken_by if self._may_hide_a_hold(kind, error) else ()
             shields = kinds_in(*kind.shields(self), *takers)
@@ -103,7 +103,9 @@ class Reader:
     @property
     def found(self) -> list[Resource]:
         """Of the kinds that have been read so far."""
-        return [thing for name in sorted(self._found, key=_cluster_first) for thing in self._found[name]]
+        return [
+            resource for name in sorted(self._found, key=_cluster_first) for resource in self._found[name]
+        ]
 
     @property
     def blind_spots(self) -> list[BlindSpot]:
@@ -176,9 +178,9 @@ class Reader:
     def is_declared(self, kind: str, identifier: str, tags: Tags) -> bool:
         return bool(self.marks.borne_by(tags)) or ref(kind, identifier) in self.record.request.managed
 
-    def may_be_ours(self, thing: Resource) -> bool:
+    def may_be_ours(self, resource: Resource) -> bool:
         """Whether a further call about it is worth making. The policy alone decides whose it is."""
-        return bool(thing.claim) or self.is_declared(thing.kind, thing.id, thing.tags)
+        return bool(resource.claim) or self.is_declared(resource.kind, resource.id, resource.tags)
 
 
 def _cluster_first(kind: str) -> tuple[bool, str]:

@@ -46,8 +46,8 @@ def scan_account(aws: Aws, terms: Terms, asked: Sequence[str] = ()) -> Scan:
     found = [one for region in regions for one in _found_in(region, terms, in_iam, others)]
     # What no region has taken is all that its run left.
     doubt = Sighting(blind_spots=[] if is_sure else [BlindSpot(CLUSTER, "a region could not be read")])
-    for name, things in in_iam.items():
-        found.append(replace(judge(name, regions[0].aws, terms, doubt, things, (), others), region=GLOBAL))
+    for name, resources in in_iam.items():
+        found.append(replace(judge(name, regions[0].aws, terms, doubt, resources, (), others), region=GLOBAL))
     found.sort(key=lambda one: (list(Would).index(one.would), -one.hourly_cost, one.name, one.region))
     return Scan(
         account=aws.place.account,
@@ -72,7 +72,7 @@ def _found_in(region: Region, terms: Terms, in_iam: Groups, others: Neighbourhoo
     """Takes out of `in_iam` what belongs with this region's leftovers."""
     for name in sorted({*region.clusters, *region.marked}):
         own, marked = region.clusters.get(name), region.marked.get(name, [])
-        if own is None and all(thing.spent for thing in marked):
+        if own is None and all(resource.spent for resource in marked):
             continue  # a pending key with no alias is no leftover
         marked = [*marked, *(() if own else in_iam.pop(name, ()))]
         yield judge(name, region.aws, terms, own or Sighting(), marked, region.claimed.get(name, ()), others)
@@ -86,4 +86,4 @@ def _read_iam(aws: Aws, terms: Terms, regions: list[Region]) -> Sighting:
 
 def _without_a_cluster(groups: Groups, regions: list[Region]) -> Groups:
     alive = {name for region in regions for name in (*(region.names or ()), *region.stand_ins)}
-    return {name: things for name, things in groups.items() if name not in alive}
+    return {name: resources for name, resources in groups.items() if name not in alive}

@@ -10,19 +10,19 @@ from eks_teardown.resources.registry import kinds
 from eks_teardown.scan.reads import Terms
 
 
-def by_mark(things: Iterable[Resource], terms: Terms) -> dict[str, list[Resource]]:
+def by_mark(resources: Iterable[Resource], terms: Terms) -> dict[str, list[Resource]]:
     """A tag given with `--tag` names no cluster, so what has only that goes under KEY=VALUE."""
     groups: dict[str, list[Resource]] = defaultdict(list)
     names: dict[Ref, str] = {}
     # An alias has no tags, and goes with its key.
-    for thing in sorted(things, key=lambda thing: thing.kind == ALIAS):
-        if thing.kind == ALIAS:
-            name = next((names[key] for key in thing.follows if key in names), "")
+    for resource in sorted(resources, key=lambda resource: resource.kind == ALIAS):
+        if resource.kind == ALIAS:
+            name = next((names[key] for key in resource.follows if key in names), "")
         else:
-            name = thing.tags.get(terms.config.tags.mark) or next(stand_ins(thing.tags, terms), "")
+            name = resource.tags.get(terms.config.tags.mark) or next(stand_ins(resource.tags, terms), "")
         if name:
-            names[thing.ref] = name
-            groups[name].append(thing)
+            names[resource.ref] = name
+            groups[name].append(resource)
     return dict(groups)
 
 
@@ -30,15 +30,15 @@ def stand_ins(tags: Tags, terms: Terms) -> Iterator[str]:
     return (f"{key}={value}" for key, value in terms.tags.items() if tags.get(key) == value)
 
 
-def costly_by_claim(things: Iterable[Resource]) -> dict[str, list[Resource]]:
+def costly_by_claim(resources: Iterable[Resource]) -> dict[str, list[Resource]]:
     """Nodes, volumes and load balancers have no mark, and are most of the bill."""
     groups: dict[str, list[Resource]] = defaultdict(list)
-    for thing in things:
-        if thing.hourly_cost and (name := next(_claimed_for(thing), "")):
-            groups[name].append(thing)
+    for resource in resources:
+        if resource.hourly_cost and (name := next(_claimed_for(resource), "")):
+            groups[name].append(resource)
     return dict(groups)
 
 
-def _claimed_for(thing: Resource) -> Iterator[str]:
-    for claim in kinds()[thing.kind].claims:
-        yield from filter(None, (claim.cluster_in(key, value) for key, value in thing.tags.items()))
+def _claimed_for(resource: Resource) -> Iterator[str]:
+    for claim in kinds()[resource.kind].claims:
+        yield from filter(None, (claim.cluster_in(key, value) for key, value in resource.tags.items()))

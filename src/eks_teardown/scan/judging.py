@@ -35,30 +35,30 @@ def judge(
     config = terms.config if terms.config.clusters else replace(terms.config, clusters=("*",))
     alone = Case(own.survey(*marked), terms.record_for(name, aws), config, terms.now, deployed=True)
     case = replace(alone, survey=own.survey(*marked, *others.of(alone.marks, aws.place.region)))
-    left = [thing for thing in marked if not thing.spent]
-    things = [case.live] if case.live else left
+    left = [resource for resource in marked if not resource.spent]
+    resources = [case.live] if case.live else left
     plan, _ = decide(case)
     would, reason = _decision(plan, left)
-    created = min((thing.created for thing in things if thing.created), default=None)
-    runs = {run for thing in things if (run := case.run_of(thing))}
-    priced = {thing.ref: thing.hourly_cost for thing in (*own.things, *left, *claimed)}
+    created = min((resource.created for resource in resources if resource.created), default=None)
+    runs = {run for resource in resources if (run := case.run_of(resource))}
+    priced = {resource.ref: resource.hourly_cost for resource in (*own.things, *left, *claimed)}
     has_gone = case.survey.confirms_absent(case.cluster_ref)
-    overdue = any(case.marks.borne_by(thing.tags) and is_overdue(thing, case) for thing in things)
+    overdue = any(case.marks.borne_by(resource.tags) and is_overdue(resource, case) for resource in resources)
     return Found(
         name=name,
         region=aws.place.region,
         status=case.live.status if case.live else None,
         would=would,
         reason=reason,
-        marked=any(case.marks.borne_by(thing.tags) for thing in (things if case.live else marked)),
+        marked=any(case.marks.borne_by(resource.tags) for resource in (resources if case.live else marked)),
         run=runs.pop() if len(runs) == 1 else None,
         created=created,
         age_seconds=max(int((terms.now - created).total_seconds()), 0) if created else None,
         failed_nodegroups=[
-            _failure(thing) for thing in own.things if thing.failed and thing is not case.live
+            _failure(resource) for resource in own.things if resource.failed and resource is not case.live
         ],
         hourly_cost=round(sum(priced.values()), 4),
-        leftovers=[{"kind": thing.kind, "id": thing.id} for thing in left] if has_gone else [],
+        leftovers=[{"kind": resource.kind, "id": resource.id} for resource in left] if has_gone else [],
         next_command=_plan_command(case) if would in (Would.FINISH, Would.UNBLOCK, Would.BLOCKED) else "",
         remarks=list(_remarks(plan, overdue and would is not Would.FINISH)),
         overdue=overdue,
@@ -94,22 +94,22 @@ def _decision(plan: Plan, left: Sequence[Resource]) -> tuple[Would, str]:
     verdict = verdict_of(plan)
     if verdict.outcome is Outcome.BLOCKED:
         return Would.BLOCKED, verdict.reason
-    if case.neighbours and not case.live and not any(_may_be_ours(thing, plan) for thing in left):
+    if case.neighbours and not case.live and not any(_may_be_ours(resource, plan) for resource in left):
         return Would.LEAVE, "All that is tagged with its mark belongs to a living cluster."
-    if case.live or any(thing.created for thing in left):
+    if case.live or any(resource.created for resource in left):
         return Would.WAIT, "Its run is not known to be over."
     return Would.WAIT, "AWS does not tell its age, so max_runtime counts from a stack's first sight of it."
 
 
-def _may_be_ours(thing: Resource, plan: Plan) -> bool:
-    finding = plan.coverage.findings.get(thing.ref)
+def _may_be_ours(resource: Resource, plan: Plan) -> bool:
+    finding = plan.coverage.findings.get(resource.ref)
     return finding is not None and finding.standing is not Standing.OTHERS
 
 
 def _why_over(case: Case, left: Sequence[Resource]) -> str:
-    for thing in (*filter(None, [case.live]), *left, *case.survey.resources.values()):
-        if why := expiry_of(thing, case):
-            whose = "" if thing is case.live else f", going by the {thing}"
+    for resource in (*filter(None, [case.live]), *left, *case.survey.resources.values()):
+        if why := expiry_of(resource, case):
+            whose = "" if resource is case.live else f", going by the {resource}"
             return f"Its run is over{whose}: {why}."
     return "Its run is over."
 
@@ -120,6 +120,8 @@ def _failure(group: Resource) -> FailedGroup:
 
 def _plan_command(case: Case) -> str:
     name = case.name if CLUSTER_NAME.fullmatch(case.name) else "CLUSTER"
-    request, things = case.record.request, case.survey.resources.values()
-    used_tags = {k: value for k, value in request.tags.items() if any(t.tags.get(k) == value for t in things)}
+    request, resources = case.record.request, case.survey.resources.values()
+    used_tags = {
+        k: value for k, value in request.tags.items() if any(t.tags.get(k) == value for t in resources)
+    }
     return next_command("plan", replace(request, cluster=name, tags=used_tags), case.record.place)

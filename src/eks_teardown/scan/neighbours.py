@@ -20,8 +20,8 @@ class Neighbourhood:
         for region in regions:
             for name, own in region.clusters.items():
                 where = (region.aws.place.region, name)
-                for cluster in (thing for thing in own.things if thing.kind == CLUSTER):
-                    footing = dict.fromkeys(used for thing in own.things for used in thing.uses)
+                for cluster in (resource for resource in own.things if resource.kind == CLUSTER):
+                    footing = dict.fromkeys(used for resource in own.things for used in resource.uses)
                     self._clusters[where] = replace(cluster, uses=tuple(footing))
                     self._by_name[name].add(where)
                     for pair in cluster.tags.items():

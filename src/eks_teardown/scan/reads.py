@@ -53,7 +53,7 @@ class Sighting:
     blind_spots: list[BlindSpot] = field(default_factory=list)
 
     def survey(self, *more: Resource) -> Survey:
-        return Survey({thing.ref: thing for thing in (*more, *self.things)}, tuple(self.blind_spots))
+        return Survey({resource.ref: resource for resource in (*more, *self.things)}, tuple(self.blind_spots))
 
 
 def read_cluster(aws: Aws, terms: Terms, name: str) -> Sighting:
@@ -61,8 +61,8 @@ def read_cluster(aws: Aws, terms: Terms, name: str) -> Sighting:
     if terms.abandoned.is_set():
         return Sighting()
     reader = Reader(aws, terms.config, terms.record_for(name, aws))
-    things = [*reader.of(CLUSTER), *reader.of(NODEGROUP)]
-    return Sighting(things, reader.blind_spots)
+    resources = [*reader.of(CLUSTER), *reader.of(NODEGROUP)]
+    return Sighting(resources, reader.blind_spots)
 
 
 def read_regional_kinds(aws: Aws, terms: Terms, clusters: Collection[str], gone: Names) -> Sighting:
@@ -87,8 +87,8 @@ class _SharedReader(Reader):
 
     def at(self, names: Iterable[str]) -> Sighting:
         self._wanted = frozenset(names)
-        things = [thing for name in sorted(self._wanted) for thing in self.of(name)]
-        return Sighting(things, self.blind_spots)
+        resources = [resource for name in sorted(self._wanted) for resource in self.of(name)]
+        return Sighting(resources, self.blind_spots)
 
     def of(self, name: str) -> list[Resource]:
         return super().of(name) if name in self._wanted and not self._abandoned.is_set() else []

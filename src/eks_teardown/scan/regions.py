@@ -64,7 +64,7 @@ def unread_in(seen: Sighting, region: str, whose: str = "") -> list[Unread]:
 
 def _give_stand_ins_to_clusters(region: Region, terms: Terms) -> None:
     for name, own in region.clusters.items():
-        for cluster in (thing for thing in own.things if thing.kind == CLUSTER):
+        for cluster in (resource for resource in own.things if resource.kind == CLUSTER):
             for pair in stand_ins(cluster.tags, terms):
                 region.stand_ins.add(pair)
                 region.marked.setdefault(name, []).extend(region.marked.pop(pair, ()))

@@ -102,6 +102,6 @@ def _begin_first_read(context: Context, record: Record) -> Reader:
 def _allow_for_fargate(case: Case) -> None:
     """Profiles go one at a time, so the configured deadline grows with them. A given timeout does not."""
     record, usual = case.record, case.config.deadline
-    profiles = sum(thing.kind == FARGATE_PROFILE for thing in case.survey.resources.values())
+    profiles = sum(resource.kind == FARGATE_PROFILE for resource in case.survey.resources.values())
     if profiles > 1 and record.deadline - record.started == usual:
         record.deadline = record.started + min(usual + (profiles - 1) * _FOR_EACH_PROFILE, MAX_DEADLINE)

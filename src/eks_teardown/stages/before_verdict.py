@@ -77,9 +77,9 @@ def _grace_wait(plan: Plan) -> Watch | None:
     """The run's own destroy may still succeed. Meanwhile a node group may fail, or the cluster empty."""
     if (ends := plan.coverage.grace_ends) is None:
         return None
-    things = [t for t in plan.case.survey.resources.values() if t.is_of_cluster]
+    resources = [t for t in plan.case.survey.resources.values() if t.is_of_cluster]
     about = "the grace period to pass"
-    watch = Watch(stage=Stage.VERIFY, about=about, since=plan.case.now, until=ends, gap=60, things=things)
+    watch = Watch(stage=Stage.VERIFY, about=about, since=plan.case.now, until=ends, gap=60, things=resources)
     return replace(watch, at_end=Stage.SWEEP) if plan.case.may_finish and not plan.case.live else watch
 
 
@@ -90,10 +90,12 @@ def _straggler_wait(plan: Plan) -> Watch | None:
         return None
     its_group = ref(SECURITY_GROUP, pinned.facts.get("security_group") or "")
     holders = (case.survey.resources.get(held_by) for held_by in {s.held_by for s in plan.stays.values()})
-    things = [t for t in holders if t and t.lingers and its_group in t.uses and not t.used_by]
+    resources = [t for t in holders if t and t.lingers and its_group in t.uses and not t.used_by]
     about, until = "interfaces that AWS manages", gone + _INTERFACE_LAG
     return (
-        Watch(stage=Stage.VERIFY, about=about, since=case.now, until=until, things=things) if things else None
+        Watch(stage=Stage.VERIFY, about=about, since=case.now, until=until, things=resources)
+        if resources
+        else None
     )
 
 
@@ -105,11 +107,13 @@ def _release_wait(plan: Plan) -> Watch | None:
     )
     since = case.record.cluster_gone or case.record.started
     ends = {t.ref: since + timedelta(seconds=t.lingers_for) for t in holders if t and t.lingers_for}
-    things = [case.survey.resources[reference] for reference, end in sorted(ends.items()) if end > case.now]
-    if not things or case.live:
+    resources = [
+        case.survey.resources[reference] for reference, end in sorted(ends.items()) if end > case.now
+    ]
+    if not resources or case.live:
         return None
     about, until = "interfaces that AWS manages", max(ends.values())
-    return Watch(stage=Stage.VERIFY, about=about, since=case.now, until=until, things=things)
+    return Watch(stage=Stage.VERIFY, about=about, since=case.now, until=until, things=resources)
 
 
 def settle_wait(context: Context, plan: Plan) -> Watch | None:

@@ -90,11 +90,11 @@ def delete_in(
         own = (step for step in left if step.thing.phase is phases[0] or _goes_beside(step, here))
         if then and all(step.thing.ref in results for step in own):
             # What goes beside the cluster must not hold up the sweep.
-            under_way = [thing for thing in under_way if not thing.beside_cluster] or under_way
+            under_way = [resource for resource in under_way if not resource.beside_cluster] or under_way
             has_more = any(step.thing.phase is _NEXT_PHASE[then] for step in left)
             watch.then = then if has_more else Stage.VERIFY
-        watch.about, watch.things = in_words(under_way), [_to_watch(thing) for thing in under_way]
-        if here is Stage.SWEEP and any(thing.deletion is Deletion.SLOW for thing in under_way):
+        watch.about, watch.things = in_words(under_way), [_to_watch(resource) for resource in under_way]
+        if here is Stage.SWEEP and any(resource.deletion is Deletion.SLOW for resource in under_way):
             watch.absent = _logs_to_come_back(plan, results)
     return begin_wait(context, record, cursor, watch)
 
@@ -161,20 +161,20 @@ def _is_under_way(step: Step, plan: Plan) -> bool:
     return step.thing.leaving or (step.thing.lingers and not step.after) or bool(entry and entry.doubts)
 
 
-def _to_watch(thing: Resource) -> Resource:
-    return replace(thing, uses=(), used_by=(), relies_on=(), parts=(), issues=(), facts={})
+def _to_watch(resource: Resource) -> Resource:
+    return replace(resource, uses=(), used_by=(), relies_on=(), parts=(), issues=(), facts={})
 
 
-def _about_retry(things: list[Resource], plan: Plan) -> str:
-    if not things:
+def _about_retry(resources: list[Resource], plan: Plan) -> str:
+    if not resources:
         return ""
-    entry = plan.case.entry_of(things[0])
+    entry = plan.case.entry_of(resources[0])
     cause = f" ({entry.error})" if entry and entry.error else ""
-    return f"another try at {in_words(things)}{cause}"
+    return f"another try at {in_words(resources)}{cause}"
 
 
-def in_words(things: list[Resource]) -> str:
-    if len(things) == 1:
-        return str(things[0])
-    counts = Counter(thing.label for thing in things)
+def in_words(resources: list[Resource]) -> str:
+    if len(resources) == 1:
+        return str(resources[0])
+    counts = Counter(resource.label for resource in resources)
     return ", ".join(f"{count} {label}{'s' if count > 1 else ''}" for label, count in counts.items())

@@ -108,24 +108,24 @@ def _nodegroups(context: Context, name: str) -> list[Any]:
 
 
 def _free_and_kept(
-    context: Context, name: str, things: Mapping[str, Tags]
+    context: Context, name: str, resources: Mapping[str, Tags]
 ) -> tuple[dict[str, Tags], list[str]]:
     marks, now = Marks(name, context.config.tags), context.clock.now()
-    free = {arn: tags for arn, tags in things.items() if not is_kept_by_a_tag(marks, tags, None, now)}
+    free = {arn: tags for arn, tags in resources.items() if not is_kept_by_a_tag(marks, tags, None, now)}
     # With the hold, so that its end is news even where an unreadable expiry is still there.
-    return free, [arn + marks.hold_on(tags, now) for arn, tags in things.items() if arn not in free]
+    return free, [arn + marks.hold_on(tags, now) for arn, tags in resources.items() if arn not in free]
 
 
-def _of_leftovers(context: Context, name: str, things: Mapping[str, Tags], words: str) -> Sign | None:
-    if not things:
+def _of_leftovers(context: Context, name: str, resources: Mapping[str, Tags], words: str) -> Sign | None:
+    if not resources:
         return None
     config, now = context.config, context.clock.now()
     expired = [
         f"expired {arn}"
-        for arn, tags in things.items()
+        for arn, tags in resources.items()
         if why_expired(Marks(name, config.tags), tags, None, None, config, now)
     ]
-    return Sign(words, _digest([*things, *expired]), is_leak=bool(expired))
+    return Sign(words, _digest([*resources, *expired]), is_leak=bool(expired))
 
 
 def _digest(facts: list[str]) -> str:

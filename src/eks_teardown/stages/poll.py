@@ -101,10 +101,10 @@ def _still_there(reader: Reader, awaited: tuple[Awaited, ...], watch: Watch) -> 
     return tuple(left)
 
 
-def _digest(thing: Resource) -> str:
+def _digest(resource: Resource) -> str:
     """Tags are users' text, so they stay out of the payload."""
-    state = thing.leaving or (thing.status, thing.lingers)
-    return short_digest(repr((thing.pin, sorted(thing.tags.items()), state)))
+    state = resource.leaving or (resource.status, resource.lingers)
+    return short_digest(repr((resource.pin, sorted(resource.tags.items()), state)))
 
 
 def _reader(context: Context, cursor: Cursor, poll: Poll) -> Reader:

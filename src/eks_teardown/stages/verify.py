@@ -56,8 +56,8 @@ def _still_awaited(plan: Plan) -> str:
     watch = plan.case.record.watch
     if watch is None:
         return ""
-    things = [step.thing for step in plan.steps if not step.automatic]
-    is_retrying = any(entry and entry.error for entry in map(plan.case.entry_of, things))
+    resources = [step.thing for step in plan.steps if not step.automatic]
+    is_retrying = any(entry and entry.error for entry in map(plan.case.entry_of, resources))
     if watch.stage == Stage.VERIFY or watch.braked or (is_retrying and not watch.things):
         return watch.about
-    return in_words([t for t in things if t.leaving] or [t for t in things if t.lingers])
+    return in_words([t for t in resources if t.leaving] or [t for t in resources if t.lingers])

@@ -55,7 +55,10 @@ def _poll_with_record(context: Context, record: Record, cursor: Cursor) -> Curso
 def _catch_up(record: Record, watch: Watch, poll: Poll) -> None:
     """Take in what the polls that had no record saw."""
     seen = {one.ref: one.seen for one in poll.awaited}
-    watch.polls, watch.things = poll.watch.polls, [thing for thing in watch.things if thing.ref in seen]
+    watch.polls, watch.things = (
+        poll.watch.polls,
+        [resource for resource in watch.things if resource.ref in seen],
+    )
     for entry in record.entries.values():
         if seen.get(entry.ref):
             entry.doubts = 0

@@ -38,8 +38,8 @@ class Certificate(Indexed):
         arn = {"CertificateArn": self.arn_of(reader, identifier)}
         return answers_any(reader, "acm", describe_certificate=arn, list_tags_for_certificate=arn)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("acm", "delete_certificate", CertificateArn=thing.arn)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("acm", "delete_certificate", CertificateArn=resource.arn)
 
     def arn_of(self, reader: Reader, identifier: str) -> str:
         return reader.aws.place.arn("acm", f"certificate/{identifier}")

@@ -60,9 +60,9 @@ class ScalingGroup(Kind):
         items = _listed(reader, AutoScalingGroupNames=[identifier])
         return next((self._describe(reader, item) for item in items), None)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
+    def delete(self, reader: Reader, resource: Resource) -> None:
         reader.aws.call(
-            "autoscaling", "delete_auto_scaling_group", AutoScalingGroupName=thing.id, ForceDelete=True
+            "autoscaling", "delete_auto_scaling_group", AutoScalingGroupName=resource.id, ForceDelete=True
         )
 
     def _describe(self, reader: Reader, item: Item) -> Resource:

@@ -26,11 +26,11 @@ class SuspendedTerminate(Kind):
         group = reader.read(ref(SCALING_GROUP, identifier))
         return self._on(reader, group) if group else None
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
+    def delete(self, reader: Reader, resource: Resource) -> None:
         # Resuming every process would resume Launch, and the nodes would come back.
         processes = ["Terminate"]
         reader.aws.call(
-            "autoscaling", "resume_processes", AutoScalingGroupName=thing.id, ScalingProcesses=processes
+            "autoscaling", "resume_processes", AutoScalingGroupName=resource.id, ScalingProcesses=processes
         )
 
     def _on(self, reader: Reader, group: Resource) -> Resource | None:

@@ -71,11 +71,11 @@ class Stack(Kind):
         items = reader.aws.items("cloudformation", "describe_stacks", "Stacks", StackName=identifier)
         return self._describe(reader, items[0]) if items else None
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
+    def delete(self, reader: Reader, resource: Resource) -> None:
         client = reader.aws.client("cloudformation")
-        if thing.facts["protected"]:
-            client.update_termination_protection(StackName=thing.arn, EnableTerminationProtection=False)
-        client.delete_stack(StackName=thing.arn)
+        if resource.facts["protected"]:
+            client.update_termination_protection(StackName=resource.arn, EnableTerminationProtection=False)
+        client.delete_stack(StackName=resource.arn)
 
     def named_in_state(self, its_type: TerraformType, get: Callable[[str], str]) -> tuple[str, str]:
         stack_id = get("id")

@@ -26,5 +26,5 @@ class Address(Ec2Kind):
         cost = self.prices[_ADDRESS]
         return self.build(reader, item, used_by=users, note=item.get("PublicIp"), hourly_cost=cost)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "release_address", AllocationId=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "release_address", AllocationId=resource.id)

@@ -50,7 +50,7 @@ class Ec2Kind(Kind):
 
     def read(self, reader: Reader, identifier: str) -> Resource | None:
         found = self._described(reader, self.listing.by_id(reader, identifier))
-        return next((thing for thing in found if thing.id == identifier), None)
+        return next((resource for resource in found if resource.id == identifier), None)
 
     def id_in(self, arn: str) -> str | None:
         """By the id, as the tag index does not always spell a type as IAM does."""

@@ -22,14 +22,16 @@ class DhcpOptions(IndexedEc2Kind):
     stack_actions = ("ec2:DeleteDhcpOptions",)
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        for thing in super().find(reader):
+        for resource in super().find(reader):
             vpcs = (
-                vpc["VpcId"] for vpc in Vpc.listing.everything(reader) if vpc.get("DhcpOptionsId") == thing.id
+                vpc["VpcId"]
+                for vpc in Vpc.listing.everything(reader)
+                if vpc.get("DhcpOptionsId") == resource.id
             )
-            yield replace(thing, used_by=refs(VPC, *vpcs))
+            yield replace(resource, used_by=refs(VPC, *vpcs))
 
     def describe(self, reader: Reader, item: Item) -> Resource:
         return self.build(reader, item)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "delete_dhcp_options", DhcpOptionsId=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "delete_dhcp_options", DhcpOptionsId=resource.id)

@@ -27,5 +27,5 @@ class EgressGateway(Ec2Kind):
         vpcs = refs(VPC, *(attachment.get("VpcId") for attachment in item.get("Attachments", ())))
         return self.build(reader, item, vpc=next(iter(vpcs), ""), uses=vpcs, fixture=True)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "delete_egress_only_internet_gateway", EgressOnlyInternetGatewayId=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "delete_egress_only_internet_gateway", EgressOnlyInternetGatewayId=resource.id)

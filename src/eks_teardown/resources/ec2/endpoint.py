@@ -58,6 +58,6 @@ class Endpoint(Ec2Kind):
             hourly_cost=self.prices[_EACH_ZONE] * len(item.get("SubnetIds", ())),
         )
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reply = reader.aws.call("ec2", "delete_vpc_endpoints", VpcEndpointIds=[thing.id])
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reply = reader.aws.call("ec2", "delete_vpc_endpoints", VpcEndpointIds=[resource.id])
         raise_unsuccessful(reply, "DeleteVpcEndpoints")

@@ -33,8 +33,8 @@ class EndpointService(IndexedEc2Kind):
     stack_actions = (_DELETE,)
 
     def read(self, reader: Reader, identifier: str) -> Resource | None:
-        thing = super().read(reader, identifier)
-        return _with_connections(thing, reader) if thing else None
+        resource = super().read(reader, identifier)
+        return _with_connections(resource, reader) if resource else None
 
     def describe(self, reader: Reader, item: Item) -> Resource | None:
         state = item["ServiceState"].lower()
@@ -44,13 +44,13 @@ class EndpointService(IndexedEc2Kind):
         uses = refs(LOAD_BALANCER, *map(id_in, balancers))
         return self.build(reader, item, status=state, leaving=state == "deleting", uses=uses)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reply = reader.aws.call("ec2", "delete_vpc_endpoint_service_configurations", ServiceIds=[thing.id])
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reply = reader.aws.call("ec2", "delete_vpc_endpoint_service_configurations", ServiceIds=[resource.id])
         raise_unsuccessful(reply, "DeleteVpcEndpointServiceConfigurations")
 
 
-def _with_connections(thing: Resource, reader: Reader) -> Resource:
-    to_it = [{"Name": "service-id", "Values": [thing.id]}]
+def _with_connections(resource: Resource, reader: Reader) -> Resource:
+    to_it = [{"Name": "service-id", "Values": [resource.id]}]
     items = reader.aws.items(
         "ec2", "describe_vpc_endpoint_connections", "VpcEndpointConnections", Filters=to_it
     )
@@ -60,6 +60,6 @@ def _with_connections(thing: Resource, reader: Reader) -> Resource:
         owner, region = item.get("VpcEndpointOwner"), item.get("VpcEndpointRegion") or here.region
         if (owner, region) != (here.account, here.region):
             return replace(
-                thing, spared=f"still in use by {item['VpcEndpointId']} of account {owner} in {region}"
+                resource, spared=f"still in use by {item['VpcEndpointId']} of account {owner} in {region}"
             )
-    return replace(thing, used_by=refs(ENDPOINT, *(item["VpcEndpointId"] for item in live)))
+    return replace(resource, used_by=refs(ENDPOINT, *(item["VpcEndpointId"] for item in live)))

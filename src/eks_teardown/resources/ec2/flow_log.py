@@ -27,7 +27,7 @@ class FlowLog(Ec2Kind):
         kind = _WATCHED.get(watched_id.partition("-")[0])
         watched = refs(kind, watched_id) if kind else ()
         destination = item.get("LogDestination", "").partition(":log-group:")[2].removesuffix(":*")
-        thing = self.build(
+        resource = self.build(
             reader,
             item,
             created=item.get("CreationTime"),
@@ -39,12 +39,12 @@ class FlowLog(Ec2Kind):
                 *refs(ROLE, name_in(item.get("DeliverLogsPermissionArn"))),
             ),
         )
-        if reader.may_be_ours(thing):
-            return replace(thing, uses=(*thing.uses, *watched))
+        if reader.may_be_ours(resource):
+            return replace(resource, uses=(*resource.uses, *watched))
         # Someone else's, such as a security team's: it records to the very end, and never blocks a delete.
-        return replace(thing, follows=watched, after=watched)
+        return replace(resource, follows=watched, after=watched)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
+    def delete(self, reader: Reader, resource: Resource) -> None:
         raise_unsuccessful(
-            reader.aws.call("ec2", "delete_flow_logs", FlowLogIds=[thing.id]), "DeleteFlowLogs"
+            reader.aws.call("ec2", "delete_flow_logs", FlowLogIds=[resource.id]), "DeleteFlowLogs"
         )

@@ -36,7 +36,7 @@ class NamedEc2Kind(IndexedEc2Kind):
     unique = Unique.ID
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        return {thing.id: thing for thing in super().find(reader)}.values()
+        return {resource.id: resource for resource in super().find(reader)}.values()
 
     def read(self, reader: Reader, identifier: str) -> Resource | None:
         key = self.listing.id_key if self.is_ec2s_id(identifier) else self.name_key

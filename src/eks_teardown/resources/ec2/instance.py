@@ -52,9 +52,9 @@ class Instance(Ec2Kind):
     grants = (_TERMINATE, in_place_of_owned(_TERMINATE, {"karpenter.sh/managed-by": "{cluster}"}))
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        for thing in super().find(reader):
+        for resource in super().find(reader):
             with unless_gone():
-                yield _with_protection(thing, reader)
+                yield _with_protection(resource, reader)
 
     def describe(self, reader: Reader, item: Item) -> Resource | None:
         state, tags = item["State"]["Name"], tags_of(item.get("Tags"))
@@ -86,15 +86,15 @@ class Instance(Ec2Kind):
             hourly_cost=self.prices[_EACH_VCPU] * vcpus,
         )
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "terminate_instances", InstanceIds=[thing.id])
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "terminate_instances", InstanceIds=[resource.id])
 
 
-def _with_protection(thing: Resource, reader: Reader) -> Resource:
-    if thing.part_of or thing.leaving or not reader.may_be_ours(thing):
-        return thing
+def _with_protection(resource: Resource, reader: Reader) -> Resource:
+    if resource.part_of or resource.leaving or not reader.may_be_ours(resource):
+        return resource
     reply = reader.aws.call(
-        "ec2", "describe_instance_attribute", InstanceId=thing.id, Attribute="disableApiTermination"
+        "ec2", "describe_instance_attribute", InstanceId=resource.id, Attribute="disableApiTermination"
     )
     protected = reply.get("DisableApiTermination", {}).get("Value")
-    return replace(thing, protected="termination protection") if protected else thing
+    return replace(resource, protected="termination protection") if protected else resource

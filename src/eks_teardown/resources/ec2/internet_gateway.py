@@ -39,24 +39,24 @@ class InternetGateway(Ec2Kind):
     def find(self, reader: Reader) -> Iterable[Resource]:
         # It cannot be detached while anything in the VPC has a public address.
         public: dict[str, list[str]] = {}
-        for user in (thing for kind in _MAY_BE_PUBLIC for thing in reader.of(kind)):
+        for user in (resource for kind in _MAY_BE_PUBLIC for resource in reader.of(kind)):
             if user.facts.get("public"):
                 public.setdefault(user.vpc, []).append(user.ref)
-        for thing in super().find(reader):
-            users = tuple(public.get(thing.vpc, ()))
+        for resource in super().find(reader):
+            users = tuple(public.get(resource.vpc, ()))
             # A public address is no use without the route to this.
             routes = tuple(
-                table.ref for table in reader.of(ROUTE_TABLE) if users and thing.ref in table.relies_on
+                table.ref for table in reader.of(ROUTE_TABLE) if users and resource.ref in table.relies_on
             )
-            yield replace(thing, used_by=users, relies_on=routes)
+            yield replace(resource, used_by=users, relies_on=routes)
 
     def describe(self, reader: Reader, item: Item) -> Resource:
         vpcs = refs(VPC, *(attachment.get("VpcId") for attachment in item.get("Attachments", ())))
         return self.build(reader, item, vpc=next(iter(vpcs), ""), uses=vpcs, fixture=True)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        for vpc in thing.uses:
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        for vpc in resource.uses:
             with unless_gone():
-                ids = {"InternetGatewayId": thing.id, "VpcId": split_ref(vpc)[1]}
+                ids = {"InternetGatewayId": resource.id, "VpcId": split_ref(vpc)[1]}
                 reader.aws.client("ec2").detach_internet_gateway(**ids)
-        reader.aws.call("ec2", "delete_internet_gateway", InternetGatewayId=thing.id)
+        reader.aws.call("ec2", "delete_internet_gateway", InternetGatewayId=resource.id)

@@ -21,5 +21,5 @@ class KeyPair(NamedEc2Kind):
     def describe(self, reader: Reader, item: Item) -> Resource:
         return self.build(reader, item, created=item.get("CreateTime"))
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "delete_key_pair", KeyPairId=thing.unique_id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "delete_key_pair", KeyPairId=resource.unique_id)

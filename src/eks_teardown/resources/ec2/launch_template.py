@@ -37,9 +37,11 @@ class LaunchTemplate(Ec2Kind):
 
     def find(self, reader: Reader) -> Iterable[Resource]:
         # What a template names costs a call, and matters only if the template is to be kept usable.
-        for thing in super().find(reader):
+        for resource in super().find(reader):
             yield (
-                replace(thing, relies_on=_named_in(reader, thing)) if only_hold(reader, thing.tags) else thing
+                replace(resource, relies_on=_named_in(reader, resource))
+                if only_hold(reader, resource.tags)
+                else resource
             )
 
     def describe(self, reader: Reader, item: Item) -> Resource:
@@ -57,8 +59,8 @@ class LaunchTemplate(Ec2Kind):
         items = self.listing.everything(reader)
         return (self.describe(reader, item) for item in items if item.get("LaunchTemplateName") == name)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "delete_launch_template", LaunchTemplateId=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "delete_launch_template", LaunchTemplateId=resource.id)
 
 
 def _named_in(reader: Reader, template: Resource) -> tuple[Ref, ...]:

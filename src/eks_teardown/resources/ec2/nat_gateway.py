@@ -46,5 +46,5 @@ class NatGateway(Ec2Kind):
             hourly_cost=self.prices[_GATEWAY],
         )
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "delete_nat_gateway", NatGatewayId=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "delete_nat_gateway", NatGatewayId=resource.id)

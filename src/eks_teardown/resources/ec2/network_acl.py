@@ -23,5 +23,5 @@ class NetworkAcl(Ec2Kind):
         part_of = vpc if item.get("IsDefault") else ""
         return self.build(reader, item, part_of=part_of, uses=(vpc,), used_by=subnets, fixture=True)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "delete_network_acl", NetworkAclId=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "delete_network_acl", NetworkAclId=resource.id)

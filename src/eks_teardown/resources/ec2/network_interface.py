@@ -43,19 +43,19 @@ class NetworkInterface(Ec2Kind):
         gateways = _nat_gateways_by_interface(reader)
         instances = {instance.ref for instance in reader.of(names.INSTANCE)}
         of_nodegroups = {part for nodegroup in reader.of(NODEGROUP) for part in nodegroup.parts}
-        for thing in super().find(reader):
-            if owner := gateways.get(thing.id):
-                yield replace(thing, part_of=owner, follows=_subnet_of(thing), tenant=False)
-            elif kind := thing.facts["of_kind"]:
-                yield _of_an_unnamed_owner(thing, reader.of(kind), reader)
-            elif thing.facts["of_pods"] and not thing.part_of:
-                yield _as_orphan(thing, reader, instances)
-            elif thing.facts["anonymous"] and (groups := of_nodegroups.intersection(thing.uses)):
-                yield replace(thing, follows=tuple(groups), phase=Phase.EARLY)
-            elif thing.facts["unmanaged"] and not (thing.part_of or reader.may_be_ours(thing)):
-                yield _as_stray(thing)
+        for resource in super().find(reader):
+            if owner := gateways.get(resource.id):
+                yield replace(resource, part_of=owner, follows=_subnet_of(resource), tenant=False)
+            elif kind := resource.facts["of_kind"]:
+                yield _of_an_unnamed_owner(resource, reader.of(kind), reader)
+            elif resource.facts["of_pods"] and not resource.part_of:
+                yield _as_orphan(resource, reader, instances)
+            elif resource.facts["anonymous"] and (groups := of_nodegroups.intersection(resource.uses)):
+                yield replace(resource, follows=tuple(groups), phase=Phase.EARLY)
+            elif resource.facts["unmanaged"] and not (resource.part_of or reader.may_be_ours(resource)):
+                yield _as_stray(resource)
             else:
-                yield thing
+                yield resource
 
     def describe(self, reader: Reader, item: Item) -> Resource:
         description, attachment = item.get("Description") or "", item.get("Attachment") or {}
@@ -70,7 +70,7 @@ class NetworkInterface(Ec2Kind):
         is_lambdas = item.get("InterfaceType") == "lambda" or description.startswith("AWS Lambda VPC ENI")
         is_let_go = item.get("RequesterManaged") and item["Status"] == "available"
         of_pods = _OF_PODS.fullmatch(description)
-        thing = self.build(
+        resource = self.build(
             reader,
             item,
             status=item["Status"],
@@ -102,11 +102,11 @@ class NetworkInterface(Ec2Kind):
             },
         )
         if service == ref(CLUSTER, reader.cluster):
-            return replace(thing, claim=f"EKS made it for {reader.cluster}", controlled=True)
-        return thing
+            return replace(resource, claim=f"EKS made it for {reader.cluster}", controlled=True)
+        return resource
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "delete_network_interface", NetworkInterfaceId=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "delete_network_interface", NetworkInterfaceId=resource.id)
 
 
 def owners_in_our_subnets(reader: Reader, kind: str) -> set[str]:
@@ -137,11 +137,11 @@ def _kind_in(description: str) -> str:
     )
 
 
-def _of_an_unnamed_owner(thing: Resource, candidates: list[Resource], reader: Reader) -> Resource:
+def _of_an_unnamed_owner(resource: Resource, candidates: list[Resource], reader: Reader) -> Resource:
     """Its owner has the same security groups. Of several, a stranger's wins. With none, it is going."""
-    groups = sorted(used for used in thing.uses if used.startswith(f"{names.SECURITY_GROUP} "))
+    groups = sorted(used for used in resource.uses if used.startswith(f"{names.SECURITY_GROUP} "))
     owners = sorted((c for c in candidates if c.facts["interface_groups"] == groups), key=reader.may_be_ours)
-    return replace(thing, part_of=owners[0].ref if owners else "", follows=_subnet_of(thing))
+    return replace(resource, part_of=owners[0].ref if owners else "", follows=_subnet_of(resource))
 
 
 def _whose(item: Item) -> str:
@@ -161,26 +161,26 @@ def _nat_gateways_by_interface(reader: Reader) -> dict[str, Ref]:
     }
 
 
-def _subnet_of(thing: Resource) -> tuple[Ref, ...]:
-    return tuple(used for used in thing.uses if used.startswith(f"{names.SUBNET} "))
+def _subnet_of(resource: Resource) -> tuple[Ref, ...]:
+    return tuple(used for used in resource.uses if used.startswith(f"{names.SUBNET} "))
 
 
-def _as_stray(thing: Resource) -> Resource:
+def _as_stray(resource: Resource) -> Resource:
     """Another CNI's, such as Cilium's. One that is still attached must wait for its instance to go."""
-    leaders = (*(used for used in thing.uses if used != thing.vpc), *thing.used_by)
-    phase = Phase.LEFTOVER if thing.used_by else Phase.EARLY
-    return replace(thing, follows=leaders, follows_all=True, phase=phase)
+    leaders = (*(used for used in resource.uses if used != resource.vpc), *resource.used_by)
+    phase = Phase.LEFTOVER if resource.used_by else Phase.EARLY
+    return replace(resource, follows=leaders, follows_all=True, phase=phase)
 
 
-def _as_orphan(thing: Resource, reader: Reader, instances: set[Ref]) -> Resource:
+def _as_orphan(resource: Resource, reader: Reader, instances: set[Ref]) -> Resource:
     """A pod interface belongs to its node while that lives, and then to what it stands in."""
-    node = thing.facts["node"] or thing.tags.get("node.k8s.amazonaws.com/instance_id")
-    if nodes := instances.intersection((*thing.used_by, *refs(names.INSTANCE, node))):
-        return replace(thing, follows=tuple(nodes), used_by=tuple(nodes))
-    leaders = [used for used in thing.uses if used != thing.vpc]
+    node = resource.facts["node"] or resource.tags.get("node.k8s.amazonaws.com/instance_id")
+    if nodes := instances.intersection((*resource.used_by, *refs(names.INSTANCE, node))):
+        return replace(resource, follows=tuple(nodes), used_by=tuple(nodes))
+    leaders = [used for used in resource.uses if used != resource.vpc]
     cluster = reader.own_cluster
-    if cluster and thing.vpc == cluster.vpc:
+    if cluster and resource.vpc == cluster.vpc:
         its_group = refs(names.SECURITY_GROUP, cluster.facts.get("security_group"))
-        if thing.claim or any(group in thing.uses for group in its_group):
+        if resource.claim or any(group in resource.uses for group in its_group):
             leaders.append(cluster.ref)
-    return replace(thing, follows=tuple(leaders), phase=Phase.EARLY)
+    return replace(resource, follows=tuple(leaders), phase=Phase.EARLY)

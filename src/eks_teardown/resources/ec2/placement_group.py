@@ -23,5 +23,5 @@ class PlacementGroup(NamedEc2Kind):
         state = item["State"]
         return None if state == "deleted" else self.build(reader, item, leaving=state == "deleting")
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "delete_placement_group", GroupName=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "delete_placement_group", GroupName=resource.id)

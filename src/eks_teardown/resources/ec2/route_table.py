@@ -48,12 +48,12 @@ class RouteTable(Ec2Kind):
             facts={"associations": [association["RouteTableAssociationId"] for association in associations]},
         )
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
+    def delete(self, reader: Reader, resource: Resource) -> None:
         # What is left associates it with a gateway, or with a subnet that only a store keeps.
-        for association in thing.facts["associations"]:
+        for association in resource.facts["associations"]:
             with unless_gone():
                 reader.aws.call("ec2", "disassociate_route_table", AssociationId=association)
-        reader.aws.call("ec2", "delete_route_table", RouteTableId=thing.id)
+        reader.aws.call("ec2", "delete_route_table", RouteTableId=resource.id)
 
 
 def _targets_of(item: Item) -> tuple[Ref, ...]:

@@ -45,7 +45,7 @@ class SecurityGroup(Ec2Kind):
             name == f"GuardDutyManagedSecurityGroup-{vpc}"
             and tags_of(item.get("Tags")).get("GuardDutyManaged") == "true"
         )
-        thing = self.build(
+        resource = self.build(
             reader,
             item,
             note=name,
@@ -55,10 +55,12 @@ class SecurityGroup(Ec2Kind):
             follows=refs(VPC, vpc) if guardduty else (),
         )
         pinned = reader.record.known_cluster
-        if not thing.claim and pinned and pinned.facts.get("security_group") == thing.id:
-            return replace(thing, claim=f"EKS made it for {reader.cluster}", controlled=True)
+        if not resource.claim and pinned and pinned.facts.get("security_group") == resource.id:
+            return replace(resource, claim=f"EKS made it for {reader.cluster}", controlled=True)
         # Kubernetes gives a classic load balancer's group no tag but the plain one.
-        return replace(thing, controlled=True) if thing.claim and name.startswith("k8s-elb-") else thing
+        return (
+            replace(resource, controlled=True) if resource.claim and name.startswith("k8s-elb-") else resource
+        )
 
     def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
         vpcs = (
@@ -67,5 +69,5 @@ class SecurityGroup(Ec2Kind):
         items = (item for item in self.listing.everything(reader) if item.get("VpcId") in vpcs)
         return (self.describe(reader, item) for item in items if item["GroupName"].lower() == name)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "delete_security_group", GroupId=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "delete_security_group", GroupId=resource.id)

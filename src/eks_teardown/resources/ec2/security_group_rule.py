@@ -78,6 +78,6 @@ class SecurityGroupRule(Ec2Kind):
         """The older type's own id is a hash."""
         return get(_ID), ""
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        operation = f"revoke_security_group_{'egress' if thing.facts['egress'] else 'ingress'}"
-        reader.aws.call("ec2", operation, GroupId=thing.facts["group"], SecurityGroupRuleIds=[thing.id])
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        operation = f"revoke_security_group_{'egress' if resource.facts['egress'] else 'ingress'}"
+        reader.aws.call("ec2", operation, GroupId=resource.facts["group"], SecurityGroupRuleIds=[resource.id])

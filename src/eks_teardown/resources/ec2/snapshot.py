@@ -56,11 +56,11 @@ class Snapshot(Indexed):
             return
         remembered = reader.remembered(self.name)
         for item in items:
-            thing = self._describe(reader, item)
-            if reader.may_be_ours(thing):
-                yield _with_images(reader, thing)
-            elif thing.id in remembered or keys.intersection(thing.uses):
-                yield replace(thing, spared="it is not the run's", spared_by_choice=True)
+            resource = self._describe(reader, item)
+            if reader.may_be_ours(resource):
+                yield _with_images(reader, resource)
+            elif resource.id in remembered or keys.intersection(resource.uses):
+                yield replace(resource, spared="it is not the run's", spared_by_choice=True)
 
     def named_by_others(self, reader: Reader) -> Iterable[str]:
         """The tagging API needs a call for each claim. EC2's own index takes them all in one."""
@@ -80,15 +80,15 @@ class Snapshot(Indexed):
     def is_absent(self, reader: Reader, identifier: str) -> bool:
         return not has_tags(reader, identifier)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "delete_snapshot", SnapshotId=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "delete_snapshot", SnapshotId=resource.id)
 
     def arn_of(self, reader: Reader, identifier: str) -> str:
         return reader.aws.place.arn("ec2", f"snapshot/{identifier}")
 
     def _describe(self, reader: Reader, item: Item) -> Resource:
         name, tags, size = item["SnapshotId"], tags_of(item.get("Tags")), item.get("VolumeSize", 0)
-        thing = self.resource(
+        resource = self.resource(
             reader,
             name,
             tags,
@@ -100,10 +100,10 @@ class Snapshot(Indexed):
             hourly_cost=size * self.prices[_EACH_GB],
             remedy=aws_command(reader, "ec2", "delete-snapshot", "--snapshot-id", name),
         )
-        if why := _why_meant_to_stay(reader, thing, item):
+        if why := _why_meant_to_stay(reader, resource, item):
             # It can appear at any time, and is no sign that its run lives.
-            return replace(thing, data_class=None, controlled=True, spared=why, spared_by_choice=True)
-        return thing
+            return replace(resource, data_class=None, controlled=True, spared=why, spared_by_choice=True)
+        return resource
 
 
 def _all(reader: Reader) -> list[Item] | None:
@@ -120,23 +120,25 @@ def _all(reader: Reader) -> list[Item] | None:
         raise
 
 
-def _why_meant_to_stay(reader: Reader, thing: Resource, item: Item) -> str:
-    if manager := next((who for key, who in _MANAGERS.items() if key in thing.tags), ""):
+def _why_meant_to_stay(reader: Reader, resource: Resource, item: Item) -> str:
+    if manager := next((who for key, who in _MANAGERS.items() if key in resource.tags), ""):
         return f"{manager} manages it"
     of_volume = reader.options_in_state(ref(VOLUME, item.get("VolumeId", ""))) or {}
-    is_final = of_volume.get("final_snapshot") == "true" and thing.ref not in reader.record.request.managed
+    is_final = of_volume.get("final_snapshot") == "true" and resource.ref not in reader.record.request.managed
     return "it is a final snapshot" if is_final else ""
 
 
-def _with_images(reader: Reader, thing: Resource) -> Resource:
-    if thing.spared or not _OPTED_IN(reader.config):
-        return thing
+def _with_images(reader: Reader, resource: Resource) -> Resource:
+    if resource.spared or not _OPTED_IN(reader.config):
+        return resource
     images = reader.aws.items(
         "ec2",
         "describe_images",
         "Images",
         Owners=["self"],
         IncludeDisabled=True,
-        Filters=[{"Name": "block-device-mapping.snapshot-id", "Values": [thing.id]}],
+        Filters=[{"Name": "block-device-mapping.snapshot-id", "Values": [resource.id]}],
     )
-    return replace(thing, spared=f"still in use by the image {images[0]['ImageId']}") if images else thing
+    return (
+        replace(resource, spared=f"still in use by the image {images[0]['ImageId']}") if images else resource
+    )

@@ -33,8 +33,8 @@ class Subnet(Ec2Kind):
         items = (item for item in self.listing.everything(reader) if item["VpcId"] == within)
         return (self.describe(reader, item) for item in items if _overlap(item.get("CidrBlock", ""), name))
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "delete_subnet", SubnetId=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "delete_subnet", SubnetId=resource.id)
 
 
 def _overlap(one: str, other: str) -> bool:

@@ -48,5 +48,5 @@ class Volume(Ec2Kind):
             hourly_cost=size * self.prices[_GP3 if gp3 else _OTHER],
         )
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "delete_volume", VolumeId=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "delete_volume", VolumeId=resource.id)

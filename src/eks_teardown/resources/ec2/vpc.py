@@ -22,5 +22,5 @@ class Vpc(Ec2Kind):
         spared = "it is the region's default VPC" if item.get("IsDefault") else ""
         return self.build(reader, item, vpc=ref(VPC, item["VpcId"]), spared=spared, adopted=bool(spared))
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "delete_vpc", VpcId=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "delete_vpc", VpcId=resource.id)

@@ -19,7 +19,7 @@ class _Attachment(Ec2Kind):
 
     def attachment(self, reader: Reader, item: Item, vpcs: Iterable[str | None], note: str) -> Resource:
         joined = refs(VPC, *vpcs)
-        thing = self.build(
+        resource = self.build(
             reader,
             item,
             vpc=next(iter(_own_vpcs(reader, joined) or joined), ""),
@@ -28,7 +28,7 @@ class _Attachment(Ec2Kind):
             tenant=True,
             spared="it joins the VPC to another network, and we do not delete those",
         )
-        return replace(thing, delete_command=delete_command(thing.arn))
+        return replace(resource, delete_command=delete_command(resource.arn))
 
 
 def _own_vpcs(reader: Reader, among: Collection[Ref]) -> tuple[Ref, ...]:
@@ -55,14 +55,14 @@ class Peering(_Attachment):
             return None
         ends = [item.get("RequesterVpcInfo", {}), item.get("AccepterVpcInfo", {})]
         note = " and ".join(f"{end.get('VpcId')} of account {end.get('OwnerId')}" for end in ends)
-        thing = self.attachment(reader, item, (end.get("VpcId") for end in ends), f"between {note}")
-        ours = _own_vpcs(reader, thing.uses)
+        resource = self.attachment(reader, item, (end.get("VpcId") for end in ends), f"between {note}")
+        ours = _own_vpcs(reader, resource.uses)
         if len(ours) < len(ends):
-            return thing
-        return replace(thing, joins=ours, spared="", leaving=state == "deleting")
+            return resource
+        return replace(resource, joins=ours, spared="", leaving=state == "deleting")
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ec2", "delete_vpc_peering_connection", VpcPeeringConnectionId=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ec2", "delete_vpc_peering_connection", VpcPeeringConnectionId=resource.id)
 
 
 class TransitAttachment(_Attachment):
@@ -94,8 +94,8 @@ class VpnGateway(_Attachment):
         vpcs = [one.get("VpcId") for one in item.get("VpcAttachments", ()) if one.get("State") not in _ENDED]
         if item["State"] in _ENDED:
             return None
-        thing, region = self.attachment(reader, item, vpcs, ""), reader.aws.place.region
+        resource, region = self.attachment(reader, item, vpcs, ""), reader.aws.place.region
         detach = (
-            command("ec2", "DetachVpnGateway", region, VpnGatewayId=thing.id, VpcId=vpc) for vpc in vpcs
+            command("ec2", "DetachVpnGateway", region, VpnGatewayId=resource.id, VpcId=vpc) for vpc in vpcs
         )
-        return replace(thing, delete_command=" && ".join((*detach, thing.delete_command)))
+        return replace(resource, delete_command=" && ".join((*detach, resource.delete_command)))

@@ -41,7 +41,7 @@ class Repository(Indexed):
         if not items:
             return None
         arn, is_opted_in = self.arn_of(reader, identifier), _OPTED_IN(reader.config)
-        thing = self.resource(
+        resource = self.resource(
             reader,
             identifier,
             # Without the opt-in it stays whatever its tags, so it takes no right that older roles lack.
@@ -51,22 +51,24 @@ class Repository(Indexed):
             uses=key_refs(items[0].get("encryptionConfiguration", {}).get("kmsKey")),
             remedy=aws_command(reader, "ecr", "describe-images", "--repository-name", identifier),
         )
-        return self._with_images(reader, thing) if is_opted_in else thing
+        return self._with_images(reader, resource) if is_opted_in else resource
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ecr", "delete_repository", repositoryName=thing.id, force=_may_force(reader, thing))
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call(
+            "ecr", "delete_repository", repositoryName=resource.id, force=_may_force(reader, resource)
+        )
 
     def arn_of(self, reader: Reader, identifier: str) -> str:
         return reader.aws.place.arn("ecr", f"repository/{identifier}")
 
-    def _with_images(self, reader: Reader, thing: Resource) -> Resource:
-        page = reader.aws.call("ecr", "describe_images", repositoryName=thing.id, maxResults=1000)
+    def _with_images(self, reader: Reader, resource: Resource) -> Resource:
+        page = reader.aws.call("ecr", "describe_images", repositoryName=resource.id, maxResults=1000)
         images, has_more = page["imageDetails"], "nextToken" in page
         size = sum(image.get("imageSizeInBytes", 0) for image in images)
         count = f"{len(images):,} image{'s' * (len(images) != 1)}"
-        is_refused = (images or has_more) and not _may_force(reader, thing)
+        is_refused = (images or has_more) and not _may_force(reader, resource)
         return replace(
-            thing,
+            resource,
             size=f"{'more than ' * has_more}{count}, {bytes_in_words(size)}",
             hourly_cost=self.prices[_EACH_GB] * (size // 10**9),
             spared="it has images, and the state does not say force_delete" if is_refused else "",
@@ -77,6 +79,6 @@ def _tags_of(reader: Reader, arn: str) -> dict[str, str]:
     return tags_of(reader.aws.call("ecr", "list_tags_for_resource", resourceArn=arn).get("tags"))
 
 
-def _may_force(reader: Reader, thing: Resource) -> bool:
-    options = reader.options_in_state(thing.ref)
+def _may_force(reader: Reader, resource: Resource) -> bool:
+    options = reader.options_in_state(resource.ref)
     return options is None or options["force_delete"] == "true"

@@ -35,7 +35,9 @@ class _Entrance(Indexed):
         for system in reader.of(FileSystem.name) if OPTED_IN(reader.config) else ():
             if reader.may_be_ours(system) and not system.unreadable:
                 with unless_gone(self.not_found):
-                    listed |= {thing.id: thing for thing in self._matching(reader, FileSystemId=system.id)}
+                    listed |= {
+                        resource.id: resource for resource in self._matching(reader, FileSystemId=system.id)
+                    }
         yield from listed.values()
         yield from self.find_but(reader, set(listed))
 
@@ -45,8 +47,8 @@ class _Entrance(Indexed):
     def is_confirmed(self, reader: Reader, identifier: str) -> bool:
         return OPTED_IN(reader.config)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        params: dict[str, Any] = {f"{self.noun}Id": thing.id}
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        params: dict[str, Any] = {f"{self.noun}Id": resource.id}
         reader.aws.call("efs", xform_name(f"Delete{self.noun}"), **params)
 
     def arn_of(self, reader: Reader, identifier: str) -> str:

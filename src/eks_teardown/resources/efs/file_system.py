@@ -46,26 +46,28 @@ class FileSystem(Indexed):
     )
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        for thing in super().find(reader):
+        for resource in super().find(reader):
             # These tell where it is mounted, with no call and no right of their own.
             mounts = [
                 interface
                 for interface in reader.of(names.INTERFACE)
-                if interface.note.startswith(f"EFS mount target for {thing.id} ") and interface.lingers
+                if interface.note.startswith(f"EFS mount target for {resource.id} ") and interface.lingers
             ]
-            yield replace(thing, parts=tuple(one.ref for one in mounts), vpc=mounts[0].vpc if mounts else "")
+            yield replace(
+                resource, parts=tuple(one.ref for one in mounts), vpc=mounts[0].vpc if mounts else ""
+            )
 
     def read(self, reader: Reader, identifier: str) -> Resource | None:
-        thing = next(self._matching(reader, FileSystemId=identifier), None)
-        if thing and OPTED_IN(reader.config) and _is_replicated(reader, identifier):
-            return replace(thing, spared="it is the source or the destination of a replication")
-        return thing
+        resource = next(self._matching(reader, FileSystemId=identifier), None)
+        if resource and OPTED_IN(reader.config) and _is_replicated(reader, identifier):
+            return replace(resource, spared="it is the source or the destination of a replication")
+        return resource
 
     def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
         return self._matching(reader, CreationToken=name)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("efs", "delete_file_system", FileSystemId=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("efs", "delete_file_system", FileSystemId=resource.id)
 
     def arn_of(self, reader: Reader, identifier: str) -> str:
         return reader.aws.place.arn("elasticfilesystem", f"file-system/{identifier}")

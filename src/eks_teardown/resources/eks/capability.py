@@ -44,8 +44,8 @@ class Capability(Attached):
             remedy=aws_command(reader, "eks", "describe-capability", *where),
         )
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("eks", "delete_capability", clusterName=reader.cluster, capabilityName=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("eks", "delete_capability", clusterName=reader.cluster, capabilityName=resource.id)
 
 
 def roles_of_capabilities(aws: Aws, cluster: str, of_interest: Iterable[Resource]) -> set[Ref]:

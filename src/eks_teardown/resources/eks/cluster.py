@@ -78,8 +78,8 @@ class Cluster(Kind):
             remedy=aws_command(reader, "eks", "describe-cluster", "--name", identifier),
         )
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("eks", "delete_cluster", name=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("eks", "delete_cluster", name=resource.id)
 
 
 def log_groups_of(cluster: str) -> tuple[str, ...]:

@@ -56,9 +56,9 @@ class FargateProfile(Attached):
             reader, identifier, item, fargate_footing(item), arn=arn, unique_id=arn, remedy=remedy
         )
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
+    def delete(self, reader: Reader, resource: Resource) -> None:
         reader.aws.call(
-            "eks", "delete_fargate_profile", clusterName=reader.cluster, fargateProfileName=thing.id
+            "eks", "delete_fargate_profile", clusterName=reader.cluster, fargateProfileName=resource.id
         )
 
 

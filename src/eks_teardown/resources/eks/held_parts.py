@@ -39,12 +39,12 @@ class HeldPart(Kind):
             if not (parts and parts["cluster"] == reader.cluster):
                 continue
             try:
-                thing = reader.read(ref(self.name, tail))
+                resource = reader.read(ref(self.name, tail))
             except AWS_ERRORS as error:
-                thing = self._describe(reader, tail, tags)  # trust the index unless EKS says otherwise
+                resource = self._describe(reader, tail, tags)  # trust the index unless EKS says otherwise
                 errors.append(error)
-            if thing:
-                yield thing
+            if resource:
+                yield resource
         if errors:
             raise errors[0]
 

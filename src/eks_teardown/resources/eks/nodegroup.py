@@ -69,8 +69,8 @@ class Nodegroup(Attached):
             remedy=aws_command(reader, "eks", "describe-nodegroup", *where, "--query", "nodegroup.health"),
         )
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("eks", "delete_nodegroup", clusterName=reader.cluster, nodegroupName=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("eks", "delete_nodegroup", clusterName=reader.cluster, nodegroupName=resource.id)
 
 
 def nodegroup_footing(item: Item) -> tuple[Ref, ...]:

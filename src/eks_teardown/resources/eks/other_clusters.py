@@ -61,8 +61,8 @@ def only_the_cluster_can_go(reader: Reader) -> bool:
     if not (reader.for_cluster and reader.of(CLUSTER)):
         return False
     early = (k for k in kinds().values() if k.beside_cluster or Phase.EARLY in k.phases)
-    things = (thing for kind in early for thing in reader.of(kind.name))
-    return not any(t.phase is Phase.EARLY or (t.beside_cluster and reader.may_be_ours(t)) for t in things)
+    resources = (resource for kind in early for resource in reader.of(kind.name))
+    return not any(t.phase is Phase.EARLY or (t.beside_cluster and reader.may_be_ours(t)) for t in resources)
 
 
 def _close_by(reader: Reader) -> list[str] | None:
@@ -84,8 +84,8 @@ def leftover_kinds() -> list[str]:
 
 def anything_to_protect(reader: Reader, shared: Iterable[str]) -> bool:
     known = {entry.ref for entry in reader.record.entries.values() if entry.proof}
-    things = (thing for kind in shared for thing in reader.of(kind) if not thing.spent)
-    return any(reader.may_be_ours(thing) or thing.ref in known for thing in things)
+    resources = (resource for kind in shared for resource in reader.of(kind) if not resource.spent)
+    return any(reader.may_be_ours(resource) or resource.ref in known for resource in resources)
 
 
 def roles_of_ours(reader: Reader) -> list[Resource]:
@@ -129,9 +129,9 @@ def neighbour(
 
 def _footing_under_our_mark(reader: Reader, vpc: Ref, footing: Collection[Ref]) -> list[Ref]:
     """What else a cluster uses, where the mark does not tell its resources from ours."""
-    workloads = (thing for kind in _WORKLOADS for thing in reader.of(kind))
+    workloads = (resource for kind in _WORKLOADS for resource in reader.of(kind))
     return [
-        *(thing.ref for thing in workloads if thing.vpc == vpc and not thing.claim),
+        *(resource.ref for resource in workloads if resource.vpc == vpc and not resource.claim),
         *(alias.ref for alias in reader.of(names.ALIAS) if any(key in footing for key in alias.follows)),
     ]
 

@@ -95,13 +95,13 @@ def _being_built(reader: Reader, region: str, known_runs: set[str | None]) -> It
         kind, identifier = kind_of(arn.removesuffix(":*")) or (None, "")
         if kind is None or kind.name not in _SIGNS_OF_A_ROOT or reader.marks.run_of(tags) in known_runs:
             continue
-        thing = there.read(ref(kind.name, identifier))
-        if thing and not thing.spent and reader.marks.borne_by(thing.tags):
-            known_runs.add(reader.marks.run_of(thing.tags))
+        resource = there.read(ref(kind.name, identifier))
+        if resource and not resource.spent and reader.marks.borne_by(resource.tags):
+            known_runs.add(reader.marks.run_of(resource.tags))
             yield Resource(
                 kind=OTHER_REGIONS,
-                id=f"{thing.id} in {region}",
-                label=thing.label,
-                tags=thing.tags,
+                id=f"{resource.id} in {region}",
+                label=resource.label,
+                tags=resource.tags,
                 neighbour_in=region,
             )

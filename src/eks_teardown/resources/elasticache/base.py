@@ -44,8 +44,8 @@ class ElastiCacheKind(Indexed):
     def describe(self, reader: Reader, name: str, item: Item) -> Resource:
         raise NotImplementedError
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        by_name: dict[str, Any] = {self.id_field: thing.id}
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        by_name: dict[str, Any] = {self.id_field: resource.id}
         reader.aws.call("elasticache", xform_name(f"Delete{self.noun}"), **by_name)
 
     def is_confirmed(self, reader: Reader, identifier: str) -> bool:
@@ -70,9 +70,11 @@ class Cache(ElastiCacheKind):
 
     def find(self, reader: Reader) -> Iterable[Resource]:
         """ElastiCache names a cache's VPC only on its subnet group, which we would have to read."""
-        for thing in super().find(reader):
-            its_own = (one for one in reader.of(names.INTERFACE) if one.part_of in (thing.ref, *thing.parts))
-            yield replace(thing, vpc=next((interface.vpc for interface in its_own), ""))
+        for resource in super().find(reader):
+            its_own = (
+                one for one in reader.of(names.INTERFACE) if one.part_of in (resource.ref, *resource.parts)
+            )
+            yield replace(resource, vpc=next((interface.vpc for interface in its_own), ""))
 
     def cache(self, reader: Reader, name: str, item: Item, status: str, **fields: Any) -> Resource:
         destinations = (
@@ -89,10 +91,14 @@ class Cache(ElastiCacheKind):
 
     def _with_indexed_tags(self, reader: Reader, name: str, fields: dict[str, Any]) -> Resource:
         """Only an available cache shows its tags. The index may be stale, so it is only waited for."""
-        thing = self.resource(reader, name, reader.hints().get(self.arn_of(reader, name), {}), **fields)
-        if thing.leaving:
-            was_ours = not thing.tags and name in reader.to_go(self.name)
-            return replace(thing, claim="its deletion is under way", controlled=True) if was_ours else thing
-        if thing.status == "create-failed":
-            return replace(thing, spared="it is create-failed, so ElastiCache does not show its tags")
-        return replace(thing, lingers=True, lingers_for=_SETTLES_IN)
+        resource = self.resource(reader, name, reader.hints().get(self.arn_of(reader, name), {}), **fields)
+        if resource.leaving:
+            was_ours = not resource.tags and name in reader.to_go(self.name)
+            return (
+                replace(resource, claim="its deletion is under way", controlled=True)
+                if was_ours
+                else resource
+            )
+        if resource.status == "create-failed":
+            return replace(resource, spared="it is create-failed, so ElastiCache does not show its tags")
+        return replace(resource, lingers=True, lingers_for=_SETTLES_IN)

@@ -36,8 +36,8 @@ class ClassicLoadBalancer(ElbKind):
     def read(self, reader: Reader, identifier: str) -> Resource | None:
         return next(iter(self._listed(reader, LoadBalancerNames=[identifier])), None)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("elb", "delete_load_balancer", LoadBalancerName=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("elb", "delete_load_balancer", LoadBalancerName=resource.id)
 
     def _listed(self, reader: Reader, **params: Any) -> Iterable[Resource]:
         items = reader.aws.items("elb", "describe_load_balancers", "LoadBalancerDescriptions", **params)

@@ -51,8 +51,8 @@ class LoadBalancer(ElbKind):
     def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
         return self._listed(reader, Names=[name])
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("elbv2", "delete_load_balancer", LoadBalancerArn=thing.arn)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("elbv2", "delete_load_balancer", LoadBalancerArn=resource.arn)
 
     def _listed(self, reader: Reader, **params: Any) -> Iterable[Resource]:
         items = reader.aws.items("elbv2", "describe_load_balancers", "LoadBalancers", **params)
@@ -61,7 +61,7 @@ class LoadBalancer(ElbKind):
             addresses = (
                 one.get("AllocationId") for zone in zones for one in zone.get("LoadBalancerAddresses", ())
             )
-            thing = self.resource(
+            resource = self.resource(
                 reader,
                 id_in(arn),
                 tags,
@@ -80,14 +80,14 @@ class LoadBalancer(ElbKind):
                 remedy=aws_command(reader, "elbv2", "describe-tags", "--resource-arns", arn),
             )
             with unless_gone():
-                yield _with_protection(thing, reader) if reader.may_be_ours(thing) else thing
+                yield _with_protection(resource, reader) if reader.may_be_ours(resource) else resource
 
 
 def id_in(arn: str) -> str:
     return arn.partition(":loadbalancer/")[2]
 
 
-def _with_protection(thing: Resource, reader: Reader) -> Resource:
-    reply = reader.aws.call("elbv2", "describe_load_balancer_attributes", LoadBalancerArn=thing.arn)
+def _with_protection(resource: Resource, reader: Reader) -> Resource:
+    reply = reader.aws.call("elbv2", "describe_load_balancer_attributes", LoadBalancerArn=resource.arn)
     protected = {"Key": "deletion_protection.enabled", "Value": "true"} in reply["Attributes"]
-    return replace(thing, protected="deletion protection") if protected else thing
+    return replace(resource, protected="deletion protection") if protected else resource

@@ -32,10 +32,10 @@ class TargetGroup(ElbKind):
     grants = grants_to("DeleteTargetGroup", "targetgroup")
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        for thing in self._listed(reader):
-            is_only_claimed = thing.claim and not reader.is_declared(self.name, thing.id, thing.tags)
+        for resource in self._listed(reader):
+            is_only_claimed = resource.claim and not reader.is_declared(self.name, resource.id, resource.tags)
             with unless_gone():
-                yield _with_targets(thing, reader) if is_only_claimed else thing
+                yield _with_targets(resource, reader) if is_only_claimed else resource
 
     def read(self, reader: Reader, identifier: str) -> Resource | None:
         return next(iter(self._listed(reader, TargetGroupArns=[identifier])), None)
@@ -43,8 +43,8 @@ class TargetGroup(ElbKind):
     def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
         return self._listed(reader, Names=[name])
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("elbv2", "delete_target_group", TargetGroupArn=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("elbv2", "delete_target_group", TargetGroupArn=resource.id)
 
     def _listed(self, reader: Reader, **params: Any) -> Iterable[Resource]:
         items = reader.aws.items("elbv2", "describe_target_groups", "TargetGroups", **params)
@@ -62,16 +62,16 @@ class TargetGroup(ElbKind):
             )
 
 
-def _with_targets(thing: Resource, reader: Reader) -> Resource:
+def _with_targets(resource: Resource, reader: Reader) -> Resource:
     try:
-        reply = reader.aws.call("elbv2", "describe_target_health", TargetGroupArn=thing.id)
+        reply = reader.aws.call("elbv2", "describe_target_health", TargetGroupArn=resource.id)
     except ClientError as error:
         if not is_denied(error):
             raise
-        return replace(thing, serves_unread=explain(error))  # a role made for an earlier release lacks it
+        return replace(resource, serves_unread=explain(error))  # a role made for an earlier release lacks it
     ids = {one["Target"]["Id"] for one in reply.get("TargetHealthDescriptions", ())}
     nodes = refs(INSTANCE, *sorted(one for one in ids if one.startswith("i-")))
-    return replace(thing, serves=(*nodes, *_holders_of(ids, thing.vpc, reader)))
+    return replace(resource, serves=(*nodes, *_holders_of(ids, resource.vpc, reader)))
 
 
 def _holders_of(targets: Iterable[str], vpc: Ref, reader: Reader) -> Iterable[Ref]:

@@ -61,9 +61,9 @@ class Rule(Indexed):
         bus = name_in(within) or "default"
         return [self.read(reader, name if bus == "default" else f"{bus}/{name}")]
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        name, bus = _name_and_bus(thing.id)
-        ids = [target["Id"] for target in _targets_of(reader, thing.id)]
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        name, bus = _name_and_bus(resource.id)
+        ids = [target["Id"] for target in _targets_of(reader, resource.id)]
         for start in range(0, len(ids), _TARGETS_AT_ONCE):
             some = ids[start : start + _TARGETS_AT_ONCE]
             reply = reader.aws.call("events", "remove_targets", Rule=name, EventBusName=bus, Ids=some)
@@ -85,13 +85,13 @@ def fed_by_rules(reader: Reader, kind: str) -> Iterable[str]:
     return (identifier for its_kind, identifier in fed if its_kind == kind)
 
 
-def with_senders(thing: Resource, reader: Reader) -> Resource:
+def with_senders(resource: Resource, reader: Reader) -> Resource:
     """Spares the target of someone else's rule. A rule that is in the survey says itself what it feeds."""
-    if thing.unreadable or not reader.may_be_ours(thing):
-        return thing
-    rules = reader.aws.items("events", "list_rule_names_by_target", "RuleNames", TargetArn=thing.arn)
+    if resource.unreadable or not reader.may_be_ours(resource):
+        return resource
+    rules = reader.aws.items("events", "list_rule_names_by_target", "RuleNames", TargetArn=resource.arn)
     others = sorted(set(rules) - {rule.id for rule in reader.of(Rule.name)})
-    return replace(thing, spared=f"still in use by the rule {others[0]}") if others else thing
+    return replace(resource, spared=f"still in use by the rule {others[0]}") if others else resource
 
 
 def _name_and_bus(identifier: str) -> tuple[str, str]:

@@ -57,11 +57,11 @@ class InstanceProfile(IamKind):
         )
         worth_reading = self.worth_reading(reader, candidates)
         for name, item in items.items():
-            thing = (
+            resource = (
                 reader.read(ref(self.name, name)) if name in worth_reading else self._describe(reader, item)
             )
-            if thing:
-                yield thing
+            if resource:
+                yield resource
 
     def read(self, reader: Reader, identifier: str) -> Resource:
         reply = reader.aws.call("iam", "get_instance_profile", InstanceProfileName=identifier)
@@ -70,14 +70,14 @@ class InstanceProfile(IamKind):
     def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
         return (self.read(reader, listed) for listed in _by_name(reader) if listed.lower() == name)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
+    def delete(self, reader: Reader, resource: Resource) -> None:
         iam = reader.aws.client("iam")
-        for role in thing.uses:
+        for role in resource.uses:
             with unless_gone():
                 iam.remove_role_from_instance_profile(
-                    InstanceProfileName=thing.id, RoleName=split_ref(role)[1]
+                    InstanceProfileName=resource.id, RoleName=split_ref(role)[1]
                 )
-        iam.delete_instance_profile(InstanceProfileName=thing.id)
+        iam.delete_instance_profile(InstanceProfileName=resource.id)
 
     def _describe(self, reader: Reader, item: Item) -> Resource:
         name, tags = item["InstanceProfileName"], tags_of(item.get("Tags"))

@@ -32,15 +32,15 @@ class OidcProvider(IamKind):
         candidates = (Candidate(item["Arn"], item["Arn"], item["Arn"]) for item in items)
         issuer = cluster.facts.get("issuer") if (cluster := reader.own_cluster) else None
         for arn in sorted(self.worth_reading(reader, candidates)):
-            if thing := reader.read(ref(self.name, arn)):
+            if resource := reader.read(ref(self.name, arn)):
                 is_its_own = _issuer_in(arn) == issuer
                 claim = f"it is the issuer of this very {reader.cluster}"
-                yield replace(thing, claim=claim, controlled=True) if is_its_own else thing
+                yield replace(resource, claim=claim, controlled=True) if is_its_own else resource
 
     def read(self, reader: Reader, identifier: str) -> Resource:
         item = reader.aws.call("iam", "get_open_id_connect_provider", OpenIDConnectProviderArn=identifier)
         flag = "--open-id-connect-provider-arn"
-        thing = self.resource(
+        resource = self.resource(
             reader,
             identifier,
             tags_of(item.get("Tags")),
@@ -50,9 +50,9 @@ class OidcProvider(IamKind):
         )
         # Each cluster gets a new issuer.
         return (
-            replace(thing, holds_name=False, reusable_id=False)
+            replace(resource, holds_name=False, reusable_id=False)
             if is_of_eks(_issuer_in(identifier))
-            else thing
+            else resource
         )
 
     def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
@@ -60,8 +60,8 @@ class OidcProvider(IamKind):
             self.read(reader, reader.aws.place.arn("iam", f"oidc-provider/{name.removeprefix('https://')}"))
         ]
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("iam", "delete_open_id_connect_provider", OpenIDConnectProviderArn=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("iam", "delete_open_id_connect_provider", OpenIDConnectProviderArn=resource.id)
 
 
 def _issuer_in(arn: str) -> str:

@@ -36,7 +36,7 @@ class Policy(IamKind):
 
     def read(self, reader: Reader, identifier: str) -> Resource:
         item = reader.aws.call("iam", "get_policy", PolicyArn=identifier)["Policy"]
-        thing = self.resource(
+        resource = self.resource(
             reader,
             identifier,
             tags_of(item.get("Tags")),
@@ -45,7 +45,7 @@ class Policy(IamKind):
             created=item.get("CreateDate"),
             remedy=shlex.join(["aws", "iam", "list-entities-for-policy", "--policy-arn", identifier]),
         )
-        return _with_users(thing, reader) if reader.may_be_ours(thing) else thing
+        return _with_users(resource, reader) if reader.may_be_ours(resource) else resource
 
     def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
         """The name is unique whatever the path."""
@@ -53,17 +53,19 @@ class Policy(IamKind):
             self.read(reader, item["Arn"]) for item in _listed(reader) if item["PolicyName"].lower() == name
         )
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        for role in thing.facts.get("lent_to", ()):
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        for role in resource.facts.get("lent_to", ()):
             with unless_gone():
-                reader.aws.call("iam", "detach_role_policy", RoleName=split_ref(role)[1], PolicyArn=thing.id)
-        for version in reader.aws.items("iam", "list_policy_versions", "Versions", PolicyArn=thing.id):
+                reader.aws.call(
+                    "iam", "detach_role_policy", RoleName=split_ref(role)[1], PolicyArn=resource.id
+                )
+        for version in reader.aws.items("iam", "list_policy_versions", "Versions", PolicyArn=resource.id):
             if not version["IsDefaultVersion"]:
                 with unless_gone():
                     reader.aws.call(
-                        "iam", "delete_policy_version", PolicyArn=thing.id, VersionId=version["VersionId"]
+                        "iam", "delete_policy_version", PolicyArn=resource.id, VersionId=version["VersionId"]
                     )
-        reader.aws.call("iam", "delete_policy", PolicyArn=thing.id)
+        reader.aws.call("iam", "delete_policy", PolicyArn=resource.id)
 
 
 def _listed(reader: Reader) -> list[Item]:
@@ -72,21 +74,21 @@ def _listed(reader: Reader) -> list[Item]:
     )
 
 
-def _with_users(thing: Resource, reader: Reader) -> Resource:
-    pages = reader.aws.client("iam").get_paginator("list_entities_for_policy").paginate(PolicyArn=thing.id)
+def _with_users(resource: Resource, reader: Reader) -> Resource:
+    pages = reader.aws.client("iam").get_paginator("list_entities_for_policy").paginate(PolicyArn=resource.id)
     entities = pages.build_full_result()
     people = [f"user {user['UserName']}" for user in entities.get("PolicyUsers", ())]
     people += [f"group {group['GroupName']}" for group in entities.get("PolicyGroups", ())]
     roles = refs(ROLE, *(role["RoleName"] for role in entities.get("PolicyRoles", ())))
-    is_in_state = reader.record.request.managed.get(thing.ref) in ("", thing.unique_id)
-    lent_to = [role for role in roles if is_in_state and role in attached_by_root(reader, thing.ref)]
+    is_in_state = reader.record.request.managed.get(resource.ref) in ("", resource.unique_id)
+    lent_to = [role for role in roles if is_in_state and role in attached_by_root(reader, resource.ref)]
     users = tuple(role for role in roles if role not in lent_to)
-    detach = ("aws", "iam", "detach-role-policy", "--policy-arn", thing.id, "--role-name")
+    detach = ("aws", "iam", "detach-role-policy", "--policy-arn", resource.id, "--role-name")
     return replace(
-        thing,
+        resource,
         used_by=users,
         after=tuple(lent_to),
         facts={"lent_to": lent_to},
         spared=f"still in use by the {people[0]}" if people else "",
-        remedy=" && ".join(shlex.join([*detach, split_ref(role)[1]]) for role in users) or thing.remedy,
+        remedy=" && ".join(shlex.join([*detach, split_ref(role)[1]]) for role in users) or resource.remedy,
     )

@@ -59,8 +59,8 @@ class Role(IamKind):
         items = every(reader, "Role")
         return (self._describe(reader, item) for item in items if item["RoleName"].lower() == name)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        aws, role = reader.aws, thing.id
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        aws, role = reader.aws, resource.id
         for policy in aws.items("iam", "list_attached_role_policies", "AttachedPolicies", RoleName=role):
             with unless_gone():
                 aws.call("iam", "detach_role_policy", RoleName=role, PolicyArn=policy["PolicyArn"])

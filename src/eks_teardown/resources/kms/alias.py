@@ -44,8 +44,8 @@ class Alias(Kind):
     def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
         return (self._describe(reader, item) for item in every_alias(reader) if item["AliasName"] == name)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("kms", "delete_alias", AliasName=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("kms", "delete_alias", AliasName=resource.id)
 
     def _describe(self, reader: Reader, item: Item) -> Resource:
         key = refs(KEY, item.get("TargetKeyId"))

@@ -64,15 +64,15 @@ class Key(Kind):
             remedy=f"{cancel} && {enable}" if pending else show,
         )
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
+    def delete(self, reader: Reader, resource: Resource) -> None:
         days = reader.config.key_deletion_days
-        reader.aws.call("kms", "schedule_key_deletion", KeyId=thing.id, PendingWindowInDays=days)
+        reader.aws.call("kms", "schedule_key_deletion", KeyId=resource.id, PendingWindowInDays=days)
 
     def _each(self, reader: Reader, identifiers: Iterable[str]) -> Iterable[Resource]:
         for identifier in sorted(identifiers):
             try:
-                if thing := reader.read(ref(KEY, identifier)):
-                    yield thing
+                if resource := reader.read(ref(KEY, identifier)):
+                    yield resource
             except ClientError as error:
                 if not is_denied(error):
                     raise

@@ -38,19 +38,19 @@ class Function(Indexed):
         return fed_by_rules(reader, self.name)
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        for thing in super().find(reader):
-            yield replace(with_senders(thing, reader), parts=_interfaces_of(thing, reader))
+        for resource in super().find(reader):
+            yield replace(with_senders(resource, reader), parts=_interfaces_of(resource, reader))
 
     def read(self, reader: Reader, identifier: str) -> Resource:
-        thing = self._with_tags(reader, identifier)
-        if not reader.may_be_ours(thing):
-            return thing
+        resource = self._with_tags(reader, identifier)
+        if not reader.may_be_ours(resource):
+            return resource
         try:
-            return _with_needs(thing, reader)
+            return _with_needs(resource, reader)
         except ClientError as error:
             if not is_denied(error):
                 raise
-            return replace(thing, unreadable=explain(error), may_need=(names.KEY, names.ROLE))
+            return replace(resource, unreadable=explain(error), may_need=(names.KEY, names.ROLE))
 
     def shields(self, reader: Reader) -> tuple[str, ...]:
         """Only a function that we know of keeps roles and logs, or every failure of the tag index would."""
@@ -65,8 +65,8 @@ class Function(Indexed):
     def is_confirmed(self, reader: Reader, identifier: str) -> bool:
         return answers_any(reader, "lambda", get_function_configuration={"FunctionName": identifier})
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("lambda", "delete_function", FunctionName=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("lambda", "delete_function", FunctionName=resource.id)
 
     def arn_of(self, reader: Reader, identifier: str) -> str:
         return reader.aws.place.arn("lambda", f"function:{identifier}")
@@ -88,17 +88,17 @@ def _interfaces_of(function: Resource, reader: Reader) -> tuple[Ref, ...]:
     return tuple(one.ref for one in there if (one.vpc, one.facts["function"]) == (function.vpc, function.id))
 
 
-def _with_needs(thing: Resource, reader: Reader) -> Resource:
-    item = reader.aws.call("lambda", "get_function_configuration", FunctionName=thing.id)
+def _with_needs(resource: Resource, reader: Reader) -> Resource:
+    item = reader.aws.call("lambda", "get_function_configuration", FunctionName=resource.id)
     network = item.get("VpcConfig", {})
     dead_letters = kind_of(item.get("DeadLetterConfig", {}).get("TargetArn", ""))
     uses = (
         *refs(names.ROLE, name_in(item["Role"])),
         *refs(names.SUBNET, *network.get("SubnetIds", ())),
         *refs(names.SECURITY_GROUP, *network.get("SecurityGroupIds", ())),
-        *refs(names.LOG_GROUP, item.get("LoggingConfig", {}).get("LogGroup") or f"/aws/lambda/{thing.id}"),
+        *refs(names.LOG_GROUP, item.get("LoggingConfig", {}).get("LogGroup") or f"/aws/lambda/{resource.id}"),
         *names.key_refs(item.get("KMSKeyArn")),
         *([ref(dead_letters[0].name, dead_letters[1])] if dead_letters else ()),
     )
     vpc = ref_if(names.VPC, network.get("VpcId"))
-    return replace(thing, uses=uses, vpc=vpc, tenant=bool(vpc), writes_logs=True)
+    return replace(resource, uses=uses, vpc=vpc, tenant=bool(vpc), writes_logs=True)

@@ -55,9 +55,9 @@ class LogGroup(Kind):
 
     def find(self, reader: Reader) -> Iterable[Resource]:
         writers = _writers_by_prefix(reader)
-        for thing in self._pointed_to(reader, writers):
-            writer = writers.get(thing.id.rpartition("/")[0] + "/")
-            yield _with_writer(thing, writer, reader) if writer else _if_it_came_back(thing, reader)
+        for resource in self._pointed_to(reader, writers):
+            writer = writers.get(resource.id.rpartition("/")[0] + "/")
+            yield _with_writer(resource, writer, reader) if writer else _if_it_came_back(resource, reader)
 
     def _pointed_to(self, reader: Reader, writers: Mapping[str, "_Writer"]) -> Iterable[Resource]:
         # Logs has no bulk read of tags, so we read only the groups that something points to.
@@ -66,9 +66,9 @@ class LogGroup(Kind):
         yield from self._among(reader, insights[0].rpartition("/")[0] + "/", insights)
         seen = set(by_name)
         for prefix in sorted(prefix for prefix, writer in writers.items() if writer.may_be_ours):
-            for thing in self._among(reader, prefix):
-                seen.add(thing.id)
-                yield thing
+            for resource in self._among(reader, prefix):
+                seen.add(resource.id)
+                yield resource
         of_flow_logs = (used for log in reader.of(FLOW_LOG) if reader.may_be_ours(log) for used in log.uses)
         known = reader.remembered(LOG_GROUP) | reader.to_go(LOG_GROUP)  # a writer may create one again
         known |= {name for kind, name in map(split_ref, of_flow_logs) if kind == LOG_GROUP}
@@ -83,8 +83,8 @@ class LogGroup(Kind):
             return next(iter(self._among(reader, identifier, [identifier])), None)
         return self._describe(reader, items[0]) if items else None
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("logs", "delete_log_group", logGroupName=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("logs", "delete_log_group", logGroupName=resource.id)
 
     def _each(self, reader: Reader, names: Iterable[str]) -> Iterable[Resource]:
         return filter(None, (reader.read(ref(LOG_GROUP, name)) for name in sorted(names)))
@@ -98,7 +98,7 @@ class LogGroup(Kind):
     def _describe(self, reader: Reader, item: Item) -> Resource:
         name, arn = item["logGroupName"], item["arn"].removesuffix(":*")
         tags = reader.aws.call("logs", "list_tags_for_resource", resourceArn=arn).get("tags", {})
-        thing = self.resource(
+        resource = self.resource(
             reader,
             name,
             tags,
@@ -113,10 +113,10 @@ class LogGroup(Kind):
         )
         # One with tags is someone's choice. One without is AWS's own doing, also when a person adds a hold.
         if name not in log_groups_of(reader.cluster) or tags != only_hold(reader, tags):
-            return thing
+            return resource
         claim = f"AWS writes the logs of {reader.cluster} to this exact name"
-        is_bare = thing.named_after_cluster and not (tags or thing.spared) and _is_as_eks_left_it(item)
-        return replace(thing, claim=claim, claimed_by_name=True, controlled=True, as_aws_left_it=is_bare)
+        is_bare = resource.named_after_cluster and not (tags or resource.spared) and _is_as_eks_left_it(item)
+        return replace(resource, claim=claim, claimed_by_name=True, controlled=True, as_aws_left_it=is_bare)
 
 
 def _is_as_eks_left_it(item: Item) -> bool:
@@ -125,16 +125,16 @@ def _is_as_eks_left_it(item: Item) -> bool:
     return not any(map(item.get, settings)) and item.get("storedBytes", 0) <= _MOST_BYTES_OF_LAST_LINES
 
 
-def _if_it_came_back(thing: Resource, reader: Reader) -> Resource:
+def _if_it_came_back(resource: Resource, reader: Reader) -> Resource:
     """The root would have tagged it, as it did the one that we deleted a moment before."""
-    if thing.tags != only_hold(reader, thing.tags) or thing.created is None:
-        return thing
-    ours = (e for e in reader.record.entries.values() if e.ref == thing.ref and e.tagged)
-    deleted = (e.requested for e in ours if e.requested and e.created != thing.created)
-    if not any(abs(thing.created - moment) < _WRITERS_LAST_WORD for moment in deleted):
-        return thing
-    claim = thing.claim or "it came back, with no tags, just after we deleted it"
-    return replace(thing, claim=claim, claimed_by_name=True, controlled=True, came_back=True)
+    if resource.tags != only_hold(reader, resource.tags) or resource.created is None:
+        return resource
+    ours = (e for e in reader.record.entries.values() if e.ref == resource.ref and e.tagged)
+    deleted = (e.requested for e in ours if e.requested and e.created != resource.created)
+    if not any(abs(resource.created - moment) < _WRITERS_LAST_WORD for moment in deleted):
+        return resource
+    claim = resource.claim or "it came back, with no tags, just after we deleted it"
+    return replace(resource, claim=claim, claimed_by_name=True, controlled=True, came_back=True)
 
 
 def _writers_by_prefix(reader: Reader) -> dict[str, _Writer]:
@@ -166,15 +166,15 @@ def _hinted(reader: Reader) -> set[str]:
     return {name.removesuffix(":*") for kind, name in map(split_arn, reader.hints()) if kind == LOG_GROUP}
 
 
-def _with_writer(thing: Resource, writer: _Writer, reader: Reader) -> Resource:
-    is_bare = thing.tags == only_hold(reader, thing.tags)
+def _with_writer(resource: Resource, writer: _Writer, reader: Reader) -> Resource:
+    is_bare = resource.tags == only_hold(reader, resource.tags)
     if writer.exists:
         follows = (writer.ref,) if is_bare else ()
-        return replace(thing, used_by=(writer.ref,), follows=follows, controlled=is_bare)
+        return replace(resource, used_by=(writer.ref,), follows=follows, controlled=is_bare)
     kind, name = split_ref(writer.ref)
-    came_back = name in _went(kinds()[kind], reader) or thing.id in _once_marked(reader)
+    came_back = name in _went(kinds()[kind], reader) or resource.id in _once_marked(reader)
     if not (is_bare and came_back) or any(spot.kind == kind for spot in reader.blind_spots):
-        return thing
+        return resource
     claim = f"AWS wrote the logs of the run's {name} to this name"
-    is_the_roots = thing.id in _once_marked(reader)
-    return replace(thing, claim=claim, claimed_by_name=True, controlled=True, came_back=is_the_roots)
+    is_the_roots = resource.id in _once_marked(reader)
+    return replace(resource, claim=claim, claimed_by_name=True, controlled=True, came_back=is_the_roots)

@@ -80,8 +80,8 @@ class SearchDomain(Indexed):
             remedy=aws_command(reader, "opensearch", "delete-domain", "--domain-name", identifier),
         )
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("opensearch", "delete_domain", DomainName=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("opensearch", "delete_domain", DomainName=resource.id)
 
     def is_confirmed(self, reader: Reader, identifier: str) -> bool:
         return reader.expects(self.name, identifier, DataClass.SEARCH)

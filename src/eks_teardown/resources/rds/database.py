@@ -99,14 +99,14 @@ class Database(Kind):
         )
 
     def with_backups(
-        self, reader: Reader, thing: Resource, item: Item, *, can_snapshot: bool = True
+        self, reader: Reader, resource: Resource, item: Item, *, can_snapshot: bool = True
     ) -> Resource:
         """What is to outlive it. We never keep less than the given state's own destroy would."""
-        options = reader.options_in_state(thing.ref)
+        options = reader.options_in_state(resource.ref)
         is_asked = options is not None and options["skip_final_snapshot"] != "true"
         snapshot = options["final_snapshot_identifier"] if options and is_asked else ""
         if reader.config.final_snapshot and not snapshot:
-            snapshot = f"{thing.id}-final-{thing.unique_id.rpartition('-')[2][:12].lower()}".rstrip("-")
+            snapshot = f"{resource.id}-final-{resource.unique_id.rpartition('-')[2][:12].lower()}".rstrip("-")
         snapshot = snapshot if can_snapshot else ""
         keeps_backups = options is not None and options["delete_automated_backups"] == "false"
         delete: dict[str, Any] = {"SkipFinalSnapshot": not snapshot}
@@ -115,12 +115,12 @@ class Database(Kind):
         unnamed = (
             "the state does not say skip_final_snapshot, and names no snapshot. Set final_snapshot = true"
         )
-        in_stack = "its stack would delete it without our snapshot" if snapshot and thing.in_stack else ""
+        in_stack = "its stack would delete it without our snapshot" if snapshot and resource.in_stack else ""
         return replace(
-            thing,
-            facts={**thing.facts, "delete": delete},
+            resource,
+            facts={**resource.facts, "delete": delete},
             leaves_needing=names.key_refs(item.get("KmsKeyId")) if snapshot or keeps_backups else (),
-            spared=thing.spared
+            spared=resource.spared
             or (unnamed if is_asked and can_snapshot and not snapshot else "")
             or in_stack,
         )

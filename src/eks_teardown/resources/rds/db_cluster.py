@@ -40,21 +40,23 @@ class DbCluster(Database):
     def find(self, reader: Reader) -> Iterable[Resource]:
         vpcs = {group.ref: group.vpc for group in reader.of(names.DB_SUBNET_GROUP)}
         for item in reader.items("rds", "describe_db_clusters", "DBClusters"):
-            thing = self._describe(reader, item)
-            yield replace(thing, vpc=next((vpcs[used] for used in thing.uses if used in vpcs), ""))
+            resource = self._describe(reader, item)
+            yield replace(resource, vpc=next((vpcs[used] for used in resource.uses if used in vpcs), ""))
 
     def read(self, reader: Reader, identifier: str) -> Resource | None:
         items = reader.aws.items("rds", "describe_db_clusters", "DBClusters", DBClusterIdentifier=identifier)
         return self._describe(reader, items[0]) if items else None
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("rds", "delete_db_cluster", DBClusterIdentifier=thing.id, **thing.facts["delete"])
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call(
+            "rds", "delete_db_cluster", DBClusterIdentifier=resource.id, **resource.facts["delete"]
+        )
 
     def _describe(self, reader: Reader, item: Item) -> Resource:
         name, whole = item["DBClusterIdentifier"], item.get("GlobalClusterIdentifier")
         members = [member["DBInstanceIdentifier"] for member in item.get("DBClusterMembers", ())]
         replicated = why_replicas_keep(item.get("ReadReplicaIdentifiers", []), reader)
-        thing = self.database(
+        resource = self.database(
             reader,
             name,
             item,
@@ -72,4 +74,4 @@ class DbCluster(Database):
             spared=f"it is a member of the global cluster {whole}" if whole else replicated,
             remedy=aws_command(reader, "rds", "describe-db-clusters", "--db-cluster-identifier", name),
         )
-        return self.with_backups(reader, thing, item)
+        return self.with_backups(reader, resource, item)

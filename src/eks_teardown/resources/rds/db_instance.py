@@ -43,15 +43,17 @@ class DbInstance(Database):
         )
         return self._describe(reader, items[0]) if items else None
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("rds", "delete_db_instance", DBInstanceIdentifier=thing.id, **thing.facts["delete"])
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call(
+            "rds", "delete_db_instance", DBInstanceIdentifier=resource.id, **resource.facts["delete"]
+        )
 
     def _describe(self, reader: Reader, item: Item) -> Resource:
         name, subnets = item["DBInstanceIdentifier"], item.get("DBSubnetGroup", {})
         cluster, source = item.get("DBClusterIdentifier"), item.get("ReadReplicaSourceDBInstanceIdentifier")
         storage = 0 if cluster else item.get("AllocatedStorage", 0)
         parameters = (group["DBParameterGroupName"] for group in item.get("DBParameterGroups", ()))
-        thing = self.database(
+        resource = self.database(
             reader,
             name,
             item,
@@ -73,7 +75,7 @@ class DbInstance(Database):
             remedy=aws_command(reader, "rds", "describe-db-instances", "--db-instance-identifier", name),
         )
         # A member's data is its cluster's, and a replica's is its source's.
-        return thing if cluster else self.with_backups(reader, thing, item, can_snapshot=not source)
+        return resource if cluster else self.with_backups(reader, resource, item, can_snapshot=not source)
 
     def _compute(self, item: Item) -> float:
         family, _, size = str(item.get("DBInstanceClass")).removeprefix("db.").partition(".")

@@ -42,8 +42,8 @@ class _ParameterGroup(Indexed):
             remedy=aws_command(reader, "rds", xform_name(f"Delete{self.noun}", "-"), flag, identifier),
         )
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        self._call(reader, f"Delete{self.noun}", thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        self._call(reader, f"Delete{self.noun}", resource.id)
 
     def arn_of(self, reader: Reader, identifier: str) -> str:
         return reader.aws.place.arn("rds", f"{self.name.removeprefix('rds:')}:{identifier}")

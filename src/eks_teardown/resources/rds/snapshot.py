@@ -43,8 +43,8 @@ class _Snapshot(Kind):
         items = reader.aws.items("rds", xform_name(f"Describe{self.noun}s"), f"{self.noun}s", **by_name)
         return self._describe(reader, items[0]) if items else None
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        by_name: dict[str, Any] = {f"{self.noun}Identifier": thing.id}
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        by_name: dict[str, Any] = {f"{self.noun}Identifier": resource.id}
         reader.aws.call("rds", xform_name(f"Delete{self.noun}"), **by_name)
 
     def _why_it_may_be_final(self, reader: Reader, name: str, item: Item) -> str:

@@ -48,8 +48,8 @@ class DbSubnetGroup(Kind):
         )
         return self._describe(reader, items[0], with_tags=True) if items else None
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("rds", "delete_db_subnet_group", DBSubnetGroupName=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("rds", "delete_db_subnet_group", DBSubnetGroupName=resource.id)
 
     def _describe(self, reader: Reader, item: Item, with_tags: bool) -> Resource:
         name, arn = item["DBSubnetGroupName"], item["DBSubnetGroupArn"]

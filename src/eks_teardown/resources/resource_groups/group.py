@@ -34,8 +34,8 @@ class ResourceGroup(Indexed):
         arn = self.arn_of(reader, identifier)
         return answers_any(reader, _SERVICE, get_group={"Group": arn}, get_tags={"Arn": arn})
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call(_SERVICE, "delete_group", Group=thing.arn)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call(_SERVICE, "delete_group", Group=resource.arn)
 
     def arn_of(self, reader: Reader, identifier: str) -> str:
         return reader.aws.place.arn(_SERVICE, f"group/{identifier}")

@@ -62,9 +62,9 @@ class HostedZone(Indexed):
 
     def find(self, reader: Reader) -> Iterable[Resource]:
         """Its name is taken only in the VPCs that still stand."""
-        for thing in super().find(reader):
-            standing = [vpc.ref for vpc in reader.of(VPC) if vpc.ref in thing.used_by]
-            yield replace(thing, vpc=next(iter(standing), ""), holds_name_in_vpc=bool(standing))
+        for resource in super().find(reader):
+            standing = [vpc.ref for vpc in reader.of(VPC) if vpc.ref in resource.used_by]
+            yield replace(resource, vpc=next(iter(standing), ""), holds_name_in_vpc=bool(standing))
 
     def read(self, reader: Reader, identifier: str) -> Resource:
         reply = reader.aws.call("route53", "get_hosted_zone", Id=identifier)
@@ -72,7 +72,7 @@ class HostedZone(Indexed):
         tags = reader.aws.call("route53", "list_tags_for_resource", **named)["ResourceTagSet"].get("Tags")
         zone, vpcs = reply["HostedZone"], reply.get("VPCs", ())
         records = max(zone.get("ResourceRecordSetCount", 0) - len(_BUILT_IN), 0)
-        thing = self.resource(
+        resource = self.resource(
             reader,
             identifier,
             tags_of(tags),
@@ -90,23 +90,23 @@ class HostedZone(Indexed):
                 reader, "route53", "list-resource-record-sets", "--hosted-zone-id", identifier
             ),
         )
-        if thing.spared or not _OPTED_IN(reader.config):
-            return thing
-        return replace(thing, spared=_why_destroy_would_fail(reader, thing))
+        if resource.spared or not _OPTED_IN(reader.config):
+            return resource
+        return replace(resource, spared=_why_destroy_would_fail(reader, resource))
 
-    def empty_some(self, reader: Reader, thing: Resource) -> bool:
+    def empty_some(self, reader: Reader, resource: Resource) -> bool:
         """From the top of the listing, so nothing need be remembered between batches."""
-        page = reader.aws.call("route53", "list_resource_record_sets", HostedZoneId=thing.id)
-        records = _deletable(thing, page["ResourceRecordSets"])
+        page = reader.aws.call("route53", "list_resource_record_sets", HostedZoneId=resource.id)
+        records = _deletable(resource, page["ResourceRecordSets"])
         if changes := [{"Action": "DELETE", "ResourceRecordSet": one} for one in _one_batch(records)]:
             batch = {"Changes": changes}
             reader.aws.call(
-                "route53", "change_resource_record_sets", HostedZoneId=thing.id, ChangeBatch=batch
+                "route53", "change_resource_record_sets", HostedZoneId=resource.id, ChangeBatch=batch
             )
         return page["IsTruncated"] or len(changes) < len(records)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("route53", "delete_hosted_zone", Id=thing.id)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("route53", "delete_hosted_zone", Id=resource.id)
 
     def is_confirmed(self, reader: Reader, identifier: str) -> bool:
         return reader.expects(self.name, identifier, DataClass.ZONES)

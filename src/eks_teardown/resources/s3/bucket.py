@@ -74,7 +74,7 @@ class Bucket(Indexed):
             return None
         rules = encryption.get("ServerSideEncryptionConfiguration", {}).get("Rules", ())
         keys = (rule.get("ApplyServerSideEncryptionByDefault", {}).get("KMSMasterKeyID") for rule in rules)
-        thing = self.resource(
+        resource = self.resource(
             reader,
             identifier,
             tags_of(_setting(reader, identifier, "get_bucket_tagging", "NoSuchTagSet").get("TagSet")),
@@ -84,8 +84,8 @@ class Bucket(Indexed):
             remedy=aws_command(reader, "s3", "ls", f"s3://{identifier}"),
         )
         if not reader.config.deletes_bucket(identifier):
-            return replace(thing, spared="it holds data, and bucket_names does not take it in")
-        return self._with_contents(reader, thing)
+            return replace(resource, spared="it holds data, and bucket_names does not take it in")
+        return self._with_contents(reader, resource)
 
     def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
         """The name is global. S3 denies a read of another account's bucket, but never of an absent one."""
@@ -101,32 +101,32 @@ class Bucket(Indexed):
             ours, whose = None, "not this account's: S3 denies GetBucketEncryption on it"
         return [ours or self.resource(reader, name, {}, arn=self.arn_of(reader, name), note=whose)]
 
-    def empty_some(self, reader: Reader, thing: Resource) -> bool:
+    def empty_some(self, reader: Reader, resource: Resource) -> bool:
         for _ in range(_PAGES_AT_ONCE):
-            versions, has_more = _first_page(reader, thing.id)
+            versions, has_more = _first_page(reader, resource.id)
             _delete_versions(
-                reader, thing.id, [{"Key": v["Key"], "VersionId": v["VersionId"]} for v in versions]
+                reader, resource.id, [{"Key": v["Key"], "VersionId": v["VersionId"]} for v in versions]
             )
             if not has_more:
                 return False
         return True
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        _call(reader, thing.id, "delete_bucket")
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        _call(reader, resource.id, "delete_bucket")
 
     def arn_of(self, reader: Reader, identifier: str) -> str:
         return reader.aws.place.arn("s3", identifier)
 
-    def _with_contents(self, reader: Reader, thing: Resource) -> Resource:
+    def _with_contents(self, reader: Reader, resource: Resource) -> Resource:
         lock = _setting(
-            reader, thing.id, "get_object_lock_configuration", "ObjectLockConfigurationNotFoundError"
+            reader, resource.id, "get_object_lock_configuration", "ObjectLockConfigurationNotFoundError"
         )
-        versions, has_more = _first_page(reader, thing.id)
+        versions, has_more = _first_page(reader, resource.id)
         size = sum(version.get("Size", 0) for version in versions)
-        options = reader.options_in_state(thing.ref)
+        options = reader.options_in_state(resource.ref)
         is_refused = versions and options is not None and options["force_destroy"] != "true"
         return replace(
-            thing,
+            resource,
             size=f"{'more than ' * has_more}{_in_words(len(versions), size)}",
             has_contents=bool(versions),
             hourly_cost=self.prices[_EACH_GB] * (size // 10**9),

@@ -38,10 +38,10 @@ class Secret(Indexed):
     def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
         return [self._describe(reader, name)]
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        days = _window(reader, thing.ref)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        days = _window(reader, resource.ref)
         how: dict[str, Any] = {"RecoveryWindowInDays": days} if days else {"ForceDeleteWithoutRecovery": True}
-        reader.aws.call("secretsmanager", "delete_secret", SecretId=thing.arn, **how)
+        reader.aws.call("secretsmanager", "delete_secret", SecretId=resource.arn, **how)
 
     def arn_of(self, reader: Reader, identifier: str) -> str:
         return reader.aws.place.arn("secretsmanager", f"secret:{identifier}")
@@ -54,7 +54,7 @@ class Secret(Indexed):
         arn = item["ARN"]
         identifier = self.id_in(arn) or ""
         days, key = _window(reader, ref(self.name, identifier)), key_refs(item.get("KmsKeyId"))
-        thing = self.resource(
+        resource = self.resource(
             reader,
             identifier,
             tags_of(item.get("Tags")),
@@ -68,7 +68,7 @@ class Secret(Indexed):
             spared=_why_spared(reader, item),
             remedy=aws_command(reader, "secretsmanager", "describe-secret", "--secret-id", arn),
         )
-        return _deleted(reader, thing) if "DeletedDate" in item else thing
+        return _deleted(reader, resource) if "DeletedDate" in item else resource
 
 
 def _window(reader: Reader, reference: Ref) -> int:
@@ -86,19 +86,19 @@ def _why_spared(reader: Reader, item: Item) -> str:
     return "it is replicated between regions" if is_a_replica or item.get("ReplicationStatus") else ""
 
 
-def _deleted(reader: Reader, thing: Resource) -> Resource:
+def _deleted(reader: Reader, resource: Resource) -> Resource:
     """Whoever deleted it chose its recovery window, and we never cut that short."""
-    ours = next((e for e in reader.record.entries.values() if e.ref == thing.ref and e.requested), None)
-    if ours and not (ours.spent or thing.deletion is Deletion.SCHEDULED):
-        return replace(thing, leaving=True)  # a forced delete also shows so, for some seconds
+    ours = next((e for e in reader.record.entries.values() if e.ref == resource.ref and e.requested), None)
+    if ours and not (ours.spent or resource.deletion is Deletion.SCHEDULED):
+        return replace(resource, leaving=True)  # a forced delete also shows so, for some seconds
     remedy = ("restore-secret",) if ours else ("delete-secret", "--force-delete-without-recovery")
     return replace(
-        thing,
+        resource,
         data_class=None,
         hourly_cost=0,
         in_recovery=True,
         spent=bool(ours),
         spared="it is deleted, and in its recovery window",
         spared_by_choice=True,
-        remedy=aws_command(reader, "secretsmanager", *remedy, "--secret-id", thing.arn),
+        remedy=aws_command(reader, "secretsmanager", *remedy, "--secret-id", resource.arn),
     )

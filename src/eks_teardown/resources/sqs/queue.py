@@ -49,7 +49,7 @@ class Queue(Indexed):
         return fed_by_rules(reader, self.name)
 
     def find(self, reader: Reader) -> Iterable[Resource]:
-        return (with_senders(thing, reader) for thing in super().find(reader))
+        return (with_senders(resource, reader) for resource in super().find(reader))
 
     def read(self, reader: Reader, identifier: str) -> Resource:
         url = reader.aws.call("sqs", "get_queue_url", QueueName=identifier)["QueueUrl"]
@@ -74,8 +74,8 @@ class Queue(Indexed):
             ),
         )
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("sqs", "delete_queue", QueueUrl=thing.facts["url"])
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("sqs", "delete_queue", QueueUrl=resource.facts["url"])
 
     def arn_of(self, reader: Reader, identifier: str) -> str:
         return reader.aws.place.arn("sqs", identifier)

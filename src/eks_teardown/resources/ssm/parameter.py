@@ -67,8 +67,8 @@ class Parameter(Indexed):
     def is_confirmed(self, reader: Reader, identifier: str) -> bool:
         return _OPTED_IN(reader.config)
 
-    def delete(self, reader: Reader, thing: Resource) -> None:
-        reader.aws.call("ssm", "delete_parameter", Name=thing.name)
+    def delete(self, reader: Reader, resource: Resource) -> None:
+        reader.aws.call("ssm", "delete_parameter", Name=resource.name)
 
     def arn_of(self, reader: Reader, identifier: str) -> str:
         return reader.aws.place.arn("ssm", f"parameter/{identifier}")
