@@ -2,9 +2,6 @@
 
 from itertools import count
 
-import pytest
-from botocore.exceptions import ClientError
-
 from eks_teardown.aws import Aws
 from eks_teardown.config import config_from
 from eks_teardown.model import Power
@@ -109,7 +106,3 @@ def after_call(sim, operation, action, nth=1):
             seen += 1
 
     sim.before_call(hook)
-
-
-def refused(text):
-    return pytest.raises(ClientError, match=text)

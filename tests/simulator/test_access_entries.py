@@ -1,6 +1,6 @@
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.cloud import role_arn
-from tests.harness import refused
+from tests.simulator.errors import refused
 
 VIEW = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from eks_teardown.simulator import worlds
-from tests.harness import refused
+from tests.simulator.errors import refused
 
 
 def left(run, prefix):

@@ -1,5 +1,5 @@
 from eks_teardown.simulator import Simulator, Switches, worlds
-from tests.harness import refused
+from tests.simulator.errors import refused
 
 
 def test_fargate_profiles_go_one_at_a_time_and_block_the_cluster(sim):

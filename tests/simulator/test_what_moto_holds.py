@@ -4,7 +4,7 @@ import boto3
 import pytest
 
 from eks_teardown.simulator import worlds
-from tests.harness import refused
+from tests.simulator.errors import refused
 
 ELSEWHERE = {"CreateBucketConfiguration": {"LocationConstraint": "eu-west-1"}}
 
