@@ -69,7 +69,7 @@ def test_every_later_step_ends_as_the_page_says(capsys):
                 assert all(without_ages(line) in without_ages(out) for line in text.splitlines()), out
             for line in commands_in(text):
                 # With one region configured, these two can afford botocore and the socket.
-                is_real = file.exists() and line.split()[1] in ("scan", "doctor")
+                is_real = file.exists() and line.split()[1] in ("scan", "doctor") and "--probe" not in line
                 if "--clear" in line:
                     assert before.items() <= sim.snapshot().items(), "nothing is deleted before --clear"
                 out = follow(line, capsys, Outside(clock=clock) if is_real else Outside(session, clock))
@@ -81,16 +81,40 @@ def test_every_later_step_ends_as_the_page_says(capsys):
     assert "production" in out and not re.search(r"aws-test-\S+  ", out)
 
 
-def test_the_rehearsals_expired_leak_clears_from_a_pipeline_once_databases_are_opted_in():
+def test_the_rehearsals_expired_leak_clears_from_a_pipeline_once_databases_are_opted_in(capsys):
     with rehearsal(Path("teardown.toml").absolute(), 0, lambda _text: None) as (account, _url):
         sim = account.sim
         outside = Outside(cache(lambda _profile: sim.session()), sim.clock)
         words = ["check", EXPIRED, "--region", "us-east-1", "--clear"]
         assert main(words, outside) == 1
+        assert re.search(r"comes back \S+, about [45]m", capsys.readouterr().err)
         assert "rds:db aws-test-upgrade-db" in names_taken(sim, EXPIRED)
         assert main([*words, "--delete-data", "databases"], outside) == 0
         assert not names_taken(sim, EXPIRED)
         assert "rds:db aws-test-dev-db" in names_taken(sim)
+
+
+def test_a_queue_that_clear_deleted_can_be_created_as_soon_as_the_check_passes(cli, sim):
+    queue = {"QueueName": "events", "tags": {TagKeys().mark: EXPIRED, TagKeys().run: "99"}}
+    sim.client("sqs").create_queue(**queue)
+    sim.clock.sleep(24 * 3600)
+
+    result = cli("check", EXPIRED, "--region", "us-east-1", "--clear", "--delete-data", "queues", "--json")
+
+    assert (result.code, sim.client("sqs").list_queues().get("QueueUrls", [])) == (0, [])
+    sim.client("sqs").create_queue(**queue)
+    assert "cleared first" in result.report["reason"] and not result.report["warnings"]
+
+
+def test_clear_says_before_its_report_that_observe_stopped_it(cli, sim):
+    sim.client("sqs").create_queue(QueueName="events", tags={TagKeys().mark: EXPIRED})
+    sim.clock.sleep(24 * 3600)
+    Path("teardown.toml").write_text('mode = "observe"')
+
+    result = cli("check", EXPIRED, "--region", "us-east-1", "--clear")
+
+    assert (result.code, sim.writes()) == (1, [])
+    assert 'Nothing was cleared. The configuration has mode = "observe"' in result.err
 
 
 def test_the_tags_on_the_page_are_the_ones_that_count():

@@ -170,7 +170,7 @@ def require_deployment(aws: Aws) -> Deployment:
         return deployment
     raise BadInput(
         f"deployment: there is no stack {outputs.STACK_NAME} in {aws.place}. Check --region and --profile, "
-        "or deploy it with `cdk deploy`. `eks-teardown run` needs no deployment."
+        "or deploy it with `npx cdk deploy --all`. `eks-teardown run` needs no deployment."
     )
 
 

@@ -1,6 +1,6 @@
 """What a run is doing: a line for each write and each wait and, on a terminal, a live line below."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Self
 
 from rich.console import Console
@@ -49,7 +49,8 @@ class Progress:
         verb = "Scheduling the deletion of" if row.action is Action.SCHEDULED else "Deleting"
         self._line(f"{verb} {row.label or row.kind} {row.id}")
 
-    def on_step(self, cursor: Cursor) -> None:
+    def on_step(self, cursor: Cursor, until: datetime | None = None) -> None:
+        """`until` is when the wait ends, if that is known."""
         now = self._clock.now()
         if cursor.next is not Stage.WAIT:
             self._doing, self._since = _DOING[cursor.next], now
@@ -57,7 +58,8 @@ class Progress:
         if cursor.waiting_for != self._last_wait:
             self._last_wait, self._wait_began = cursor.waiting_for, now
             if not self._is_live:
-                self._line(f"Waiting for {cursor.waiting_for}")
+                length = f", about {_whole(until - now)}" if until and until > now else ""
+                self._line(f"Waiting for {cursor.waiting_for}{length}")
         elif not self._is_live and now - self._last_line >= REMINDER_EVERY:
             self._line(f"Still waiting for {cursor.waiting_for} ({format_duration(now - self._wait_began)})")
         self._doing, self._since = f"Waiting for {cursor.waiting_for}", self._wait_began

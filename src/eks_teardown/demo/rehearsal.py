@@ -94,7 +94,7 @@ def environment_for(url: str) -> dict[str, str]:
 def _build_account(sim: Simulator) -> None:
     """A cluster that is none of our business, the leftovers of an expired run, and this morning's leak."""
     nightly(sim, "production", tags={"Team": "payments"})
-    apply_root(sim, EXPIRED, nodegroups=False).delete_cluster()
+    apply_root(sim, EXPIRED, run_id="99", nodegroups=False).delete_cluster()
     sim.clock.sleep(24 * _HOUR)
     leak = apply_root(sim)
     leak.fail_nodegroup()

@@ -1,8 +1,9 @@
 """Starting executions as the schedule does, and driving them side by side."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from eks_teardown.aws import AWS_ERRORS, explain
 from eks_teardown.cli.local import execution_name
@@ -75,16 +76,26 @@ class Executions:
                     stops[name] = f"Stopped ({explain(error).rstrip('.')})"
                     continue
                 if cursor.next is not Stage.REPORT:
-                    progress[name].on_step(replace(cursor, waiting_for=f"{cursor.waiting_for} ({name})"))
+                    named = replace(cursor, waiting_for=f"{cursor.waiting_for} ({name})")
+                    progress[name].on_step(named, self._end_of_wait(cursor))
                     due[name] = clock.now() + timedelta(seconds=cursor.wait)
         except KeyboardInterrupt:
             self.were_interrupted = True
         return {name: self._report(c, stops.get(name, "Interrupted")) for name, c in cursors.items()}
 
+    def _end_of_wait(self, cursor: Cursor) -> datetime | None:
+        """Grace and the watch for what comes back last a set time. Other waits end when AWS is done."""
+        with suppress(BadInput):  # the next stage reports a record that cannot be read
+            record = self.context.records.load(cursor.cluster, cursor.execution)
+            if record and record.watch and record.watch.stage == Stage.VERIFY:
+                return record.watch.until
+        return None
+
     def _report(self, cursor: Cursor, stop: str) -> Report:
         record = self.context.records.load(cursor.cluster, cursor.execution)
         assert record is not None  # this process saved it, and keeps a copy in memory
-        verdict = Verdict(Outcome.BLOCKED, f"{stop}. Deletions that AWS has accepted carry on.")
+        reason = f"{stop}. Deletions that AWS has accepted carry on. Run it again to see what is left."
+        verdict = Verdict(Outcome.BLOCKED, reason)
         return record.report or report_without_look(record, verdict, self.context.clock.now())
 
     def _announce(self, notice: Report) -> str:

@@ -1,5 +1,6 @@
 """`check --clear`: if a run that has expired holds the names, clear it as the schedule would."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -16,8 +17,9 @@ from eks_teardown.policy.ownerless import quiet_at
 from eks_teardown.report import Report
 from eks_teardown.reporting.merged import merged
 from eks_teardown.request import Request
+from eks_teardown.resources.registry import kinds
 from eks_teardown.stages.context import Context
-from eks_teardown.times import format_time
+from eks_teardown.times import Clock, format_time
 
 
 def refuse_unused(**options: object) -> None:
@@ -53,17 +55,31 @@ def check_and_clear(
         if report.next_run_can_start is False:  # the run may have expired meanwhile
             teardown = clear(report)
     if isinstance(teardown, str):
-        output.finish(replace(report, warnings=[*report.warnings, f"Nothing was cleared. {teardown}"]))
+        told = f"Nothing was cleared. {teardown}"
+        output.say(told, "yellow")  # the report's warnings come after a long list
+        output.finish(replace(report, warnings=[*report.warnings, told]))
 
     output.show_others([teardown])
+    _wait_for_barred_names(teardown, local.clock, output)
     try:
         report = check(patience)
     except BadInput as error:  # which would say that nothing was touched
         report = replace(report, reason=f"Could not check again: {error}", next_run_can_start=None)
     if report.outcome.exit_code and teardown.outcome is Outcome.BLOCKED and teardown.next_command:
         report = replace(report, next_command=teardown.next_command, next_once=teardown.next_once)
+    if teardown.outcome is Outcome.CLEAN:
+        output.finish(replace(report, reason=f"{report.reason} An expired run was cleared first."))
     told = f"Clearing ended {teardown.outcome}: {teardown.reason}"
     output.finish(replace(report, warnings=[*report.warnings, told]))
+
+
+def _wait_for_barred_names(teardown: Report, clock: Clock, output: Output) -> None:
+    """AWS refuses a deleted queue's name for a minute, and a read cannot tell that from a free name."""
+    bars = {name: kind.free_after for name, kind in kinds().items() if kind.free_after}
+    ends = [row.gone + bars[row.kind] for row in teardown.resources if row.gone and row.kind in bars]
+    if (left := (max(ends) - clock.now()).total_seconds() if ends else 0) > 0:
+        output.say(f"Waiting {math.ceil(left)}s, until AWS allows the deleted names to be used again.")
+        clock.sleep(left)
 
 
 def _clear(

@@ -21,7 +21,8 @@ def serve_rehearsal(port: int, output: Output) -> None:
         print("export", *(f"{name}={value}" for name, value in environment_for(url).items()), flush=True)
         output.stderr.print()
         output.say("Then try `eks-teardown scan`, and either way in:")
-        output.say(f"- In a pipeline: `eks-teardown check {EXPIRED} --clear --delete-data databases`.")
+        clear = f"eks-teardown check {EXPIRED} --clear --delete-data databases --settle 5s"
+        output.say(f"- A pipeline: `{clear}`.")
         output.say(f"- The deployed stack: saving {file} stands for `cdk deploy`.")
         output.say("Each leak has a database, which stays unless you opt in. Ctrl-C ends it all.")
         account.run_until(threading.Event())

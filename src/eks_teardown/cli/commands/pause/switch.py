@@ -36,7 +36,10 @@ def set_pause(
     page = Page(output.stdout)
     page.prose(pause_in_words(pause))
     if pause.since:
-        page.prose(f"No delete begins in {aws.place.region} until you run:")
+        page.prose(
+            f"The stack, `reap` and `check --clear` begin no delete in {aws.place.region}. "
+            "`run` and `destroy` still can. To lift the pause:"
+        )
         page.line((output.flagged(f"eks-teardown resume --region {aws.place.region}"), "bold"))
 
 
