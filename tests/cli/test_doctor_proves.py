@@ -8,7 +8,10 @@ import pytest
 from eks_teardown.config import parse_config
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.services import cloudtrail
+from eks_teardown.simulator.services.iam.simulation import simulate_principal_policy
+from eks_teardown.simulator.services.registry import HANDLERS
 from tests.cli.test_doctor import CONFIG
+from tests.every_kind import OPT_INS, all_that_goes
 from tests.harness import HOLD, NAME
 
 FINISH = f'mode = "finish"\n{CONFIG}'
@@ -129,6 +132,103 @@ def test_a_cluster_that_only_a_pattern_covers_is_a_warning(sim, deploy, check):
     deploy(ONLY_A_PATTERN)
     code, status, detail = check("scope")
     assert (code, status) == (0, "warning") and "kubernetes.io/cluster/NAME" in detail
+
+
+def asked_of(sim):
+    """Each action, with the ARNs that it was asked about."""
+    asked = {}
+    for call in calls_of(sim, "SimulatePrincipalPolicy"):
+        (action,) = call.params["ActionNames"]  # IAM refuses some pairs of actions in one call
+        asked.setdefault(action, []).extend(call.params["ResourceArns"])
+    return asked
+
+
+def test_the_roles_may_delete_every_kind_and_the_check_says_what_it_left_out(sim, deploy, check):
+    all_that_goes(sim)
+    opt_ins = "".join(f"{key} = {json.dumps(value)}\n" for key, value in OPT_INS.items())
+    deploy(opt_ins + FINISH)
+
+    _, status, detail = check("rights")
+
+    assert status == "ok", detail
+    assert detail.endswith(". It was not asked about what CloudFormation deletes with a stack.")
+    asked = asked_of(sim)
+    for action, judged_by in {
+        "ec2:RevokeSecurityGroupIngress": ":security-group/",
+        "elasticfilesystem:DeleteMountTarget": ":file-system/",
+        "s3:DeleteObjectVersion": "-data/",
+    }.items():
+        assert all(judged_by in arn for arn in asked[action]), action
+    assert not [arn for arn in asked["s3:DeleteBucket"] if "/" in arn]
+    assert sim.writes() == []
+
+
+def test_a_role_that_may_not_revoke_a_rule_fails(sim, leak, stack, check):
+    denial = {"Statement": [{"Effect": "Deny", "Action": "ec2:RevokeSecurityGroupIngress", "Resource": "*"}]}
+    sim.client("iam").put_role_policy(RoleName="sweep", PolicyName="no", PolicyDocument=json.dumps(denial))
+    code, status, detail = check("rights")
+    assert (code, status) == (1, "failed") and "RevokeSecurityGroupIngress on " in detail
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (ONLY_A_PATTERN, (1, "failed")),
+        (f"strict_fence = true\n{ONLY_A_PATTERN}", (0, "warning")),
+        (FINISH, (0, "ok")),
+    ],
+)
+def test_what_the_fence_denies_is_only_a_warning_under_strict_fence(sim, deploy, check, text, expected):
+    worlds.classic_load_balancer(worlds.nightly(sim, nodegroups=False))
+    deploy(text)
+    code, status, detail = check("rights")
+    assert (code, status) == expected
+    assert (" denies " in detail) == (status != "ok")
+
+
+def test_a_service_control_policy_is_a_warning_and_hides_no_denial_of_the_roles_own(
+    sim, leak, stack, check, monkeypatch
+):
+    def in_an_organization(aws, params):
+        (result,) = simulate_principal_policy(aws, params)["EvaluationResults"]
+        is_allowed = not result["EvalActionName"].startswith(("eks:", "iam:"))
+        result["OrganizationsDecisionDetail"] = {"AllowedByOrganizations": is_allowed}
+        for one in () if is_allowed else result["ResourceSpecificResults"]:
+            result["EvalDecision"] = one["EvalResourceDecision"] = "explicitDeny"
+        return {"EvaluationResults": [result]}
+
+    monkeypatch.setitem(HANDLERS["iam"], "simulate_principal_policy", in_an_organization)
+    code, status, detail = check("rights")
+    assert (code, status) == (0, "warning") and "eks:DeleteNodegroup" in detail
+
+    denial = {"Statement": [{"Effect": "Deny", "Action": "ec2:DeleteVpc", "Resource": "*"}]}
+    sim.client("iam").put_role_policy(RoleName="sweep", PolicyName="no", PolicyDocument=json.dumps(denial))
+    code, status, detail = check("rights")
+    assert (code, status) == (1, "failed") and "denies ec2:DeleteVpc" in detail
+
+
+@pytest.mark.parametrize("history", [{"LookupEvents"}, set()])
+def test_the_rights_that_the_first_release_needed_are_still_enough(sim, leak, stack, cli, history):
+    enough = history | {
+        *("GetCallerIdentity", "DescribeStacks", "ListStackResources", "GetResources"),
+        *("DescribeTrails", "GetEventSelectors", "GetTrailStatus", "DescribeRule", "ListTargetsByRule"),
+        *("ListClusters", "DescribeCluster", "GetKeyPolicy", "ListResourceTags", "GetQueueAttributes"),
+        *("DescribeSecret", "GetSecretValue", "GetTopicAttributes", "ListSubscriptionsByTopic"),
+    }
+    sim.faults.add(kind="deny", caller="product", when=lambda call: call.operation not in enough)
+
+    result = cli("doctor", "--json", "--probe")
+
+    checks = [(one["name"], one["status"]) for one in result.report["checks"]]
+    new = {"trigger", "rights", "probe"}
+    assert {one for one in checks if one[0] in new or one[1] != "ok"} == {(name, "skipped") for name in new}
+    assert (result.code, sim.writes("sweep")) == (0, [])
+
+
+def test_a_rule_that_lost_its_pattern_fails(sim, leak, stack, check):
+    sim.client("events").put_rule(Name=stack.parts["RefusedDelete"], ScheduleExpression="rate(1 day)")
+    code, status, detail = check("trigger")
+    assert (code, status) == (1, "failed") and "no event pattern" in detail
 
 
 def test_roles_are_not_judged_by_a_configuration_that_was_not_deployed(stack, check):

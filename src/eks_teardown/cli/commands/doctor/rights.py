@@ -1,7 +1,7 @@
 """May the deployed roles delete what a marked cluster has now? IAM's policy simulator answers."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import partial
@@ -12,7 +12,7 @@ from eks_teardown.cli.commands.doctor.check import Check, failed, passed, skippe
 from eks_teardown.cli.commands.doctor.parts import Parts
 from eks_teardown.cli.commands.doctor.scope import Clusters
 from eks_teardown.config import Config
-from eks_teardown.model import Phase, Power, Resource
+from eks_teardown.model import DataClass, Phase, Power, Resource
 from eks_teardown.names import Place
 from eks_teardown.permissions.fence import is_read
 from eks_teardown.permissions.functions import DELETING, kinds_deleted_by
@@ -33,10 +33,10 @@ _BATCH = 20  # ARNs in one call
 
 @dataclass(frozen=True)
 class Question:
-    """What one call can ask about many ARNs."""
+    """What one call can ask about many ARNs. IAM answers InvalidInput to some pairs of actions."""
 
     function: str
-    actions: tuple[str, ...]
+    action: str
     tags: tuple[tuple[str, str], ...]
 
 
@@ -78,8 +78,8 @@ def _of_cluster(parts: Parts, config: Config, plan: Plan) -> Iterator[Check]:
     if plan.refusal:
         yield passed(f"Nothing of {name} would be deleted. {plan.refusal.reason}")
         return
-    if resources := [step.thing for step in plan.steps_in(*Phase)]:
-        yield unless_deleted("A role of the stack", partial(_verdict, parts, config, name, resources))
+    if any(_turns(plan, config)):
+        yield unless_deleted("A role of the stack", partial(_verdict, parts, config, plan))
     if unread := plan.case.survey.blind_spots:
         yield skipped(
             f"{counted(len(unread), 'kind')} of resource could not be read for {name}. {unread[0].error}",
@@ -87,17 +87,31 @@ def _of_cluster(parts: Parts, config: Config, plan: Plan) -> Iterator[Check]:
         )
 
 
-def _verdict(parts: Parts, config: Config, name: str, resources: Sequence[Resource]) -> Check:
-    questions = _questions(resources, config, parts.aws.place)
+def _verdict(parts: Parts, config: Config, plan: Plan) -> Check:
+    name, turns = plan.case.name, list(_turns(plan, config))
+    questions: dict[Question, list[str]] = defaultdict(list)
+    unasked = []
+    for function, resource in turns:
+        its_own = list(_questions(function, resource, plan, config))
+        unasked += [] if its_own else [resource]
+        for question, arn in its_own:
+            questions[question] += [] if arn in questions[question] else [arn]
     denials = [
         denial
         for question, arns in questions.items()
         for start in range(0, len(arns), _BATCH)
         for denial in _denials(parts, question, arns[start : start + _BATCH])
     ]
-    if not denials:
-        asked = counted(len({arn for arns in questions.values() for arn in arns}), "resource")
-        return passed(f"IAM's policy simulator allows the roles to delete {asked} of {name}.")
+    if denials:
+        return _denied(sorted(denials, key=lambda one: one.by_organization), name, config)
+    asked = counted(len({one.ref for _, one in turns} - {one.ref for one in unasked}), "resource")
+    left_out = sorted({f"the {one.label}s" for one in unasked})
+    left_out += ["what CloudFormation deletes with a stack"] * any(one.is_stack for _, one in turns)
+    aside = f" It was not asked about {' or '.join(left_out)}." if left_out else ""
+    return passed(f"IAM's policy simulator allows the roles to delete {asked} of {name}.{aside}")
+
+
+def _denied(denials: list[Denial], name: str, config: Config) -> Check:
     named = [f"{one.action} on {one.arn} to the {one.function} role" for one in denials[:_MOST_NAMED]]
     more = f", and {len(denials) - len(named)} more" if denials[_MOST_NAMED:] else ""
     detail = f"IAM's policy simulator denies {'; '.join(named)}{more}."
@@ -111,29 +125,43 @@ def _verdict(parts: Parts, config: Config, name: str, resources: Sequence[Resour
     return warned(detail, fix) if config.strict_fence else failed(detail, fix)
 
 
-def _questions(resources: Sequence[Resource], config: Config, place: Place) -> dict[Question, list[str]]:
-    questions = defaultdict(list)
+def _turns(plan: Plan, config: Config) -> Iterator[tuple[str, Resource]]:
+    """Each resource, with a function that would delete it in the deployed mode."""
     for function, phases in DELETING.items():
         its_kinds = {kind.name for kind in kinds_deleted_by(function, config)}
-        for one in resources:
+        for one in (step.thing for step in plan.steps_in(*Phase)):
             is_its_turn = one.phase in phases or (one.beside_cluster and Phase.CLUSTER in phases)
-            if is_its_turn and one.kind in its_kinds and (actions := _actions_on(one, config, place)):
-                questions[Question(function, actions, tuple(sorted(one.tags.items())))].append(one.arn)
-    return questions
+            if is_its_turn and one.kind in its_kinds:
+                yield function, one
 
 
-def _actions_on(resource: Resource, config: Config, place: Place) -> tuple[str, ...]:
-    """Those that IAM judges by the resource's own ARN. It judges a group's rule, say, by the group's."""
+def _questions(
+    function: str, resource: Resource, plan: Plan, config: Config
+) -> Iterator[tuple[Question, str]]:
+    """IAM judges a rule by its group, a mount target by its file system, and an alias by its key too."""
+    actions_on = partial(_actions_on, resource.kind, config, plan.case.record.place)
+    leader = plan.case.survey.resources.get(resource.follows[0]) if resource.follows else None
+    # A suspension has its scaling group's ARN, but not the tags.
+    for judged in {one.arn: one for one in (resource, leader) if one}.values():
+        for action in actions_on(judged.arn):
+            yield Question(function, action, tuple(sorted(judged.tags.items()))), judged.arn
+    if resource.data_class is DataClass.BUCKETS:
+        an_object = f"{resource.arn}/any-object"
+        for action in actions_on(an_object):
+            if "Object" in action:
+                yield Question(function, action, ()), an_object
+
+
+def _actions_on(kind: str, config: Config, place: Place, arn: str) -> list[str]:
+    """The writes that deleting one of this kind takes, and that IAM judges by this ARN."""
 
     def covers(form: str) -> bool:
         service, _, rest = form.format(cluster="*", bucket="*", region=place.region).partition(":")
-        return bool(resource.arn) and (form == "*" or fnmatchcase(resource.arn, place.arn(service, rest)))
+        return bool(arn) and (form == "*" or fnmatchcase(arn, place.arn(service, rest)))
 
-    grants = (
-        one for one in kinds()[resource.kind].grants if one.when(config) and one.fence is not Fence.STACK
-    )
+    grants = (one for one in kinds()[kind].grants if one.when(config) and one.fence is not Fence.STACK)
     actions = {action for one in grants if any(map(covers, one.resources)) for action in one.actions}
-    return tuple(sorted(action for action in actions if not is_read(action)))
+    return sorted(action for action in actions if not is_read(action))
 
 
 def _denials(parts: Parts, question: Question, arns: list[str]) -> Iterator[Denial]:
@@ -146,7 +174,7 @@ def _denials(parts: Parts, question: Question, arns: list[str]) -> Iterator[Deni
         "simulate_principal_policy",
         "EvaluationResults",
         PolicySourceArn=parts.role_of(question.function),
-        ActionNames=list(question.actions),
+        ActionNames=[question.action],
         ResourceArns=arns,
         ContextEntries=[
             {"ContextKeyName": key, "ContextKeyValues": [value], "ContextKeyType": "string"}

@@ -7,7 +7,15 @@ from itertools import islice
 from typing import Any
 
 from eks_teardown.aws import Aws
-from eks_teardown.cli.commands.doctor.check import DEPLOY, Check, aws_command, failed, passed, unless_deleted
+from eks_teardown.cli.commands.doctor.check import (
+    DEPLOY,
+    REBUILD,
+    Check,
+    aws_command,
+    failed,
+    passed,
+    unless_deleted,
+)
 from eks_teardown.cli.commands.doctor.history import recent_calls
 from eks_teardown.cli.commands.doctor.parts import Parts
 from eks_teardown.errors import BadInput
@@ -39,7 +47,9 @@ def _against_history(parts: Parts, rule: str) -> Check:
     records = list(islice(refusals, _MOST_TESTED))
     if not records:
         return passed("CloudTrail has no recent refused DeleteCluster to test the rule against.")
-    pattern = aws.call("events", "describe_rule", Name=rule)["EventPattern"]
+    pattern = aws.call("events", "describe_rule", Name=rule).get("EventPattern")
+    if not pattern:
+        return failed(f"The rule {rule} has no event pattern.", REBUILD)
     for record in records:
         event = as_delivered(record, aws)
         what = f"the DeleteCluster that was refused at {event['time']}"
