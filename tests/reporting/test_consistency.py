@@ -3,6 +3,7 @@
 import random
 import re
 from collections import Counter
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -10,10 +11,11 @@ import pytest
 from eks_teardown.model import Outcome
 from eks_teardown.report import Action
 from eks_teardown.reporting.blocking import stops_of
+from eks_teardown.reporting.merged import merged
 from eks_teardown.reporting.timeline import timeline_of
 from eks_teardown.reporting.view import Limits, view_of
 from eks_teardown.simulator import Simulator, worlds
-from tests.harness import Product
+from tests.harness import NAME, Product
 from tests.reporting.samples import out_of_time, plan_with_a_denied_read, real, with_a_database
 
 pytestmark = pytest.mark.xdist_group("reports")
@@ -70,7 +72,8 @@ def assert_counts_add_up(report):
     planned = sum(row.action is Action.WOULD_DELETE for row in rows)
     assert number_in(r"(\d+) resources? would be deleted", report.reason) in (None, planned)
     left = sum(row.blocks_clean for row in rows)
-    assert number_in(r"(\d+) of the run's resources", report.reason) in (None, left)
+    told = re.findall(r"(\d+) of the run's resources", report.reason)
+    assert not told or sum(map(int, told)) == left
     if listed := re.search(r"Still there: (.*?)\.( |$)", view.remains):
         counts = (number_in(r"(\d+)(\)| more)$", part) or 1 for part in re.split(", | and ", listed[1]))
         assert sum(counts) == next(section.count for section in view.sections if section.key == "remains")
@@ -120,6 +123,34 @@ def test_the_reports_of_a_seeded_world_hold_together(seed):
     for report in reports_of(seed):
         assert_counts_add_up(report)
         assert_statements_agree(report)
+
+
+def test_so_does_one_report_for_two_clusters():
+    other = "aws-test-other-eks"
+    with Simulator() as sim:
+        worlds.database(worlds.nightly(sim))
+        worlds.foreign_instance(worlds.nightly(sim, other))
+        sim.clock.sleep(3600)
+        each = [Product(sim).run(name) for name in (NAME, other)]
+    report = merged(each)
+
+    assert_counts_add_up(report)
+    assert_statements_agree(report)
+    assert f"For {NAME}: 8 of" in report.reason and f"For {other}: 11 of" in report.reason
+    for figure in ("hourly", "hourly_remaining"):
+        assert getattr(report.cost, figure) == pytest.approx(sum(getattr(one.cost, figure) for one in each))
+    assert report.cost.total >= sum(one.cost.total for one in each) - 0.001
+
+
+def test_what_two_clusters_share_is_priced_once():
+    first = with_a_database()
+    second = replace(first, cluster=replace(first.cluster, name="spoke"))
+
+    cost = merged([first, second]).cost
+
+    counts = {charge.label: charge.count for charge in cost.charges}
+    assert (counts["database"], counts["NAT gateway"], counts["instance"]) == (1, 1, 6)
+    assert cost.hourly_remaining == first.cost.hourly_remaining
 
 
 def test_so_do_the_samples():

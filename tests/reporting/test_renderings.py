@@ -19,6 +19,7 @@ from eks_teardown.reporting.markdown import markdown_of
 from eks_teardown.reporting.plain import subject_of, text_of
 from eks_teardown.reporting.terminal import console_on, print_report
 from eks_teardown.reporting.text import printable
+from eks_teardown.reporting.view import view_of
 from tests.reporting.samples import (
     HOSTILE,
     huge,
@@ -295,3 +296,24 @@ def test_a_notice_does_not_read_as_an_outcome(render):
     text = " ".join(render(replace(plan, reason="Soon.", due=plan.ended)).split()).lower()
     assert all(part in text for part in ("notice", "to stop it", "will be deleted"))
     assert not any(part in text for part in ("planned:", "would delete (", "the next run can"))
+
+
+def test_no_price_has_an_exponent():
+    prices = [price for _, price in view_of(real()["clean"]).bill.prices]
+    assert all(re.fullmatch(r"\$\d+\.\d{2,}", price) for price in prices), prices
+    assert [float(price[1:]) for price in prices] == list(real()["clean"].cost.prices.values())
+
+
+def test_a_long_name_tag_does_not_push_the_reason_out_of_an_email():
+    report = with_a_database()
+    rows = [replace(row, name_tag="\N{ZERO WIDTH SPACE}" * 256) for row in report.resources]
+    assert "(databases, 20 GB): it holds data" in text_of(replace(report, resources=rows))
+
+
+def test_what_remains_with_no_price_is_not_left_to_seem_free():
+    assert "may still be billed" in view_of(replace(with_a_database(), cost=None)).remains
+
+
+def test_a_tally_has_no_label_that_needs_an_id():
+    tallies = [dict(section.tally) for section in view_of(out_of_time()).sections]
+    assert tallies[0]["suspension of Terminate"] == 1

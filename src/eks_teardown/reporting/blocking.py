@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from eks_teardown.model import Ref, split_ref
 from eks_teardown.report import Report, Row
+from eks_teardown.reporting.standing import noun_of
 from eks_teardown.reporting.text import printable
 from eks_teardown.reporting.view import section_key
 
@@ -76,7 +77,7 @@ def _blockers(rows: dict[Ref, Row]) -> Blockers:
 def _described(ref: Ref, row: Row | None) -> tuple[str, str]:
     if row is None:
         return printable(split_ref(ref)[0].rpartition(":")[2].replace("-", " ")), HOLDER
-    return printable(row.label or row.kind), section_key(row)
+    return printable(noun_of(row)), section_key(row)
 
 
 def _depths(blockers: Blockers) -> dict[Ref, int]:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from eks_teardown.model import Outcome, Ref
-from eks_teardown.report import Action, Cost, Report, Row
+from eks_teardown.report import Action, Report, Row
+from eks_teardown.reporting.cost import joint_cost
 
 _OUR_WORK = (Action.WOULD_DELETE, Action.DELETED, Action.SCHEDULED)
 
@@ -23,19 +24,25 @@ def merged(endings: Sequence[Report], earlier: Sequence[Report] = ()) -> Report:
             rows[row.ref, row.arn] = row
     return replace(
         ordered[0],
-        reason=" ".join(dict.fromkeys(one.reason for one in ordered)).strip(),
+        reason=_reasons(ordered),
         next_run_can_start=False if False in answers else None if None in answers else True,
         resources=list(rows.values()),
         nodegroup_issues=[issue for one in ordered for issue in one.nodegroup_issues],
         warnings=list(dict.fromkeys(warning for one in ordered for warning in one.warnings)),
-        cost=_joint([one.cost for one in ordered if one.cost]),
+        cost=joint_cost([*earlier, *endings], rows.values()),
         names=list(dict.fromkeys(name for one in ordered for name in one.names)),
     )
 
 
-def _joint(costs: list[Cost]) -> Cost | None:
-    """Each cluster's report counts what they share, so a sum would count that twice. The dearest stands."""
-    return max(costs, key=lambda cost: (cost.hourly_remaining, cost.total), default=None)
+def _reasons(reports: Sequence[Report]) -> str:
+    """Where they differ, a blocked one says whose it is, as it counts only that cluster's resources."""
+    by_reason = {one.reason: one for one in reports if one.reason}
+    return " ".join(
+        f"For {one.cluster.name}: {reason}"
+        if len(by_reason) > 1 and one.outcome is Outcome.BLOCKED
+        else reason
+        for reason, one in by_reason.items()
+    )
 
 
 def _weight(row: Row) -> tuple[bool, bool]:

@@ -27,7 +27,7 @@ def remains_of(report: Report) -> str:
     if report.outcome is not Outcome.BLOCKED or report.would_end or report.is_check:
         return ""
     rows = [row for row in report.resources if remains(row)]
-    kinds = Counter(row.label or row.kind for row in sorted(rows, key=lambda row: not row.data))
+    kinds = Counter(map(noun_of, sorted(rows, key=lambda row: not row.data)))
     named = [f"{label} ({count:,})" if count > 1 else label for label, count in kinds.items()][:_MOST_KINDS]
     others = sum(list(kinds.values())[_MOST_KINDS:])
     named += [f"{others:,} more"] * bool(others)
@@ -35,9 +35,14 @@ def remains_of(report: Report) -> str:
     sentences = [
         f"Still there: {_joined(named)}." if named else "",
         f"AWS is still deleting {deleting:,}{' more' * bool(named)}." if deleting else "",
-        still_billed(report) if report.cost and (named or deleting) else "",
+        still_billed(report) if named or deleting else "",
     ]
     return " ".join(filter(None, sentences))
+
+
+def noun_of(row: Row) -> str:
+    """Its label where no id follows. "suspension of Terminate on" needs one."""
+    return (row.label or row.kind).removesuffix(" on")
 
 
 def remains(row: Row) -> bool:

@@ -46,3 +46,8 @@ def dollars(amount: float) -> str:
     """Small amounts keep two digits that count."""
     places = 2 if amount >= 0.1 or not amount else 3 if amount >= 0.01 else 4
     return f"${amount:,.{places}f}"
+
+
+def list_price(amount: float) -> str:
+    """With all its digits, and never with an exponent."""
+    return f"${amount:.2f}" if amount == round(amount, 2) else f"${amount:.9f}".rstrip("0")

@@ -13,8 +13,8 @@ from typing import Literal
 from eks_teardown.model import Outcome, Ref, split_ref
 from eks_teardown.report import Action, Cause, Cost, Report, Row
 from eks_teardown.reporting.links import console_url
-from eks_teardown.reporting.standing import next_run_of, remains, remains_of, still_billed
-from eks_teardown.reporting.text import clip, counted, dollars, printable
+from eks_teardown.reporting.standing import next_run_of, noun_of, remains, remains_of, still_billed
+from eks_teardown.reporting.text import clip, counted, dollars, list_price, printable
 from eks_teardown.times import format_duration
 
 Tone = Literal["good", "bad", "warn", "plan", "quiet"]
@@ -213,6 +213,10 @@ class _Words:
     def text(self, text: str) -> str:
         return clip(printable(text), self._limits.text) if self._limits else printable(text)
 
+    def name(self, text: str) -> str:
+        """Anyone can set a Name tag, so it must leave room for what the line says after it."""
+        return clip(printable(text), self._limits.text // 3) if self._limits else printable(text)
+
     def command(self, text: str) -> str:
         text = printable(text)
         return WITHHELD if self._limits and len(text.encode()) > self._limits.command else text
@@ -304,7 +308,7 @@ def _with_rules_folded(rows: list[Row]) -> list[tuple[Row, list[Row]]]:
 
 
 def _tally(rows: list[Row], words: _Words) -> list[tuple[str, int]]:
-    counts = Counter(row.label or row.kind for row in rows)
+    counts = Counter(map(noun_of, rows))
     return [(words.text(label), count) for label, count in counts.most_common()]
 
 
@@ -321,7 +325,7 @@ def _item(row: Row, goes: bool, words: _Words, rules: list[Row]) -> Item:
         reason=words.text(row.reason.rstrip(".")),
         aside=words.text(", ".join(filter(None, asides))),
         command="" if goes or row.held_by else words.command(row.command),
-        known_as=words.text(row.address or (row.name_tag if row.name_tag != row.id else "")),
+        known_as=words.name(row.address or (row.name_tag if row.name_tag != row.id else "")),
         count=1 + len(rules),
     )
 
@@ -344,7 +348,7 @@ def _bill(cost: Cost, report: Report, words: _Words) -> Bill:
         charges=[
             (words.text(c.label), f"{c.count:,}", dollars(c.hourly), dollars(c.total)) for c in cost.charges
         ],
-        prices=[(words.text(name), f"${price:g}") for name, price in cost.prices.items()],
+        prices=[(words.text(name), list_price(price)) for name, price in cost.prices.items()],
     )
 
 
