@@ -11,14 +11,28 @@ import pytest
 from eks_teardown.model import Outcome
 from eks_teardown.report import Action
 from eks_teardown.reporting.blocking import stops_of
+from eks_teardown.reporting.chat import slack_message
+from eks_teardown.reporting.html import html_of
+from eks_teardown.reporting.markdown import markdown_of
 from eks_teardown.reporting.merged import merged
+from eks_teardown.reporting.plain import text_of
 from eks_teardown.reporting.timeline import timeline_of
 from eks_teardown.reporting.view import Limits, view_of
 from eks_teardown.simulator import Simulator, worlds
-from tests.harness import NAME, Product
+from tests.harness import MARK, NAME, Product, tag_ec2
 from tests.reporting.samples import out_of_time, plan_with_a_denied_read, real, with_a_database
+from tests.reporting.test_renderings import terminal
 
 pytestmark = pytest.mark.xdist_group("reports")
+
+
+def careless_neighbour(run):
+    neighbour = worlds.nightly(run.sim, "staging")
+    worlds.misnamed_balancer(neighbour, NAME)
+    worlds.restored_volume(neighbour, NAME)
+    tag_ec2(run.sim, neighbour.vpc_id, MARK, NAME)
+
+
 EXTRAS = (
     worlds.database,
     worlds.queue,
@@ -30,6 +44,8 @@ EXTRAS = (
     worlds.csi_volume,
     worlds.secret,
     lambda run: run.fail_nodegroup(),
+    careless_neighbour,
+    lambda run: tag_ec2(run.sim, run.vpc_id, "Name", "Deleted (3) 7 resources would be deleted"),
 )
 FAULTS = (
     ("ec2", "DescribeNatGateways"),
@@ -70,7 +86,7 @@ def assert_counts_add_up(report):
     assert all(section.more >= 0 for section in view_of(report, Limits(3, 400, 600)).sections)
 
     planned = sum(row.action is Action.WOULD_DELETE for row in rows)
-    assert number_in(r"(\d+) resources? would be deleted", report.reason) in (None, planned)
+    assert set(re.findall(r"(\d+) resources? would be deleted", report.reason)) <= {str(planned)}
     left = sum(row.blocks_clean for row in rows)
     told = re.findall(r"(\d+) of the run's resources", report.reason)
     assert not told or sum(map(int, told)) == left
@@ -116,11 +132,21 @@ def assert_statements_agree(report):
     assert all(stops.index(blocker) < stops.index(stop) for stop in stops for blocker in stop.blockers)
 
 
+def assert_renderings_agree(report):
+    """Each heads the same lists with the same counts."""
+    texts = (terminal(report), markdown_of(report), text_of(report), str(slack_message(report)))
+    for section in view_of(report).sections:
+        for text in texts:
+            assert re.search(rf"{section.title}(, in order)? \({section.count}\)", text), section.title
+        assert f"<b>{section.count}</b>{section.title}<" in html_of(report)
+
+
 @pytest.mark.parametrize(
     "seed", [*range(5), *(pytest.param(n, marks=pytest.mark.soak) for n in range(5, 60))]
 )
 def test_the_reports_of_a_seeded_world_hold_together(seed):
     for report in reports_of(seed):
+        assert_renderings_agree(report)
         assert_counts_add_up(report)
         assert_statements_agree(report)
 

@@ -1,5 +1,6 @@
 """One root makes a hub and a spoke. A neighbour has copied its tags."""
 
+import re
 from datetime import timedelta
 from pathlib import Path
 
@@ -61,6 +62,23 @@ def test_what_they_share_stays_with_a_cluster_that_is_held(sim, cli, when):
     result = cli("run", "--state", saved(*runs), answer=hold if when == "during it" else hold())
 
     assert (bool(result.code), hub.left(), SPOKE in ids_left(runs[1])) == (True, before, False)
+
+
+@pytest.mark.parametrize("is_denied", [False, True])
+def test_a_plan_for_both_has_one_count_and_the_cost_of_both(sim, cli, is_denied):
+    hub, spoke = root(sim, nodegroups=False)
+    worlds.database(hub)
+    state = saved(hub, spoke)
+    if is_denied:
+        sim.faults.add("ec2", "DescribeNatGateways", "deny")
+
+    result = cli("plan", "--state", state, "--json")
+
+    report, count = result.report, len(result.ids("would_delete"))
+    assert re.findall(r"(\d+) resources? would be deleted", report["reason"]) == [str(count)]
+    assert (report["would_end"], "incomplete" in report["reason"]) == ("blocked", is_denied)
+    counts = {charge["label"]: charge["count"] for charge in report["cost"]["charges"]}
+    assert (counts["cluster"], counts["database"]) == (2, 1)
 
 
 def test_destroy_finish_clears_what_they_share(sim, cli, terraform, neighbour):

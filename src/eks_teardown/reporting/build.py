@@ -20,6 +20,8 @@ from eks_teardown.reporting.parents import after_rows, held_by_rows, wholes_in_p
 from eks_teardown.reporting.text import counted
 from eks_teardown.times import format_time
 
+INCOMPLETE = "This is a plan, and it is incomplete. Of what was read,"
+
 
 def report_of(plan: Plan, interruption: str = "") -> Report:
     """The end of an execution. With an `interruption`, the plan's steps are what was left undone."""
@@ -45,7 +47,7 @@ def preview_of(plan: Plan) -> Report:
     count = len(_told(plan))
     reason = f"{counted(count, 'resource')} would be deleted."
     if blind_spots_of(plan):
-        reason = f"{ending.reason} This is a plan, and it is incomplete. Of what was read, {reason}"
+        reason = f"{ending.reason} {INCOMPLETE} {reason}"
         return replace(_with_look(plan, replace(ending, reason=reason), rows), would_end=ending.outcome)
     if ending.outcome is Outcome.NOT_FOUND:
         return _with_look(plan, ending, rows)

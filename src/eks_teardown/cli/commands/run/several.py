@@ -15,10 +15,10 @@ from eks_teardown.cli.selection import Selection, chosen_in, request_in
 from eks_teardown.model import Outcome, Resource
 from eks_teardown.names import ClusterName
 from eks_teardown.policy.decision import Plan
-from eks_teardown.policy.verdict import blind_spots_of
+from eks_teardown.policy.verdict import blind_spots_of, verdict_of
 from eks_teardown.record import Record
 from eks_teardown.report import Action, Report
-from eks_teardown.reporting.build import preview_of, report_of
+from eks_teardown.reporting.build import INCOMPLETE, preview_of, report_of
 from eks_teardown.reporting.merged import merged
 from eks_teardown.reporting.text import counted
 from eks_teardown.request import Request
@@ -72,13 +72,17 @@ class Root:
         endings = [preview_of(plan) for plan in again]
         report = merged(endings, [preview_of(plan) for plan in first])
         count = sum(row.action is Action.WOULD_DELETE for row in report.resources)
-        worst = max(endings, key=lambda one: (one.would_end or one.outcome).exit_code)
-        if count and not any(map(blind_spots_of, again)):
-            names = ", ".join(member.named.name for member in self._members)
-            reason = f"{counted(count, 'resource')} would be deleted, for {names}."
-            ending = worst.would_end or worst.outcome
-            reason += f" For {worst.cluster.name}: {worst.reason}" if ending.exit_code else ""
-            report = replace(report, outcome=Outcome.PLANNED, reason=reason, would_end=ending)
+        names = ", ".join(member.named.name for member in self._members)
+        reason = f"{counted(count, 'resource')} would be deleted, for {names}."
+        # An ending's own reason counts only what is left for its second turn.
+        worst = max(again, key=lambda plan: (bool(blind_spots_of(plan)), verdict_of(plan).outcome.exit_code))
+        ending = verdict_of(worst)
+        if blind_spots_of(worst):
+            report = replace(report, reason=f"{ending.reason} {INCOMPLETE} {reason}")
+        elif count:
+            if ending.outcome.exit_code:
+                reason += f" For {worst.case.name}, it would end {ending.outcome}: {ending.reason}"
+            report = replace(report, outcome=Outcome.PLANNED, reason=reason, would_end=ending.outcome)
         return replace(report, next_command=""), [*first, *again]
 
     def clear(self, yes: bool, on_yes: Callable[[], None]) -> NoReturn:
