@@ -117,6 +117,9 @@ NAMES = {
     "stages.nodegroups:PHASES": "stages.delete:NODEGROUP_PHASES",
     "stages.sweep:PHASES": "stages.delete:SWEEP_PHASES",
     "stages.writing:Result": "stages.write:WriteResult",
+    "store.docket:DOCKET": "store.items:CLUSTER_PREFIX",
+    "store.docket:DOCKET_KEPT": "store.items:CLUSTER_ITEM_KEPT",
+    "store.docket:Docket": "store.items:ClusterItem",
     "terraform.instance:Instance": "terraform.state_resource:StateResource",
 }
 

@@ -73,8 +73,8 @@ class Deployment(SimulatedDeployment):
         return [message for message in self.messages if message.subject.startswith("eks-teardown notice")]
 
     @property
-    def docket(self):
-        return self.runtime_of(UNFAILING).leases.docket(NAME)
+    def item(self):
+        return self.runtime_of(UNFAILING).leases.item(NAME)
 
     @property
     def deletes(self):

@@ -125,7 +125,7 @@ def test_an_execution_cut_short_is_reported_and_taken_up_again(sim, stack, endin
     stack.engine.timeout = timedelta(hours=1)
     (message,) = stack.messages
     assert "blocked" in message.subject and ending in message.text
-    assert stack.runtime_of("operator").leases.docket(NAME).holder == ""
+    assert stack.runtime_of("operator").leases.item(NAME).holder == ""
 
     assert (stack.tick(), stack.outcomes[-1], clusters(sim)) == ([NAME], "clean", [])
     assert (len(stack.messages), stack.tick()) == (2, [])
@@ -234,4 +234,4 @@ def test_a_message_counts_as_sent_whatever_the_reports_warnings_say(sim, stack):
     once_before(stack, "report", add_warning)
     stack.engine.run()
 
-    assert (len(stack.messages), leases.docket(NAME).announced.outcome) == (1, "clean")
+    assert (len(stack.messages), leases.item(NAME).announced.outcome) == (1, "clean")

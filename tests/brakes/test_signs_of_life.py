@@ -57,14 +57,14 @@ def test_a_changed_run_tag_is_forgotten_with_its_cluster(sim, stack):
     stack.tick()
     retag(run, **{RUN: "101"})
     stack.tick()
-    assert list(stack.docket.life.retagged) == ["101"]
+    assert list(stack.item.life.retagged) == ["101"]
 
     run.delete_cluster()
     sim.clock.sleep(MINUTE)
     bare_run(sim, run="102")
     stack.tick()
 
-    assert stack.docket.life.retagged == {}
+    assert stack.item.life.retagged == {}
 
 
 def test_a_sign_that_only_an_execution_can_date_is_handed_to_the_schedule(sim, stack):
@@ -127,14 +127,14 @@ def test_a_retry_between_the_look_and_the_write_stops_the_write(sim, stack):
     stack.engine.run(15 * MINUTE)
 
     def retry_now(call):
-        if not stack.docket.life.active:
+        if not stack.item.life.active:
             stack.send(said_by_ci(sim, "RESUMED"))
         return False
 
     sim.faults.add("eks", "DescribeCluster", "deny", caller="cluster", when=retry_now)
     stack.engine.run()
 
-    assert stack.docket.life.active and "Delete the cluster" in stack.results[0].states
+    assert stack.item.life.active and "Delete the cluster" in stack.results[0].states
     assert (stack.deletes, clusters(sim)) == ([], [run.name])
 
 
@@ -200,7 +200,7 @@ def test_an_expiry_that_was_blocked_is_not_owed_once_its_run_shows_life(sim, sta
     stack.run_on_schedule(HOUR)
 
     assert stack.is_quiet_for(4 * HOUR)
-    assert (clusters(sim), stack.docket.is_owed) == ([run.name], False)
+    assert (clusters(sim), stack.item.is_owed) == ([run.name], False)
 
 
 def test_the_incident_itself_needs_no_notice(sim, stack):

@@ -5,13 +5,13 @@ from tests.proof.stories import HOUR, MINUTE, Story
 DELIVER, PERSON = (5, "deliver", 0), (5, "ask", "person", False)
 OPERATOR, SCHEDULE = (5, "ask", "operator", False), (5, "ask", "schedule", False)
 SHARED = ("network",)
-NO_DOUBT_OF_A_MARK = ("policy.neighbours:SharedMark.doubt_about", "thing.is_of_cluster or", "True or")
+NO_DOUBT_OF_A_MARK = ("policy.neighbours:SharedMark.doubt_about", "resource.is_of_cluster or", "True or")
 NO_DOUBT_OF_A_CLAIM = ("policy.is_over:Coverage._judge", "if is_only_claimed else", "if False else")
 NO_SIGNS_OF_LIFE = (
     ("record:Life.merged", "_latest(self.active, other.active)", "{}"),
     ("record:Life.last_sign_of", 'self.retagged.get(run or "")', "None"),
 )
-NO_UNREAD_NEEDS = ("policy.keep:_keep_what_may_be_needed", "thing.kind in unread.may_need", "False")
+NO_UNREAD_NEEDS = ("policy.keep:_keep_what_may_be_needed", "resource.kind in unread.may_need", "False")
 NO_KEY_OF_A_SNAPSHOT = ("resources.ec2.snapshot:Snapshot._describe", 'item.get("KmsKeyId")', "None")
 NO_NOTICE = ("policy.notice:needs_notice", "or case.dry", "or True")
 
@@ -77,7 +77,7 @@ OLD_RULES = {
         "a live run's",
     ),
     "D, skip_destroy was not read": (
-        ("policy.wishes:left_on_purpose", "thing.ref in state.skipped", "False"),
+        ("policy.wishes:left_on_purpose", "resource.ref in state.skipped", "False"),
         Story(events=((5, "state", "skip_destroy"),)),
         "held",
     ),
@@ -92,7 +92,7 @@ OLD_RULES = {
         "in use",
     ),
     "E, a stack took data of a type that we did not know": (
-        ("policy.keep:_kept_by_its_kind", "if thing.spared:", "if False:"),
+        ("policy.keep:_kept_by_its_kind", "if resource.spared:", "if False:"),
         Story(stacks=True, others=("warehouse",), events=(PERSON,)),
         "data",
     ),

@@ -39,7 +39,7 @@ SEEN_BY_THE_ORACLE = {
     ),
     "2, whole values are compared": (
         ("marks:Marks.borne_by", "tags.get(key) == value", "tags.get(key, '').startswith(value)"),
-        ("policy.ownership:conflict_on", "_names_another(key, value, thing, case)", "False"),
+        ("policy.ownership:conflict_on", "_names_another(key, value, resource, case)", "False"),
         ("resources.eks.other_clusters:Neighbours.find", "name != reader.cluster", "False"),
         told(PERSON, others=("longer name",)),
         "foreign",
@@ -50,13 +50,13 @@ SEEN_BY_THE_ORACLE = {
         "in use",
     ),
     "4, a newer cluster is the next run's": (
-        ("policy.triggers:created_after", "thing.created > trigger.at + ROUNDING", "False"),
+        ("policy.triggers:created_after", "resource.created > trigger.at + ROUNDING", "False"),
         *NO_SIGNS_OF_LIFE,
         told(DELIVER, (7200, "nightly"), DELIVER),
         "a live run's",
     ),
     "5, two runs can share a mark": (
-        ("policy.is_over:Coverage._ends_with_cluster", "thing.ref in self.tied and", ""),
+        ("policy.is_over:Coverage._ends_with_cluster", "resource.ref in self.tied and", ""),
         told(NIGHTLY, (5, "deliver", 2)),
         "a live run's",
     ),
@@ -75,22 +75,22 @@ SEEN_BY_THE_ORACLE = {
         "not in a saved inventory",
     ),
     "8, a hold wins": (
-        ("policy.keep:own_reason_to_stay", "hold := case.hold_on(thing)", "hold := ''"),
+        ("policy.keep:own_reason_to_stay", "hold := case.hold_on(resource)", "hold := ''"),
         told((0, "hold", 1, False), PERSON),
         "held",
     ),
     "8, a hold is read again before the write": (
-        ("stages.write:write", "_differs(fresh, thing)", "False"),
+        ("stages.write:write", "_differs(fresh, resource)", "False"),
         between_writes("hold the next", -1),
         "held",
     ),
     "8, the cluster's hold is read again before the write": (
-        ("stages.write:write", "_cluster_changed(reader, plan, thing)", "False"),
+        ("stages.write:write", "_cluster_changed(reader, plan, resource)", "False"),
         between_writes("hold the cluster"),
         "held",
     ),
     "9, data stays": (
-        ("policy.data:awaits_opt_in", "not config.deletes(thing.data_class)", "False"),
+        ("policy.data:awaits_opt_in", "not config.deletes(resource.data_class)", "False"),
         told(PERSON, others=("volume",)),
         "data",
     ),
@@ -128,8 +128,8 @@ SEEN_BY_THE_ORACLE = {
 # The same, where `make test` has no time for it.
 SEEN_IN_THE_SOAK = {
     "13, one execution for each cluster": (
-        ("deployed.brakes:SharedDesk.enter", "self._leases.is_held(docket)", "False"),
-        ("deployed.brakes:SharedDesk._held_by", "docket.holder == me", "True"),
+        ("deployed.brakes:SharedDesk.enter", "self._leases.is_held(item)", "False"),
+        ("deployed.brakes:SharedDesk._held_by", "item.holder == me", "True"),
         told(DELIVER, PERSON, **DEPLOYED),
         "two writers",
     ),
@@ -170,13 +170,13 @@ SEEN_IN_THE_SOAK = {
         "the status does not fit",
     ),
     "13, the schedule takes up what was stopped": (
-        ("store.items:Docket.is_owed", "bool(self.unfinished or self.holder or self.asked)", "False"),
-        ("deployed.schedule:_is_time_to_remind", "docket.may_remind(now)", "False"),
+        ("store.items:ClusterItem.is_owed", "bool(self.unfinished or self.holder or self.asked)", "False"),
+        ("deployed.schedule:_is_time_to_remind", "item.may_remind(now)", "False"),
         told((5, "deliver", 1), (5, "stop"), **DEPLOYED, ending="died"),
         "lost request",
     ),
     "13, a trigger that meets a lease is kept": (
-        ("deployed.leases:Leases.launch", "docket.ask(Asked(trigger))", "pass"),
+        ("deployed.leases:Leases.launch", "item.ask(Asked(trigger))", "pass"),
         told((5, "ask", "schedule", False), (5, "deliver", 1), **DEPLOYED),
         "lost request",
     ),
@@ -196,7 +196,7 @@ SEEN_IN_THE_SOAK = {
         "a live run's",
     ),
     "6, a stale state does not reach the next run's names": (
-        ("policy.terraform_state:StateProof.proves", 'in ("", thing.unique_id)', "is not None"),
+        ("policy.terraform_state:StateProof.proves", 'in ("", resource.unique_id)', "is not None"),
         ("policy.terraform_state:StateProof.gives_away", "state is None", "True"),
         told(
             (5, "state", "fresh"),
@@ -240,11 +240,11 @@ SEEN_BY_A_TEST = {
         "test_our_tags_keys_are_the_configured_ones",
     ),
     "13, one execution for each cluster": (
-        ("deployed.brakes:SharedDesk.enter", "self._leases.is_held(docket)", "False"),
+        ("deployed.brakes:SharedDesk.enter", "self._leases.is_held(item)", "False"),
         "test_a_second_execution_waits_and_does_not_oust_the_first",
     ),
     "13, no request is lost": (
-        ("deployed.brakes:SharedDesk.news", "for asked in docket.asked", "for asked in []"),
+        ("deployed.brakes:SharedDesk.news", "for asked in item.asked", "for asked in []"),
         "test_a_stronger_trigger_during_an_unblock_takes_effect",
     ),
     "14, the pause is read": (

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from eks_teardown.serial import to_data
-from eks_teardown.store.items import CAP, DOCKET, PAUSE, Cap, Docket, Pause
+from eks_teardown.store.items import CAP, CLUSTER_PREFIX, PAUSE, Cap, ClusterItem, Pause
 from eks_teardown.store.table import KEY, Table
 from tests.harness import NAME, Product
 from tests.stored.test_inventory import holds_all_of
@@ -29,11 +29,13 @@ def table(sim):
     return Table(Product(sim).aws, "stored", sim.clock)
 
 
-@pytest.mark.parametrize(("key", "shape"), [(PAUSE, Pause), (CAP, Cap), (DOCKET + NAME, Docket)])
+@pytest.mark.parametrize(("key", "shape"), [(PAUSE, Pause), (CAP, Cap), (CLUSTER_PREFIX + NAME, ClusterItem)])
 def test_an_item_opens_whole(table, key, shape):
     assert holds_all_of(BODIES[key], to_data(table.get(key, shape)))
 
 
 def test_a_change_to_an_item_keeps_the_rest_of_it(table):
-    table.change(DOCKET + NAME, Docket, lambda docket: setattr(docket, "tries", 9))
-    assert holds_all_of(BODIES[DOCKET + NAME] | {"tries": 9}, to_data(table.all(DOCKET, Docket)[NAME]))
+    table.change(CLUSTER_PREFIX + NAME, ClusterItem, lambda item: setattr(item, "tries", 9))
+    assert holds_all_of(
+        BODIES[CLUSTER_PREFIX + NAME] | {"tries": 9}, to_data(table.all(CLUSTER_PREFIX, ClusterItem)[NAME])
+    )

@@ -24,8 +24,8 @@ def refuse_if_stale(request: Request, aws: Aws, config: Config, now: datetime, o
     record = Record(execution="", request=request, place=aws.place, started=now, deadline=now, triggers=[])
     reader = Reader(aws, config, record)
     known = {kind.name for kind in reader.every_kind} & {split_ref(named)[0] for named in request.managed}
-    things = {thing.ref: thing for kind in (CLUSTER, *sorted(known)) for thing in reader.of(kind)}
-    proof = StateProof(request, Survey(things), reader.marks)
+    resources = {resource.ref: resource for kind in (CLUSTER, *sorted(known)) for resource in reader.of(kind)}
+    proof = StateProof(request, Survey(resources), reader.marks)
     if spots := reader.blind_spots:
         reason = f"Could not check that the state is not stale: {spots[0].error.rstrip('.')}."
         output.conclude(Outcome.BLOCKED, reason)

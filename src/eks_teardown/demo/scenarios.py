@@ -85,13 +85,13 @@ def _clear(theatre: Theatre, run: worlds.Run, config: Config = CONFIG) -> Report
     """Deliver the run's refused delete beside a look-alike, and prove that the next run can start."""
     sim, event = theatre.sim, theatre.sim.refused_deletes[-1]
     neighbour = apply_root(sim, f"{run.name}-2")
-    before = {key: thing for key, thing in sim.snapshot().items() if key in neighbour.things}
+    before = {key: resource for key, resource in sim.snapshot().items() if key in neighbour.things}
 
     report = theatre.deliver(event, Outcome.CLEAN, config)
 
     theatre.check(not run.left(), "nothing of the run is left")
     now = sim.snapshot()
-    untouched = all(now.get(key) == thing for key, thing in before.items())
+    untouched = all(now.get(key) == resource for key, resource in before.items())
     claim = f"the look-alike {neighbour.name} is untouched ({len(before)} resources compared)"
     theatre.check(untouched, claim)
     try:

@@ -9,7 +9,7 @@ from eks_teardown.record import Life, Record
 from eks_teardown.request import Trigger
 from eks_teardown.serial import short_digest, to_data
 from eks_teardown.stages.context import Desk, News, Turn
-from eks_teardown.store.items import CAP, PAUSE, Asked, Cap, Docket, Pause
+from eks_teardown.store.items import CAP, PAUSE, Asked, Cap, ClusterItem, Pause
 
 
 class SharedDesk(Desk):
@@ -20,15 +20,15 @@ class SharedDesk(Desk):
     def enter(self, record: Record) -> Turn:
         me = record.execution
 
-        def take_or_wait(docket: Docket) -> Turn:
-            if me in docket.answers:
-                return Turn(answered_by=docket.answers[me])
-            if docket.holder != me:
-                if self._leases.is_held(docket):
-                    docket.ask(Asked(record.request.trigger, waiter=me))
-                    return Turn(waiting_for=f"the execution {name_of(docket.holder)}, which has the lease")
-                docket.lease_to(me, self._clock.now())
-            docket.last_admitted = me
+        def take_or_wait(item: ClusterItem) -> Turn:
+            if me in item.answers:
+                return Turn(answered_by=item.answers[me])
+            if item.holder != me:
+                if self._leases.is_held(item):
+                    item.ask(Asked(record.request.trigger, waiter=me))
+                    return Turn(waiting_for=f"the execution {name_of(item.holder)}, which has the lease")
+                item.lease_to(me, self._clock.now())
+            item.last_admitted = me
             return Turn()
 
         try:
@@ -37,12 +37,12 @@ class SharedDesk(Desk):
             return Turn(waiting_for=f"the lease, which could not be taken ({explain(error)})")
 
     def news(self, record: Record) -> News:
-        # What is missed now stays on the docket, and nothing is written while the table cannot be read.
+        # What is missed now stays on the item, and nothing is written while the table cannot be read.
         with suppress(*AWS_ERRORS):
-            if not record.request.dry_run and (docket := self._held_by(record)):
-                return News(docket.life, [asked.trigger for asked in docket.asked], _digest_of(docket))
+            if not record.request.dry_run and (item := self._held_by(record)):
+                return News(item.life, [asked.trigger for asked in item.asked], _digest_of(item))
         with suppress(*AWS_ERRORS):
-            return News(self._leases.docket(record.request.cluster).life, [])
+            return News(self._leases.item(record.request.cluster).life, [])
         return News(Life(), [])
 
     def triggers(self, record: Record) -> list[Trigger]:
@@ -53,7 +53,7 @@ class SharedDesk(Desk):
 
     def digest(self, cluster: str) -> str:
         with suppress(*AWS_ERRORS):
-            return _digest_of(self._leases.docket(cluster))
+            return _digest_of(self._leases.item(cluster))
         return ""
 
     def brake(self, record: Record) -> str:
@@ -61,29 +61,29 @@ class SharedDesk(Desk):
             pause = self._table.get(PAUSE, Pause)
             if pause.since:
                 return "the pause to be lifted" + (f" ({pause.reason})" if pause.reason else "")
-            if (docket := self._held_by(record)) is None:
+            if (item := self._held_by(record)) is None:
                 return "the lease"
-            if record.life.merged(docket.life) != record.life:
+            if record.life.merged(item.life) != record.life:
                 return "a fresh read, as a run has shown life"
             return self._cap(record)
         except AWS_ERRORS as error:
             return f"the pause to be readable ({explain(error)})"
 
-    def _held_by(self, record: Record) -> Docket | None:
+    def _held_by(self, record: Record) -> ClusterItem | None:
         """A redrive skips admit, so it takes its lease again here, unless another has come between."""
         me = record.execution
 
-        def keep_or_retake(docket: Docket) -> Docket | None:
-            if docket.holder == me:
-                return docket
-            if docket.last_admitted != me or self._leases.is_held(docket):
+        def keep_or_retake(item: ClusterItem) -> ClusterItem | None:
+            if item.holder == me:
+                return item
+            if item.last_admitted != me or self._leases.is_held(item):
                 record.ousted = "A later execution took the cluster over"
                 return None
             if self._leases.status_of(me) != "RUNNING":
                 return None  # a function goes on for a while after its execution is stopped
-            docket.lease_to(me, self._clock.now())
+            item.lease_to(me, self._clock.now())
             record.deadline = max(record.deadline, self._clock.now() + self._config.deadline)
-            return docket
+            return item
 
         return self._leases.change(record.request.cluster, keep_or_retake)
 
@@ -95,6 +95,6 @@ class SharedDesk(Desk):
         return "" if record.counted else f"room under the cap (max_clusters_per_hour = {most})"
 
 
-def _digest_of(docket: Docket) -> str:
-    news = [docket.holder, to_data(docket.asked), to_data(docket.life)]
+def _digest_of(item: ClusterItem) -> str:
+    news = [item.holder, to_data(item.asked), to_data(item.life)]
     return short_digest(repr(news))

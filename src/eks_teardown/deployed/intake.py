@@ -58,10 +58,10 @@ def take(runtime: Runtime, notice: Notice) -> Json:
 
 
 def _note_start(runtime: Runtime, cluster: str, started: Started) -> Json:
-    """It starts no execution. One that runs reads the docket before each write."""
+    """It starts no execution. One that runs reads the item before each write."""
     logger.append_keys(cluster=cluster)
     life = Life(active=dict.fromkeys((*started.earlier, started.run), started.at))
-    runtime.leases.change(cluster, lambda docket: docket.note_life(life))
+    runtime.leases.change(cluster, lambda item: item.note_life(life))
     return _answer(runtime, "noted", f"Run {started.run} is at work, so its earlier failures are void.")
 
 

@@ -10,7 +10,7 @@ from botocore.exceptions import ClientError
 
 from eks_teardown.aws import AWS_ERRORS, code_of
 from eks_teardown.request import Source, parse_input
-from eks_teardown.store.items import DOCKET, DOCKET_KEPT, Asked, Docket
+from eks_teardown.store.items import CLUSTER_ITEM_KEPT, CLUSTER_PREFIX, Asked, ClusterItem
 from eks_teardown.store.table import Table
 from eks_teardown.triggers.notice import Notice
 
@@ -25,11 +25,11 @@ class Leases:
     def __init__(self, table: Table) -> None:
         self.table, self.aws, self.clock = table, table.aws, table.clock
 
-    def docket(self, cluster: str) -> Docket:
-        return self.table.get(DOCKET + cluster, Docket)
+    def item(self, cluster: str) -> ClusterItem:
+        return self.table.get(CLUSTER_PREFIX + cluster, ClusterItem)
 
-    def change(self, cluster: str, edit: Callable[[Docket], R]) -> R:
-        return self.table.change(DOCKET + cluster, Docket, edit, DOCKET_KEPT)
+    def change(self, cluster: str, edit: Callable[[ClusterItem], R]) -> R:
+        return self.table.change(CLUSTER_PREFIX + cluster, ClusterItem, edit, CLUSTER_ITEM_KEPT)
 
     def status_of(self, execution: str) -> str:
         """Nothing if there is no such execution."""
@@ -40,12 +40,12 @@ class Leases:
                 raise
             return ""
 
-    def is_held(self, docket: Docket) -> bool:
-        if not (docket.holder and docket.held_since):
+    def is_held(self, item: ClusterItem) -> bool:
+        if not (item.holder and item.held_since):
             return False
-        if status := self.status_of(docket.holder):
+        if status := self.status_of(item.holder):
             return status == "RUNNING"
-        return self.clock.now() - docket.held_since < _TIME_TO_START
+        return self.clock.now() - item.held_since < _TIME_TO_START
 
     def launch(self, machine: str, notice: Notice) -> tuple[Launched, str]:
         """Start an execution, or leave the trigger with the one that runs. Returns that one's ARN too."""
@@ -54,12 +54,12 @@ class Leases:
             return "duplicate", execution
         trigger = parse_input(notice.execution_input, notice.at).trigger
 
-        def take_or_join(docket: Docket) -> str:
+        def take_or_join(item: ClusterItem) -> str:
             if trigger.source is not Source.SCHEDULE:  # it proves nothing, and comes again by itself
-                docket.ask(Asked(trigger))
-            if docket.holder != execution and not self.is_held(docket):
-                docket.lease_to(execution, self.clock.now())
-            return docket.holder
+                item.ask(Asked(trigger))
+            if item.holder != execution and not self.is_held(item):
+                item.lease_to(execution, self.clock.now())
+            return item.holder
 
         if (holder := self.change(notice.cluster, take_or_join)) != execution:
             return "joined", holder
@@ -69,9 +69,9 @@ class Leases:
         """Start the execution that already has the lease. If that fails, the next trigger may try at once."""
         execution = execution_arn(machine, notice)
 
-        def give_back(docket: Docket) -> None:
-            if docket.holder == execution and not self.status_of(execution):
-                docket.holder = ""
+        def give_back(item: ClusterItem) -> None:
+            if item.holder == execution and not self.status_of(execution):
+                item.holder = ""
 
         try:
             return self.start(machine, notice)

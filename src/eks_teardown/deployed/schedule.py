@@ -13,7 +13,7 @@ from eks_teardown.marks import Marks, Tags
 from eks_teardown.record import Life
 from eks_teardown.request import Source
 from eks_teardown.stages.leak_detection import Detection, Sign, cluster_named, look_at, search
-from eks_teardown.store.items import DOCKET, REMINDER_GAP, Docket
+from eks_teardown.store.items import CLUSTER_PREFIX, REMINDER_GAP, ClusterItem
 from eks_teardown.triggers.notice import Notice
 
 # An apply builds its network before its cluster, and a destroy removes it after.
@@ -30,23 +30,21 @@ def run_schedule(runtime: Runtime, _event: Json) -> Json:
     leftovers, errors = search(runtime.timed_context)
     names = set(leftovers)
     saw_all = not errors
-    dockets = runtime.leases.table.all(DOCKET, Docket)
+    items = runtime.leases.table.all(CLUSTER_PREFIX, ClusterItem)
     names.update(
-        name
-        for name, docket in dockets.items()
-        if docket.sign or docket.kept or docket.leak_since or docket.is_owed
+        name for name, item in items.items() if item.sign or item.kept or item.leak_since or item.is_owed
     )
 
     started, leaks = [], []
     for name in sorted(filter(config.in_scope, names)):
-        docket = dockets.get(name, Docket())
+        item = items.get(name, ClusterItem())
         try:
-            if not runtime.leases.is_held(docket):
-                docket, has_started = _check_name(runtime, name, leftovers.get(name, {}), saw_all)
+            if not runtime.leases.is_held(item):
+                item, has_started = _check_name(runtime, name, leftovers.get(name, {}), saw_all)
                 started += [name] * has_started
         except AWS_ERRORS as error:
             errors.append(f"{name}: {explain(error)}")
-        leaks += [docket.leak_since] if docket.leak_since else []
+        leaks += [item.leak_since] if item.leak_since else []
 
     now = runtime.context.clock.now()
     (logger.error if errors else logger.info)("The schedule ran", started=started, errors=errors)
@@ -57,98 +55,98 @@ def run_schedule(runtime: Runtime, _event: Json) -> Json:
 
 def _check_name(
     runtime: Runtime, name: str, marked: Mapping[str, Tags], saw_all: bool
-) -> tuple[Docket, bool]:
+) -> tuple[ClusterItem, bool]:
     config, leases, now = runtime.context.config, runtime.leases, runtime.context.clock.now()
     cluster, life = cluster_named(runtime.timed_context, name), Life()
     if cluster:
         run = Marks(name, config.tags).run_of(cluster.get("tags") or {}) or ""
-        life = leases.change(name, lambda docket: docket.note_cluster(cluster["createdAt"], run, now))
+        life = leases.change(name, lambda item: item.note_cluster(cluster["createdAt"], run, now))
     detected = look_at(runtime.timed_context, name, cluster, marked, life)
     sign = detected.sign
 
-    def note(docket: Docket) -> Docket:
+    def note(item: ClusterItem) -> ClusterItem:
         if sign or saw_all:  # a failed search is no proof that the leftovers have gone
-            _note_sign(docket, sign, now)
+            _note_sign(item, sign, now)
         if detected.is_overdue or saw_all:
-            _note_kept(docket, detected, now)
-        return docket
+            _note_kept(item, detected, now)
+        return item
 
-    docket = leases.change(name, note)
-    has_work = _has_work(docket, sign, now)
+    item = leases.change(name, note)
+    has_work = _has_work(item, sign, now)
     if has_work:
-        words = sign.words if sign and not docket.is_behind else "earlier work is unfinished"
-    elif detected.kept and _is_time_to_remind(docket, now) and not _is_about_to_age(docket, sign, now):
+        words = sign.words if sign and not item.is_behind else "earlier work is unfinished"
+    elif detected.kept and _is_time_to_remind(item, now) and not _is_about_to_age(item, sign, now):
         words = "a hold or an unreadable expiry keeps something"
     else:
-        return docket, False
+        return item, False
     notice = Notice(cluster=name, source=Source.SCHEDULE, at=now, occurrence="", detail=words)
     if leases.launch(runtime.settings.state_machine, notice)[0] != "started":
-        return docket, False
-    not_before = now + _gap_after(docket, sign, config, name)
+        return item, False
+    not_before = now + _gap_after(item, sign, config, name)
     remind_at = now + REMINDER_GAP
-    if not (detected.is_overdue or docket.kept_sighted):
+    if not (detected.is_overdue or item.kept_sighted):
         remind_at = min(remind_at, now + _time_to_age(config, name))
 
-    def back_off(fresh: Docket) -> None:
+    def back_off(fresh: ClusterItem) -> None:
         if has_work and fresh.not_before != not_before:
             fresh.tries, fresh.not_before = fresh.tries + 1, not_before
-        if detected.kept and (not has_work or _is_time_to_remind(docket, now)):
+        if detected.kept and (not has_work or _is_time_to_remind(item, now)):
             fresh.remind_at, fresh.kept_sighted = remind_at, True
 
     leases.change(name, back_off)
-    return docket, True
+    return item, True
 
 
-def _has_work(docket: Docket, sign: Sign | None, now: datetime) -> bool:
-    if not (sign or docket.is_owed) or (docket.not_before and now + _JITTER < docket.not_before):
+def _has_work(item: ClusterItem, sign: Sign | None, now: datetime) -> bool:
+    if not (sign or item.is_owed) or (item.not_before and now + _JITTER < item.not_before):
         return False
-    awaits_aging = sign and not sign.is_leak and not docket.unfinished and docket.tries < _TRIES_TO_AGE
-    return bool(docket.is_behind or awaits_aging or not docket.rests_until or now >= docket.rests_until)
+    awaits_aging = sign and not sign.is_leak and not item.unfinished and item.tries < _TRIES_TO_AGE
+    return bool(item.is_behind or awaits_aging or not item.rests_until or now >= item.rests_until)
 
 
-def _is_time_to_remind(docket: Docket, now: datetime) -> bool:
-    return docket.remind_at is not None and now >= docket.remind_at and docket.may_remind(now)
+def _is_time_to_remind(item: ClusterItem, now: datetime) -> bool:
+    return item.remind_at is not None and now >= item.remind_at and item.may_remind(now)
 
 
-def _is_about_to_age(docket: Docket, sign: Sign | None, now: datetime) -> bool:
+def _is_about_to_age(item: ClusterItem, sign: Sign | None, now: datetime) -> bool:
     """Whether an execution is soon due for leftovers that will have expired. A reminder waits for it."""
-    is_sighted = sign and not sign.is_leak and not docket.is_owed and docket.tries == 1
-    return bool(is_sighted and docket.not_before and docket.not_before - now < _LONGEST_BACK_OFF)
+    is_sighted = sign and not sign.is_leak and not item.is_owed and item.tries == 1
+    return bool(is_sighted and item.not_before and item.not_before - now < _LONGEST_BACK_OFF)
 
 
-def _note_kept(docket: Docket, detected: Detection, now: datetime) -> None:
-    if detected.kept != docket.kept:
-        docket.kept, docket.rests_until = detected.kept, None
+def _note_kept(item: ClusterItem, detected: Detection, now: datetime) -> None:
+    if detected.kept != item.kept:
+        item.kept, item.rests_until = detected.kept, None
     if not detected.kept:
-        docket.remind_at, docket.kept_sighted = None, False
-    elif docket.remind_at is None:
-        docket.remind_at = now if detected.is_overdue else now + _TIME_WITHOUT_A_CLUSTER
+        item.remind_at, item.kept_sighted = None, False
+    elif item.remind_at is None:
+        item.remind_at = now if detected.is_overdue else now + _TIME_WITHOUT_A_CLUSTER
 
 
-def _note_sign(docket: Docket, sign: Sign | None, now: datetime) -> None:
-    owed, digest = docket.is_behind, sign.digest if sign else ""
-    if sign and digest != docket.sign:
-        docket.rests_until = None
-    if digest != docket.sign or not (sign or owed):
+def _note_sign(item: ClusterItem, sign: Sign | None, now: datetime) -> None:
+    owed, digest = item.is_behind, sign.digest if sign else ""
+    if sign and digest != item.sign:
+        item.rests_until = None
+    if digest != item.sign or not (sign or owed):
         may_be_live = sign and not sign.is_leak and not owed
-        docket.sign, docket.tries = digest, 0
-        docket.not_before = now + _TIME_WITHOUT_A_CLUSTER if may_be_live else None
-    elif owed and not docket.tries:
-        docket.not_before = None
+        item.sign, item.tries = digest, 0
+        item.not_before = now + _TIME_WITHOUT_A_CLUSTER if may_be_live else None
+    elif owed and not item.tries:
+        item.not_before = None
     # Such as an expired log group under keep_logs, or an expiry from before the resource was made.
-    disproved = docket.rests_until or (docket.tries and docket.nothing_left)
-    is_leak = owed or (sign and not disproved and (sign.is_leak or docket.would_delete))
-    docket.leak_since = (docket.leak_since or now) if is_leak else None
-    docket.would_delete &= sign is not None
+    disproved = item.rests_until or (item.tries and item.nothing_left)
+    is_leak = owed or (sign and not disproved and (sign.is_leak or item.would_delete))
+    item.leak_since = (item.leak_since or now) if is_leak else None
+    item.would_delete &= sign is not None
 
 
 def _time_to_age(config: Config, name: str) -> timedelta:
     return config.max_runtime_of(name) + 2 * _JITTER + timedelta(minutes=1)
 
 
-def _gap_after(docket: Docket, sign: Sign | None, config: Config, name: str) -> timedelta:
-    if sign and not sign.is_leak and not docket.is_behind:
+def _gap_after(item: ClusterItem, sign: Sign | None, config: Config, name: str) -> timedelta:
+    if sign and not sign.is_leak and not item.is_behind:
         # This execution records the first sightings. Nothing more is due until those have aged.
         return _time_to_age(config, name)
-    doubled: timedelta = config.schedule * 2 ** min(docket.tries + 1, _MOST_DOUBLINGS)
+    doubled: timedelta = config.schedule * 2 ** min(item.tries + 1, _MOST_DOUBLINGS)
     return min(doubled, _LONGEST_BACK_OFF)

@@ -2,13 +2,13 @@
 
 from eks_teardown.permissions.documents import Statement, statement
 from eks_teardown.permissions.functions import DELETING, SCHEDULE
-from eks_teardown.store.items import CAP, DOCKET
+from eks_teardown.store.items import CAP, CLUSTER_PREFIX
 
 _BRAKED = (*DELETING, "look_again")
 
 
 def table_use_of(function: str, table: str) -> list[Statement]:
     reads = ["dynamodb:GetItem", *(["dynamodb:Scan"] if function == SCHEDULE else [])]
-    keys = [f"{DOCKET}*", *([CAP] if function in _BRAKED else [])]
+    keys = [f"{CLUSTER_PREFIX}*", *([CAP] if function in _BRAKED else [])]
     only_these = {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": keys}}
     return [statement("Allow", reads, [table]), statement("Allow", ["dynamodb:PutItem"], [table], only_these)]

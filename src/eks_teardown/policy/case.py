@@ -44,12 +44,12 @@ class Case:
     @cached_property
     def neighbours(self) -> list[Resource]:
         """Other clusters, here and in other regions, and signs that one is being built there."""
-        return [thing for thing in self.survey.resources.values() if thing.neighbour_in]
+        return [resource for resource in self.survey.resources.values() if resource.neighbour_in]
 
     @cached_property
     def twin(self) -> Resource | None:
         """A cluster of the same name in another region."""
-        return next((thing for thing in self.neighbours if thing.facts.get("twin")), None)
+        return next((resource for resource in self.neighbours if resource.facts.get("twin")), None)
 
     @property
     def pinned(self) -> Resource | None:
@@ -64,14 +64,14 @@ class Case:
         """`observe` shows what `finish` would do."""
         return not self.deployed or self.config.mode is not Power.UNBLOCK
 
-    def run_of(self, thing: Resource) -> str | None:
-        return self.marks.run_of(thing.tags)
+    def run_of(self, resource: Resource) -> str | None:
+        return self.marks.run_of(resource.tags)
 
-    def hold_on(self, thing: Resource) -> str:
+    def hold_on(self, resource: Resource) -> str:
         """By a tag. `wishes.left_on_purpose` has the other ways."""
         return (
-            self.marks.hold_on(thing.tags, self.now, self.born(thing))
-            if self.marks.holds_in(thing.tags)
+            self.marks.hold_on(resource.tags, self.now, self.born(resource))
+            if self.marks.holds_in(resource.tags)
             else ""
         )
 
@@ -79,21 +79,27 @@ class Case:
     def cluster_hold(self) -> str:
         return self.hold_on(self.live) if self.live else ""
 
-    def born(self, thing: Resource) -> datetime | None:
+    def born(self, resource: Resource) -> datetime | None:
         """No time in its tags can be meant to be before this. A controller copies its run's tags for ever."""
-        is_its_own_age = thing.created and not (thing.controlled or thing.part_of)
-        return thing.created if is_its_own_age else self._beginnings.get(self.run_of(thing), thing.created)
+        is_its_own_age = resource.created and not (resource.controlled or resource.part_of)
+        return (
+            resource.created
+            if is_its_own_age
+            else self._beginnings.get(self.run_of(resource), resource.created)
+        )
 
     @cached_property
     def _beginnings(self) -> dict[str | None, datetime]:
         """Of each run, by the first of its resources that AWS dates."""
-        things = (*self.survey.resources.values(), *filter(None, [self.pinned]))
-        ours = (t for t in things if not t.neighbour_in and (t.is_of_cluster or self.marks.borne_by(t.tags)))
+        resources = (*self.survey.resources.values(), *filter(None, [self.pinned]))
+        ours = (
+            t for t in resources if not t.neighbour_in and (t.is_of_cluster or self.marks.borne_by(t.tags))
+        )
         dated = sorted(((t.created, self.run_of(t) or "") for t in ours if t.created), reverse=True)
         return {run or None: created for created, run in dated}
 
-    def entry_of(self, thing: Resource) -> Entry | None:
-        return self.record.entries.get(entry_key(thing, self.marks))
+    def entry_of(self, resource: Resource) -> Entry | None:
+        return self.record.entries.get(entry_key(resource, self.marks))
 
     def is_pinned(self, cluster: Resource) -> bool:
         """The very same resource, in the same run, with the same expiry."""
@@ -106,6 +112,6 @@ class Case:
         )
 
 
-def entry_key(thing: Resource, marks: Marks) -> str:
+def entry_key(resource: Resource, marks: Marks) -> str:
     """A resource that another run has re-created or re-tagged counts as a new one."""
-    return f"{thing.ref}#{thing.pin}#{marks.run_of(thing.tags) or ''}"
+    return f"{resource.ref}#{resource.pin}#{marks.run_of(resource.tags) or ''}"

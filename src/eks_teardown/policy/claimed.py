@@ -25,99 +25,105 @@ class Claimed:
         }
         self._with_neighbours = {cluster.vpc for cluster in case.neighbours}
         # With what those stand on, such as a group's launch template.
-        within = (thing for thing in proved if self._is_own(thing.vpc) or self._is_in_our_groups(thing))
+        within = (
+            resource for resource in proved if self._is_own(resource.vpc) or self._is_in_our_groups(resource)
+        )
         self.under_our_own = needed_by(within, self._things)
         self.outside: set[Ref] = set()
         self.placed: set[Ref] = set()
-        self._servers = [thing for thing in proved if thing.serves and not is_declared(thing, case)]
+        self._servers = [
+            resource for resource in proved if resource.serves and not is_declared(resource, case)
+        ]
 
-    def doubt_about(self, thing: Resource, findings: Mapping[Ref, Finding]) -> Finding | None:
+    def doubt_about(self, resource: Resource, findings: Mapping[Ref, Finding]) -> Finding | None:
         """`findings` has those of the declared resources."""
-        if doubt := self._serves_another(thing) or self._guards_anothers_balancer(thing):
+        if doubt := self._serves_another(resource) or self._guards_anothers_balancer(resource):
             return doubt
-        vpc = findings.get(thing.vpc)
+        vpc = findings.get(resource.vpc)
         is_over = vpc is not None and vpc.standing is Standing.OVER
-        if self._is_own(thing.vpc) and (is_over or not self._is_outside(thing)):
+        if self._is_own(resource.vpc) and (is_over or not self._is_outside(resource)):
             return None
-        if thing.claimed_by_name or thing.is_stack:  # eksctl's stack is older than the cluster that it makes
+        if (
+            resource.claimed_by_name or resource.is_stack
+        ):  # eksctl's stack is older than the cluster that it makes
             return None
-        doubt = self._doubt_about_place(thing) or self._doubt_about_maker(thing)
-        if not doubt and thing.vpc in self._where_it_ran:
-            self.placed.add(thing.ref)
+        doubt = self._doubt_about_place(resource) or self._doubt_about_maker(resource)
+        if not doubt and resource.vpc in self._where_it_ran:
+            self.placed.add(resource.ref)
         return doubt
 
     def _is_own(self, vpc: Ref) -> bool:
         """A root can tag the default VPC, which is everyone's."""
         return vpc in self._proofs and vpc not in self._with_neighbours and not self._things[vpc].spared
 
-    def _is_in_our_groups(self, thing: Resource) -> bool:
+    def _is_in_our_groups(self, resource: Resource) -> bool:
         """Self-managed nodes have no controller, but they are in the run's own security groups."""
-        members = filter(None, map(self._things.get, thing.parts))
+        members = filter(None, map(self._things.get, resource.parts))
         used = filter(None, (self._things.get(reference) for member in members for reference in member.uses))
-        return not thing.is_stack and any(
+        return not resource.is_stack and any(
             one.holds_name_in_vpc and is_declared(one, self._case) for one in used
         )
 
-    def _serves_another(self, thing: Resource) -> Finding | None:
-        for served in filter(None, map(self._things.get, thing.serves)):
+    def _serves_another(self, resource: Resource) -> Finding | None:
+        for served in filter(None, map(self._things.get, resource.serves)):
             if not self._could_be_ours(served):
                 return Finding(
                     Standing.OTHERS, f"it names the cluster, but serves the {served}, which is not the run's"
                 )
             if doubt := self._serves_another(served):
                 return doubt
-        if thing.serves_unread and any(
-            t.tenant and t.vpc == thing.vpc and not self._could_be_ours(t) for t in self._things.values()
+        if resource.serves_unread and any(
+            t.tenant and t.vpc == resource.vpc and not self._could_be_ours(t) for t in self._things.values()
         ):
-            return Finding(Standing.UNSURE, f"could not check whom it serves: {thing.serves_unread}")
+            return Finding(Standing.UNSURE, f"could not check whom it serves: {resource.serves_unread}")
         return None
 
-    def _guards_anothers_balancer(self, thing: Resource) -> Finding | None:
+    def _guards_anothers_balancer(self, resource: Resource) -> Finding | None:
         """A misnamed controller tags its balancer's security group as it tags the balancer."""
-        if not thing.holds_name_in_vpc or claims.EKS.is_on(thing.tags, self._case.name):
+        if not resource.holds_name_in_vpc or claims.EKS.is_on(resource.tags, self._case.name):
             return None
         for server in self._servers:
-            doubt = self._serves_another(server) if thing.ref in server.uses else None
+            doubt = self._serves_another(server) if resource.ref in server.uses else None
             if doubt and doubt.standing is Standing.OTHERS:
                 return Finding(
                     Standing.OTHERS, f"it names the cluster, but guards the {server}, which is not the run's"
                 )
         return None
 
-    def _could_be_ours(self, thing: Resource) -> bool:
-        whole = self._things.get(thing.part_of)
-        is_proved = thing.ref in self._proofs and not conflict_on(thing, self._case)
+    def _could_be_ours(self, resource: Resource) -> bool:
+        whole = self._things.get(resource.part_of)
+        is_proved = resource.ref in self._proofs and not conflict_on(resource, self._case)
         return is_proved or (whole is not None and self._could_be_ours(whole))
 
-    def _doubt_about_place(self, thing: Resource) -> Finding | None:
+    def _doubt_about_place(self, resource: Resource) -> Finding | None:
         pinned = self._case.pinned
-        if self._is_outside(thing):
-            self.outside.add(thing.ref)
+        if self._is_outside(resource):
+            self.outside.add(resource.ref)
             return _OUTSIDE
-        if not thing.vpc or thing.vpc in self._where_it_ran or (pinned and thing.vpc == pinned.vpc):
+        if not resource.vpc or resource.vpc in self._where_it_ran or (pinned and resource.vpc == pinned.vpc):
             return None
-        if (entry := self._case.entry_of(thing)) and entry.placed:
+        if (entry := self._case.entry_of(resource)) and entry.placed:
             return None  # what showed that the cluster ran here is among what we delete
-        if thing.vpc in self._with_neighbours:
+        if resource.vpc in self._with_neighbours:
             return Finding(Standing.OTHERS, "it names the cluster, but is in another cluster's VPC")
         return Finding(
             Standing.UNSURE, "it names the cluster, but nothing shows that the cluster ran in its VPC"
         )
 
-    def _doubt_about_maker(self, thing: Resource) -> Finding | None:
-        pinned, entry = self._case.pinned, self._case.entry_of(thing)
-        born = thing.created or (entry.first_seen if entry else None)
+    def _doubt_about_maker(self, resource: Resource) -> Finding | None:
+        pinned, entry = self._case.pinned, self._case.entry_of(resource)
+        born = resource.created or (entry.first_seen if entry else None)
         if pinned and pinned.created and born and born + ROUNDING < pinned.created:
             return Finding(Standing.OTHERS, "it names the cluster, but is older than it")
-        if thing.controlled or thing.ref in self.under_our_own or (entry and entry.under_our_own):
+        if resource.controlled or resource.ref in self.under_our_own or (entry and entry.under_our_own):
             return None
         # One that came after the cluster may well be its self-managed group.
-        return Finding(Standing.UNSURE if pinned and thing.created else Standing.OTHERS, _TYPED)
+        return Finding(Standing.UNSURE if pinned and resource.created else Standing.OTHERS, _TYPED)
 
-    def _is_outside(self, thing: Resource) -> bool:
+    def _is_outside(self, resource: Resource) -> bool:
         """Once found outside, it stays so: the VPC that showed it is among what we delete."""
-        pinned, record, entry = self._case.pinned, self._case.record, self._case.entry_of(thing)
-        if not thing.vpc or (pinned and thing.vpc == pinned.vpc):
+        pinned, record, entry = self._case.pinned, self._case.record, self._case.entry_of(resource)
+        if not resource.vpc or (pinned and resource.vpc == pinned.vpc):
             return False
         if entry and entry.outside:
             return True
@@ -125,4 +131,4 @@ class Claimed:
         is_later = entry and record.cluster_seen and record.cluster_look < record.first_look <= entry.look
         if pinned and not is_later:
             return True
-        return bool(self._where_it_ran) and thing.vpc not in self._where_it_ran
+        return bool(self._where_it_ran) and resource.vpc not in self._where_it_ran

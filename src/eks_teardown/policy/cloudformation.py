@@ -33,6 +33,8 @@ def namesake_in(stack: Resource, case: Case, coverage: Coverage) -> Stay | None:
     return None
 
 
-def goes_before_its_stack(thing: Resource, cluster: Resource) -> bool:
+def goes_before_its_stack(resource: Resource, cluster: Resource) -> bool:
     """A stack cannot be deleted round what controllers put in it, so that goes while the cluster stands."""
-    return cluster.in_stack and (thing.controlled or thing.is_stack or bool(thing.follows and thing.vpc))
+    return cluster.in_stack and (
+        resource.controlled or resource.is_stack or bool(resource.follows and resource.vpc)
+    )

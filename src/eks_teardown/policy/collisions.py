@@ -47,24 +47,24 @@ class Names:
     def expiry(self) -> str:
         """Why the run that holds them is certainly over, or nothing. A live cluster speaks for its run."""
         case = self.case
-        things = [case.live] if case.live else [holder.thing for holder in self.holders]
-        marked = (t for t in things if case.marks.borne_by(t.tags) and not case.hold_on(t))
-        return next(filter(None, (expiry_of(thing, case) for thing in marked)), "")
+        resources = [case.live] if case.live else [holder.thing for holder in self.holders]
+        marked = (t for t in resources if case.marks.borne_by(t.tags) and not case.hold_on(t))
+        return next(filter(None, (expiry_of(resource, case) for resource in marked)), "")
 
     @property
     def may_be_a_twins(self) -> list[Holder]:
         """IAM is global, so a namesake in another region has roles with this same mark."""
         managed = self.case.record.request.managed
-        things = [] if self.case.live else self.holders
-        return [h for h in things if h.thing.is_global and h.thing.ref not in managed]
+        resources = [] if self.case.live else self.holders
+        return [h for h in resources if h.thing.is_global and h.thing.ref not in managed]
 
 
 def names_in(case: Case) -> Names:
     judge = _Judge(case)
     found: dict[_Answer, list[Holder]] = {answer: [] for answer in _Answer}
-    for thing in case.survey.resources.values():
-        if judged := judge.of(thing):
-            found[judged[0]].append(Holder(thing, judged[1], judge.run_of(thing)))
+    for resource in case.survey.resources.values():
+        if judged := judge.of(resource):
+            found[judged[0]].append(Holder(resource, judged[1], judge.run_of(resource)))
     return Names(case, found[_Answer.COLLIDES], found[_Answer.MAY], found[_Answer.CANNOT], list(judge.gaps()))
 
 
@@ -78,8 +78,8 @@ def names_barred(case: Case) -> dict[Ref, datetime]:
     return {reference: end for reference, end in ends.items() if end > case.now}
 
 
-def collides(thing: Resource, case: Case) -> bool:
-    judged = _Judge(case).of(thing)
+def collides(resource: Resource, case: Case) -> bool:
+    judged = _Judge(case).of(resource)
     return judged is not None and judged[0] is _Answer.COLLIDES
 
 
@@ -94,28 +94,28 @@ class _Judge:
         self._case, self._things = case, case.survey.resources
         self._request = case.record.request
 
-    def of(self, thing: Resource) -> tuple[_Answer, str] | None:
+    def of(self, resource: Resource) -> tuple[_Answer, str] | None:
         """None for what is not the run's, or holds only an id."""
         case = self._case
-        if thing.ref == case.cluster_ref:
+        if resource.ref == case.cluster_ref:
             return _Answer.COLLIDES, "it has the cluster's name"
-        if thing.neighbour_in:
-            is_ours = self._is_of_the_same_root(thing)
+        if resource.neighbour_in:
+            is_ours = self._is_of_the_same_root(resource)
             return (_Answer.COLLIDES, f"it is tagged as a cluster of {case.name}'s root") if is_ours else None
-        if not self._holds_something_unique(thing) or self._is_another_roots(thing):
+        if not self._holds_something_unique(resource) or self._is_another_roots(resource):
             return None
-        why = self._why_the_runs(thing)
-        if not (why or self._may_be_the_runs(thing)):
+        why = self._why_the_runs(resource)
+        if not (why or self._may_be_the_runs(resource)):
             return None
-        if by_its_form := self._if_generated(thing):
+        if by_its_form := self._if_generated(resource):
             return by_its_form if why else None
         if not why:
             return _Answer.MAY, "it may be the run's, but it has no mark"
-        doubt = self._doubt_about(thing)
+        doubt = self._doubt_about(resource)
         return (_Answer.MAY, doubt) if doubt else (_Answer.COLLIDES, why)
 
-    def run_of(self, thing: Resource) -> str | None:
-        return self._case.run_of(self._named_by(thing) or thing)
+    def run_of(self, resource: Resource) -> str | None:
+        return self._case.run_of(self._named_by(resource) or resource)
 
     def gaps(self) -> Iterator[str]:
         state = self._request.state
@@ -128,84 +128,93 @@ class _Judge:
                 "are the run's, name a tag that they share with --tag KEY=VALUE, or give its --state."
             )
 
-    def _holds_something_unique(self, thing: Resource) -> bool:
+    def _holds_something_unique(self, resource: Resource) -> bool:
         """What is unique in its VPC collides where every run uses the same VPC."""
-        if not (thing.holds_name_in_vpc or thing.holds_range):
-            return thing.holds_name and not thing.adopted
-        if thing.controlled or thing.part_of or thing.adopted:
+        if not (resource.holds_name_in_vpc or resource.holds_range):
+            return resource.holds_name and not resource.adopted
+        if resource.controlled or resource.part_of or resource.adopted:
             return False
-        vpc = self._things.get(thing.vpc)
+        vpc = self._things.get(resource.vpc)
         return not (vpc and self._is_made_anew(vpc))
 
-    def _is_made_anew(self, thing: Resource) -> bool:
-        return bool(self._why_declared(thing)) and not thing.adopted
+    def _is_made_anew(self, resource: Resource) -> bool:
+        return bool(self._why_declared(resource)) and not resource.adopted
 
-    def _is_another_roots(self, thing: Resource) -> bool:
+    def _is_another_roots(self, resource: Resource) -> bool:
         """Its own mark names another cluster, so it shares at most a --tag with ours."""
         key = self._case.config.tags.mark
-        is_asked_for = thing.named_after_cluster or thing.ref in self._request.managed
-        return (key, thing.tags.get(key, self._case.name)) not in self._case.marks.pairs and not is_asked_for
+        is_asked_for = resource.named_after_cluster or resource.ref in self._request.managed
+        return (
+            key,
+            resource.tags.get(key, self._case.name),
+        ) not in self._case.marks.pairs and not is_asked_for
 
-    def _why_declared(self, thing: Resource) -> str:
+    def _why_declared(self, resource: Resource) -> str:
         """Even a stale state tells which names its root asks for."""
-        if mark := self._case.marks.borne_by(thing.tags):
+        if mark := self._case.marks.borne_by(resource.tags):
             return f"it is tagged {mark}"
-        return "the state has its name" if thing.ref in self._request.managed else ""
+        return "the state has its name" if resource.ref in self._request.managed else ""
 
-    def _why_the_runs(self, thing: Resource) -> str:
-        if why := self._why_declared(thing):
+    def _why_the_runs(self, resource: Resource) -> str:
+        if why := self._why_declared(resource):
             return why
-        if thing.named_after_cluster:
+        if resource.named_after_cluster:
             return "it is named after the cluster"
-        if thing.came_back:
+        if resource.came_back:
             return "AWS created it again under one of the run's names"
         # A controller adopts or renames its own. People type claims too, so the name must agree.
-        is_named = thing.claim and not thing.controlled and self._has_the_clusters_name(thing)
-        if is_named and (thing.holds_name or self._is_root_known):  # else its VPC may be the root's own
-            return f"it is {thing.claim}"
-        leader = self._named_by(thing)
+        is_named = resource.claim and not resource.controlled and self._has_the_clusters_name(resource)
+        if is_named and (resource.holds_name or self._is_root_known):  # else its VPC may be the root's own
+            return f"it is {resource.claim}"
+        leader = self._named_by(resource)
         is_ours = leader and self._why_declared(leader) and not self._is_another_roots(leader)
         return f"it belongs to the run's {leader}" if is_ours else ""
 
-    def _named_by(self, thing: Resource) -> Resource | None:
+    def _named_by(self, resource: Resource) -> Resource | None:
         """An alias has no tags, so its key's speak for it."""
-        return next(filter(None, map(self._things.get, thing.follows if thing.only_a_name else ())), None)
+        return next(
+            filter(None, map(self._things.get, resource.follows if resource.only_a_name else ())), None
+        )
 
-    def _may_be_the_runs(self, thing: Resource) -> bool:
-        if thing.controlled or self._is_root_known:
+    def _may_be_the_runs(self, resource: Resource) -> bool:
+        if resource.controlled or self._is_root_known:
             return False
-        return bool(thing.claim) or (self._has_the_clusters_name(thing) and not thing.holds_name_in_vpc)
+        return bool(resource.claim) or (
+            self._has_the_clusters_name(resource) and not resource.holds_name_in_vpc
+        )
 
-    def _has_the_clusters_name(self, thing: Resource) -> bool:
-        return self._case.name in thing.name
+    def _has_the_clusters_name(self, resource: Resource) -> bool:
+        return self._case.name in resource.name
 
-    def _if_generated(self, thing: Resource) -> tuple[_Answer, str] | None:
+    def _if_generated(self, resource: Resource) -> tuple[_Answer, str] | None:
         case, state = self._case, self._request.state
-        if thing.holds_range or thing.named_after_cluster:
+        if resource.holds_range or resource.named_after_cluster:
             return None
-        if state and thing.ref in state.generated and not ends_in_a_digest(thing.name):
+        if state and resource.ref in state.generated and not ends_in_a_digest(resource.name):
             return _Answer.CANNOT, "Terraform generated its name"
         repeated = (case.record.place.account, *(value for _, value in case.marks.pairs))
-        if why := why_generated(thing.name, repeated=repeated, own_ids=self._own_ids):
+        if why := why_generated(resource.name, repeated=repeated, own_ids=self._own_ids):
             return _Answer.CANNOT, why
-        why = why_maybe_generated(thing.name, repeated=repeated, run=self.run_of(thing))
+        why = why_maybe_generated(resource.name, repeated=repeated, run=self.run_of(resource))
         return (_Answer.MAY, f"{why}; `check --plan` can tell") if why else None
 
-    def _doubt_about(self, thing: Resource) -> str:
+    def _doubt_about(self, resource: Resource) -> str:
         case = self._case
-        if case.config.accepts(thing):
+        if case.config.accepts(resource):
             return "it is listed in accept"
-        if thing.only_indexed:
-            return f"only {'the state' if thing.ref in self._request.managed else 'the tag index'} lists it"
-        if thing.ref in self._request.managed:
+        if resource.only_indexed:
+            return (
+                f"only {'the state' if resource.ref in self._request.managed else 'the tag index'} lists it"
+            )
+        if resource.ref in self._request.managed:
             return ""
-        if thing.claimed_by_name and thing.spared_by_choice and not thing.came_back:
-            return f"{thing.spared}, and it collides only if the root creates it"
-        if thing.named_after_cluster or case.live:
+        if resource.claimed_by_name and resource.spared_by_choice and not resource.came_back:
+            return f"{resource.spared}, and it collides only if the root creates it"
+        if resource.named_after_cluster or case.live:
             return ""
         for other, runs in self._strangers:
-            is_in_reach = thing.is_global or other.neighbour_in == case.record.place.region
-            if is_in_reach and self.run_of(thing) in runs:
+            is_in_reach = resource.is_global or other.neighbour_in == case.record.place.region
+            if is_in_reach and self.run_of(resource) in runs:
                 return f"it seems to belong to the living {other}"
         return ""
 
@@ -227,17 +236,17 @@ class _Judge:
             ):
                 used = filter(None, map(self._things.get, other.relies_on))
                 marked = (t for t in used if case.marks.borne_by(t.tags) and not self._is_another_roots(t))
-                found.append((other, {case.run_of(thing) for thing in marked}))
+                found.append((other, {case.run_of(resource) for resource in marked}))
         return found
 
     @cached_property
     def _own_ids(self) -> set[str]:
-        return {thing.id for thing in self._things.values() if self._is_made_anew(thing)}
+        return {resource.id for resource in self._things.values() if self._is_made_anew(resource)}
 
     @cached_property
     def _is_root_known(self) -> bool:
         """A mark or a state lists the root's resources. With neither, we see only what names the cluster."""
         case = self._case
-        things = (*self._things.values(), *filter(None, [case.pinned]))
-        is_marked = case.record.vouched or any(case.marks.borne_by(thing.tags) for thing in things)
+        resources = (*self._things.values(), *filter(None, [case.pinned]))
+        is_marked = case.record.vouched or any(case.marks.borne_by(resource.tags) for resource in resources)
         return is_marked or bool(self._request.managed)

@@ -14,9 +14,9 @@ def expiry_counts(case: Case) -> bool:
     return any(t.power is Power.FINISH and not t.by_a_person for t in case.record.triggers)
 
 
-def expiry_of(thing: Resource, case: Case) -> str:
+def expiry_of(resource: Resource, case: Case) -> str:
     return why_expired(
-        case.marks, thing.tags, case.born(thing), _active_at(thing, case), case.config, case.now
+        case.marks, resource.tags, case.born(resource), _active_at(resource, case), case.config, case.now
     )
 
 
@@ -33,21 +33,21 @@ def why_expired(
     )
 
 
-def is_overdue(thing: Resource, case: Case) -> bool:
+def is_overdue(resource: Resource, case: Case) -> bool:
     """It would have expired, had it no tag that says otherwise."""
-    return bool(why_expired(case.marks, {}, None, _active_at(thing, case), case.config, case.now))
+    return bool(why_expired(case.marks, {}, None, _active_at(resource, case), case.config, case.now))
 
 
-def _active_at(thing: Resource, case: Case) -> datetime | None:
+def _active_at(resource: Resource, case: Case) -> datetime | None:
     """With no creation time, it counts from our first sight of it. A sign of its run's life restarts it."""
-    entry = case.entry_of(thing)
-    born = thing.created or _date_of_run(thing, case) or (entry.first_seen if entry else None)
-    return born and max(born, case.record.life.last_sign_of(case.run_of(thing)) or born)
+    entry = case.entry_of(resource)
+    born = resource.created or _date_of_run(resource, case) or (entry.first_seen if entry else None)
+    return born and max(born, case.record.life.last_sign_of(case.run_of(resource)) or born)
 
 
-def _date_of_run(thing: Resource, case: Case) -> datetime | None:
+def _date_of_run(resource: Resource, case: Case) -> datetime | None:
     """That of its run's newest dated resource. What appears while we work is new, whatever its run."""
-    record, entry, run = case.record, case.entry_of(thing), case.run_of(thing)
+    record, entry, run = case.record, case.entry_of(resource), case.run_of(resource)
     if not (record.request.dates_by_run and run and entry and case.survey.saw_whole_region):
         return None
     return record.life.active.get(run) if entry.look <= record.first_look else None

@@ -12,8 +12,12 @@ from eks_teardown.policy.select import Selected
 
 
 def all_kept(case: Case, proofs: Collection[Ref], why: str) -> dict[Ref, Stay]:
-    things = (case.survey.resources[reference] for reference in proofs)
-    return {thing.ref: Stay(why, spoils=False) for thing in things if not thing.spent and not thing.part_of}
+    resources = (case.survey.resources[reference] for reference in proofs)
+    return {
+        resource.ref: Stay(why, spoils=False)
+        for resource in resources
+        if not resource.spent and not resource.part_of
+    }
 
 
 def stays_to_report(case: Case, coverage: Coverage, selected: Selected, in_use: InUse) -> dict[Ref, Stay]:
@@ -26,24 +30,28 @@ def stays_to_report(case: Case, coverage: Coverage, selected: Selected, in_use: 
 
 def _fails_nothing(reference: Ref, case: Case) -> bool:
     """Whatever else keeps it."""
-    thing = case.survey.resources[reference]
-    return thing.only_indexed or thing.adopted or (case.config.accepts(thing) and not thing.is_of_cluster)
+    resource = case.survey.resources[reference]
+    return (
+        resource.only_indexed
+        or resource.adopted
+        or (case.config.accepts(resource) and not resource.is_of_cluster)
+    )
 
 
 def _never_wanted(case: Case, coverage: Coverage, selected: Selected) -> dict[Ref, Stay]:
-    things, stays = case.survey.resources, {}
+    resources, stays = case.survey.resources, {}
     for reference in coverage.tied - coverage.findings.keys() - selected.reasons.keys():
-        if thing := things.get(reference):
-            unsure = bool(thing.unreadable) and coverage.cluster_over
+        if resource := resources.get(reference):
+            unsure = bool(resource.unreadable) and coverage.cluster_over
             only_used = "the run used it, but nothing proves that it is the run's"
-            stays[reference] = Stay(thing.unreadable or only_used, spoils=unsure)
-            if tag := _earlier_mark_on(thing, case):
+            stays[reference] = Stay(resource.unreadable or only_used, spoils=unsure)
+            if tag := _earlier_mark_on(resource, case):
                 stays[reference] = Stay(f"the last try counted it as marked, but this one lacks --tag {tag}")
     for reference, finding in coverage.findings.items():
         if reference in selected.reasons:
             continue
         if reference in selected.own:
-            stays[reference] = _belongs_to_another(things[reference], case)
+            stays[reference] = _belongs_to_another(resources[reference], case)
         elif finding.standing is Standing.OVER:
             stays[reference] = Stay("the run is over, but mode is unblock")
         else:
@@ -51,26 +59,26 @@ def _never_wanted(case: Case, coverage: Coverage, selected: Selected) -> dict[Re
     return stays
 
 
-def _earlier_mark_on(thing: Resource, case: Case) -> str:
+def _earlier_mark_on(resource: Resource, case: Case) -> str:
     pairs = case.record.earlier_marks.items()
-    return next((f"{key}={value}" for key, value in pairs if thing.tags.get(key) == value), "")
+    return next((f"{key}={value}" for key, value in pairs if resource.tags.get(key) == value), "")
 
 
-def _belongs_to_another(thing: Resource, case: Case) -> Stay:
-    leader = thing.part_of or next(iter(thing.follows), "")
+def _belongs_to_another(resource: Resource, case: Case) -> Stay:
+    leader = resource.part_of or next(iter(resource.follows), "")
     return Stay(f"it belongs to {case.survey.resources.get(leader, leader)}, which stays", held_by=leader)
 
 
 def _worth_telling(stays: dict[Ref, Stay], case: Case, selected: Selected) -> dict[Ref, Stay]:
     """A part is told through its whole, unless it is a stack's member or itself the cause."""
-    things = case.survey.resources
+    resources = case.survey.resources
 
-    def is_told(thing: Resource, stay: Stay) -> bool:
-        if thing.spent:
+    def is_told(resource: Resource, stay: Stay) -> bool:
+        if resource.spent:
             # A pending key is a leftover for as long as its alias holds a name.
-            return not stay.held_by and any(thing.ref in other.follows for other in things.values())
-        if not thing.part_of or case.survey.confirms_absent(thing.part_of) or stay.firm:
+            return not stay.held_by and any(resource.ref in other.follows for other in resources.values())
+        if not resource.part_of or case.survey.confirms_absent(resource.part_of) or stay.firm:
             return True
-        return thing.in_stack and thing.ref in selected.own
+        return resource.in_stack and resource.ref in selected.own
 
-    return {r: stay for r, stay in stays.items() if is_told(things[r], stay)}
+    return {r: stay for r, stay in stays.items() if is_told(resources[r], stay)}

@@ -47,14 +47,14 @@ def note_survey(case: Case, proofs: Collection[Ref]) -> None:
     _note_changes(case)
 
 
-def note_part(case: Case, noted: Record, things: Iterable[Resource]) -> None:
+def note_part(case: Case, noted: Record, resources: Iterable[Resource]) -> None:
     """Keep of a decision on some kinds only what no other kind can alter: the pin, and these resources.
 
     The read is not counted, so the one that completes it is still the first after the trigger.
     """
     record, marks = case.record, case.marks
-    for thing in (*filter(None, [case.live]), *things):
-        record.entries[entry_key(thing, marks)] = noted.entries[entry_key(thing, marks)]
+    for resource in (*filter(None, [case.live]), *resources):
+        record.entries[entry_key(resource, marks)] = noted.entries[entry_key(resource, marks)]
     record.cluster, record.cluster_look, record.cluster_seen = noted.cluster, noted.cluster_look, case.now
     record.vouched, record.life, record.issues = noted.vouched, noted.life, noted.issues
     record.part_read = record.part_read or case.now
@@ -98,7 +98,9 @@ def _note_cluster(case: Case) -> None:
 def _note_life(case: Case, proved: list[Resource]) -> None:
     record, cluster = case.record, case.live
     _forget_misread_signs(case, proved)
-    record.life = record.life.merged(life_in(case, (thing for thing in proved if is_declared(thing, case))))
+    record.life = record.life.merged(
+        life_in(case, (resource for resource in proved if is_declared(resource, case)))
+    )
     prefix = f"{cluster.ref}#{cluster.pin}#" if cluster and not case.entry_of(cluster) else None
     before = [entry for key, entry in record.entries.items() if prefix and key.startswith(prefix)]
     if cluster and before:
@@ -113,10 +115,10 @@ def _note_life(case: Case, proved: list[Resource]) -> None:
 def _forget_misread_signs(case: Case, proved: list[Resource]) -> None:
     """A name that AWS has created again can show its predecessor's tags for a moment."""
     record, active = case.record, dict(case.record.life.active)
-    for thing in (thing for thing in proved if thing.reusable_id and not thing.tags):
+    for resource in (resource for resource in proved if resource.reusable_id and not resource.tags):
         for run, made in record.life.active.items():
-            entry = record.entries.get(f"{thing.ref}#{thing.pin}#{run}")
-            if run and made == thing.created and entry and entry.reborn:
+            entry = record.entries.get(f"{resource.ref}#{resource.pin}#{run}")
+            if run and made == resource.created and entry and entry.reborn:
                 active.pop(run, None)
     record.life = replace(record.life, active=active)
 
@@ -124,36 +126,36 @@ def _forget_misread_signs(case: Case, proved: list[Resource]) -> None:
 def _note_sightings(case: Case, proved: list[Resource]) -> None:
     record = case.record
     names = {entry.ref for entry in record.entries.values()}
-    for thing in proved:
-        _retire_namesake(thing, case)
-        if case.entry_of(thing) is None and not _repin(thing, case):
-            _entry_for(thing, case).reborn = thing.ref in names
-        if case.live and thing.pin and case.state.proves(thing):
-            _entry_for(thing, case).in_checked_state = True
-        if thing is case.live:
-            _entry_for(thing, case).last_seen = case.now
-        record.vouched |= vouches(thing, case)
+    for resource in proved:
+        _retire_namesake(resource, case)
+        if case.entry_of(resource) is None and not _repin(resource, case):
+            _entry_for(resource, case).reborn = resource.ref in names
+        if case.live and resource.pin and case.state.proves(resource):
+            _entry_for(resource, case).in_checked_state = True
+        if resource is case.live:
+            _entry_for(resource, case).last_seen = case.now
+        record.vouched |= vouches(resource, case)
         if case.live and case.is_pinned(case.live):
             known = {(issue.nodegroup, issue.code, issue.message) for issue in record.issues}
-            record.issues += [i for i in thing.issues if (i.nodegroup, i.code, i.message) not in known]
+            record.issues += [i for i in resource.issues if (i.nodegroup, i.code, i.message) not in known]
     if case.live and not case.marks.borne_by(case.live.tags):
         record.vouched = False
 
 
-def _retire_namesake(thing: Resource, case: Case) -> None:
+def _retire_namesake(resource: Resource, case: Case) -> None:
     """With no time or id to pin it by, a name that was seen gone and is back is another thing."""
-    entries, key = case.record.entries, entry_key(thing, case.marks)
-    if thing.reusable_id and not thing.pin and key in entries and entries[key].gone:
+    entries, key = case.record.entries, entry_key(resource, case.marks)
+    if resource.reusable_id and not resource.pin and key in entries and entries[key].gone:
         entries[f"{key}#{case.record.looks}"] = entries.pop(key)
 
 
-def _repin(thing: Resource, case: Case) -> bool:
+def _repin(resource: Resource, case: Case) -> bool:
     """What could not be read, or what an earlier release read less of, was noted under a weaker pin."""
     entries = case.record.entries
-    for weaker in (replace(thing, unique_id=""), replace(thing, unique_id="", created=None)):
+    for weaker in (replace(resource, unique_id=""), replace(resource, unique_id="", created=None)):
         entry = entries.get(key := entry_key(weaker, case.marks))
-        if entry and not entry.gone and thing.created and thing.created <= entry.first_seen:
-            entries[entry_key(thing, case.marks)] = entries.pop(key)
+        if entry and not entry.gone and resource.created and resource.created <= entry.first_seen:
+            entries[entry_key(resource, case.marks)] = entries.pop(key)
             return True
     return False
 
@@ -161,13 +163,13 @@ def _repin(thing: Resource, case: Case) -> bool:
 def _note_changes(case: Case) -> None:
     record = case.record
     for key, entry in record.entries.items():
-        thing = case.survey.resources.get(entry.ref)
-        if thing is None:
+        resource = case.survey.resources.get(entry.ref)
+        if resource is None:
             if case.survey.confirms_absent(entry.ref):
                 entry.gone = entry.gone or case.now
-        elif entry_key(thing, case.marks) == key:
-            _note_progress(entry, thing, case)
-        elif not thing.unreadable and not key.startswith(f"{thing.ref}#{thing.pin}#"):
+        elif entry_key(resource, case.marks) == key:
+            _note_progress(entry, resource, case)
+        elif not resource.unreadable and not key.startswith(f"{resource.ref}#{resource.pin}#"):
             entry.gone = entry.gone or case.now  # another bears its name now
     may_expire = expiry_counts(case) and not case.cluster_hold
     if case.pinned and may_expire and (why := expiry_of(case.pinned, case)):
@@ -177,58 +179,58 @@ def _note_changes(case: Case) -> None:
         _withdraw_notice(record)
 
 
-def _note_progress(entry: Entry, thing: Resource, case: Case) -> None:
-    entry.spent, entry.remedy = thing.spent, thing.remedy
-    entry.gone = (entry.gone or case.now) if thing.spent else None
-    entry.doubts = 0 if thing.leaving else max(entry.doubts - 1, 0)
-    if not entry.proof or entry.failure or thing.spent:
+def _note_progress(entry: Entry, resource: Resource, case: Case) -> None:
+    entry.spent, entry.remedy = resource.spent, resource.remedy
+    entry.gone = (entry.gone or case.now) if resource.spent else None
+    entry.doubts = 0 if resource.leaving else max(entry.doubts - 1, 0)
+    if not entry.proof or entry.failure or resource.spent:
         return
-    if entry.accepted >= MAX_ACCEPTED_DELETES and not (thing.leaving or entry.doubts):
-        causes = "; ".join(f"{i.code}: {i.message}" for i in thing.issues) or thing.note
-        state = thing.status or "still there"
+    if entry.accepted >= MAX_ACCEPTED_DELETES and not (resource.leaving or entry.doubts):
+        causes = "; ".join(f"{i.code}: {i.message}" for i in resource.issues) or resource.note
+        state = resource.status or "still there"
         entry.failure = f"{state} after {entry.accepted} deletes" + (f": {causes}" if causes else "")
-    limit = max(LINGERING_LIMIT, timedelta(seconds=thing.lingers_for))
-    if not thing.lingers or thing.part_of in case.survey.resources:
+    limit = max(LINGERING_LIMIT, timedelta(seconds=resource.lingers_for))
+    if not resource.lingers or resource.part_of in case.survey.resources:
         entry.lingering_since = None
     elif entry.lingering_since and case.now - entry.lingering_since >= limit:
         entry.failure = f"only AWS may remove it, and after {format_duration(limit)} it has not"
 
 
 def note_plan(plan: Plan) -> None:
-    case, things = plan.case, plan.case.survey.resources
+    case, resources = plan.case, plan.case.survey.resources
     if case.live and (
         case.cluster_hold or (plan.coverage.triggers.void and not plan.coverage.triggers.of_cluster)
     ):
         _withdraw_notice(case.record)
     if plan.refusal:
         return
-    for reference in plan.coverage.tied & things.keys():
-        entry = _entry_for(things[reference], case)
+    for reference in plan.coverage.tied & resources.keys():
+        entry = _entry_for(resources[reference], case)
         entry.tied, entry.referred = True, reference in plan.coverage.referred
-    case.record.tied_unseen |= plan.coverage.tied - things.keys() - {case.cluster_ref}
+    case.record.tied_unseen |= plan.coverage.tied - resources.keys() - {case.cluster_ref}
     for reference in plan.coverage.shared_mark.anchored & plan.proofs.keys():
-        _entry_for(things[reference], case).anchored = True
+        _entry_for(resources[reference], case).anchored = True
     for reference in plan.coverage.claimed.under_our_own & plan.proofs.keys():
-        _entry_for(things[reference], case).under_our_own = True
+        _entry_for(resources[reference], case).under_our_own = True
     for reference in plan.coverage.claimed.placed & plan.proofs.keys():
-        _entry_for(things[reference], case).placed = True
+        _entry_for(resources[reference], case).placed = True
     for reference in plan.coverage.claimed.outside:
-        _entry_for(things[reference], case).outside = True
+        _entry_for(resources[reference], case).outside = True
     if case.dry:
         return
     case.record.finishing |= plan.coverage.cluster_over and case.may_finish
     case.record.spoiled = bool(blind_spots_of(plan)) or any(stay.spoils for stay in plan.stays.values())
     for step in plan.steps:
-        thing, entry = step.thing, _entry_for(step.thing, case)
+        resource, entry = step.thing, _entry_for(step.thing, case)
         if not entry.proof or entry.automatic:
             entry.proof = step.proof
         # What AWS was to remove stays out of the report, unless we have to delete it after all.
-        entry.automatic = step.automatic or (thing.lingers and not entry.requested)
+        entry.automatic = step.automatic or (resource.lingers and not entry.requested)
         entry.after = tuple(sorted({*entry.after, *step.after}))
         # What a stack leaves behind, it was told to retain.
-        leaders = [r for r in (thing.part_of, *thing.follows) if r and not is_stack(r)]
-        entry.leaders = tuple({*leaders, *(r for r in entry.leaders if r not in things)})
-        if thing.lingers and not step.automatic:
+        leaders = [r for r in (resource.part_of, *resource.follows) if r and not is_stack(r)]
+        entry.leaders = tuple({*leaders, *(r for r in entry.leaders if r not in resources)})
+        if resource.lingers and not step.automatic:
             entry.lingering_since = entry.lingering_since or case.now
 
 
@@ -237,14 +239,14 @@ def _withdraw_notice(record: Record) -> None:
     record.notice_due, record.finishing = None, False
 
 
-def _entry_for(thing: Resource, case: Case) -> Entry:
-    fresh = Entry(kind=thing.kind, id=thing.id, first_seen=case.now, look=case.record.looks)
-    entry = case.record.entries.setdefault(entry_key(thing, case.marks), fresh)
-    entry.label, entry.arn, entry.created = thing.label, thing.arn, thing.created
-    entry.stack = thing.part_of if thing.in_stack else entry.stack
-    entry.tagged, entry.name = bool(thing.tags), thing.name if thing.holds_name else ""
-    entry.free_after, entry.writes_logs = thing.free_after, thing.writes_logs
-    entry.name_tag, entry.link_of = thing.tags.get("Name", ""), thing.link_of
-    entry.data = entry.data if entry.requested else thing.data
-    entry.hourly_cost = max(entry.hourly_cost, thing.hourly_cost)
+def _entry_for(resource: Resource, case: Case) -> Entry:
+    fresh = Entry(kind=resource.kind, id=resource.id, first_seen=case.now, look=case.record.looks)
+    entry = case.record.entries.setdefault(entry_key(resource, case.marks), fresh)
+    entry.label, entry.arn, entry.created = resource.label, resource.arn, resource.created
+    entry.stack = resource.part_of if resource.in_stack else entry.stack
+    entry.tagged, entry.name = bool(resource.tags), resource.name if resource.holds_name else ""
+    entry.free_after, entry.writes_logs = resource.free_after, resource.writes_logs
+    entry.name_tag, entry.link_of = resource.tags.get("Name", ""), resource.link_of
+    entry.data = entry.data if entry.requested else resource.data
+    entry.hourly_cost = max(entry.hourly_cost, resource.hourly_cost)
     return entry

@@ -21,7 +21,7 @@ class InUse:
 
     def __init__(
         self,
-        things: Mapping[Ref, Resource],
+        resources: Mapping[Ref, Resource],
         wanted: Iterable[Ref],
         own_vpcs: Collection[Ref],
         still_wanted: Callable[[Resource, Collection[Ref]], bool],
@@ -30,33 +30,37 @@ class InUse:
         self._harmless = harmless
         self.going = set(wanted)
         self.stays: dict[Ref, Stay] = {}
-        self._things = things
+        self._things = resources
         self._own_vpcs = own_vpcs
         self._still_wanted = still_wanted
-        self._queue = [reference for reference in things if reference not in self.going]
+        self._queue = [reference for reference in resources if reference not in self.going]
         self._at_rest: list[Ref] = []  # these spread last, so that any greater need comes first
         self._links: list[tuple[Resource, Stay]] = []
         self._needs: dict[Ref, list[Ref]] = defaultdict(list)
         self._dependents: dict[Ref, list[Ref]] = defaultdict(list)
         self._fixtures: dict[Ref, list[Ref]] = defaultdict(list)
-        for thing in things.values():
-            self._needs[thing.ref] += [*thing.uses, *thing.relies_on]
-            for user in (*thing.used_by, *thing.joins):
-                self._needs[user].append(thing.ref)
-            for leader in (thing.part_of, *thing.follows):
-                self._dependents[leader].append(thing.ref)
-            if thing.fixture or thing.data_class:  # a workload may be using a store, and we could not tell
-                self._fixtures[thing.vpc].append(thing.ref)
+        for resource in resources.values():
+            self._needs[resource.ref] += [*resource.uses, *resource.relies_on]
+            for user in (*resource.used_by, *resource.joins):
+                self._needs[user].append(resource.ref)
+            for leader in (resource.part_of, *resource.follows):
+                self._dependents[leader].append(resource.ref)
+            if (
+                resource.fixture or resource.data_class
+            ):  # a workload may be using a store, and we could not tell
+                self._fixtures[resource.vpc].append(resource.ref)
 
     def keep(self, reference: Ref, stay: Stay) -> None:
         if reference not in self.going:
             return
-        thing = self._things[reference]
-        if thing.part_of in self.going:
+        resource = self._things[reference]
+        if resource.part_of in self.going:
             # Only its whole can save a part. A stack is never hollowed out, so any need saves that.
-            if not stay.firm and not thing.in_stack:
+            if not stay.firm and not resource.in_stack:
                 return
-            self.keep(thing.part_of, Stay(f"its {thing} stays: {stay.reason}", True, reference, stay.firm))
+            self.keep(
+                resource.part_of, Stay(f"its {resource} stays: {stay.reason}", True, reference, stay.firm)
+            )
         self.going.remove(reference)
         self.stays[reference] = stay
         (self._at_rest if stay.at_rest else self._queue).append(reference)
@@ -72,22 +76,22 @@ class InUse:
             if self.going.isdisjoint(link.uses):
                 self.keep(link.ref, stay)
 
-    def _spread_from(self, thing: Resource) -> None:
-        own = self.stays.get(thing.ref)
-        spoils = own.spoils if own else not (thing.ref in self._harmless or thing.spared_by_choice)
-        fed = thing.feeds if spoils else ()
-        spoils |= thing.takeover is not Takeover.NONE  # it cannot collide itself, but what it needs can
+    def _spread_from(self, resource: Resource) -> None:
+        own = self.stays.get(resource.ref)
+        spoils = own.spoils if own else not (resource.ref in self._harmless or resource.spared_by_choice)
+        fed = resource.feeds if spoils else ()
+        spoils |= resource.takeover is not Takeover.NONE  # it cannot collide itself, but what it needs can
         at_rest = bool(own and own.at_rest)
-        holder = self._whole_of(thing)
+        holder = self._whole_of(resource)
         who = f"{holder} ({holder.note})" if holder.note else str(holder)
-        for needed in (*self._needs.get(thing.ref, ()), *fed):
-            if needed in self.going and not (at_rest and self._is_a_way_out(needed, thing)):
+        for needed in (*self._needs.get(resource.ref, ()), *fed):
+            if needed in self.going and not (at_rest and self._is_a_way_out(needed, resource)):
                 self.keep(needed, Stay(f"still in use by {who}", spoils, holder.ref, at_rest=at_rest))
-        for vpc in thing.joins or (thing.vpc,):
-            if thing.tenant and vpc in self._own_vpcs and not at_rest:
+        for vpc in resource.joins or (resource.vpc,):
+            if resource.tenant and vpc in self._own_vpcs and not at_rest:
                 self.keep_network(vpc, Stay(f"its network is still in use by {who}", spoils, holder.ref))
-        belongs = Stay(f"it belongs to {thing}, which stays", spoils, thing.ref, at_rest=at_rest)
-        for reference in self._dependents.get(thing.ref, ()):
+        belongs = Stay(f"it belongs to {resource}, which stays", spoils, resource.ref, at_rest=at_rest)
+        for reference in self._dependents.get(resource.ref, ()):
             if reference in self.going and not self._still_wanted(self._things[reference], self.going):
                 self._keep_dependent(
                     self._things[reference], belongs, is_only_in_use=bool(own and own.held_by)
@@ -106,7 +110,7 @@ class InUse:
         elif not (dependent.only_a_name and is_only_in_use):
             self.keep(dependent.ref, stay)
 
-    def _whole_of(self, thing: Resource) -> Resource:
+    def _whole_of(self, resource: Resource) -> Resource:
         """A reader knows the load balancer, not its interface."""
-        whole = self._things.get(thing.part_of)
-        return whole if whole and not whole.is_stack else thing
+        whole = self._things.get(resource.part_of)
+        return whole if whole and not whole.is_stack else resource

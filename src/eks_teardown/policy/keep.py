@@ -17,21 +17,21 @@ from eks_teardown.policy.wishes import left_on_purpose
 
 
 def keep_what_must_stay(case: Case, proofs: Collection[Ref], coverage: Coverage, selected: Selected) -> InUse:
-    things = case.survey.resources
+    resources = case.survey.resources
     harmless = {
         *coverage.shared_mark.left_to_other_regions,
         *(twin.ref for twin in filter(None, [case.twin])),
     }
-    in_use = InUse(things, selected.reasons, proofs, selected.still_wanted, harmless)
+    in_use = InUse(resources, selected.reasons, proofs, selected.still_wanted, harmless)
     for reference in selected.reasons:
-        thing = things[reference]
-        if stay := own_reason_to_stay(thing, case, coverage, selected.reasons):
+        resource = resources[reference]
+        if stay := own_reason_to_stay(resource, case, coverage, selected.reasons):
             # A store of the run's own lies at rest. One that is held may be in someone's hands.
-            in_use.keep(reference, replace(stay, at_rest=bool(thing.data_class) and not stay.firm))
+            in_use.keep(reference, replace(stay, at_rest=bool(resource.data_class) and not stay.firm))
     _keep_what_may_be_needed(case, proofs, in_use)
-    for thing in things.values():
-        if hold := case.hold_on(thing):
-            _keep_what_would_take(thing, hold, case, in_use)
+    for resource in resources.values():
+        if hold := case.hold_on(resource):
+            _keep_what_would_take(resource, hold, case, in_use)
     in_use.spread()
     _keep_what_snapshots_will_need(case, in_use)
     if case.live and case.cluster_ref not in in_use.going:
@@ -42,67 +42,71 @@ def keep_what_must_stay(case: Case, proofs: Collection[Ref], coverage: Coverage,
 
 
 def own_reason_to_stay(
-    thing: Resource, case: Case, coverage: Coverage, selected: Collection[Ref]
+    resource: Resource, case: Case, coverage: Coverage, selected: Collection[Ref]
 ) -> Stay | None:
     """The first rule that speaks gives the reason."""
-    if hold := case.hold_on(thing):
+    if hold := case.hold_on(resource):
         return Stay(hold, firm=True)
-    if why := left_on_purpose(thing, case):
-        return Stay(why, spoils=collides(thing, case), firm=True)
-    if thing.part_of in case.survey.resources and not thing.in_stack:
+    if why := left_on_purpose(resource, case):
+        return Stay(why, spoils=collides(resource, case), firm=True)
+    if resource.part_of in case.survey.resources and not resource.in_stack:
         return None  # its whole answers for it
-    if case.config.accepts(thing) and not thing.is_of_cluster:
+    if case.config.accepts(resource) and not resource.is_of_cluster:
         return Stay("it is listed in accept", spoils=False)
     return (
-        _given_up_on(thing, case)
-        or _kept_by_its_kind(thing, case)
-        or taken_over(thing, case, coverage, selected)
-        or made_again(thing, case, coverage)
-        or namesake_in(thing, case, coverage)
-        or _may_have_an_unseen_user(thing, case)
+        _given_up_on(resource, case)
+        or _kept_by_its_kind(resource, case)
+        or taken_over(resource, case, coverage, selected)
+        or made_again(resource, case, coverage)
+        or namesake_in(resource, case, coverage)
+        or _may_have_an_unseen_user(resource, case)
     )
 
 
-def _given_up_on(thing: Resource, case: Case) -> Stay | None:
-    entry = case.entry_of(thing)
-    return Stay(entry.failure + _what_holds_its_parts(thing, case)) if entry and entry.failure else None
+def _given_up_on(resource: Resource, case: Case) -> Stay | None:
+    entry = case.entry_of(resource)
+    return Stay(entry.failure + _what_holds_its_parts(resource, case)) if entry and entry.failure else None
 
 
-def _kept_by_its_kind(thing: Resource, case: Case) -> Stay | None:
-    if thing.unreadable:
-        in_state = thing.ref in case.record.request.managed
-        return Stay(thing.unreadable, spoils=in_state or not thing.only_indexed)
-    if reason := why_data_stays(thing, case.config):
+def _kept_by_its_kind(resource: Resource, case: Case) -> Stay | None:
+    if resource.unreadable:
+        in_state = resource.ref in case.record.request.managed
+        return Stay(resource.unreadable, spoils=in_state or not resource.only_indexed)
+    if reason := why_data_stays(resource, case.config):
         return Stay(reason)
-    if thing.protected:
-        return Stay(f"it has {thing.protected}")
-    if thing.spared:
-        return Stay(thing.spared, spoils=not (thing.spared_by_choice or thing.adopted))
+    if resource.protected:
+        return Stay(f"it has {resource.protected}")
+    if resource.spared:
+        return Stay(resource.spared, spoils=not (resource.spared_by_choice or resource.adopted))
     return None
 
 
-def _may_have_an_unseen_user(thing: Resource, case: Case) -> Stay | None:
-    spot = next((spot for spot in case.survey.blind_spots if thing.kind in spot.shields), None)
-    return Stay(f"could not check that nothing uses it: {spot.error}") if spot and not thing.leaving else None
+def _may_have_an_unseen_user(resource: Resource, case: Case) -> Stay | None:
+    spot = next((spot for spot in case.survey.blind_spots if resource.kind in spot.shields), None)
+    return (
+        Stay(f"could not check that nothing uses it: {spot.error}") if spot and not resource.leaving else None
+    )
 
 
 def _keep_what_may_be_needed(case: Case, proofs: Collection[Ref], in_use: InUse) -> None:
     """By what is the run's or stands on its resources, and whose needs cannot be read."""
-    things = case.survey.resources.values()
-    for unread in (t for t in things if t.may_need and any(r in proofs for r in (t.ref, *t.uses))):
+    resources = case.survey.resources.values()
+    for unread in (t for t in resources if t.may_need and any(r in proofs for r in (t.ref, *t.uses))):
         if unread.lingers_for and unread.ref in in_use.going:
             continue  # what it may need waits for it instead
         spoils = not (unread.spared_by_choice or unread.only_indexed or case.config.accepts(unread))
         stay = Stay(f"the {unread} may need it", spoils, held_by=unread.ref)
-        for thing in things:
-            if thing.kind in unread.may_need and not thing.spent:
-                in_use.keep(thing.ref, stay)
+        for resource in resources:
+            if resource.kind in unread.may_need and not resource.spent:
+                in_use.keep(resource.ref, stay)
 
 
 def _keep_what_snapshots_will_need(case: Case, in_use: InUse) -> None:
-    for thing in case.survey.resources.values():
-        for needed in thing.leaves_needing if thing.ref in in_use.going else ():
-            in_use.keep(needed, Stay(f"restoring the {thing} needs it", spoils=False, held_by=thing.ref))
+    for resource in case.survey.resources.values():
+        for needed in resource.leaves_needing if resource.ref in in_use.going else ():
+            in_use.keep(
+                needed, Stay(f"restoring the {resource} needs it", spoils=False, held_by=resource.ref)
+            )
     in_use.spread()
 
 
@@ -117,9 +121,9 @@ def _keep_what_would_take(held: Resource, hold: str, case: Case, in_use: InUse) 
         in_use.keep(case.cluster_ref, stay)
     if held.unreadable:  # such as a function, whose role we cannot ask for
         may_need = Stay(f"the {held} is {hold}, and may need it", held_by=held.ref)
-        for thing in case.survey.resources.values():
-            if thing.is_global:
-                in_use.keep(thing.ref, may_need)
+        for resource in case.survey.resources.values():
+            if resource.is_global:
+                in_use.keep(resource.ref, may_need)
 
 
 def _what_holds_its_parts(whole: Resource, case: Case) -> str:

@@ -13,18 +13,22 @@ from eks_teardown.times import ROUNDING
 def life_in(case: Case, declared: Iterable[Resource]) -> Life:
     """What each run last made. An untagged resource counts for no run, unless it is the cluster's own."""
     made: dict[str, datetime] = {}
-    attached = [thing for thing in case.survey.resources.values() if thing.phase is Phase.ATTACHED]
-    runs = [(case.run_of(thing), thing) for thing in declared if case.run_of(thing) and shows_life(thing)]
-    runs += [(case.run_of(case.live), thing) for thing in attached] if case.live else []
-    for run, thing in runs:
-        if thing.created:
-            made[run or ""] = max(thing.created, made.get(run or "", thing.created))
+    attached = [resource for resource in case.survey.resources.values() if resource.phase is Phase.ATTACHED]
+    runs = [
+        (case.run_of(resource), resource)
+        for resource in declared
+        if case.run_of(resource) and shows_life(resource)
+    ]
+    runs += [(case.run_of(case.live), resource) for resource in attached] if case.live else []
+    for run, resource in runs:
+        if resource.created:
+            made[run or ""] = max(resource.created, made.get(run or "", resource.created))
     return Life(active=made)
 
 
-def shows_life(thing: Resource) -> bool:
+def shows_life(resource: Resource) -> bool:
     """What a controller or AWS makes can appear at any time."""
-    return not thing.controlled and (not thing.part_of or thing.in_stack)
+    return not resource.controlled and (not resource.part_of or resource.in_stack)
 
 
 def lived_after(trigger: Trigger, run: str | None, case: Case) -> bool:
@@ -34,10 +38,12 @@ def lived_after(trigger: Trigger, run: str | None, case: Case) -> bool:
 
 def is_healthy(case: Case) -> bool:
     """It stands, and nothing of it is broken. Node groups come and go in a healthy cluster too."""
-    things = [
-        thing for thing in case.survey.resources.values() if thing.is_of_cluster and not thing.neighbour_in
+    resources = [
+        resource
+        for resource in case.survey.resources.values()
+        if resource.is_of_cluster and not resource.neighbour_in
     ]
-    return case.live is not None and not (case.live.leaving or any(thing.failed for thing in things))
+    return case.live is not None and not (case.live.leaving or any(resource.failed for resource in resources))
 
 
 def has_lapsed(trigger: Trigger, case: Case) -> bool:

@@ -12,23 +12,25 @@ def lives_with_cluster(case: Case, proved: Collection[Resource]) -> set[Ref]:
     cluster = case.live
     if cluster is None:
         return set()
-    has_own_vpc = any(thing.ref == cluster.vpc and not thing.spared for thing in proved)
+    has_own_vpc = any(resource.ref == cluster.vpc and not resource.spared for resource in proved)
 
-    def is_its_own(thing: Resource) -> bool:
-        is_inside = bool(thing.vpc) and thing.vpc == cluster.vpc
-        is_used = thing.ref in cluster.uses and not thing.reusable_id
-        return thing.is_of_cluster or is_used or (is_inside and (has_own_vpc or _made_by(cluster, thing)))
+    def is_its_own(resource: Resource) -> bool:
+        is_inside = bool(resource.vpc) and resource.vpc == cluster.vpc
+        is_used = resource.ref in cluster.uses and not resource.reusable_id
+        return (
+            resource.is_of_cluster or is_used or (is_inside and (has_own_vpc or _made_by(cluster, resource)))
+        )
 
-    runs = {case.run_of(thing) for thing in proved if is_its_own(thing)} - {None}
+    runs = {case.run_of(resource) for resource in proved if is_its_own(resource)} - {None}
 
-    def is_of_its_runs(thing: Resource) -> bool:
-        if run := case.run_of(thing):
+    def is_of_its_runs(resource: Resource) -> bool:
+        if run := case.run_of(resource):
             return run in runs
-        return not case.run_of(cluster) and thing.vpc in ("", cluster.vpc)
+        return not case.run_of(cluster) and resource.vpc in ("", cluster.vpc)
 
     return {t.ref for t in proved if is_its_own(t) or is_of_its_runs(t) or _made_by(cluster, t)}
 
 
-def _made_by(cluster: Resource, thing: Resource) -> bool:
-    is_newer = thing.created and cluster.created and thing.created + ROUNDING >= cluster.created
-    return bool(thing.claim and thing.controlled and is_newer) and thing.vpc in ("", cluster.vpc)
+def _made_by(cluster: Resource, resource: Resource) -> bool:
+    is_newer = resource.created and cluster.created and resource.created + ROUNDING >= cluster.created
+    return bool(resource.claim and resource.controlled and is_newer) and resource.vpc in ("", cluster.vpc)

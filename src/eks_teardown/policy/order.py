@@ -18,53 +18,57 @@ Blockers = dict[Ref, set[Ref]]
 def steps_for(
     case: Case, coverage: Coverage, going: Collection[Ref], proofs: Mapping[Ref, str]
 ) -> list[Step]:
-    things = {r: thing for r, thing in case.survey.resources.items() if r in going and not thing.spent}
-    behind = behind_cluster(case, coverage, going)
-    nodes = tuple(reference for reference, thing in things.items() if thing.phase is Phase.ATTACHED)
-    beside = {
-        r: replace(things[r], after=(*things[r].after, *nodes))
-        for r in behind & things.keys()
-        if things[r].beside_cluster
+    resources = {
+        r: resource for r, resource in case.survey.resources.items() if r in going and not resource.spent
     }
-    blockers = blockers_among(things | beside, case.cluster_ref, behind - beside.keys())
+    behind = behind_cluster(case, coverage, going)
+    nodes = tuple(reference for reference, resource in resources.items() if resource.phase is Phase.ATTACHED)
+    beside = {
+        r: replace(resources[r], after=(*resources[r].after, *nodes))
+        for r in behind & resources.keys()
+        if resources[r].beside_cluster
+    }
+    blockers = blockers_among(resources | beside, case.cluster_ref, behind - beside.keys())
     return [
-        Step(things[r], proofs[r], frozenset(blockers[r]), things[r].part_of in things)
+        Step(resources[r], proofs[r], frozenset(blockers[r]), resources[r].part_of in resources)
         for r in in_order(blockers)
     ]
 
 
 def behind_cluster(case: Case, coverage: Coverage, going: Collection[Ref]) -> set[Ref]:
     """A cluster that stands keeps its roles, key and network, and replaces what its controllers made."""
-    cluster, things = case.live, case.survey.resources
+    cluster, resources = case.live, case.survey.resources
     if cluster is None or not coverage.cluster_over:
         return set()
     return {
         reference
         for reference in going
-        if (thing := things[reference]).phase is Phase.LEFTOVER
-        and thing.part_of not in things
-        and not of_another_run(thing, case)
-        and not goes_before_its_stack(thing, cluster)
+        if (resource := resources[reference]).phase is Phase.LEFTOVER
+        and resource.part_of not in resources
+        and not of_another_run(resource, case)
+        and not goes_before_its_stack(resource, cluster)
     }
 
 
 def blockers_among(going: Mapping[Ref, Resource], cluster: Ref, behind_cluster: Collection[Ref]) -> Blockers:
     """For each resource, what must be gone before we delete it."""
     blockers: Blockers = {reference: set() for reference in going}
-    for thing in going.values():
-        for used in thing.uses:
+    for resource in going.values():
+        for used in resource.uses:
             if used in going:
-                blockers[used].add(thing.ref)
-        blockers[thing.ref].update(other for other in (*thing.used_by, *thing.after) if other in going)
-        if cluster in going and thing.ref in behind_cluster:
-            blockers[thing.ref].add(cluster)
-        if cluster in going and thing.phase is Phase.EARLY and not thing.lingers:
-            blockers[cluster].add(thing.ref)
-    for shared in (thing for thing in going.values() if thing.lingers_for and thing.may_need):
+                blockers[used].add(resource.ref)
+        blockers[resource.ref].update(
+            other for other in (*resource.used_by, *resource.after) if other in going
+        )
+        if cluster in going and resource.ref in behind_cluster:
+            blockers[resource.ref].add(cluster)
+        if cluster in going and resource.phase is Phase.EARLY and not resource.lingers:
+            blockers[cluster].add(resource.ref)
+    for shared in (resource for resource in going.values() if resource.lingers_for and resource.may_need):
         # Until it has gone, someone that we cannot see may be using the network through it.
-        for thing in going.values():
-            if thing.kind in shared.may_need or (thing.fixture and thing.vpc == shared.vpc):
-                blockers[thing.ref].add(shared.ref)
+        for resource in going.values():
+            if resource.kind in shared.may_need or (resource.fixture and resource.vpc == shared.vpc):
+                blockers[resource.ref].add(shared.ref)
     _fold_parts_into_wholes(going, blockers)
     return blockers
 
@@ -72,10 +76,10 @@ def blockers_among(going: Mapping[Ref, Resource], cluster: Ref, behind_cluster: 
 def _fold_parts_into_wholes(going: Mapping[Ref, Resource], blockers: Blockers) -> None:
     """A part goes when its whole does. So the whole waits for what holds its parts, where it can."""
     holders: Blockers = defaultdict(set)
-    for thing in going.values():
-        if (whole := _outermost(thing, going)) != thing.ref:
-            holders[whole] |= blockers[thing.ref]
-            blockers[thing.ref] = {whole}
+    for resource in going.values():
+        if (whole := _outermost(resource, going)) != resource.ref:
+            holders[whole] |= blockers[resource.ref]
+            blockers[resource.ref] = {whole}
     for whole in holders:
         holders[whole] |= blockers[whole]
         blockers[whole] = set()
@@ -89,10 +93,10 @@ def _fold_parts_into_wholes(going: Mapping[Ref, Resource], blockers: Blockers) -
             waiters[other].add(whole)
 
 
-def _outermost(thing: Resource, going: Mapping[Ref, Resource]) -> Ref:
-    while thing.part_of in going:
-        thing = going[thing.part_of]
-    return thing.ref
+def _outermost(resource: Resource, going: Mapping[Ref, Resource]) -> Ref:
+    while resource.part_of in going:
+        resource = going[resource.part_of]
+    return resource.ref
 
 
 def _behind(start: Ref, waiters: Blockers) -> set[Ref]:

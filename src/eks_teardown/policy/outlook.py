@@ -10,18 +10,18 @@ from eks_teardown.policy.expiry import expiry_of
 def why_taken_until(names: Names, end: datetime) -> str:
     """What neither a run's own destroy nor a teardown will remove by then, in words, or nothing."""
     then = replace(names.case, now=end)
-    for thing in (holder.thing for holder in names.holders if not holder.thing.leaving):
-        if hold := then.hold_on(thing):
-            return f"the {thing} is {hold}"
-        if thing.in_recovery:
-            return f"the {thing} is in its recovery window"
+    for resource in (holder.thing for holder in names.holders if not holder.thing.leaving):
+        if hold := then.hold_on(resource):
+            return f"the {resource} is {hold}"
+        if resource.in_recovery:
+            return f"the {resource} is in its recovery window"
     return ""
 
 
 def may_clear_itself(names: Names) -> bool:
     """AWS is deleting some of it, or its run may be alive and still to destroy it."""
     case, held = names.case, [holder.thing for holder in names.holders]
-    if any(thing.leaving for thing in held):
+    if any(resource.leaving for resource in held):
         return True
-    things = [case.live] if case.live else [thing for thing in held if not thing.controlled]
-    return bool(things) and not any(expiry_of(thing, case) for thing in things)
+    resources = [case.live] if case.live else [resource for resource in held if not resource.controlled]
+    return bool(resources) and not any(expiry_of(resource, case) for resource in resources)

@@ -20,15 +20,17 @@ def ownerless_among(proved: Collection[Resource], findings: Mapping[Ref, Finding
     if _unfinished(proved, findings, case):
         return set()
     has_opted_in = case.record.vouched
-    if not has_opted_in and not all(thing.claimed_by_name or thing.spent for thing in proved):
+    if not has_opted_in and not all(resource.claimed_by_name or resource.spent for resource in proved):
         return set()  # an unmarked run is still there
     return {t.ref for t in proved if t.as_aws_left_it and t.created and case.now - t.created >= QUIET}
 
 
 def quiet_at(case: Case) -> datetime | None:
     """When such a log group will be old enough to go, if it is not yet."""
-    things = () if case.live else case.survey.resources.values()
-    ends = (thing.created + QUIET for thing in things if thing.as_aws_left_it and thing.created)
+    resources = () if case.live else case.survey.resources.values()
+    ends = (
+        resource.created + QUIET for resource in resources if resource.as_aws_left_it and resource.created
+    )
     return max((end for end in ends if end > case.now), default=None)
 
 
@@ -39,4 +41,4 @@ def is_being_built(proved: Collection[Resource], findings: Mapping[Ref, Finding]
 
 def _unfinished(proved: Collection[Resource], findings: Mapping[Ref, Finding], case: Case) -> list[Resource]:
     declared = (t for t in proved if is_declared(t, case) and not (t.spent or t.spared or t.part_of))
-    return [thing for thing in declared if findings[thing.ref].standing is not Standing.OVER]
+    return [resource for resource in declared if findings[resource.ref].standing is not Standing.OVER]

@@ -11,12 +11,12 @@ IS_MENDED = "you have mended the cause that AWS gives"
 IS_DELETED = "you have deleted it yourself, or listed it in accept"
 
 
-def precondition_for(thing: Resource, case: Case) -> str:
+def precondition_for(resource: Resource, case: Case) -> str:
     """What keeps it from every run, whatever the proof. Nothing if a run may delete it."""
-    if case.hold_on(thing):
+    if case.hold_on(resource):
         return "whoever holds it has lifted the hold"
-    if thing.unreadable:
+    if resource.unreadable:
         return f"you may read it, or {IS_DELETED}"
-    if thing.protected:
+    if resource.protected:
         return "you have decided that it may go, and turned its protection off"
-    return IS_DELETED if thing.spared else ""
+    return IS_DELETED if resource.spared else ""

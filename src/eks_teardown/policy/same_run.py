@@ -10,9 +10,9 @@ from eks_teardown.policy.triggers import Age, age_of
 from eks_teardown.request import Source
 
 
-def of_another_run(thing: Resource, case: Case) -> bool:
+def of_another_run(resource: Resource, case: Case) -> bool:
     ours = case.pinned and case.run_of(case.pinned)
-    return bool(ours) and case.run_of(thing) not in (None, ours) and thing.phase is not Phase.ATTACHED
+    return bool(ours) and case.run_of(resource) not in (None, ours) and resource.phase is not Phase.ATTACHED
 
 
 def referred_to(case: Case, proofs: Collection[Ref]) -> set[Ref]:
@@ -20,12 +20,12 @@ def referred_to(case: Case, proofs: Collection[Ref]) -> set[Ref]:
     if case.pinned is None:
         return set()
     known = [
-        thing
-        for thing in case.survey.resources.values()
-        if thing.phase is Phase.ATTACHED or ((entry := case.entry_of(thing)) and entry.referred)
+        resource
+        for resource in case.survey.resources.values()
+        if resource.phase is Phase.ATTACHED or ((entry := case.entry_of(resource)) and entry.referred)
     ]
-    its_own = (thing for thing in known if thing.ref in proofs or thing.part_of)
-    return {thing.ref for thing in known} | reach([case.live or case.pinned, *its_own], case, proofs)
+    its_own = (resource for resource in known if resource.ref in proofs or resource.part_of)
+    return {resource.ref for resource in known} | reach([case.live or case.pinned, *its_own], case, proofs)
 
 
 def tied_in(case: Case, proofs: Collection[Ref], referred: Collection[Ref]) -> set[Ref]:
@@ -34,69 +34,73 @@ def tied_in(case: Case, proofs: Collection[Ref], referred: Collection[Ref]) -> s
         return set()
     proved = [case.survey.resources[reference] for reference in proofs]
     # A newcomer under the same run tag, or under none, shows that those no longer tell runs apart.
-    overlap = any(case.run_of(thing) == case.run_of(pinned) and _is_newcomer(thing, case) for thing in proved)
+    overlap = any(
+        case.run_of(resource) == case.run_of(pinned) and _is_newcomer(resource, case) for resource in proved
+    )
     seeds = [
-        thing
-        for thing in proved
-        if not of_another_run(thing, case) and _is_tied(thing, pinned, case, proofs, overlap)
+        resource
+        for resource in proved
+        if not of_another_run(resource, case) and _is_tied(resource, pinned, case, proofs, overlap)
     ]
     return {*referred, *reach(seeds, case, proofs)}
 
 
-def _is_newcomer(thing: Resource, case: Case) -> bool:
-    if thing.controlled:
+def _is_newcomer(resource: Resource, case: Case) -> bool:
+    if resource.controlled:
         return False
     # A run with no expiry of its own lasts at most max_runtime, so what came later is another's.
     pinned = case.pinned
     born = pinned.created if pinned and not case.marks.expiries_in(pinned.tags) else None
-    if born and thing.created and thing.created - born > case.config.max_runtime_of(case.name):
+    if born and resource.created and resource.created - born > case.config.max_runtime_of(case.name):
         return True
     # A later trigger that says nothing about its run, as the schedule, does not make a newcomer old.
-    triggers, runs = case.record.triggers, (None, case.run_of(thing))
+    triggers, runs = case.record.triggers, (None, case.run_of(resource))
     telling = [t for t in triggers if t.source is not Source.SCHEDULE and t.run in runs]
-    return all(age_of(thing, trigger, case) is Age.NEWER for trigger in telling or triggers)
+    return all(age_of(resource, trigger, case) is Age.NEWER for trigger in telling or triggers)
 
 
-def _is_tied(thing: Resource, pinned: Resource, case: Case, proofs: Collection[Ref], overlap: bool) -> bool:
-    entry = case.entry_of(thing)
+def _is_tied(
+    resource: Resource, pinned: Resource, case: Case, proofs: Collection[Ref], overlap: bool
+) -> bool:
+    entry = case.entry_of(resource)
     if entry is None:
         return False
-    inside = bool(thing.vpc) and thing.vpc == pinned.vpc
-    claimed_here = bool(thing.claim) and (inside or not thing.vpc)
+    inside = bool(resource.vpc) and resource.vpc == pinned.vpc
+    claimed_here = bool(resource.claim) and (inside or not resource.vpc)
     # A name may be another resource's by the time that it can be seen. An id cannot.
-    was_tied = entry.tied or (thing.ref in case.record.tied_unseen and not thing.holds_name)
-    if was_tied or (inside and pinned.vpc in proofs) or (thing.controlled and claimed_here):
+    was_tied = entry.tied or (resource.ref in case.record.tied_unseen and not resource.holds_name)
+    if was_tied or (inside and pinned.vpc in proofs) or (resource.controlled and claimed_here):
         return True
-    born = thing.created or entry.first_seen
-    if is_declared(thing, case) and pinned.created and born < pinned.created:
+    born = resource.created or entry.first_seen
+    if is_declared(resource, case) and pinned.created and born < pinned.created:
         return True
-    same_run = case.run_of(thing) is not None and case.run_of(thing) == case.run_of(pinned)
-    return (inside or same_run or claimed_here) and not overlap and _coexisted(thing, case)
+    same_run = case.run_of(resource) is not None and case.run_of(resource) == case.run_of(pinned)
+    return (inside or same_run or claimed_here) and not overlap and _coexisted(resource, case)
 
 
-def _coexisted(thing: Resource, case: Case) -> bool:
-    entry, record = case.entry_of(thing), case.record
+def _coexisted(resource: Resource, case: Case) -> bool:
+    entry, record = case.entry_of(resource), case.record
     if case.live or (entry and entry.look <= record.cluster_look):
         return True
-    return bool(thing.created and record.cluster_seen and thing.created < record.cluster_seen)
+    return bool(resource.created and record.cluster_seen and resource.created < record.cluster_seen)
 
 
 def reach(seeds: Iterable[Resource], case: Case, proofs: Collection[Ref]) -> set[Ref]:
     """Follow references, but only through what is ours: a shared role's policies are not."""
-    things = case.survey.resources
-    needs = _declared_by_the_needed(things)
+    resources = case.survey.resources
+    needs = _declared_by_the_needed(resources)
     queue = list(seeds)
-    reached = {thing.ref for thing in queue}
+    reached = {resource.ref for resource in queue}
     while queue:
-        thing = queue.pop()
+        resource = queue.pop()
         for reference in (
-            *thing.uses,
-            *thing.relies_on,
-            *thing.feeds,
-            *thing.parts,
-            *needs.get(thing.ref, ()),
+            *resource.uses,
+            *resource.relies_on,
+            *resource.feeds,
+            *resource.parts,
+            *needs.get(resource.ref, ()),
         ):
-            other = things.get(reference)
+            other = resources.get(reference)
             if other is None and not case.survey.confirms_absent(reference):
                 reached.add(reference)
             if other is None or reference in reached or of_another_run(other, case):
@@ -105,26 +109,26 @@ def reach(seeds: Iterable[Resource], case: Case, proofs: Collection[Ref]) -> set
             if other.holds_name and not other.controlled and not _coexisted(other, case):
                 continue
             reached.add(reference)
-            if reference in proofs or other.part_of == thing.ref:
+            if reference in proofs or other.part_of == resource.ref:
                 queue.append(other)
     return reached
 
 
-def needed_by(users: Iterable[Resource], things: Mapping[Ref, Resource]) -> set[Ref]:
+def needed_by(users: Iterable[Resource], resources: Mapping[Ref, Resource]) -> set[Ref]:
     """These, and all that they stand on, whoever's it is."""
-    needs, queue = _declared_by_the_needed(things), list(users)
-    found = {thing.ref for thing in queue}
+    needs, queue = _declared_by_the_needed(resources), list(users)
+    found = {resource.ref for resource in queue}
     while queue:
-        thing = queue.pop()
-        new = {*thing.uses, *thing.relies_on, *needs.get(thing.ref, ())} - found
+        resource = queue.pop()
+        new = {*resource.uses, *resource.relies_on, *needs.get(resource.ref, ())} - found
         found |= new
-        queue += filter(None, map(things.get, new))
+        queue += filter(None, map(resources.get, new))
     return found
 
 
-def _declared_by_the_needed(things: Mapping[Ref, Resource]) -> Mapping[Ref, list[Ref]]:
+def _declared_by_the_needed(resources: Mapping[Ref, Resource]) -> Mapping[Ref, list[Ref]]:
     needs = defaultdict(list)
-    for thing in things.values():
-        for user in (*thing.used_by, thing.part_of):
-            needs[user].append(thing.ref)
+    for resource in resources.values():
+        for user in (*resource.used_by, resource.part_of):
+            needs[user].append(resource.ref)
     return needs

@@ -27,8 +27,8 @@ class Selected:
         self.own |= self._to_unblock()
         self.reasons = self._with_dependents()
 
-    def still_wanted(self, thing: Resource, going: Collection[Ref]) -> bool:
-        return bool(self._reason(thing, going))
+    def still_wanted(self, resource: Resource, going: Collection[Ref]) -> bool:
+        return bool(self._reason(resource, going))
 
     def _to_unblock(self) -> dict[Ref, str]:
         case, cluster = self._case, self._case.live
@@ -38,16 +38,16 @@ class Selected:
             or all(self._is_about_another_run(t, cluster) for t in case.record.triggers)
         ):
             return {}
-        attached = [thing for thing in self._things.values() if thing.phase is Phase.ATTACHED]
-        wanted = {thing.ref: why for thing in attached if (why := self._why_unblock(thing))}
+        attached = [resource for resource in self._things.values() if resource.phase is Phase.ATTACHED]
+        wanted = {resource.ref: why for resource in attached if (why := self._why_unblock(resource))}
         refused = any(
             trigger.source is Source.REFUSED_DELETE
             and not created_after(cluster, trigger)
             and trigger not in self._void
             for trigger in case.record.triggers
         )
-        if refused and all(thing.ref in wanted or thing.leaving for thing in attached):
-            leaving = {thing.ref: "its deletion is already under way" for thing in attached}
+        if refused and all(resource.ref in wanted or resource.leaving for resource in attached):
+            leaving = {resource.ref: "its deletion is already under way" for resource in attached}
             wanted = leaving | wanted | {cluster.ref: "its owner's DeleteCluster was refused"}
         return wanted
 
@@ -55,54 +55,56 @@ class Selected:
         """Every trigger allows unblock, but a person who names a run means that run alone."""
         return trigger.by_a_person and trigger.run not in (None, self._case.run_of(cluster))
 
-    def _why_unblock(self, thing: Resource) -> str:
-        if thing.failed:
-            return f"{self._proofs[thing.ref]}, as {thing.status}"
-        if thing.ref in self._case.record.request.strays:
-            return f"{self._proofs[thing.ref]}, and the Terraform state does not know it"
-        entry = self._case.entry_of(thing)
-        return entry.proof if entry and entry.proof and thing.leaving else ""
+    def _why_unblock(self, resource: Resource) -> str:
+        if resource.failed:
+            return f"{self._proofs[resource.ref]}, as {resource.status}"
+        if resource.ref in self._case.record.request.strays:
+            return f"{self._proofs[resource.ref]}, and the Terraform state does not know it"
+        entry = self._case.entry_of(resource)
+        return entry.proof if entry and entry.proof and resource.leaving else ""
 
     def _with_dependents(self) -> dict[Ref, str]:
         dependents = defaultdict(list)
-        for thing in self._things.values():
-            for leader in (thing.part_of, *thing.follows):
-                dependents[leader].append(thing)
+        for resource in self._things.values():
+            for leader in (resource.part_of, *resource.follows):
+                dependents[leader].append(resource)
         reasons: dict[Ref, str] = {}
         queue = list(self._things.values())
         while queue:
-            thing = queue.pop()
-            if thing.ref not in reasons and (reason := self._reason(thing, reasons)):
-                reasons[thing.ref] = reason
-                queue += dependents.get(thing.ref, ())
+            resource = queue.pop()
+            if resource.ref not in reasons and (reason := self._reason(resource, reasons)):
+                reasons[resource.ref] = reason
+                queue += dependents.get(resource.ref, ())
         return reasons
 
-    def _reason(self, thing: Resource, going: Collection[Ref]) -> str:
-        case, own = self._case, self.own.get(thing.ref, "")
-        if thing.part_of and not case.survey.confirms_absent(thing.part_of):
-            return f"AWS removes it with {self._things[thing.part_of]}" if thing.part_of in going else ""
-        leaders = [self._things[reference] for reference in thing.follows if reference in self._things]
-        if own and (thing.controlled or not leaders):
+    def _reason(self, resource: Resource, going: Collection[Ref]) -> str:
+        case, own = self._case, self.own.get(resource.ref, "")
+        if resource.part_of and not case.survey.confirms_absent(resource.part_of):
+            return (
+                f"AWS removes it with {self._things[resource.part_of]}" if resource.part_of in going else ""
+            )
+        leaders = [self._things[reference] for reference in resource.follows if reference in self._things]
+        if own and (resource.controlled or not leaders):
             return own
         if any(case.hold_on(leader) for leader in leaders):
             return ""
-        if as_dependent := self._as_dependent(thing, leaders, going):
+        if as_dependent := self._as_dependent(resource, leaders, going):
             return own or as_dependent
         # A marked rule may be taken from a shared group, but not from one of ours that is still in use.
         return "" if any(leader.ref in self._proofs for leader in leaders) else own
 
-    def _as_dependent(self, thing: Resource, leaders: list[Resource], going: Collection[Ref]) -> str:
+    def _as_dependent(self, resource: Resource, leaders: list[Resource], going: Collection[Ref]) -> str:
         case = self._case
-        if thing.follows_all and not all(leader in going for leader in thing.follows):
+        if resource.follows_all and not all(leader in going for leader in resource.follows):
             return ""
-        entry = case.entry_of(thing)
+        entry = case.entry_of(resource)
         went = entry and self._finishing and any(map(self._has_gone, entry.leaders))
         leader = next((leader for leader in leaders if leader.ref in going), None)
-        if not (leader or went) or conflict_on(thing, case):
+        if not (leader or went) or conflict_on(resource, case):
             return ""
         if leader:
             return f"a dependent of {leader}"
-        if of_another_run(thing, case) or entry is None:
+        if of_another_run(resource, case) or entry is None:
             return ""
         return "left behind by " + next(filter(self._has_gone, entry.leaders))
 

@@ -30,8 +30,8 @@ class StateProof:
         self._survey, self._marks, self._named_run = survey, marks, request.trigger.run
         self._live = survey.resources.get(ref(CLUSTER, request.cluster))
 
-    def proves(self, thing: Resource) -> bool:
-        return not self.staleness and self._managed.get(thing.ref) in ("", thing.unique_id)
+    def proves(self, resource: Resource) -> bool:
+        return not self.staleness and self._managed.get(resource.ref) in ("", resource.unique_id)
 
     @cached_property
     def staleness(self) -> str:
@@ -54,32 +54,36 @@ class StateProof:
             return ""
         return f"The state is stale: the {self._reused} is no longer the one that it recorded."
 
-    def gives_away(self, thing: Resource, was_checked: bool = False) -> str:
+    def gives_away(self, resource: Resource, was_checked: bool = False) -> str:
         """Why a resource is another run's than this state's, or nothing."""
         state = self._state
         if (
             state is None
-            or thing.controlled
-            or thing.phase is not Phase.LEFTOVER
-            or self._is_certain(thing.ref)
+            or resource.controlled
+            or resource.phase is not Phase.LEFTOVER
+            or self._is_certain(resource.ref)
         ):
             return ""
-        run = self._marks.run_of(thing.tags)
+        run = self._marks.run_of(resource.tags)
         if run and state.runs:
             is_ours = run in state.runs or run == self._named_run
             return "" if is_ours else f"it is run {run}'s, and the state is another run's"
-        if self._live or was_checked or (thing.created and state.newest and thing.created <= state.newest):
+        if (
+            self._live
+            or was_checked
+            or (resource.created and state.newest and resource.created <= state.newest)
+        ):
             return ""
         if self._reused:
             return f"a later run may have made it: the {self._reused} is no longer the one in the state"
-        is_late = thing.created and state.newest and thing.created > state.newest + _ONE_APPLY
-        if is_late and thing.ref in self._managed:
+        is_late = resource.created and state.newest and resource.created > state.newest + _ONE_APPLY
+        if is_late and resource.ref in self._managed:
             return "it has a name from the state, but is much newer than all that the state records"
         return ""
 
-    def cannot_vouch_for(self, thing: Resource) -> bool:
+    def cannot_vouch_for(self, resource: Resource) -> bool:
         """The state does not hold this very resource, and a read that would show a later run has failed."""
-        if self._state is None or self._live or thing.controlled or self._is_certain(thing.ref):
+        if self._state is None or self._live or resource.controlled or self._is_certain(resource.ref):
             return False
         telling = {split_ref(reference)[0] for reference, unique_id in self._managed.items() if unique_id}
         return any(map(self._survey.is_blind_to, telling))
@@ -93,16 +97,16 @@ class StateProof:
 
     def _is_certain(self, reference: Ref) -> bool:
         """The state holds this very resource, and not just its name."""
-        recorded, thing = self._managed.get(reference), self._survey.resources.get(reference)
-        if recorded is None or thing is None:
+        recorded, resource = self._managed.get(reference), self._survey.resources.get(reference)
+        if recorded is None or resource is None:
             return False
         if recorded:
-            return recorded == thing.unique_id
-        return not thing.reusable_id
+            return recorded == resource.unique_id
+        return not resource.reusable_id
 
     @cached_property
     def _reused(self) -> Resource | None:
         """Something that has a name from the state, under another unique id."""
-        things = self._survey.resources
-        named = ((things.get(reference), unique_id) for reference, unique_id in self._managed.items())
+        resources = self._survey.resources
+        named = ((resources.get(reference), unique_id) for reference, unique_id in self._managed.items())
         return next((t for t, known in named if t and known and t.unique_id not in ("", known)), None)

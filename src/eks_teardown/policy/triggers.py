@@ -21,24 +21,24 @@ class Age(Enum):
     NEWER = auto()
 
 
-def created_after(thing: Resource, trigger: Trigger) -> bool:
-    return bool(thing.created and trigger.at and thing.created > trigger.at + ROUNDING)
+def created_after(resource: Resource, trigger: Trigger) -> bool:
+    return bool(resource.created and trigger.at and resource.created > trigger.at + ROUNDING)
 
 
-def age_of(thing: Resource, trigger: Trigger, case: Case) -> Age:
-    entry = case.entry_of(thing)
-    if entry is None or created_after(thing, trigger):
+def age_of(resource: Resource, trigger: Trigger, case: Case) -> Age:
+    entry = case.entry_of(resource)
+    if entry is None or created_after(resource, trigger):
         return Age.NEWER
     if entry.look <= trigger.look:
         return Age.OLDER
     if entry.reborn:
         return Age.NEWER
     moment = trigger.at or case.record.started
-    if thing.created and thing.created + ROUNDING < moment:
+    if resource.created and resource.created + ROUNDING < moment:
         return Age.OLDER  # the tag index is slow to list what is new
-    if thing.created and thing.created > moment + ROUNDING:
+    if resource.created and resource.created > moment + ROUNDING:
         return Age.NEWER
-    return Age.UNSURE if case.record.blind.get(thing.kind, 0) >= trigger.look else Age.NEWER
+    return Age.UNSURE if case.record.blind.get(resource.kind, 0) >= trigger.look else Age.NEWER
 
 
 @dataclass(frozen=True)
@@ -75,24 +75,24 @@ def sorted_triggers(case: Case, declared: Iterable[Resource]) -> SortedTriggers:
 
 def finishing_triggers(case: Case, declared: Iterable[Resource]) -> tuple[list[Trigger], list[Trigger]]:
     """The triggers that can allow a finish, and those that their run has overtaken by living on."""
-    things = list(filter(shows_life, declared))
+    resources = list(filter(shows_life, declared))
     standing: list[Trigger] = []
     overtaken: list[Trigger] = []
     for trigger in case.record.triggers:
         if trigger.power is Power.FINISH and trigger.source is not Source.SCHEDULE:
-            (overtaken if is_overtaken(trigger, things, case) else standing).append(trigger)
+            (overtaken if is_overtaken(trigger, resources, case) else standing).append(trigger)
     return standing, overtaken
 
 
-def is_overtaken(trigger: Trigger, things: Iterable[Resource], case: Case) -> bool:
+def is_overtaken(trigger: Trigger, resources: Iterable[Resource], case: Case) -> bool:
     """An expiry allows for life by itself, and a request that names no run is judged for each run."""
     if trigger.source is Source.REFUSED_DELETE and case.pinned:
         run = case.run_of(case.pinned)
     elif (run := trigger.run) is None:
         return False
-    its_own = (thing for thing in things if run and case.run_of(thing) == run)
+    its_own = (resource for resource in resources if run and case.run_of(resource) == run)
     return lived_after(trigger, run, case) or any(
-        age_of(thing, trigger, case) is Age.NEWER for thing in its_own
+        age_of(resource, trigger, case) is Age.NEWER for resource in its_own
     )
 
 
@@ -119,23 +119,23 @@ def _end_of_grace(trigger: Trigger, case: Case) -> datetime:
     return case.now
 
 
-def _is_the_lenders(thing: Resource, case: Case) -> bool:
+def _is_the_lenders(resource: Resource, case: Case) -> bool:
     """Our cluster's mark names another cluster. Nobody asked about that one's other runs."""
     mark = case.config.tags.mark
-    is_lent = thing.tags.get(mark) not in (None, case.name, case.record.request.tags.get(mark))
+    is_lent = resource.tags.get(mark) not in (None, case.name, case.record.request.tags.get(mark))
     runs = (None, case.run_of(case.pinned) if case.pinned else None)
-    return is_lent and not thing.is_of_cluster and case.run_of(thing) not in runs
+    return is_lent and not resource.is_of_cluster and case.run_of(resource) not in runs
 
 
-def covers(trigger: Trigger, thing: Resource, case: Case) -> bool:
+def covers(trigger: Trigger, resource: Resource, case: Case) -> bool:
     """Whether the trigger speaks of this very resource, leaving ties to the cluster aside."""
-    if age_of(thing, trigger, case) is not Age.OLDER:
+    if age_of(resource, trigger, case) is not Age.OLDER:
         return False
     if trigger.source in (Source.REFUSED_DELETE, Source.EXPIRY):
-        return thing.ref == case.cluster_ref
+        return resource.ref == case.cluster_ref
     if trigger.run:
-        return case.run_of(thing) == trigger.run
-    run = case.run_of(thing)
-    if _is_the_lenders(thing, case):
+        return case.run_of(resource) == trigger.run
+    run = case.run_of(resource)
+    if _is_the_lenders(resource, case):
         return False
-    return trigger.by_a_person and not ((run or thing.is_of_cluster) and lived_after(trigger, run, case))
+    return trigger.by_a_person and not ((run or resource.is_of_cluster) and lived_after(trigger, run, case))

@@ -104,10 +104,10 @@ def run_command(plan: Plan, with_run: bool = True, more_data: Iterable[DataClass
 
 
 def _exceptions_in(plan: Plan) -> str:
-    things = [plan.case.survey.resources[reference] for reference in plan.stays]
+    resources = [plan.case.survey.resources[reference] for reference in plan.stays]
     exceptions = {
-        "what accept lists": any(map(plan.case.config.accepts, things)),
-        "what only the tag index lists": any(thing.only_indexed for thing in things),
+        "what accept lists": any(map(plan.case.config.accepts, resources)),
+        "what only the tag index lists": any(resource.only_indexed for resource in resources),
     }
     named = " and ".join(words for words, applies in exceptions.items() if applies)
     return f", except {named}" if named else ""
@@ -139,25 +139,25 @@ def _blocked(plan: Plan) -> Verdict | None:
     if not case.may_finish and plan.coverage.in_force:
         reason = f'The run is over and {count}, but mode is "unblock". Set mode = "finish" to clear them.'
         return Verdict(Outcome.BLOCKED, reason, run_command(plan))
-    thing, stay = _root_cause(spoilers, plan)
-    reason = f"{count}. The {thing} stays: {stay.reason.rstrip('.')}."
-    return Verdict(Outcome.BLOCKED, reason, *_way_past(thing, spoilers, plan))
+    resource, stay = _root_cause(spoilers, plan)
+    reason = f"{count}. The {resource} stays: {stay.reason.rstrip('.')}."
+    return Verdict(Outcome.BLOCKED, reason, *_way_past(resource, spoilers, plan))
 
 
-def _way_past(thing: Resource, spoilers: dict[Ref, Stay], plan: Plan) -> tuple[str, str]:
+def _way_past(resource: Resource, spoilers: dict[Ref, Stay], plan: Plan) -> tuple[str, str]:
     """A command that gets further, and what must come first. One that only reads stays in its row."""
-    case, stay = plan.case, spoilers[thing.ref]
-    finding, entry = plan.coverage.findings.get(thing.ref), case.entry_of(thing)
+    case, stay = plan.case, spoilers[resource.ref]
+    finding, entry = plan.coverage.findings.get(resource.ref), case.entry_of(resource)
     if finding and finding.standing is Standing.UNSURE:
         return run_command(plan, with_run=False), IS_THE_RUNS
-    if thing.is_stack and thing.spared and not stay.firm:
+    if resource.is_stack and resource.spared and not stay.firm:
         return _commands_for_stacks(spoilers, plan), ""
     if holder := case.survey.resources.get(stay.held_by):
         return run_command(plan), precondition_for(holder, case) if case.hold_on(holder) else IS_UNUSED
-    first = precondition_for(thing, case)
-    if awaits_opt_in(thing, case.config) and not (stay.firm or thing.unreadable):
-        if thing.claim:  # another machine may have no inventory to prove it by
-            return thing.remedy, "you have decided that its data may go"
+    first = precondition_for(resource, case)
+    if awaits_opt_in(resource, case.config) and not (stay.firm or resource.unreadable):
+        if resource.claim:  # another machine may have no inventory to prove it by
+            return resource.remedy, "you have decided that its data may go"
         stores = (case.survey.resources[reference] for reference in sorted(spoilers))
         classes = (t.data_class for t in stores if t.data_class and awaits_opt_in(t, case.config))
         return run_command(plan, more_data=classes), first  # it shows the plan, and asks
@@ -176,8 +176,8 @@ def _other_clusters_of_the_root(plan: Plan) -> Verdict | None:
 
 def _commands_for_stacks(spoilers: dict[Ref, Stay], plan: Plan) -> str:
     """Those that import from another go first."""
-    things = (plan.case.survey.resources[reference] for reference in sorted(spoilers))
-    stacks = [thing for thing in things if thing.is_stack and not thing.part_of]
+    resources = (plan.case.survey.resources[reference] for reference in sorted(spoilers))
+    stacks = [resource for resource in resources if resource.is_stack and not resource.part_of]
     return " && ".join(stack.remedy for stack in sorted(stacks, key=lambda stack: not stack.uses))
 
 

@@ -12,13 +12,15 @@ from eks_teardown.times import format_time
 _MOST_TO_NAME = 10
 
 
-def left_on_purpose(thing: Resource, case: Case) -> str:
+def left_on_purpose(resource: Resource, case: Case) -> str:
     """A root or a stack can say to keep a resource, and that counts as a hold."""
-    state, entry = case.record.request.state, case.entry_of(thing)
-    if state and thing.ref in state.skipped:
+    state, entry = case.record.request.state, case.entry_of(resource)
+    if state and resource.ref in state.skipped:
         return "kept by skip_destroy in the state"
-    stacks = [thing.part_of] if thing.in_stack else [] if thing.part_of or not entry else [entry.stack]
-    if any(stack and case.survey.confirms_absent(stack) for stack in stacks) and not thing.leaving:
+    stacks = (
+        [resource.part_of] if resource.in_stack else [] if resource.part_of or not entry else [entry.stack]
+    )
+    if any(stack and case.survey.confirms_absent(stack) for stack in stacks) and not resource.leaving:
         return "retained by its stack, which has gone"
     return ""
 
@@ -46,19 +48,19 @@ def is_kept_by_a_tag(marks: Marks, tags: Tags, born: datetime | None, now: datet
 
 def reminders_in(case: Case, proofs: Collection[Ref]) -> list[str]:
     """What someone should hear of daily: only a tag keeps it past max_runtime."""
-    things = (case.survey.resources[reference] for reference in proofs)
-    kept = (t for t in things if is_kept_by_a_tag(case.marks, t.tags, case.born(t), case.now))
-    return remarks_in(case, [thing.ref for thing in kept if is_overdue(thing, case)])
+    resources = (case.survey.resources[reference] for reference in proofs)
+    kept = (t for t in resources if is_kept_by_a_tag(case.marks, t.tags, case.born(t), case.now))
+    return remarks_in(case, [resource.ref for resource in kept if is_overdue(resource, case)])
 
 
 def remarks_in(case: Case, proofs: Collection[Ref]) -> list[str]:
     """A root's tags are on all its resources, so each remark is made once, of the first that has it."""
     bearers: dict[str, list[Resource]] = {}
-    things = [case.survey.resources[reference] for reference in proofs]
-    for thing in sorted(things, key=lambda thing: (thing.ref != case.cluster_ref, thing.ref)):
-        if not thing.spent:
-            for remark in remarks_on(case.marks, thing.tags, case.born(thing), case.now):
-                bearers.setdefault(remark, []).append(thing)
+    resources = [case.survey.resources[reference] for reference in proofs]
+    for resource in sorted(resources, key=lambda resource: (resource.ref != case.cluster_ref, resource.ref)):
+        if not resource.spent:
+            for remark in remarks_on(case.marks, resource.tags, case.born(resource), case.now):
+                bearers.setdefault(remark, []).append(resource)
     return [
         f"The {first} {remark}." + (f" The same goes for {len(rest)} more." if rest else "")
         for remark, (first, *rest) in list(bearers.items())[:_MOST_TO_NAME]

@@ -133,7 +133,9 @@ def _warnings(plan: Plan, names: Names) -> list[str]:
         return []
     told = {step.thing.ref for step in plan.steps} | {r for r, stay in plan.stays.items() if stay.spoils}
     quiet = [holder.thing for holder in names.holders if holder.thing.ref not in told]
-    warnings = [f"The {thing} stays, so a run that creates that name will collide." for thing in quiet[:5]]
+    warnings = [
+        f"The {resource} stays, so a run that creates that name will collide." for resource in quiet[:5]
+    ]
     warnings += warnings_about(names, told)
     warnings += (
         f"AWS bars the name of {r} until {format_time(end)}." for r, end in names_barred(case).items()
@@ -216,34 +218,34 @@ def _staying(plan: Plan) -> list[Row]:
 
 
 def _stay_row(reference: Ref, stay: Stay, plan: Plan) -> Row:
-    thing = plan.case.survey.resources[reference]
-    entry = plan.case.entry_of(thing)
+    resource = plan.case.survey.resources[reference]
+    entry = plan.case.entry_of(resource)
     failed = entry is not None and bool(entry.failure)
-    action = Action.UNKNOWN if thing.unreadable else Action.FAILED if failed else Action.KEPT
+    action = Action.UNKNOWN if resource.unreadable else Action.FAILED if failed else Action.KEPT
     row = _row(reference, plan, action, stay.reason)
     holder = plan.case.survey.resources.get(stay.held_by)
-    remedy = holder.remedy if holder and holder.only_a_link else thing.remedy
-    of_its_kind = (thing.spared, thing.unreadable, why_data_stays(thing, plan.case.config))
-    may_be_deleted = stay.reason in of_its_kind and not thing.spared_by_choice
-    command = (thing.delete_command if may_be_deleted else "") or (remedy if stay.spoils else "")
+    remedy = holder.remedy if holder and holder.only_a_link else resource.remedy
+    of_its_kind = (resource.spared, resource.unreadable, why_data_stays(resource, plan.case.config))
+    may_be_deleted = stay.reason in of_its_kind and not resource.spared_by_choice
+    command = (resource.delete_command if may_be_deleted else "") or (remedy if stay.spoils else "")
     return replace(row, blocks_clean=stay.spoils, held_by=stay.held_by, command=command)
 
 
 def _row(reference: Ref, plan: Plan, action: Action, reason: str, step: Step | None = None) -> Row:
-    thing = plan.case.survey.resources[reference]
-    entry = plan.case.entry_of(thing)
+    resource = plan.case.survey.resources[reference]
+    entry = plan.case.entry_of(resource)
     return Row(
-        kind=thing.kind,
-        id=thing.id,
+        kind=resource.kind,
+        id=resource.id,
         action=action,
         reason=reason,
-        label=thing.label,
-        arn=thing.arn,
+        label=resource.label,
+        arn=resource.arn,
         after=tuple(sorted(step.after)) if step else (),
-        hourly_cost=thing.hourly_cost,
-        created=thing.created,
+        hourly_cost=resource.hourly_cost,
+        created=resource.created,
         requested=entry.requested if entry else None,
-        data=thing.data,
-        name_tag=thing.tags.get("Name", ""),
-        part_of=thing.link_of,
+        data=resource.data,
+        name_tag=resource.tags.get("Name", ""),
+        part_of=resource.link_of,
     )

@@ -27,14 +27,16 @@ def cost_of_record(record: Record, now: datetime) -> Cost | None:
 
 def cost_of_plan(plan: Plan) -> Cost | None:
     """What went, what is to go, and what should have gone. What is rightly left alone is no leak."""
-    case, things = plan.case, plan.case.survey.resources
+    case, resources = plan.case, plan.case.survey.resources
     leaked = {step.thing.ref for step in plan.steps} | {r for r, stay in plan.stays.items() if stay.spoils}
     meters = [meter for meter in _remembered(case.record) if meter.stop]
-    for thing in things.values():
-        if thing.hourly_cost and leaked.intersection(with_wholes(thing.ref, things)):
-            entry = case.entry_of(thing)
-            start = thing.created or (entry.first_seen if entry else case.now)
-            meters.append(_Meter(thing.ref, thing.label or thing.kind, thing.hourly_cost, start, None))
+    for resource in resources.values():
+        if resource.hourly_cost and leaked.intersection(with_wholes(resource.ref, resources)):
+            entry = case.entry_of(resource)
+            start = resource.created or (entry.first_seen if entry else case.now)
+            meters.append(
+                _Meter(resource.ref, resource.label or resource.kind, resource.hourly_cost, start, None)
+            )
     return _summed(meters, case.now)
 
 

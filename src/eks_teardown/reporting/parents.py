@@ -12,11 +12,11 @@ from eks_teardown.report import Row
 Wholes = Mapping[Ref, tuple[Ref, ...]]
 
 
-def with_wholes(reference: Ref, things: Mapping[Ref, Resource]) -> list[Ref]:
+def with_wholes(reference: Ref, resources: Mapping[Ref, Resource]) -> list[Ref]:
     """A resource, then all that it is a part of, from the inside out."""
     chain = [reference]
-    while (thing := things.get(chain[-1])) and thing.part_of and thing.part_of not in chain:
-        chain.append(thing.part_of)
+    while (resource := resources.get(chain[-1])) and resource.part_of and resource.part_of not in chain:
+        chain.append(resource.part_of)
     return chain
 
 
@@ -46,10 +46,10 @@ def after_rows(rows: list[Row], wholes: Wholes) -> list[Row]:
 
 def held_by_rows(rows: list[Row], plan: Plan) -> list[Row]:
     """A holder that is no part of any row is foreign, and keeps its own name."""
-    told, things = {row.ref for row in rows}, plan.case.survey.resources
+    told, resources = {row.ref for row in rows}, plan.case.survey.resources
 
     def holder(row: Row) -> Ref:
-        chain = with_wholes(row.held_by, things)
+        chain = with_wholes(row.held_by, resources)
         return next((r for r in chain if r in told and r != row.ref), row.held_by)
 
     return [replace(row, held_by=holder(row)) if row.held_by else row for row in rows]

@@ -31,30 +31,30 @@ class WriteResult(Enum):
 
 
 def write(context: Context, plan: Plan, step: Step) -> WriteResult:
-    thing, entry = step.thing, plan.case.entry_of(step.thing)
+    resource, entry = step.thing, plan.case.entry_of(step.thing)
     assert entry is not None  # every step has been noted
     reader = Reader(context.aws, context.config, plan.case.record)
     try:
-        if _cluster_changed(reader, plan, thing) or _leader_is_held(reader, plan, thing):
+        if _cluster_changed(reader, plan, resource) or _leader_is_held(reader, plan, resource):
             return WriteResult.STOP
-        fresh = reader.read(thing.ref)
+        fresh = reader.read(resource.ref)
     except AWS_ERRORS as error:
-        return _refused(entry, thing, error)
+        return _refused(entry, resource, error)
     if fresh is None or fresh.spent:
         return WriteResult.GONE
     if fresh.leaving:
         return WriteResult.UNDER_WAY
-    if _differs(fresh, thing) or awaits_opt_in(fresh, context.config):
+    if _differs(fresh, resource) or awaits_opt_in(fresh, context.config):
         # A new hold also covers what the resource stands on, and a new cluster means another run.
-        is_news = thing.kind == CLUSTER or fresh.pin != thing.pin or plan.case.hold_on(fresh)
+        is_news = resource.kind == CLUSTER or fresh.pin != resource.pin or plan.case.hold_on(fresh)
         return WriteResult.STOP if is_news else WriteResult.AGAIN
     return _delete(context, reader, step, fresh, entry)
 
 
-def _cluster_changed(reader: Reader, plan: Plan, thing: Resource) -> bool:
+def _cluster_changed(reader: Reader, plan: Plan, resource: Resource) -> bool:
     """A hold or a successor can come at any moment. A unique id in a dead cluster's VPC is safe from both."""
     case = plan.case
-    if thing.kind == CLUSTER or not (case.live or _could_be_the_next_runs(thing)):
+    if resource.kind == CLUSTER or not (case.live or _could_be_the_next_runs(resource)):
         return False
     cluster = reader.read(case.cluster_ref)
     if cluster is None:
@@ -62,14 +62,14 @@ def _cluster_changed(reader: Reader, plan: Plan, thing: Resource) -> bool:
     return case.live is None or refusal_of_cluster(cluster, case, bool(case.cluster_hold)) is not None
 
 
-def _could_be_the_next_runs(thing: Resource) -> bool:
-    return thing.holds_name or thing.reusable_id or _is_scheduled(thing) or thing.fixture
+def _could_be_the_next_runs(resource: Resource) -> bool:
+    return resource.holds_name or resource.reusable_id or _is_scheduled(resource) or resource.fixture
 
 
-def _leader_is_held(reader: Reader, plan: Plan, thing: Resource) -> bool:
+def _leader_is_held(reader: Reader, plan: Plan, resource: Resource) -> bool:
     """A rule has no hold of its own: the tag goes on its group."""
     case = plan.case
-    leaders = (r for r in thing.follows if r in case.survey.resources and r != case.cluster_ref)
+    leaders = (r for r in resource.follows if r in case.survey.resources and r != case.cluster_ref)
     return any(case.hold_on(fresh) for fresh in map(reader.read, leaders) if fresh)
 
 
@@ -80,44 +80,48 @@ def _differs(fresh: Resource, planned: Resource) -> bool:
     return not same or bool(newly_kept or newly_used)
 
 
-def _delete(context: Context, reader: Reader, step: Step, thing: Resource, entry: Entry) -> WriteResult:
+def _delete(context: Context, reader: Reader, step: Step, resource: Resource, entry: Entry) -> WriteResult:
     now = context.clock.now()
     reader.record.writes += 1
     entry.turn = reader.record.writes
-    kind = kinds()[thing.kind]
+    kind = kinds()[resource.kind]
     try:
-        if thing.has_contents:
+        if resource.has_contents:
             entry.requested = entry.requested or now
-            if kind.empty_some(reader, thing):
+            if kind.empty_some(reader, resource):
                 entry.refusals, entry.error = 0, ""
                 return WriteResult.MORE
-        kind.delete(reader, thing)
+        kind.delete(reader, resource)
     except AWS_ERRORS as error:
         if is_passing(error):
             entry.requested = entry.requested or now
         # Under a tag condition, what is already gone has no tags, and so is denied.
-        if is_gone(error, kind.not_found) or (is_denied(error) and _has_gone(reader, thing)):
+        if is_gone(error, kind.not_found) or (is_denied(error) and _has_gone(reader, resource)):
             entry.requested = entry.requested or (now if _was_retried(error) else None)
             entry.refusals += 1
-            return WriteResult.GONE if entry.refusals <= _TRIES_WHILE_BUSY else _refused(entry, thing, error)
-        return _refused(entry, thing, error)
+            return (
+                WriteResult.GONE if entry.refusals <= _TRIES_WHILE_BUSY else _refused(entry, resource, error)
+            )
+        return _refused(entry, resource, error)
     entry.requested, entry.error = entry.requested or now, ""
     entry.accepted, entry.doubts, entry.refusals = entry.accepted + 1, _STALE_READS, 0
-    action = Action.SCHEDULED if _is_scheduled(thing) else Action.DELETED
-    context.on_write(Row(kind=thing.kind, id=thing.id, label=thing.label, action=action, reason=step.proof))
-    if thing.deletion is Deletion.SLOW or not _has_gone(reader, thing):
+    action = Action.SCHEDULED if _is_scheduled(resource) else Action.DELETED
+    context.on_write(
+        Row(kind=resource.kind, id=resource.id, label=resource.label, action=action, reason=step.proof)
+    )
+    if resource.deletion is Deletion.SLOW or not _has_gone(reader, resource):
         return WriteResult.UNDER_WAY
-    entry.gone = None if thing.pin else context.clock.now()  # or the next of its name would pass for it
+    entry.gone = None if resource.pin else context.clock.now()  # or the next of its name would pass for it
     return WriteResult.GONE
 
 
-def _is_scheduled(thing: Resource) -> bool:
-    return thing.deletion is Deletion.SCHEDULED
+def _is_scheduled(resource: Resource) -> bool:
+    return resource.deletion is Deletion.SCHEDULED
 
 
-def _has_gone(reader: Reader, thing: Resource) -> bool:
+def _has_gone(reader: Reader, resource: Resource) -> bool:
     try:
-        fresh = reader.read(thing.ref)
+        fresh = reader.read(resource.ref)
     except AWS_ERRORS:
         return False
     return fresh is None or fresh.spent
@@ -128,25 +132,25 @@ def _was_retried(error: Exception) -> bool:
     return bool(getattr(error, "response", {}).get("ResponseMetadata", {}).get("RetryAttempts"))
 
 
-def _refused(entry: Entry, thing: Resource, error: Exception) -> WriteResult:
+def _refused(entry: Entry, resource: Resource, error: Exception) -> WriteResult:
     entry.error, entry.refusals = explain(error), entry.refusals + 1
-    if entry.refusals < _tries_for(thing, error):
+    if entry.refusals < _tries_for(resource, error):
         return WriteResult.AGAIN
     entry.failure = entry.error
     return WriteResult.FAILED
 
 
-def _tries_for(thing: Resource, error: Exception) -> int:
+def _tries_for(resource: Resource, error: Exception) -> int:
     if is_passing(error):
         return _TRIES_WHILE_BUSY
-    if code_of(error) in kinds()[thing.kind].busy:
-        return _TRIES_DURING_AN_UPDATE if thing.deletion is Deletion.SLOW else _TRIES_WHILE_BUSY
+    if code_of(error) in kinds()[resource.kind].busy:
+        return _TRIES_DURING_AN_UPDATE if resource.deletion is Deletion.SLOW else _TRIES_WHILE_BUSY
     if not is_busy(error):
         return _TRIES_OTHERWISE
-    if thing.phase is Phase.ATTACHED:
+    if resource.phase is Phase.ATTACHED:
         return _TRIES_DURING_AN_UPDATE
-    if thing.kind == CLUSTER:
+    if resource.kind == CLUSTER:
         # EKS gives one code for every blocker. One that we have never seen will not clear by waiting.
-        patient = "in progress" in message_of(error) or thing.status in ("CREATING", "UPDATING", "PENDING")
+        patient = "in progress" in message_of(error) or resource.status in ("CREATING", "UPDATING", "PENDING")
         return _TRIES_DURING_AN_UPDATE if patient else _TRIES_OTHERWISE
     return _TRIES_WHILE_BUSY

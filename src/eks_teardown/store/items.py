@@ -1,4 +1,4 @@
-"""What the table holds: the pause, the cap, and a docket for each cluster name."""
+"""What the table holds: the pause, the cap, and an item for each cluster name."""
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -7,8 +7,8 @@ from eks_teardown.model import Outcome
 from eks_teardown.record import Life, Record
 from eks_teardown.request import Trigger
 
-PAUSE, CAP, DOCKET = "pause", "cap", "cluster#"  # keys; the last is followed by the name
-DOCKET_KEPT = timedelta(days=30)  # after its last change
+PAUSE, CAP, CLUSTER_PREFIX = "pause", "cap", "cluster#"  # keys; the last is followed by the name
+CLUSTER_ITEM_KEPT = timedelta(days=30)  # after its last change
 CAP_WINDOW = timedelta(hours=1)
 REMINDER_GAP = timedelta(days=1)
 _RUNS_KEPT = 200  # an item's size is limited
@@ -59,11 +59,11 @@ class Sighting:
 
     created: datetime
     run: str
-    day: str  # so that the docket changes daily, and does not expire while its cluster stands
+    day: str  # so that the item changes daily, and does not expire while its cluster stands
 
 
 @dataclass
-class Docket:
+class ClusterItem:
     """The table's item for one cluster name: its lease, its pending triggers and the schedule's notes."""
 
     holder: str = ""  # the ARN of the execution that has the lease

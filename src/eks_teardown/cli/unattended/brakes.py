@@ -13,7 +13,7 @@ from eks_teardown.marks import Marks
 from eks_teardown.record import Life, Record
 from eks_teardown.serial import from_data, to_data
 from eks_teardown.stages.context import Context, Desk
-from eks_teardown.store.items import CAP, DOCKET, PAUSE, Cap, Docket, Pause
+from eks_teardown.store.items import CAP, CLUSTER_PREFIX, PAUSE, Cap, ClusterItem, Pause
 from eks_teardown.store.table import Table
 
 T = TypeVar("T")
@@ -28,14 +28,14 @@ class LocalDesk(Desk):
 
     def note_cluster(self, name: str, cluster: Any) -> Life:
         """A run tag that has changed since the last round is a sign of life."""
-        docket = self._load(f"dockets/{name}", Docket)
+        item = self._load(f"dockets/{name}", ClusterItem)
         run = Marks(name, self._config.tags).run_of(cluster.get("tags") or {}) or ""
-        docket.note_cluster(cluster["createdAt"], run, self._clock.now())
-        self._save(f"dockets/{name}", docket)
-        return docket.life
+        item.note_cluster(cluster["createdAt"], run, self._clock.now())
+        self._save(f"dockets/{name}", item)
+        return item.life
 
     def life(self, record: Record) -> Life:
-        life = self._load(f"dockets/{record.request.cluster}", Docket).life
+        life = self._load(f"dockets/{record.request.cluster}", ClusterItem).life
         with suppress(*AWS_ERRORS):  # `brake` reads it again before any write
             return life.merged(self._life_known_to_stack(record))
         return life
@@ -59,7 +59,11 @@ class LocalDesk(Desk):
         return f"The deployed stack is paused{reason}" if pause.since else ""
 
     def _life_known_to_stack(self, record: Record) -> Life:
-        return self._table.get(DOCKET + record.request.cluster, Docket).life if self._table else Life()
+        return (
+            self._table.get(CLUSTER_PREFIX + record.request.cluster, ClusterItem).life
+            if self._table
+            else Life()
+        )
 
     def _why_capped(self, record: Record, now: datetime) -> str:
         most = self._config.max_clusters_per_hour

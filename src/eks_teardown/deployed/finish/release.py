@@ -21,7 +21,7 @@ from eks_teardown.model import Outcome
 from eks_teardown.record import Record
 from eks_teardown.report import Action, Report
 from eks_teardown.request import Source, Trigger
-from eks_teardown.store.items import REMINDER_GAP, Announced, Docket, stands_for
+from eks_teardown.store.items import REMINDER_GAP, Announced, ClusterItem, stands_for
 from eks_teardown.triggers.notice import Notice
 
 _ANSWERS_KEPT = 200  # a waiter that finds none does the work itself
@@ -32,19 +32,19 @@ class EndedExecution:
     execution: str
     report: Report
     record: Record | None = None  # None if it broke off: then it has served no request
-    on_docket: bool = True  # not so for bad input, a dry run, or a name that is not ours
+    in_table: bool = True  # not so for bad input, a dry run, or a name that is not ours
 
 
 def close(runtime: Runtime, ending: EndedExecution) -> Json:
     """The table can fail here without harm: the lease lapses, and the schedule takes up what is asked."""
     report, leases = ending.report, runtime.leases
-    if not ending.on_docket:
+    if not ending.in_table:
         return deliver(runtime, report).output
     if report.execution != ending.execution:  # the holder's report, which the holder has told
         return repeat(runtime, report)
-    cluster, now, before = report.cluster.name, runtime.context.clock.now(), Docket()
+    cluster, now, before = report.cluster.name, runtime.context.clock.now(), ClusterItem()
     try:
-        before = leases.docket(cluster)
+        before = leases.item(cluster)
     except AWS_ERRORS as error:
         logger.warning("Could not read what was last announced", error=explain(error))
     kept = only_kept_in(report, ending.record)
@@ -53,22 +53,20 @@ def close(runtime: Runtime, ending: EndedExecution) -> Json:
     if needs_a_person(report, ending.record, before, now):
         emit(runtime, NEEDS_A_PERSON)
 
-    def release(docket: Docket) -> Notice | None:
+    def release(item: ClusterItem) -> Notice | None:
         # Only the topic counts, or one broken channel would make all the others repeat themselves.
         if announce and TOPIC not in delivered.missed:
-            docket.announced = Announced(report.outcome, digest_of(report), now)
-            docket.reminded = now if report.reminders else docket.reminded
-            docket.told_kept = kept or docket.told_kept
-        docket.asked = [asked for asked in docket.asked if asked.waiter != ending.execution]
-        if docket.holder == ending.execution:
-            _settle(docket, ending, bool(kept))
-            docket.rests_until = _rest_after(
-                docket, ending, runtime.context.config.max_runtime_of(cluster), now
-            )
-        notice = _next_in_line(docket, ending)
-        if notice and not docket.holder:
-            docket.lease_to(execution_arn(machine, notice), now)
-        return notice if notice and docket.holder == execution_arn(machine, notice) else None
+            item.announced = Announced(report.outcome, digest_of(report), now)
+            item.reminded = now if report.reminders else item.reminded
+            item.told_kept = kept or item.told_kept
+        item.asked = [asked for asked in item.asked if asked.waiter != ending.execution]
+        if item.holder == ending.execution:
+            _settle(item, ending, bool(kept))
+            item.rests_until = _rest_after(item, ending, runtime.context.config.max_runtime_of(cluster), now)
+        notice = _next_in_line(item, ending)
+        if notice and not item.holder:
+            item.lease_to(execution_arn(machine, notice), now)
+        return notice if notice and item.holder == execution_arn(machine, notice) else None
 
     machine = machine_of(ending.execution)
     try:
@@ -79,38 +77,38 @@ def close(runtime: Runtime, ending: EndedExecution) -> Json:
     return delivered.output
 
 
-def _settle(docket: Docket, ending: EndedExecution, only_kept: bool) -> None:
+def _settle(item: ClusterItem, ending: EndedExecution, only_kept: bool) -> None:
     report, record = ending.report, ending.record
-    served = [asked for asked in docket.asked if record and _has_served(record, asked.trigger)]
-    answers = docket.answers | {asked.waiter: ending.execution for asked in served if asked.waiter}
-    docket.answers = dict(list(answers.items())[-_ANSWERS_KEPT:])
-    docket.asked = [asked for asked in docket.asked if asked not in served]
-    docket.holder = ""
+    served = [asked for asked in item.asked if record and _has_served(record, asked.trigger)]
+    answers = item.answers | {asked.waiter: ending.execution for asked in served if asked.waiter}
+    item.answers = dict(list(answers.items())[-_ANSWERS_KEPT:])
+    item.asked = [asked for asked in item.asked if asked not in served]
+    item.holder = ""
     if record:
-        docket.note_life(record.life)  # the schedule cannot tell when most resources were made
+        item.note_life(record.life)  # the schedule cannot tell when most resources were made
     if report.outcome is Outcome.BLOCKED or (record and _still_owes(record)):
-        docket.leave_unfinished(only_kept)
+        item.leave_unfinished(only_kept)
     else:
-        docket.unfinished = docket.only_kept = False
+        item.unfinished = item.only_kept = False
     is_a_setback = report.outcome is Outcome.BLOCKED and not only_kept
-    docket.setbacks = setbacks_after(report, docket) if is_a_setback else 0
-    docket.would_delete = any(row.action is Action.WOULD_DELETE for row in report.resources)
-    docket.nothing_left = report.outcome in (Outcome.CLEAN, Outcome.NOT_FOUND)
-    if (docket.unfinished and not only_kept) or docket.would_delete:
-        docket.leak_since = docket.leak_since or report.started
-    elif docket.nothing_left or only_kept:
-        docket.leak_since = None
+    item.setbacks = setbacks_after(report, item) if is_a_setback else 0
+    item.would_delete = any(row.action is Action.WOULD_DELETE for row in report.resources)
+    item.nothing_left = report.outcome in (Outcome.CLEAN, Outcome.NOT_FOUND)
+    if (item.unfinished and not only_kept) or item.would_delete:
+        item.leak_since = item.leak_since or report.started
+    elif item.nothing_left or only_kept:
+        item.leak_since = None
 
 
 def _rest_after(
-    docket: Docket, ending: EndedExecution, max_runtime: timedelta, now: datetime
+    item: ClusterItem, ending: EndedExecution, max_runtime: timedelta, now: datetime
 ) -> datetime | None:
     """Until when another try would find the same, if the schedule sees no change."""
     report, record = ending.report, ending.record
-    if record is None or (docket.unfinished and not docket.only_kept):
+    if record is None or (item.unfinished and not item.only_kept):
         return None
     is_routine = report.outcome is Outcome.REFUSED and record.request.trigger.source is Source.SCHEDULE
-    if not (docket.only_kept or report.reminders or is_routine or strands_a_name(report)):
+    if not (item.only_kept or report.reminders or is_routine or strands_a_name(report)):
         return None
     # What stays for want of proof may go once it has expired. Data stays at any age.
     blocking = {row.ref: row for row in report.resources if row.blocks_clean}
@@ -134,10 +132,10 @@ def _still_owes(record: Record) -> bool:
     return not all(any(stands_for(known, one) for known in record.triggers) for one in owed)
 
 
-def _next_in_line(docket: Docket, ending: EndedExecution) -> Notice | None:
+def _next_in_line(item: ClusterItem, ending: EndedExecution) -> Notice | None:
     """After a crash it is left to the schedule, which backs off where we would spin."""
-    trigger = next((asked.trigger for asked in docket.asked if not asked.waiter), None)
-    if not (trigger and trigger.at and ending.record and docket.last_admitted == ending.execution):
+    trigger = next((asked.trigger for asked in item.asked if not asked.waiter), None)
+    if not (trigger and trigger.at and ending.record and item.last_admitted == ending.execution):
         return None
     return Notice(
         cluster=ending.report.cluster.name,

@@ -76,9 +76,9 @@ def _ending(
     try:
         request = parse_input(given, started)
     except BadInput as error:
-        return EndedExecution(execution, _of_bad_input(context, error, execution, started), on_docket=False)
+        return EndedExecution(execution, _of_bad_input(context, error, execution, started), in_table=False)
     logger.append_keys(cluster=request.cluster)
-    on_docket = not (request.dry_run or refusal_by_name(request, context.aws.place, context.config, True))
+    in_table = not (request.dry_run or refusal_by_name(request, context.aws.place, context.config, True))
     try:
         record = context.records.load(request.cluster, execution)
     except (BadInput, *AWS_ERRORS):
@@ -88,12 +88,12 @@ def _ending(
     # A stop that comes after the verdict changes nothing, and the verdict may have been told already.
     if crash and not (cut_short and record and record.report):
         report = _of_crash(context, record, request, execution, started, crash)
-        return EndedExecution(execution, report, None, on_docket)
+        return EndedExecution(execution, report, None, in_table)
     if record is None or record.report is None:
         raise LookupError(f"The inventory of {request.cluster} holds no report.")
     broke_off = cut_short and record.outcome is Outcome.BLOCKED  # it may be our own, from an earlier try
     has_served = record.looks >= record.first_look and not broke_off
-    return EndedExecution(execution, record.report, record if has_served else None, on_docket)
+    return EndedExecution(execution, record.report, record if has_served else None, in_table)
 
 
 def _of_bad_input(context: Context, error: BadInput, execution: str, started: datetime) -> Report:

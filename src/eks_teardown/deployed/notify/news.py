@@ -7,30 +7,30 @@ from eks_teardown.record import Record
 from eks_teardown.report import Action, Report
 from eks_teardown.request import Source
 from eks_teardown.serial import short_digest
-from eks_teardown.store.items import REMINDER_GAP, Docket
+from eks_teardown.store.items import REMINDER_GAP, ClusterItem
 
 _OUR_WORK = (Action.DELETED, Action.SCHEDULED, Action.WOULD_DELETE)
 _OUTAGE = timedelta(hours=2)  # reads that fail for longer will not mend themselves
 
 
-def is_news(report: Report, docket: Docket, now: datetime, kept: str = "") -> bool:
+def is_news(report: Report, item: ClusterItem, now: datetime, kept: str = "") -> bool:
     """`kept` is what `only_kept_in` gives."""
-    if report.reminders and docket.may_remind(now):
+    if report.reminders and item.may_remind(now):
         return True
     is_idle = not any(row.action in _OUR_WORK for row in report.resources)
-    if kept and kept == docket.told_kept and is_idle and report.next_run_can_start:
+    if kept and kept == item.told_kept and is_idle and report.next_run_can_start:
         return False
-    last = docket.announced
+    last = item.announced
     if last and last.digest == digest_of(report):
         return now - last.at >= REMINDER_GAP and not _is_routine(report)
     ends_a_block = last and last.outcome is Outcome.BLOCKED and report.outcome is Outcome.CLEAN
     return bool(ends_a_block) or strands_a_name(report) or not _is_routine(report)
 
 
-def needs_a_person(report: Report, record: Record | None, docket: Docket, now: datetime) -> bool:
-    """Whether to raise the alarm for a verdict. `docket` is as it was before the execution ended."""
+def needs_a_person(report: Report, record: Record | None, item: ClusterItem, now: datetime) -> bool:
+    """Whether to raise the alarm for a verdict. `item` is as it was before the execution ended."""
     kept = only_kept_in(report, record)
-    is_told = is_news(report, docket, now, kept)
+    is_told = is_news(report, item, now, kept)
     if record and strands_a_name(report) and not record.request.trigger.by_a_person:
         return is_told
     if record is None or report.outcome not in (Outcome.BLOCKED, Outcome.REFUSED):
@@ -39,17 +39,17 @@ def needs_a_person(report: Report, record: Record | None, docket: Docket, now: d
         # The schedule comes back for what is marked. Nothing else will clear what is not.
         return is_told and not record.vouched and not record.request.trigger.by_a_person
     if kept:
-        return kept != docket.told_kept and not report.next_run_can_start
+        return kept != item.told_kept and not report.next_run_can_start
     # One setback may be a bad moment of AWS's, and the schedule tries again at once.
-    setbacks = setbacks_after(report, docket)
+    setbacks = setbacks_after(report, item)
     return setbacks == 2 or (is_told and (setbacks > 2 or now >= record.deadline))
 
 
-def setbacks_after(report: Report, docket: Docket) -> int:
+def setbacks_after(report: Report, item: ClusterItem) -> int:
     """How many executions in a row have left work undone. Those in one short outage count as one."""
     is_blind = any(row.id == "*" for row in report.resources)
-    is_early = report.started and docket.leak_since and report.started - docket.leak_since < _OUTAGE
-    return 1 if is_blind and is_early and docket.setbacks < 2 else docket.setbacks + 1
+    is_early = report.started and item.leak_since and report.started - item.leak_since < _OUTAGE
+    return 1 if is_blind and is_early and item.setbacks < 2 else item.setbacks + 1
 
 
 def only_kept_in(report: Report, record: Record | None) -> str:

@@ -52,12 +52,12 @@ def check_plan(plan: SavedPlan, reader: Reader, now: datetime) -> tuple[Names, R
     taken = [finding for finding in findings if finding.answer is Answer.TAKEN]
     here = [_shown(one) for one in taken if one.holder and one.region == reader.aws.place.region]
     spots = (BlindSpot(one.planned.kind.name, one.why) for one in findings if one.answer is Answer.UNREAD)
-    survey = Survey({thing.ref: thing for thing in here}, tuple(dict.fromkeys(spots)))
+    survey = Survey({resource.ref: resource for resource in here}, tuple(dict.fromkeys(spots)))
     case = Case(survey, reader.record, reader.config, now, deployed=False)
 
     def holders(answer: Answer) -> list[Holder]:
-        things = ((_shown(one), _why(one, case)) for one in findings if one.answer is answer)
-        return [Holder(thing, why, case.run_of(thing)) for thing, why in things]
+        resources = ((_shown(one), _why(one, case)) for one in findings if one.answer is answer)
+        return [Holder(resource, why, case.run_of(resource)) for resource, why in resources]
 
     names = Names(case, holders(Answer.TAKEN), holders(Answer.UNSURE), holders(Answer.REUSED), _gaps(plan))
     report = report_of_names(names)
@@ -72,7 +72,7 @@ def check_plan(plan: SavedPlan, reader: Reader, now: datetime) -> tuple[Names, R
     if names.are_free:
         count = counted(sum(one.answer is not Answer.UNSURE for one in findings), "name")
         return names, replace(report, reason=f"Checked {count} that the plan creates, and none collides.")
-    is_of_our_run = any(case.marks.borne_by(thing.tags) or thing is case.live for thing in here)
+    is_of_our_run = any(case.marks.borne_by(resource.tags) or resource is case.live for resource in here)
     return names, report if is_of_our_run or not taken else _about_a_stranger(report, taken, case)
 
 
@@ -111,13 +111,15 @@ def _gaps(plan: SavedPlan) -> list[str]:
 
 def _about_a_stranger(report: Report, taken: list[Finding], case: Case) -> Report:
     """Clearing our own cluster's run would free none of these names."""
-    first, thing = taken[0], _shown(taken[0])
+    first, resource = taken[0], _shown(taken[0])
     count = f"{len(taken)} of the plan's names {'is' if len(taken) == 1 else 'are'} taken"
-    mark = thing.tags.get(case.config.tags.mark, "")
+    mark = resource.tags.get(case.config.tags.mark, "")
     if CLUSTER_NAME.fullmatch(mark):
         request, place = replace(case.record.request, cluster=mark, tags={}), case.record.place
-        command = next_command("plan", request, replace(place, region=first.region), run=case.run_of(thing))
-        advice = f"The {thing} is tagged for {mark}: clear that run if it is over, or use another name."
+        command = next_command(
+            "plan", request, replace(place, region=first.region), run=case.run_of(resource)
+        )
+        advice = f"The {resource} is tagged for {mark}: clear that run if it is over, or use another name."
     else:
         command, advice = "", "Use another name, import what has it, or delete that yourself."
     return replace(

@@ -34,5 +34,5 @@ def _another_cluster_is_marked(reader: Reader) -> bool:
 
 
 def _names_seen(reader: Reader, now: datetime) -> Names:
-    survey = Survey({thing.ref: thing for thing in reader.found}, tuple(reader.blind_spots))
+    survey = Survey({resource.ref: resource for resource in reader.found}, tuple(reader.blind_spots))
     return names_in(Case(survey, reader.record, reader.config, now, deployed=False))

@@ -83,21 +83,21 @@ def _whose(holder: Holder) -> str:
     return f", made by run {holder.run}" if holder.run else ""
 
 
-def _since(thing: Resource, now: datetime) -> str:
-    if thing.created is None:
+def _since(resource: Resource, now: datetime) -> str:
+    if resource.created is None:
         return ""
-    return f", since {format_time(thing.created)} ({format_duration(now - thing.created)} ago)"
+    return f", since {format_time(resource.created)} ({format_duration(now - resource.created)} ago)"
 
 
-def _row(thing: Resource, reason: str, blocks: bool) -> Row:
+def _row(resource: Resource, reason: str, blocks: bool) -> Row:
     return Row(
-        kind=thing.kind,
-        id=thing.id,
-        action=Action.UNKNOWN if thing.unreadable else Action.KEPT,
-        reason=f"{reason}; {thing.unreadable}" if thing.unreadable else reason,
-        label=thing.label,
-        arn=thing.arn,
-        name_tag=thing.tags.get("Name", ""),
-        created=thing.created,
+        kind=resource.kind,
+        id=resource.id,
+        action=Action.UNKNOWN if resource.unreadable else Action.KEPT,
+        reason=f"{reason}; {resource.unreadable}" if resource.unreadable else reason,
+        label=resource.label,
+        arn=resource.arn,
+        name_tag=resource.tags.get("Name", ""),
+        created=resource.created,
         blocks_clean=blocks,
     )

@@ -93,8 +93,8 @@ class Target:
     def has_only_stragglers(self) -> bool:
         """What the cluster made is in no state, so no destroy removes it. The rest may be another root's."""
         plan = self._look()
-        things = [step.thing for step in plan.steps if not step.automatic and not step.thing.lingers]
-        return bool(things) and not plan.case.live and all(thing.controlled for thing in things)
+        resources = [step.thing for step in plan.steps if not step.automatic and not step.thing.lingers]
+        return bool(resources) and not plan.case.live and all(resource.controlled for resource in resources)
 
     def verify(self, succeeded: bool) -> Report:
         """Read-only. Whatever `run` would still delete is what remains."""

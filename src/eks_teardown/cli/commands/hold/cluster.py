@@ -57,14 +57,14 @@ def find_cluster(
     record = Record(execution="", request=request, place=aws.place, started=now, deadline=now, triggers=[])
     reader = Reader(aws, config, record)
     with explained("read it", "cluster"):
-        thing = reader.read(ref(CLUSTER, request.cluster))
-    if thing is None:
+        resource = reader.read(ref(CLUSTER, request.cluster))
+    if resource is None:
         reason = (
             f"There is no cluster {request.cluster} in {aws.place}, so nothing was changed. Check --region "
             f"and --profile. A leftover is held by the tag {config.tags.hold} on the resource itself."
         )
         output.conclude(Outcome.NOT_FOUND, reason, 1)
-    return FoundCluster(thing, reader, now)
+    return FoundCluster(resource, reader, now)
 
 
 def tell(found: FoundCluster, answer: Answer, output: Output, code: int = 0) -> NoReturn:

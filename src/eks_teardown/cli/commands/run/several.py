@@ -134,12 +134,12 @@ class Root:
 
 def _foresee(plan: Plan, going: _Going) -> Plan:
     case, region = plan.case, plan.case.record.place.region
-    gone = {thing.ref for its, thing in going if its == region or thing.is_global}
-    clusters = {thing.arn for _, thing in going if thing.is_of_cluster}
+    gone = {resource.ref for its, resource in going if its == region or resource.is_global}
+    clusters = {resource.arn for _, resource in going if resource.is_of_cluster}
     left = {
-        reference: thing
-        for reference, thing in case.survey.resources.items()
-        if reference not in gone and not (thing.neighbour_in and thing.arn in clusters)
+        reference: resource
+        for reference, resource in case.survey.resources.items()
+        if reference not in gone and not (resource.neighbour_in and resource.arn in clusters)
     }
     foreseen = take_in(
         replace(case, survey=replace(case.survey, resources=left), record=deepcopy(case.record))

@@ -11,7 +11,7 @@ from eks_teardown.model import Outcome
 from eks_teardown.names import parse_region
 from eks_teardown.reporting.terminal import Page
 from eks_teardown.serial import to_data
-from eks_teardown.store.items import CAP, DOCKET, PAUSE, Cap, Docket, Pause
+from eks_teardown.store.items import CAP, CLUSTER_PREFIX, PAUSE, Cap, ClusterItem, Pause
 from eks_teardown.store.table import Table
 from eks_teardown.times import Clock, format_duration
 
@@ -106,7 +106,11 @@ def _read(deployment: Deployment, clock: Clock) -> StackStatus:
     place, now = deployment.aws.place, clock.now()
     table = Table(deployment.aws, deployment.output(TABLE_OUTPUT), clock)
     with explained("read the stack's table"):
-        pause, cap, dockets = table.get(PAUSE, Pause), table.get(CAP, Cap), table.all(DOCKET, Docket)
+        pause, cap, items = (
+            table.get(PAUSE, Pause),
+            table.get(CAP, Cap),
+            table.all(CLUSTER_PREFIX, ClusterItem),
+        )
     running = [one for one in deployment.executions(_MOST_RUNNING, "RUNNING") if one.is_running]
     recent = [one for one in deployment.executions(_MOST_RECENT + len(running)) if not one.is_running]
     busy = {one.cluster for one in running}
@@ -120,16 +124,16 @@ def _read(deployment: Deployment, clock: Clock) -> StackStatus:
         begun_this_hour=len(cap.within_hour(now)),
         running=[_running(deployment, one) for one in running],
         unfinished=[
-            Unfinished(name, docket.leak_since, _next_try(docket, now))
-            for name, docket in sorted(dockets.items())
-            if docket.is_owed and name not in busy
+            Unfinished(name, item.leak_since, _next_try(item, now))
+            for name, item in sorted(items.items())
+            if item.is_owed and name not in busy
         ],
         recent=[Ended(e.name, e.cluster, e.ended or e.started, *e.ending) for e in recent[:_MOST_RECENT]],
     )
 
 
-def _next_try(docket: Docket, now: datetime) -> datetime | None:
-    waits = (docket.not_before if docket.tries else None, None if docket.is_behind else docket.rests_until)
+def _next_try(item: ClusterItem, now: datetime) -> datetime | None:
+    waits = (item.not_before if item.tries else None, None if item.is_behind else item.rests_until)
     return max((end for end in waits if end and end > now), default=None)
 
 
