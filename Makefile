@@ -15,6 +15,8 @@ export CDK_DISABLE_CLI_TELEMETRY := true
 export CDK_DISABLE_VERSION_CHECK := 1
 export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 20
 unexport AWS_PROFILE AWS_SESSION_TOKEN
+# Without bytecode, each process that a test starts compiles all of the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: bench bench-peers soak replay e2e demo install test lint lock
 

@@ -5,9 +5,15 @@ import pytest
 
 from eks_teardown.simulator import Simulator
 from eks_teardown.simulator.worlds import nightly
+from tests import built_once
 
 # moto and botocore keep a million objects alive, and by default the collector walks them often.
 gc.set_threshold(100_000, 20, 100)
+built_once.install()
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the modules and the tests stay to the end
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from enum import Enum, StrEnum, auto
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from eks_teardown.claims import ClaimTag
@@ -204,6 +205,7 @@ class Kind:
         return Resource(kind=self.name, id=identifier, tags=tags, **(defaults | given))
 
 
+@lru_cache(maxsize=4096)  # every kind is asked about every ARN
 def split_arn(arn: str) -> tuple[str, str]:
     """Its "service:type", and the rest. Both are empty if it is no ARN."""
     parts = _ARN.fullmatch(arn)

@@ -26,6 +26,7 @@ class Reader:
         self.cluster = record.request.cluster
         self._marks = marks
         self._found: dict[str, list[Resource]] = {}
+        self._finished: set[str] = set()
         self._blind_spots: list[BlindSpot] = []
         self._answers: dict[str, Any] = {}
         self._turns = Turns()
@@ -72,9 +73,11 @@ class Reader:
 
     def of(self, name: str) -> list[Resource]:
         """What a kind found, as far as it got."""
-        with self._turns.at(("kind", name)):
-            if name not in self._found:
-                self._find(kinds()[name], self._found.setdefault(name, []))
+        if name not in self._finished:
+            with self._turns.at(("kind", name)):
+                if name not in self._found:
+                    self._find(kinds()[name], self._found.setdefault(name, []))
+                    self._finished.add(name)
         return self._found[name]
 
     def _find(self, kind: Kind, found: list[Resource]) -> None:
@@ -148,8 +151,9 @@ class Reader:
     def remembered(self, kind: str) -> set[str]:
         """Ids that the inventory, the Terraform state, the cluster itself or one of its stacks names."""
         # What we deleted and then saw absent needs no call of its own in every later read.
-        entries = (e for e in self.record.entries.values() if e.spent or not (e.requested and e.gone))
-        named = [*self.record.request.managed, *(entry.ref for entry in entries)]
+        entries = [entry for entry in self.record.entries.values() if entry.kind == kind]
+        named = [e.ref for e in entries if e.spent or not (e.requested and e.gone)]
+        named += self.record.request.managed
         named += (part for stack in self.of(STACK) for part in stack.parts)
         if cluster := self.own_cluster:
             named += [*cluster.uses, *cluster.relies_on]

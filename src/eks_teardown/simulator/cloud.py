@@ -24,14 +24,15 @@ STILL_LISTED_SECONDS = 3600
 
 Json = dict[str, Any]
 Key = tuple[str, str, str]
+_SCALARS = {str, bool, int, datetime}
 
 
 def copy(value: Any) -> Any:
     """A deep copy that leaves out None, as AWS leaves out what is not set."""
     if isinstance(value, dict):
-        return {k: v if type(v) is str else copy(v) for k, v in value.items() if v is not None}
+        return {k: v if type(v) in _SCALARS else copy(v) for k, v in value.items() if v is not None}
     if isinstance(value, (list, tuple)):
-        return [copy(item) for item in value]
+        return [copy(item) for item in value] if value else []
     return value
 
 
