@@ -13,10 +13,13 @@ from scripts.real_aws.stack import Stack
 from scripts.real_aws.stores import INDEXED
 
 
-def run_script(sim, account=Simulator.account, typed=Simulator.account, botocore=False):
-    arguments = ["--account", account, "--region", "us-east-1"]
+def run_script(sim, account=Simulator.account, typed=Simulator.account, botocore=False, region="us-east-1"):
+    arguments = ["--account", account, "--region", region]
     return main(
-        arguments, lambda _region: account_in(sim, botocore=botocore), sim.clock, lambda _question: typed
+        arguments,
+        lambda region: account_in(sim, region, botocore=botocore),
+        sim.clock,
+        lambda _question: typed,
     )
 
 
@@ -26,7 +29,8 @@ def left_in(sim):
 
 
 def test_it_repeats_the_incident_cleans_up_and_accounts_for_every_switch(sim, capsys):
-    assert (run_script(sim, botocore=True), left_in(sim)) == (0, [])
+    """Away from us-east-1, which alone lists the hosted zone."""
+    assert (run_script(sim, botocore=True, region="us-west-2"), left_in(sim)) == (0, [])
 
     said = capsys.readouterr().out
     assert "Cluster has nodegroups attached" in said
@@ -38,6 +42,8 @@ def test_it_repeats_the_incident_cleans_up_and_accounts_for_every_switch(sim, ca
         "a VPC with a hold: explicitDeny",
         "the tag index lists iam:role: False",
         "deleting a bucket with an object: BucketNotEmpty",
+        "deleting a zone with a record: HostedZoneNotEmpty",
+        "deleting a cache subnet group in use: CacheSubnetGroupInUse",
         *(f"the tag index lists {arn_type.rstrip(':')}: True" for arn_type in INDEXED),
     ):
         assert line in said

@@ -15,8 +15,9 @@ from scripts.real_aws.probes import NOT_PROBED
 
 COST = (
     "This creates three EKS clusters, two small nodes, a NAT gateway, Fargate profiles, roles, a KMS key, "
-    "a small database, a bucket, a queue and other empty stores, and then clears them. "
-    "Allow three hours and, by estimate, about 1 US dollar. Use a sandbox account."
+    "a small database, cache and search domain, snapshots, a private zone, a bucket, a queue and other empty "
+    "stores, and then clears them. "
+    "Allow four hours and, by estimate, about 1 US dollar. Use a sandbox account."
 )
 
 

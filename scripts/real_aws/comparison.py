@@ -12,7 +12,7 @@ from eks_teardown.stages.context import Context
 from eks_teardown.stages.drive import drive
 from eks_teardown.store.records import MemoryBlobs, Records
 from scripts.real_aws.probes import early_name, incident
-from scripts.real_aws.stack import Stack
+from scripts.real_aws.stack import Stack, regions_of
 
 ENDING = "the clean-up"
 
@@ -35,7 +35,7 @@ def play(aws, clock, name, show=lambda _line: None):
 
 
 def _clear(aws, clock, name):
-    config = Config(regions=(aws.place.region,), key_deletion_days=7, delete_data=tuple(DataClass))
+    config = Config(regions=regions_of(aws.place), key_deletion_days=7, delete_data=tuple(DataClass))
     context = Context(aws=aws, config=config, records=Records(MemoryBlobs()), deployed=False, clock=clock)
     return drive(context, admit(context, Request(cluster=name, trigger=Trigger(Source.OPERATOR)), name))
 

@@ -5,6 +5,7 @@ import json
 from botocore.exceptions import ClientError
 
 from eks_teardown.aws import code_of
+from eks_teardown.resources.iam.base import HOME_REGIONS
 
 MARK = "eks-teardown:cluster"
 PATIENCE, GAP = 3600, 15
@@ -19,6 +20,11 @@ def answer(call, told_by=code_of, **params):
     except ClientError as error:
         return told_by(error)
     return "accepted"
+
+
+def regions_of(place):
+    """The tag index lists a hosted zone in one region only, wherever its VPC is."""
+    return tuple(dict.fromkeys((place.region, HOME_REGIONS[place.partition])))
 
 
 class Stack:

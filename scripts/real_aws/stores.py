@@ -5,16 +5,21 @@ import secrets
 
 from eks_teardown.resources.kind import split_arn
 from eks_teardown.resources.tag_index import tagged
-from scripts.real_aws.stack import MARK, answer
+from scripts.real_aws.stack import GAP, MARK, answer, regions_of
 
 # The kinds that we find only, or first, through the tag index, as their ARNs name them.
 INDEXED = (
+    "ec2:snapshot",
     "ecr:repository",
+    "elasticache:cluster",
     "elasticache:subnetgroup",
     "elasticfilesystem:file-system",
+    "es:domain",
     "events:rule",
     "rds:db",
+    "rds:snapshot",
     "rds:subgrp",
+    "route53:hostedzone",
     "s3:",
     "secretsmanager:secret",
     "sqs:",
@@ -23,18 +28,35 @@ INDEXED = (
 
 
 def stores(stack):
-    for step in (_queue, _rule, _bucket, _secret, _database, _the_rest):
+    for step in (_search, _queue, _rule, _bucket, _secret, _database, _snapshots, _zone, _the_rest, _cache):
         yield from step(stack)
 
 
 def tag_index(stack):
     def listed():
-        return {split_arn(arn)[0] for arn in tagged(stack.aws, MARK, stack.name)}
+        indexes = map(stack.aws.in_region, regions_of(stack.aws.place))
+        return {split_arn(arn)[0] for aws in indexes for arn in tagged(aws, MARK, stack.name)}
 
     stack.within(900, lambda: listed() >= set(INDEXED))
     found = listed()
     for arn_type in (*INDEXED, "iam:role"):
         yield f"the tag index lists {arn_type.rstrip(':')}", arn_type in found
+
+
+def _search(stack):
+    """First, as it is the slowest. In a VPC it would need a service-linked role, which would outlive us.
+
+    With no access policy, only the account's own principals can use it.
+    """
+    client = stack.aws.client("opensearch")
+    made = client.create_domain(
+        DomainName=stack.name,
+        ClusterConfig={"InstanceType": "t3.small.search", "InstanceCount": 1},
+        EBSOptions={"EBSEnabled": True, "VolumeType": "gp3", "VolumeSize": 10},
+        TagList=stack.tags,
+    )
+    yield "a search domain's ARN ends in its name", made["DomainStatus"]["ARN"].endswith(f"/{stack.name}")
+    yield "describing an absent search domain", answer(client.describe_domain, DomainName=f"{stack.name}-no")
 
 
 def _queue(stack):
@@ -100,6 +122,40 @@ def _database(stack):
     yield "deleting a DB subnet group in use", answer(rds.delete_db_subnet_group, **group)
 
 
+def _snapshots(stack):
+    """The database's is complete while the database stands, or the clean-up would keep it as a final one."""
+    ec2, rds, named = stack.ec2, stack.aws.client("rds"), {"DBSnapshotIdentifier": stack.name}
+    of_database = {**named, "DBInstanceIdentifier": stack.name, "Tags": stack.tags}
+    rds.create_db_snapshot(**of_database)
+    stack.until(lambda: rds.describe_db_snapshots(**named)["DBSnapshots"][0]["Status"] == "available")
+    yield "creating a database snapshot again", answer(rds.create_db_snapshot, **of_database)
+
+    zone = ec2.describe_subnets(SubnetIds=stack.subnets[:1])["Subnets"][0]["AvailabilityZone"]
+    volume = ec2.create_volume(AvailabilityZone=zone, Size=1, **stack.tagged("volume"))["VolumeId"]
+    stack.clock.sleep(GAP)  # EC2 may not know a new id at once
+    stack.until(lambda: ec2.describe_volumes(VolumeIds=[volume])["Volumes"][0]["State"] == "available")
+    ec2.create_snapshot(VolumeId=volume, **stack.tagged("snapshot"))
+
+
+def _zone(stack):
+    """A zone cannot be tagged as it is created, so that comes straight after."""
+    route53, name = stack.aws.client("route53"), f"{stack.name}.internal"
+    private = {"Name": name, "VPC": {"VPCRegion": stack.aws.place.region, "VPCId": stack.vpc}}
+
+    def create(reference):
+        made = route53.create_hosted_zone(**private, CallerReference=f"{stack.name}-{reference}")
+        zone = made["HostedZone"]["Id"].rpartition("/")[2]
+        route53.change_tags_for_resource(ResourceType="hostedzone", ResourceId=zone, AddTags=stack.tags)
+        return zone
+
+    zone = create("first")
+    record = {"Name": f"host.{name}", "Type": "TXT", "TTL": 60, "ResourceRecords": [{"Value": '"x"'}]}
+    batch = {"Changes": [{"Action": "CREATE", "ResourceRecordSet": record}]}
+    route53.change_resource_record_sets(HostedZoneId=zone, ChangeBatch=batch)
+    yield "deleting a zone with a record", answer(route53.delete_hosted_zone, Id=zone)
+    yield "creating a zone again in its VPC", answer(create, reference="second")
+
+
 def _the_rest(stack):
     name, tags = stack.name, stack.tags
     cache = {"CacheSubnetGroupName": name, "CacheSubnetGroupDescription": name, "SubnetIds": stack.subnets}
@@ -112,3 +168,17 @@ def _the_rest(stack):
         create = getattr(stack.aws.client(service), operation)
         create(**params)
         yield f"creating a {what} again", answer(create, **params)
+
+
+def _cache(stack):
+    """In the subnet group that `_the_rest` made."""
+    client, named = stack.aws.client("elasticache"), {"CacheClusterId": stack.name}
+    group = {"CacheSubnetGroupName": stack.name}
+    smallest = {"Engine": "memcached", "CacheNodeType": "cache.t4g.micro", "NumCacheNodes": 1}
+    client.create_cache_cluster(**named, **group, **smallest, Tags=stack.tags)
+    stack.until(
+        lambda: (
+            client.describe_cache_clusters(**named)["CacheClusters"][0]["CacheClusterStatus"] == "available"
+        )
+    )
+    yield "deleting a cache subnet group in use", answer(client.delete_cache_subnet_group, **group)
