@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
 
 from eks_teardown.aws import Aws
@@ -23,21 +22,15 @@ from eks_teardown.cli.deployed_stack import find_deployment
 from eks_teardown.config import Config
 from eks_teardown.deployment import STACK_NAME
 from eks_teardown.errors import BadInput
-from eks_teardown.times import Clock, SystemClock
+from eks_teardown.times import Clock
 
 Checks = dict[str, Callable[[], Iterable[Check]]]
 
 
 def examine(
-    aws: Aws,
-    config: Config,
-    regions: Sequence[str],
-    now: datetime | None = None,
-    clock: Clock | None = None,
-    with_probe: bool = False,
+    aws: Aws, config: Config, regions: Sequence[str], *, clock: Clock, with_probe: bool
 ) -> list[Check]:
     """Makes no write, except that `with_probe` starts a dry run in each region."""
-    clock = clock or SystemClock()
     checks = [
         check for region in regions for check in _of_region(aws.in_region(region), config, clock, with_probe)
     ]
@@ -52,7 +45,7 @@ def examine(
         checks += made("scope", "", partial(scope.check_pattern, clusters, pattern))
     for pipeline in config.pipelines:
         checks += made("pipelines", "", partial(scope.check_pipeline, clusters, pipeline))
-    return checks + made("holds", "", partial(holds.check_holds, clusters, now or clock.now()))
+    return checks + made("holds", "", partial(holds.check_holds, clusters, clock.now()))
 
 
 def _of_region(aws: Aws, config: Config, clock: Clock, with_probe: bool) -> Iterator[Check]:
