@@ -5,22 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from eks_teardown.simulator import Simulator, Switches
 from eks_teardown.simulator.services.registry import tag_list
 from eks_teardown.simulator.worlds import nightly
 from tests.brakes.stack import DAY, HOUR, Stack, bare_run, clusters, retag
 from tests.every_kind import iam_action
 from tests.harness import EXPIRES, HOLD, NAME, REGION, operations, state_of, tags
+from tests.simulators import quick_sim_with_no_late_logs  # noqa: F401
 
 LOG_GROUP = f"/aws/eks/{NAME}/cluster"
 FINISH = 'mode = "finish"\nclusters = ["aws-test-*"]\n'
-
-
-@pytest.fixture
-def sim():
-    with Simulator(Switches(log_group_returns="never")) as simulator:
-        simulator.durations.shorten(5)
-        yield simulator
 
 
 @pytest.fixture

@@ -3,14 +3,8 @@
 import pytest
 from botocore.exceptions import ClientError
 
-from eks_teardown.simulator import Simulator, worlds
+from eks_teardown.simulator import worlds
 from eks_teardown.simulator.worlds.controllers import nodes_of
-
-
-@pytest.fixture
-def sim():
-    with Simulator() as simulator:
-        yield simulator
 
 
 def targets(sim):

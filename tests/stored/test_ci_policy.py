@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from eks_teardown.simulator import Simulator, Switches, worlds
+from eks_teardown.simulator import worlds
 from eks_teardown.simulator.worlds import stores
 from tests.cli.conftest import cli, state_home
 from tests.every_kind import iam_action
 from tests.harness import NAME, operations, state_of
+from tests.simulators import quick_sim_with_no_late_logs
 from tests.terraform.conftest import terraform
 from tests.terraform.states import saved
 
@@ -30,13 +31,6 @@ def run(request, sim, terraform):
     options, sim.durations.stale_tag_hints = ROOTS[request.param]
     terraform.runs.append(with_stores(sim, **options))
     return terraform.runs[0]
-
-
-@pytest.fixture
-def sim():
-    with Simulator(Switches(log_group_returns="never")) as simulator:
-        simulator.durations.shorten(5)
-        yield simulator
 
 
 def take_role(sim, file):

@@ -4,21 +4,14 @@ import shlex
 
 import pytest
 
-from eks_teardown.simulator import Simulator, worlds
-from eks_teardown.simulator.switches import Switches
+from eks_teardown.simulator import worlds
 from eks_teardown.simulator.worlds import nightly
 from tests.harness import HOLD, NAME, ids_left, operations, state_of, tag_cluster, tags
+from tests.simulators import sim_with_no_late_logs  # noqa: F401
 from tests.terraform.fake import DESTROYING, diagnostics
 from tests.terraform.states import SECRET, resource
 
 FAILS = (1, DESTROYING, "Error: the kubernetes provider cannot connect\n")
-
-
-@pytest.fixture
-def sim():
-    """Whether EKS writes its log group again is a race that one test takes up."""
-    with Simulator(Switches(log_group_returns="never")) as simulator:
-        yield simulator
 
 
 @pytest.fixture

@@ -7,20 +7,15 @@ import pytest
 
 from eks_teardown.cli.commands.destroy.target import Target
 from eks_teardown.cli.output import Output
-from eks_teardown.simulator import Simulator, Switches, worlds
+from eks_teardown.simulator import worlds
 from eks_teardown.simulator.services.registry import tag_list
 from eks_teardown.terraform.arguments import read_arguments
 from tests.harness import HOLD, NAME, kinds_left, tag_cluster
+from tests.simulators import sim_with_no_late_logs  # noqa: F401
 from tests.terraform.fake import DESTROYING
 from tests.terraform.states import SECRET, resource
 
 FAILS = (1, DESTROYING, "Error: context deadline exceeded\n")
-
-
-@pytest.fixture
-def sim():
-    with Simulator(Switches(log_group_returns="never")) as simulator:
-        yield simulator
 
 
 @pytest.fixture

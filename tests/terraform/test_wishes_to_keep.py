@@ -4,18 +4,13 @@ from datetime import timedelta
 
 import pytest
 
-from eks_teardown.simulator import Simulator, Switches, worlds
+from eks_teardown.simulator import worlds
 from eks_teardown.times import format_time
 from tests.harness import HOLD, NAME, ids_left, state_of, tag_cluster, tags
+from tests.simulators import sim_with_no_late_logs  # noqa: F401
 from tests.terraform.states import resource, saved
 
 FAILS = (1, "", "Error\n")
-
-
-@pytest.fixture
-def sim():
-    with Simulator(Switches(log_group_returns="never")) as simulator:
-        yield simulator
 
 
 @pytest.fixture
