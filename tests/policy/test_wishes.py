@@ -1,7 +1,8 @@
 """Any wish to keep wins, however it is spelled, and none is silent."""
 
+from eks_teardown.marks import Marks
 from eks_teardown.model import STACK, ref
-from eks_teardown.policy.wishes import reminders_in
+from eks_teardown.policy.wishes import remarks_on, reminders_in
 from eks_teardown.request import Recorded
 from tests.policy.scenes import (
     BLOCKS,
@@ -103,3 +104,13 @@ def test_a_hold_on_the_cluster_covers_its_own_run(other, fate):
 def test_a_reminder(more, age, is_told):
     plan = given(tagged(more, created=ago(age))).plan()
     assert bool(reminders_in(plan.case, plan.proofs)) == is_told
+
+
+def test_only_a_hold_that_was_meant_as_a_time_is_called_a_bad_one():
+    def remark(value):
+        (only,) = remarks_on(Marks("any"), {HOLD: value}, ago(60), NOW)
+        return only
+
+    assert remark("until released") == f"is held until the tag {HOLD}=until released is removed"
+    for value in ("2001-01-01", "31/12/2030"):
+        assert remark(value).endswith("is removed, as that is no time after its creation")

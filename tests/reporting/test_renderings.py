@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from eks_teardown.model import Outcome
-from eks_teardown.report import Action, Row, Subject
+from eks_teardown.report import Action, Cause, Row, Subject
 from eks_teardown.reporting.chat import amazon_q_message, slack_message
 from eks_teardown.reporting.html import html_of
 from eks_teardown.reporting.links import console_url, object_url
@@ -107,6 +107,15 @@ def test_a_plan_with_a_denied_read_says_that_it_is_a_plan(render):
     text = flat(render(plan_with_a_denied_read())).lower()
 
     assert "blocked plan" in text and "it is incomplete" in text and "no write was made" in text
+    assert "1 more read failed" in text
+
+
+def test_what_check_began_is_not_put_down_to_the_schedule():
+    causes = [Cause("schedule", detail="check --clear"), Cause("schedule", detail="it has expired")]
+
+    told = view_of(replace(real()["clean"], triggers=causes)).triggers
+
+    assert told == ["The command line: check --clear", "The schedule: it has expired"]
 
 
 @each_rendering

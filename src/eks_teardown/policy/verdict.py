@@ -130,7 +130,8 @@ def _blocked(plan: Plan) -> Verdict | None:
     case = plan.case
     spoilers = {reference: stay for reference, stay in plan.stays.items() if stay.spoils}
     if spots := blind_spots_of(plan):
-        more = f" {len(spots) - 1} more reads failed." if len(spots) > 1 else ""
+        others = len(spots) - 1
+        more = f" {others} more read{'s' * (others > 1)} failed." if others else ""
         reason = f"Could not read {spots[0].kind}: {spots[0].error.rstrip('.')}.{more}"
         return Verdict(Outcome.BLOCKED, reason, run_command(plan), READ_WORKS)
     if not spoilers:

@@ -30,7 +30,9 @@ def remarks_on(marks: Marks, tags: Tags, born: datetime | None, now: datetime) -
     for key, value in marks.holds_in(tags).items():
         until = end_in(value, born, now)
         if until is None:
-            yield f"is held until the tag {key}={value} is removed, as that is no time after its creation"
+            # Words are a reason, as `hold` writes one. Only what was meant as a time needs explaining.
+            why = ", as that is no time after its creation" if value[:1].isdigit() else ""
+            yield f"is held until the tag {key}={value} is removed{why}"
         elif until > now:
             yield f"is held until {format_time(until)}, by the tag {key}"
         else:

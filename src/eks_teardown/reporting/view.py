@@ -353,8 +353,10 @@ def _bill(cost: Cost, report: Report, words: _Words) -> Bill:
 
 
 def _trigger(cause: Cause) -> str:
+    # `check` asks with the schedule's source, so as to have no more power. There may be no schedule.
+    is_check = cause.source == "schedule" and cause.detail.startswith("check --")
     parts = [
-        _SOURCES.get(cause.source, cause.source),
+        _SOURCES.get("operator" if is_check else cause.source, cause.source),
         cause.run and f"run {cause.run}",
         when(cause.at) if cause.at else None,
     ]
