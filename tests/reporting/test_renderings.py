@@ -326,3 +326,11 @@ def test_what_remains_with_no_price_is_not_left_to_seem_free():
 def test_a_tally_has_no_label_that_needs_an_id():
     tallies = [dict(section.tally) for section in view_of(out_of_time()).sections]
     assert tallies[0]["suspension of Terminate"] == 1
+
+
+def test_what_an_earlier_execution_deleted_is_not_told_as_this_ones_work():
+    (deleted,) = (section for section in view_of(real()["clean"]).sections if section.key == "deleted")
+    earlier = {item.label for item in deleted.items if "in an earlier execution" in item.aside}
+
+    assert "cluster" in earlier and "VPC" in {item.label for item in deleted.items} - earlier
+    assert "earlier execution" not in terminal(with_a_database())

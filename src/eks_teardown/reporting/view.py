@@ -276,7 +276,7 @@ def _sections(report: Report, words: _Words) -> list[Section]:
             # Data shares its list's room, so that a message stays within its limit.
             taken = sum(len(data.items) for data in sections if data.key == f"{key}-data")
             shown = _with_rules_folded(rows)[: words.most and max(words.most - taken, 1)]
-            items = [_item(row, goes, words, rules) for row, rules in shown]
+            items = [_item(row, goes, report, words, rules) for row, rules in shown]
             sections.append(Section(key, title, tone, goes, len(rows), items, tally=_tally(rows, words)))
     return sections
 
@@ -287,7 +287,7 @@ def _data_sections(report: Report, words: _Words) -> list[Section]:
     planned = "Data that will be deleted" if report.due else "Would delete data"
     for key, title in (("planned", planned), ("deleted", "Deleted data")):
         if rows := [row for row in report.resources if loses_data(row) and section_key(row) == key]:
-            items = [_item(row, True, words, []) for row in rows[: words.most]]
+            items = [_item(row, True, report, words, []) for row in rows[: words.most]]
             sections.append(
                 Section(f"{key}-data", title, "warn", True, len(rows), items, FOR_GOOD, _tally(rows, words))
             )
@@ -312,10 +312,12 @@ def _tally(rows: list[Row], words: _Words) -> list[tuple[str, int]]:
     return [(words.text(label), count) for label, count in counts.most_common()]
 
 
-def _item(row: Row, goes: bool, words: _Words, rules: list[Row]) -> Item:
+def _item(row: Row, goes: bool, report: Report, words: _Words, rules: list[Row]) -> Item:
+    went_earlier = row.gone and report.started and row.gone < report.started
     asides = [
         row.data if loses_data(row) or remains(row) else "",
         _ASIDES.get(row.action, ""),
+        "in an earlier execution" if went_earlier else "",
         f"in {split_ref(row.part_of)[1]}" if row.part_of else "",
         f"with {counted(len(rules), rules[0].label or rules[0].kind)}" if rules else "",
     ]
