@@ -6,7 +6,10 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
+from threading import Lock
 
 import pytest
 
@@ -88,18 +91,31 @@ def test_an_apply_that_was_killed_halfway_is_cleared_from_its_state(sim, account
 
 
 def kill_at_the_first_nodegroup(sim, root):
-    command = [root.program, "apply", "-auto-approve"]
+    command, once = [root.program, "apply", "-auto-approve"], Lock()
     with subprocess.Popen(
         command, cwd=root.folder, env=root.env, stdout=subprocess.DEVNULL, process_group=0
     ) as apply:
 
         def kill(call):
-            if call.operation == "DescribeNodegroup" and apply.poll() is None:
+            if call.operation == "DescribeNodegroup" and once.acquire(blocking=False):
+                stop_between_writes_of_the_state(apply, root)
                 os.killpg(apply.pid, signal.SIGKILL)
 
         undo = sim.before_call(kill)
         assert apply.wait(PATIENCE) == -signal.SIGKILL
     undo()
+
+
+def stop_between_writes_of_the_state(apply, root):
+    """Terraform empties the file before it writes it again, so a kill at any moment may leave no state."""
+    while True:
+        apply.send_signal(signal.SIGSTOP)
+        os.waitpid(apply.pid, os.WUNTRACED)
+        with suppress(ValueError):
+            root.managed()
+            return
+        apply.send_signal(signal.SIGCONT)
+        time.sleep(0.1)
 
 
 def with_the_mirrored_provider(tmp_path):
