@@ -44,6 +44,21 @@ def test_the_cluster_waits_for_what_would_hold_up_its_security_group():
     assert (first.thing, second.after) == (early, {early.ref})
 
 
+@table(
+    "tie",
+    {
+        "it is part of a leftover": {"part_of": IT.ref},
+        "a leftover uses it": {"used_by": (IT.ref,)},
+        "it is part of another run's leftover": {"part_of": OTHER.ref},
+    },
+)
+def test_the_cluster_does_not_wait_for_what_only_the_sweep_can_free(tie):
+    early = claimed("interface", phase=Phase.EARLY, **tie)
+    steps = given(cluster(), IT, thing("other", marked("99")), early).plan().steps
+    after = {step.thing.id: step.after for step in steps}
+    assert (after[NAME], after["it"], len(after["interface"])) == (set(), {cluster().ref}, 1)
+
+
 def test_a_circle_is_cut_so_that_all_of_it_is_tried():
     first, second = given(thing("it", uses=(OTHER.ref,)), thing("other", uses=(IT.ref,))).plan().steps
     assert (first.after, second.after) == (set(), {first.thing.ref})

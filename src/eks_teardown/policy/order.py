@@ -1,7 +1,7 @@
 """The order of deletion, from what each resource declares that it stands on."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
@@ -62,7 +62,8 @@ def blockers_among(going: Mapping[Ref, Resource], cluster: Ref, behind_cluster: 
         )
         if cluster in going and resource.ref in behind_cluster:
             blockers[resource.ref].add(cluster)
-        if cluster in going and resource.phase is Phase.EARLY and not resource.lingers:
+        is_ours_to_delete = not (resource.lingers or resource.part_of in going)
+        if cluster in going and resource.phase is Phase.EARLY and is_ours_to_delete:
             blockers[cluster].add(resource.ref)
     for shared in (resource for resource in going.values() if resource.lingers_for and resource.may_need):
         # Until it has gone, someone that we cannot see may be using the network through it.
@@ -70,7 +71,19 @@ def blockers_among(going: Mapping[Ref, Resource], cluster: Ref, behind_cluster: 
             if resource.kind in shared.may_need or (resource.fixture and resource.vpc == shared.vpc):
                 blockers[resource.ref].add(shared.ref)
     _fold_parts_into_wholes(going, blockers)
+    if cluster in going:
+        blockers[cluster] -= _early_but_behind_the_sweep(going, blockers)
     return blockers
+
+
+def _early_but_behind_the_sweep(going: Mapping[Ref, Resource], blockers: Blockers) -> set[Ref]:
+    """The sweep starts once the cluster has gone, so the cluster would wait for these for ever."""
+    swept = (
+        reference
+        for reference, resource in going.items()
+        if resource.phase is Phase.LEFTOVER and not (resource.beside_cluster or resource.part_of in going)
+    )
+    return {r for r in _behind(swept, _waiters(blockers)) if going[r].phase is Phase.EARLY}
 
 
 def _fold_parts_into_wholes(going: Mapping[Ref, Resource], blockers: Blockers) -> None:
@@ -83,12 +96,9 @@ def _fold_parts_into_wholes(going: Mapping[Ref, Resource], blockers: Blockers) -
     for whole in holders:
         holders[whole] |= blockers[whole]
         blockers[whole] = set()
-    waiters: Blockers = defaultdict(set)
-    for reference, others in blockers.items():
-        for other in others:
-            waiters[other].add(reference)
+    waiters = _waiters(blockers)
     for whole, others in holders.items():
-        blockers[whole] = others - _behind(whole, waiters) if others else others
+        blockers[whole] = others - _behind([whole], waiters) if others else others
         for other in blockers[whole]:
             waiters[other].add(whole)
 
@@ -99,8 +109,17 @@ def _outermost(resource: Resource, going: Mapping[Ref, Resource]) -> Ref:
     return resource.ref
 
 
-def _behind(start: Ref, waiters: Blockers) -> set[Ref]:
-    found, queue = {start}, [start]
+def _waiters(blockers: Blockers) -> Blockers:
+    waiters: Blockers = defaultdict(set)
+    for reference, others in blockers.items():
+        for other in others:
+            waiters[other].add(reference)
+    return waiters
+
+
+def _behind(starts: Iterable[Ref], waiters: Blockers) -> set[Ref]:
+    queue = list(starts)
+    found = set(queue)
     while queue:
         new = waiters.get(queue.pop(), set()) - found
         found |= new
