@@ -9,7 +9,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from threading import Lock
+from threading import Event, Lock
 
 import pytest
 
@@ -91,15 +91,20 @@ def test_an_apply_that_was_killed_halfway_is_cleared_from_its_state(sim, account
 
 
 def kill_at_the_first_nodegroup(sim, root):
-    command, once = [root.program, "apply", "-auto-approve"], Lock()
+    command, first, killed = [root.program, "apply", "-auto-approve"], Lock(), Event()
     with subprocess.Popen(
         command, cwd=root.folder, env=root.env, stdout=subprocess.DEVNULL, process_group=0
     ) as apply:
 
         def kill(call):
-            if call.operation == "DescribeNodegroup" and once.acquire(blocking=False):
+            if call.operation != "DescribeNodegroup":
+                return
+            if first.acquire(blocking=False):
                 stop_between_writes_of_the_state(apply, root)
                 os.killpg(apply.pid, signal.SIGKILL)
+                killed.set()
+            # The other group gets no answer either, or it could reach the state before the kill.
+            killed.wait(PATIENCE)
 
         undo = sim.before_call(kill)
         assert apply.wait(PATIENCE) == -signal.SIGKILL
