@@ -260,6 +260,7 @@ def test_a_queues_name_is_called_free_only_once_aws_takes_it_again(sim, product)
     name = worlds.queue(run)
     cut_short = product.run(timeout=timedelta(seconds=30))
     assert (name in ids_left(run), cut_short.next_run_can_start) == (False, False)
+    assert any(f"bars the name of the queue {name} until" in warning for warning in cut_short.warnings)
     assert product.run().next_run_can_start
     worlds.queue(run)
 

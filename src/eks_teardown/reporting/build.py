@@ -137,8 +137,10 @@ def _warnings(plan: Plan, names: Names) -> list[str]:
         f"The {resource} stays, so a run that creates that name will collide." for resource in quiet[:5]
     ]
     warnings += warnings_about(names, told)
+    called = {e.ref: f"{e.label or e.kind} {e.id}" for e in case.record.entries.values()}
     warnings += (
-        f"AWS bars the name of {r} until {format_time(end)}." for r, end in names_barred(case).items()
+        f"AWS bars the name of the {called[r]} until {format_time(end)}."
+        for r, end in names_barred(case).items()
     )
     untold = [e for e in case.record.entries.values() if e.requested and e.gone and e.free_after is None]
     warnings += (f"AWS may take a while to free the name of the {e.label} {e.id}." for e in untold[:5])
