@@ -1,3 +1,4 @@
+import gc
 import json
 from datetime import datetime, timedelta
 
@@ -41,6 +42,12 @@ def test_executions_wait_side_by_side_in_virtual_time(sim, engine):
     assert [(one.visits[-1].at - start).total_seconds() for one in engine.executions] == [600, 150]
     assert datetime.fromisoformat(slow.output["started"]) == start
     assert sim.clock.now() == start + timedelta(seconds=600)
+
+
+def test_a_state_machine_lasts_as_long_as_its_account(sim):
+    Engine(sim, MACHINE, json.dumps(DEFINITION), lambda _function, event: event)
+    gc.collect()
+    assert sim.client("stepfunctions").list_executions(stateMachineArn=MACHINE)["executions"] == []
 
 
 def test_start_execution_treats_names_as_aws_does(sim, engine):

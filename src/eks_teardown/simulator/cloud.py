@@ -16,6 +16,7 @@ from .tags import Tags
 
 if TYPE_CHECKING:
     from .calls import Call
+    from .engine import Engine
 
 ACCOUNT = "123456789012"
 GLOBAL = "global"
@@ -152,6 +153,7 @@ class Cloud:
         self.clock, self.switches, self.durations = clock, switches, durations
         self.random = random.Random(seed)
         self.regions: dict[str, Region] = {}
+        self.state_machines: dict[str, Engine] = {}  # by ARN
         self.enabled_regions = list(REGIONS)
         self.caller = ""
         # Who truly made each thing. No API tells this; it is what tests judge a clean-up by.

@@ -7,11 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
-from weakref import WeakKeyDictionary, ref
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from .cloud import Cloud, Json, Region
+from .cloud import Json, Region
 from .errors import AwsError
 from .interpreter import CALLER, Interpreter, Pause, TaskCall, parse
 from .services.registry import answers, pick
@@ -71,7 +70,7 @@ class Engine:
         self.timeout = timedelta(seconds=json.loads(definition).get("TimeoutSeconds", _A_YEAR))
         self._invoke = invoke
         self._running = False
-        _ENGINES.setdefault(sim.cloud, {})[arn] = ref(self)
+        sim.cloud.state_machines[arn] = self
 
     def start(self, given: str, name: str | None = None) -> Execution:
         """As StartExecution does. Nothing happens until `run`."""
@@ -214,22 +213,14 @@ class Engine:
             )
 
 
-_ENGINES: WeakKeyDictionary[Cloud, dict[str, ref[Engine]]] = WeakKeyDictionary()
-
-
-def _engines_in(region: Region) -> list[Engine]:
-    return [engine for weak in _ENGINES.get(region.cloud, {}).values() if (engine := weak())]
-
-
 def _machine(region: Region, params: Json) -> Engine:
-    for engine in _engines_in(region):
-        if engine.arn == params["stateMachineArn"]:
-            return engine
+    if engine := region.cloud.state_machines.get(params["stateMachineArn"]):
+        return engine
     raise AwsError("StateMachineDoesNotExist", f"State Machine Does Not Exist: '{params['stateMachineArn']}'")
 
 
 def _execution(region: Region, params: Json) -> tuple[Engine, Execution]:
-    for engine in _engines_in(region):
+    for engine in region.cloud.state_machines.values():
         for execution in engine.executions:
             if execution.arn == params["executionArn"]:
                 return engine, execution
