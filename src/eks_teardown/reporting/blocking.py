@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from eks_teardown.model import Ref, split_ref
 from eks_teardown.report import Report, Row
+from eks_teardown.reporting.sections import section_key
 from eks_teardown.reporting.standing import noun_of
 from eks_teardown.reporting.text import printable
-from eks_teardown.reporting.view import section_key
 
 MOST_STOPS = 12
 HOLDER = "holder"  # it keeps a row, and is none itself

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from eks_teardown.report import Report
+from eks_teardown.reporting.limits import WITHHELD, Limits
 from eks_teardown.reporting.links import object_url
 from eks_teardown.reporting.markdown import SIGNS, is_plain
 from eks_teardown.reporting.text import clip, holds_link, unlinked
-from eks_teardown.reporting.view import OVERDUE, WITHHELD, Limits, View, view_of
+from eks_teardown.reporting.view import OVERDUE, View, view_of
 
 Json = dict[str, Any]
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 
 from eks_teardown.report import Report
-from eks_teardown.reporting.view import OVERDUE, Item, Limits, Section, View, view_of
+from eks_teardown.reporting.limits import Limits
+from eks_teardown.reporting.sections import Item, Section
+from eks_teardown.reporting.view import OVERDUE, View, view_of
 
 _LIMITS = Limits(items=100, text=1000, command=1000)
 _SECTION_BYTES = 60_000  # GitHub drops a summary of over 1 MiB, and so does Buildkite

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from eks_teardown.model import Outcome
 from eks_teardown.report import Report
+from eks_teardown.reporting.limits import WITHHELD, Limits
 from eks_teardown.reporting.links import object_url
+from eks_teardown.reporting.sections import Item
 from eks_teardown.reporting.text import clip, holds_link, printable, unlinked
-from eks_teardown.reporting.view import OVERDUE, WITHHELD, Item, Limits, View, view_of, when
+from eks_teardown.reporting.view import OVERDUE, View, view_of, when
 
 # SNS takes a subject of under 100 characters, and a message of up to 262,144 bytes.
 SUBJECT_LIMIT = 99

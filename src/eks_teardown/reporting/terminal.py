@@ -9,8 +9,9 @@ from rich.console import Console
 from rich.text import Text
 
 from eks_teardown.report import Report
+from eks_teardown.reporting.sections import Item, Section
 from eks_teardown.reporting.text import inert, printable
-from eks_teardown.reporting.view import OVERDUE, Item, Section, View, view_of
+from eks_teardown.reporting.view import OVERDUE, View, view_of
 
 _WIDEST = 100
 _COLOURS = {"good": "green", "bad": "red", "warn": "yellow", "plan": "cyan", "quiet": "dim"}

@@ -18,8 +18,8 @@ from eks_teardown.policy.gate import refusal_by_name
 from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command
 from eks_teardown.report import Action, Report, Row
 from eks_teardown.reporting.build import preview_of, report_of, report_without_look
+from eks_teardown.reporting.sections import FOR_GOOD, loses_data
 from eks_teardown.reporting.text import counted
-from eks_teardown.reporting.view import FOR_GOOD, loses_data
 from eks_teardown.request import Request
 from eks_teardown.stages.admit import first_cursor, first_look, new_record
 from eks_teardown.stages.context import Context
