@@ -1,7 +1,1 @@
 """Clears the EKS cluster that a failed CI run leaked."""
-
-import sys
-
-from eks_teardown.moved import MovedModules
-
-sys.meta_path.append(MovedModules())
