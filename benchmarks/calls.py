@@ -4,7 +4,7 @@ import time
 from collections import Counter
 
 from benchmarks.common import deployment, figure, leak
-from eks_teardown.assets import WORKFLOW_FUNCTIONS
+from eks_teardown.deployed.assets import WORKFLOW_FUNCTIONS
 from eks_teardown.simulator import Simulator
 from eks_teardown.simulator.worlds import nightly, shared_network
 from tests.harness import NAME, Product

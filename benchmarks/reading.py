@@ -5,8 +5,8 @@ from collections import Counter
 from statistics import median
 
 from benchmarks.common import figure, leak
-from eks_teardown.aws import WORKERS
-from eks_teardown.request import Request, Source, Trigger
+from eks_teardown.aws.calls import WORKERS
+from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.resources.reader import Reader
 from eks_teardown.simulator import Simulator, worlds
 from eks_teardown.stages.admit import new_record

@@ -6,8 +6,8 @@ import sys
 import time
 
 from benchmarks.common import deployment, figure, in_own_process
-from eks_teardown.assets import WORKFLOW_FUNCTIONS, WORKFLOW_TIMEOUT_SECONDS
 from eks_teardown.demo.simulated_stack import real_handler
+from eks_teardown.deployed.assets import WORKFLOW_FUNCTIONS, WORKFLOW_TIMEOUT_SECONDS
 from eks_teardown.simulator import Simulator, worlds
 from tests.harness import NAME
 

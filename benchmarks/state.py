@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from eks_teardown.config import TagKeys
-from eks_teardown.request import Request, Source, Trigger
+from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.terraform.reading import read_state
 from eks_teardown.terraform.state import State
 

@@ -2,15 +2,15 @@
 
 from itertools import count
 
-from eks_teardown.aws import Aws
+from eks_teardown.aws.calls import Aws
 from eks_teardown.config import config_from
+from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.model import Power
-from eks_teardown.names import Place
-from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.stages.admit import admit
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.drive import drive
 from eks_teardown.store.records import MemoryBlobs, Records
+from eks_teardown.values.names import Place
 
 NAME = "aws-test-dev-eks"
 REGION = "us-east-1"
@@ -53,7 +53,7 @@ class Product:
     def context(self, deployed):
         config = config_from(self.config)
         return Context(
-            aws=self.aws, config=config, records=self.records, deployed=deployed, clock=self.sim.clock
+            aws=self.aws, config=config, records=self.records, unattended=deployed, clock=self.sim.clock
         )
 
     def execute(self, request, deployed, timeout=None):

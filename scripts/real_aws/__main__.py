@@ -7,9 +7,9 @@ import sys
 
 import boto3
 
-from eks_teardown.aws import AWS_ERRORS, Aws, explain
-from eks_teardown.names import Place
-from eks_teardown.times import SystemClock
+from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain
+from eks_teardown.values.names import Place
+from eks_teardown.values.times import SystemClock
 from scripts.real_aws.comparison import ENDING, differences, play, simulated
 from scripts.real_aws.probes import NOT_PROBED
 

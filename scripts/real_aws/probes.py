@@ -1,6 +1,6 @@
 """The incident, step by step. Each step yields what it saw, as (behaviour, observation)."""
 
-from eks_teardown.aws import message_of
+from eks_teardown.aws.calls import message_of
 from eks_teardown.resources.tag_index import tagged
 from scripts.real_aws.deployment import fence, refusals_event
 from scripts.real_aws.stack import MARK, answer

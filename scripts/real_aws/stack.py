@@ -4,7 +4,7 @@ import json
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import code_of
+from eks_teardown.aws.calls import code_of
 from eks_teardown.resources.iam.base import HOME_REGIONS
 
 MARK = "eks-teardown:cluster"

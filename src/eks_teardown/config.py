@@ -10,8 +10,8 @@ from typing import Any, Literal
 
 from eks_teardown.errors import BadInput, quoted
 from eks_teardown.model import DataClass, Power, Resource
-from eks_teardown.names import parse_cluster, parse_region
-from eks_teardown.validation import structure
+from eks_teardown.values.names import parse_cluster, parse_region
+from eks_teardown.values.validation import structure
 
 _PATTERN = re.compile(r"[A-Za-z0-9_*-]{1,100}")
 _BUCKET_PATTERN = re.compile(r"[a-z0-9.*-]{1,63}")

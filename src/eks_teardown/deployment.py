@@ -3,9 +3,9 @@
 import json
 
 from eks_teardown.config import Config
+from eks_teardown.documents.serial import short_digest, to_data
 from eks_teardown.errors import BadInput
 from eks_teardown.model import DataClass
-from eks_teardown.serial import short_digest, to_data
 
 STACK_NAME = "eks-teardown"
 

@@ -7,7 +7,7 @@ from eks_teardown.config import config_from
 from eks_teardown.demo import SimulatedDeployment
 from eks_teardown.simulator.worlds import Run, nightly, shared_network
 from eks_teardown.store.items import PAUSE, Pause
-from eks_teardown.times import format_time
+from eks_teardown.values.times import format_time
 from tests.harness import NAME, REGION, tag_cluster, tags
 
 CONFIG = {

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from eks_teardown.simulator.worlds import csi_volume, database, foreign_instance
-from eks_teardown.times import format_time
+from eks_teardown.values.times import format_time
 from tests.brakes.stack import DAY, HOUR, Stack, bare_run, retag, whole_run
 from tests.harness import HOLD, MARK, NAME
 

@@ -5,7 +5,7 @@ import pytest
 
 from eks_teardown.simulator.services.registry import tag_list
 from eks_teardown.simulator.worlds import break_aws_auth, collide, nightly, try_deleting
-from eks_teardown.times import format_time
+from eks_teardown.values.times import format_time
 from tests.brakes.stack import HOUR, Stack, bare_run, clusters, retag, whole_run
 from tests.harness import EXPIRES, HOLD, MARK, NAME, state_of, tags
 

@@ -5,10 +5,10 @@
 
 import pytest
 
-from eks_teardown.record import Life
+from eks_teardown.documents.record import Life
 from eks_teardown.simulator import Simulator, Switches, worlds
 from eks_teardown.simulator.services.registry import tag_list
-from eks_teardown.stages.leak_detection import cluster_named, look_at, search
+from eks_teardown.stages.leak_detection import cluster_named, detect_leak, search
 from tests.brakes.stack import DAY, HOUR, Stack
 from tests.cli.conftest import cli, state_home
 from tests.harness import NAME, REGION, Product, tags
@@ -83,7 +83,7 @@ def test_a_leftover_that_fails_check_is_a_sign_for_a_name_and_for_a_pattern(sim,
         context = Product(sim, clusters=[scope]).context(deployed=True)
         found, errors = search(context)
         assert (list(found), errors) == ([NAME], [])
-        assert look_at(context, NAME, cluster_named(context, NAME), found[NAME], Life()).sign
+        assert detect_leak(context, NAME, cluster_named(context, NAME), found[NAME], Life()).sign
     assert search(Product(sim, clusters=["ci-*"]).context(deployed=True)) == ({}, [])
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from eks_teardown.names import Place
+from eks_teardown.values.names import Place
 from tests.every_kind import OPT_INS
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -5,7 +5,7 @@ import json
 import pytest
 from moto.events.models import EventPattern
 
-from eks_teardown.assets import definition_path
+from eks_teardown.deployed.assets import definition_path
 from eks_teardown.permissions.functions import CUT_SHORT, INTAKE, SCHEDULE, WORKFLOW
 from tests.brakes.stack import Stack, bare_run, clusters
 from tests.cdk.evaluator import ALLOWED, DENIED, Ask, verdicts

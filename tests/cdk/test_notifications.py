@@ -1,7 +1,7 @@
 import pytest
 from moto.events.models import EventPattern
 
-from eks_teardown.assets import lambdas_dir
+from eks_teardown.deployed.assets import lambdas_dir
 from eks_teardown.deployment import OUTCOME_DETAIL_TYPE, OUTCOME_SOURCE
 
 pytestmark = pytest.mark.xdist_group("cdk")

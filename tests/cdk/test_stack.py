@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 from moto.events.models import EventPattern
 
-from eks_teardown.assets import lambdas_dir
 from eks_teardown.config import parse_config
-from eks_teardown.names import Place
+from eks_teardown.deployed.assets import lambdas_dir
 from eks_teardown.simulator import cloudtrail_event, worlds
+from eks_teardown.values.names import Place
 from tests.cdk.synthesis import EVERYTHING_ON, OFFLINE, ROOT, run_app, synthesize
 
 pytestmark = pytest.mark.xdist_group("cdk")

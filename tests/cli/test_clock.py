@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from eks_teardown.simulator import worlds
-from eks_teardown.times import AwsClock, format_time
+from eks_teardown.values.times import AwsClock, format_time
 from tests.harness import EXPIRES, HOLD, NAME, after_call, state_of, tags
 
 HERE = ("--region", "us-east-1")

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from eks_teardown.aws import Aws
-from eks_teardown.names import Place
+from eks_teardown.aws.calls import Aws
 from eks_teardown.resources.marked_names import marked_names
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.services.registry import tag_list
+from eks_teardown.values.names import Place
 from tests.harness import MARK, NAME
 
 OPEN, CLOSED = "eu-west-1", ("us-east-1", "ap-south-1")
@@ -69,7 +69,7 @@ def test_the_schedules_search_meets_no_error(sim):
 
     found = marked_names(Aws(sim.direct_session(OPEN), Place(sim.account, OPEN)), MARK)
 
-    assert (list(found.things), found.blind_spots) == ([NAME], ())
+    assert (list(found.resources), found.blind_spots) == ([NAME], ())
 
 
 def test_a_round_clears_a_lone_role_though_a_listed_region_is_closed(sim, cli):

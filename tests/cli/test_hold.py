@@ -8,7 +8,7 @@ import pytest
 
 from eks_teardown.permissions.fence import enforces_hold
 from eks_teardown.simulator.worlds import nightly
-from eks_teardown.times import format_time, parse_time
+from eks_teardown.values.times import format_time, parse_time
 from tests.harness import HOLD, NAME, operations, tag_cluster
 
 HERE = ("--region", "us-east-1")

@@ -6,7 +6,7 @@ import pytest
 
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.worlds import nightly
-from eks_teardown.times import format_time
+from eks_teardown.values.times import format_time
 
 MARK, HOLD, EXPIRES = (f"eks-teardown:{key}" for key in ("cluster", "hold", "expires"))
 NAME, HERE = "aws-test-dev-eks", ("--region", "us-east-1")

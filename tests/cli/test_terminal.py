@@ -4,8 +4,8 @@ import re
 import pytest
 
 from eks_teardown.cli.progress import Progress
+from eks_teardown.documents.report import Action, Report, Row, Subject
 from eks_teardown.model import Issue, Outcome
-from eks_teardown.report import Action, Report, Row, Subject
 from eks_teardown.reporting.terminal import console_on, print_report
 from eks_teardown.stages.cursor import Cursor, Stage
 from tests.cli.conftest import Terminal

@@ -11,7 +11,7 @@ from eks_teardown.config import parse_config
 from eks_teardown.demo import SimulatedDeployment
 from eks_teardown.demo.simulated_stack import DEPLOYER
 from eks_teardown.simulator.deleting import is_deleted
-from eks_teardown.times import format_time
+from eks_teardown.values.times import format_time
 from tests.cdk.synthesis import synthesize
 from tests.e2e.incident import CLUSTER, REGION
 from tests.e2e.terraform import PATIENCE, Terraform, environment

@@ -9,7 +9,7 @@ from botocore.exceptions import ClientError
 
 from eks_teardown.config import config_from
 from eks_teardown.demo.simulated_stack import SimulatedDeployment
-from eks_teardown.request import Source, parse_input
+from eks_teardown.documents.request import Source, parse_input
 from eks_teardown.simulator import role_arn
 from eks_teardown.simulator.worlds import nightly
 from eks_teardown.triggers import refused_delete

@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from eks_teardown.config import Config
+from eks_teardown.documents.record import Record
+from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.model import CLUSTER, NODEGROUP, BlindSpot, Phase, Power, Resource, Survey
-from eks_teardown.names import Place
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.decide import decide
-from eks_teardown.record import Record
-from eks_teardown.request import Request, Source, Trigger
+from eks_teardown.values.names import Place
 
 NAME = "test-eks"
 PLACE = Place("123456789012", "us-east-1")
@@ -92,7 +92,7 @@ class Scene:
     looks: tuple[tuple[Survey, datetime], ...]
     request: Request
     config: Config
-    deployed: bool
+    unattended: bool
 
     def then(self, *things, minutes=1, blind=()):
         look = (
@@ -104,7 +104,7 @@ class Scene:
     def case(self):
         """The last look, with the record that the earlier ones left."""
         survey, now = self.looks[-1]
-        return Case(survey, self._record_so_far(), self.config, now, self.deployed)
+        return Case(survey, self._record_so_far(), self.config, now, self.unattended)
 
     def plan(self):
         return decide(self.case())[0]
@@ -125,16 +125,16 @@ class Scene:
         return record
 
 
-def given(*things, trigger=None, deployed=False, blind=(), config=(), **request):
+def given(*things, trigger=None, unattended=False, blind=(), config=(), **request):
     settings = Config(**{"mode": Power.FINISH, "clusters": ("test-*",), **dict(config)})
     asked = Request(cluster=NAME, trigger=trigger or on("operator", at=None), **request)
-    return Scene(((Survey({one.ref: one for one in things}, blind), NOW),), asked, settings, deployed)
+    return Scene(((Survey({one.ref: one for one in things}, blind), NOW),), asked, settings, unattended)
 
 
 def fate_in(plan, resource):
     assert resource.ref in plan.case.survey.resources, "the scene lacks the thing that the row asks about"
-    if any(step.thing.ref == resource.ref for step in plan.steps):
+    if any(step.resource.ref == resource.ref for step in plan.steps):
         return GOES
     if stay := plan.stays.get(resource.ref):
-        return BLOCKS if stay.spoils else KEPT
+        return BLOCKS if stay.blocks_clean else KEPT
     return IGNORED

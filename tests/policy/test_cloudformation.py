@@ -52,7 +52,7 @@ def test_a_stack_goes_only_if_every_member_may(scene, fate):
 
 
 def test_a_member_is_left_to_its_stack():
-    assert {step.thing.id: step.automatic for step in given(IT, MEMBER).plan().steps} == {
+    assert {step.resource.id: step.automatic for step in given(IT, MEMBER).plan().steps} == {
         "it": False,
         "member": True,
     }

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from eks_teardown.policy.collisions import names_barred, names_in
+from eks_teardown.policy.names.collisions import names_barred, names_in
 from tests.policy.scenes import ago, blind_to, cluster, given, held, on, table, thing, vpc
 
 IT = thing("it", holds_name=True)

@@ -2,9 +2,9 @@
 
 from copy import deepcopy
 
+from eks_teardown.documents.request import Recorded
 from eks_teardown.model import Issue
 from eks_teardown.policy.decide import decide
-from eks_teardown.request import Recorded
 from tests.policy.scenes import (
     blind_to,
     cluster,

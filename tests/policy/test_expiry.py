@@ -28,7 +28,7 @@ LONG = Pipeline("github", "nightly", (NAME,), timedelta(hours=12))
 
 
 def scheduled(*things, **config):
-    return given(*things, trigger=on("schedule", at=NOW), deployed=True, config=config, dry_run=True)
+    return given(*things, trigger=on("schedule", at=NOW), unattended=True, config=config, dry_run=True)
 
 
 def expiring(when, **fields):

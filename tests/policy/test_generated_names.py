@@ -2,7 +2,7 @@
 
 import pytest
 
-from eks_teardown.policy.generated_names import why_generated, why_maybe_generated
+from eks_teardown.policy.names.generated_names import why_generated, why_maybe_generated
 
 REPEATED = ["ci-3f2a9c1b", "123456789012"]
 

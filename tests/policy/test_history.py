@@ -1,9 +1,9 @@
 """Rules 4 and 7: what the inventory remembers, and what it hands on."""
 
+from eks_teardown.documents.report import Report, Subject
 from eks_teardown.model import CLUSTER, Issue, Outcome, Power
 from eks_teardown.policy.decide import decide
 from eks_teardown.policy.inheritance import inherit
-from eks_teardown.report import Report, Subject
 from tests.policy.scenes import (
     BLOCKS,
     BORN,
@@ -32,7 +32,7 @@ LINGERING = thing("it", lingers=True)
     {
         "a step is noted before any delete": (given(IT), True, None),
         "a plan promises nothing": (given(IT, dry_run=True), False, None),
-        "nor does observe": (given(IT, deployed=True, config={"mode": Power.OBSERVE}), False, None),
+        "nor does observe": (given(IT, unattended=True, config={"mode": Power.OBSERVE}), False, None),
         "what stays is only sighted": (given(held(IT)), False, None),
         "confirmed absent is gone, from the first such look": (given(IT).then().then(), True, ago(-1)),
         "a failed look is not": (given(IT).then(blind=blind_to(IT.kind)), True, None),

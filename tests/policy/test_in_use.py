@@ -67,7 +67,7 @@ def test_what_is_in_use_stays(scene, fate):
 )
 def test_a_store_of_the_runs_own_needs_no_way_out(store, going):
     plan = given(VPC, SUBNET, NAT, ROUTES, KEY, ALIAS, store).plan()
-    assert {step.thing.id for step in plan.steps} == going
+    assert {step.resource.id for step in plan.steps} == going
 
 
 def test_a_held_key_keeps_its_alias():

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from eks_teardown.documents.record import Life
 from eks_teardown.model import Power
 from eks_teardown.policy.decide import decide
-from eks_teardown.record import Life
 from tests.policy.scenes import (
     AFTER_TRIGGER,
     GOES,
@@ -30,7 +30,7 @@ ANNOUNCED = {"notice_due": ago(1)}
 
 
 def plan(trigger, *things, config=(), **known):
-    case = given(*things, trigger=trigger, deployed=True, config=config).case()
+    case = given(*things, trigger=trigger, unattended=True, config=config).case()
     return decide(replace(case, record=replace(case.record, **known)))[0]
 
 
@@ -116,4 +116,4 @@ def test_a_trigger_lapses_with_its_deadline(things, fate):
     },
 )
 def test_when_a_notice_is_due(decided, is_due):
-    assert bool(decided().coverage.triggers.unannounced) == is_due
+    assert bool(decided().run.unannounced) == is_due

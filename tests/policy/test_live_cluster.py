@@ -22,7 +22,7 @@ LOGS = thing("logs", SEVEN, reusable_id=True)
 
 
 def beside(*things):
-    return given(*things, trigger=on("run-over", "7"), deployed=True)
+    return given(*things, trigger=on("run-over", "7"), unattended=True)
 
 
 @table(

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from eks_teardown.documents.request import Request
 from eks_teardown.model import DataClass
-from eks_teardown.policy.next_command import next_command
-from eks_teardown.request import Request
+from eks_teardown.policy.verdict.next_command import next_command
 from tests.policy.scenes import NAME, PLACE, on, table
 
 ASKED = Request(cluster=NAME, trigger=on("operator"))

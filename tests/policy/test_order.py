@@ -33,15 +33,15 @@ SLOW = thing("it", beside_cluster=True)
 )
 def test_a_thing_waits_for_what_stands_on_it(scene, blockers):
     steps = scene.plan().steps
-    place = [step.thing.ref for step in steps].index(IT.ref)
-    assert {step.thing.id for step in steps[:place] if step.thing.ref in steps[place].after} == blockers
+    place = [step.resource.ref for step in steps].index(IT.ref)
+    assert {step.resource.id for step in steps[:place] if step.resource.ref in steps[place].after} == blockers
     assert len(steps[place].after) == len(blockers)
 
 
 def test_the_cluster_waits_for_what_would_hold_up_its_security_group():
     early = claimed("interface", phase=Phase.EARLY)
     first, second = given(cluster(), early).plan().steps
-    assert (first.thing, second.after) == (early, {early.ref})
+    assert (first.resource, second.after) == (early, {early.ref})
 
 
 @table(
@@ -55,10 +55,10 @@ def test_the_cluster_waits_for_what_would_hold_up_its_security_group():
 def test_the_cluster_does_not_wait_for_what_only_the_sweep_can_free(tie):
     early = claimed("interface", phase=Phase.EARLY, **tie)
     steps = given(cluster(), IT, thing("other", marked("99")), early).plan().steps
-    after = {step.thing.id: step.after for step in steps}
+    after = {step.resource.id: step.after for step in steps}
     assert (after[NAME], after["it"], len(after["interface"])) == (set(), {cluster().ref}, 1)
 
 
 def test_a_circle_is_cut_so_that_all_of_it_is_tried():
     first, second = given(thing("it", uses=(OTHER.ref,)), thing("other", uses=(IT.ref,))).plan().steps
-    assert (first.after, second.after) == (set(), {first.thing.ref})
+    assert (first.after, second.after) == (set(), {first.resource.ref})

@@ -55,4 +55,4 @@ def test_what_another_region_keeps(scene, fate):
 )
 def test_a_cluster_counts_as_marked_if_its_mark_names(mark, fate):
     spoke = cluster({MARK: mark})
-    assert given(spoke, trigger=on("person"), deployed=True).fate_of(spoke) == fate
+    assert given(spoke, trigger=on("person"), unattended=True).fate_of(spoke) == fate

@@ -45,7 +45,7 @@ OURS = f"kubernetes.io/cluster/{NAME}"
     },
 )
 def test_a_deletion_cites_its_proof(scene, words):
-    (step,) = (step for step in scene.plan().steps if step.thing.id == "it")
+    (step,) = (step for step in scene.plan().steps if step.resource.id == "it")
     assert words in step.proof
 
 

@@ -58,14 +58,14 @@ FOLLOWER = thing("it", {}, follows=(LEADER.ref,))
             {"broken"},
         ),
         "a deployment's mode is the ceiling": (
-            given(*ALL, deployed=True, config={"mode": Power.UNBLOCK}),
+            given(*ALL, unattended=True, config={"mode": Power.UNBLOCK}),
             {"broken"},
         ),
         "the command line has no such ceiling": (given(IT, config={"mode": Power.UNBLOCK}), {"it"}),
     },
 )
 def test_each_power_deletes_what_it_earns(scene, going):
-    assert {step.thing.id for step in scene.plan().steps} == going
+    assert {step.resource.id for step in scene.plan().steps} == going
 
 
 @table(

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from eks_teardown.request import Recorded
+from eks_teardown.documents.request import Recorded
 from tests.policy.scenes import (
     AFTER_CLUSTER,
     AFTER_TRIGGER,

@@ -97,4 +97,4 @@ def test_a_trigger_covers_only_its_own_run(scene, fate):
 )
 def test_finish_starts_after_grace_or_at_once(scene, fate, grace_ends):
     plan = scene.plan()
-    assert (fate_in(plan, IT), plan.coverage.grace_ends) == (fate, grace_ends)
+    assert (fate_in(plan, IT), plan.run.ready_at) == (fate, grace_ends)

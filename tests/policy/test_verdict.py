@@ -1,8 +1,8 @@
 """The outcomes, and rule 10: never a false clean."""
 
+from eks_teardown.documents.request import Recorded
 from eks_teardown.model import NODEGROUP, DataClass, Power
-from eks_teardown.policy.verdict import verdict_of
-from eks_teardown.request import Recorded
+from eks_teardown.policy.verdict.outcome import verdict_of
 from tests.policy.scenes import AFTER_TRIGGER, NAME, blind_to, cluster, given, held, marked, on, table, thing
 
 IT = thing("it")
@@ -38,7 +38,7 @@ AGAIN = f"eks-teardown run {NAME} --region us-east-1"
             "blocked",
         ),
         "the run is over, but the mode is unblock": (
-            given(IT, deployed=True, config={"mode": Power.UNBLOCK}),
+            given(IT, unattended=True, config={"mode": Power.UNBLOCK}),
             "blocked",
         ),
         "the run is not known to be over": (given(cluster(), trigger=on("schedule")), "unblocked"),

@@ -1,9 +1,9 @@
 """Any wish to keep wins, however it is spelled, and none is silent."""
 
-from eks_teardown.marks import Marks
+from eks_teardown.documents.request import Recorded
 from eks_teardown.model import STACK, ref
-from eks_teardown.policy.wishes import remarks_on, reminders_in
-from eks_teardown.request import Recorded
+from eks_teardown.policy.verdict.remarks import remarks_on, reminders_in
+from eks_teardown.tags.marks import Marks
 from tests.policy.scenes import (
     BLOCKS,
     EXPIRES,
@@ -47,7 +47,7 @@ def tagged(more, **fields):
         "and not after": ([tagged({HOLD: PAST}, created=None), thing("first")], GOES),
         "of two holds, the one in force counts": ([tagged({HOLD: PAST, HOLD.upper(): "x"})], BLOCKS),
         "a stack that has gone retained it": ([thing("it", part_of=ref(STACK, "gone"))], KEPT),
-        "which spoils if it holds a name": (
+        "which blocks_clean if it holds a name": (
             [thing("it", part_of=ref(STACK, "gone"), holds_name=True)],
             BLOCKS,
         ),
@@ -74,7 +74,7 @@ def test_skip_destroy_is_a_hold():
 )
 def test_an_expiry(more, fate):
     assert (
-        given(tagged(more, created=ago(400)), trigger=on("schedule", at=NOW), deployed=True).fate_of(IT)
+        given(tagged(more, created=ago(400)), trigger=on("schedule", at=NOW), unattended=True).fate_of(IT)
         == fate
     )
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from eks_teardown.assets import WORKFLOW_FUNCTIONS
-from eks_teardown.aws import AWS_ERRORS
+from eks_teardown.aws.calls import AWS_ERRORS
 from eks_teardown.demo.simulated_stack import real_handler
-from eks_teardown.times import format_time
+from eks_teardown.deployed.assets import WORKFLOW_FUNCTIONS
+from eks_teardown.values.times import format_time
 from tests.brakes.stack import CONFIG, Deployment
 from tests.harness import NAME, REGION, RUN
 from tests.proof.fence import Fence

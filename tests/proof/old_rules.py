@@ -8,12 +8,12 @@ SHARED = ("network",)
 NO_DOUBT_OF_A_MARK = ("policy.neighbours:SharedMark.doubt_about", "resource.is_of_cluster or", "True or")
 NO_DOUBT_OF_A_CLAIM = ("policy.is_over:Coverage._judge", "if is_only_claimed else", "if False else")
 NO_SIGNS_OF_LIFE = (
-    ("record:Life.merged", "_latest(self.active, other.active)", "{}"),
-    ("record:Life.last_sign_of", 'self.retagged.get(run or "")', "None"),
+    ("documents.record:Life.merged", "_latest(self.active, other.active)", "{}"),
+    ("documents.record:Life.last_sign_of", 'self.retagged.get(run or "")', "None"),
 )
-NO_UNREAD_NEEDS = ("policy.keep:_keep_what_may_be_needed", "resource.kind in unread.may_need", "False")
+NO_UNREAD_NEEDS = ("policy.rules.keeps:_keep_what_may_be_needed", "resource.kind in unread.may_need", "False")
 NO_KEY_OF_A_SNAPSHOT = ("resources.ec2.snapshot:Snapshot._describe", 'item.get("KmsKeyId")', "None")
-NO_NOTICE = ("policy.notice:needs_notice", "or case.dry", "or True")
+NO_NOTICE = ("policy.facts.notice:needs_notice", "or case.dry", "or True")
 
 # The edits, the world, and what the oracle must then say.
 OLD_RULES = {
@@ -58,18 +58,18 @@ OLD_RULES = {
     ),
     "C, there was no notice": (NO_NOTICE, Story(ending="slip", events=(DELIVER,)), "unannounced"),
     "C, a trigger never lapsed": (
-        ("policy.life:has_lapsed", "or not is_healthy(case)", "or True"),
+        ("policy.facts.life:has_lapsed", "or not is_healthy(case)", "or True"),
         Story(ending="slip", events=((4 * HOUR, "deliver", 0),)),
         "a live run's",
     ),
     "D, a key had to be exact": (
-        ("marks:_spelled_like", "_letters_of(key) == _letters_of(wanted)", "key == wanted"),
+        ("tags.marks:_spelled_like", "_letters_of(key) == _letters_of(wanted)", "key == wanted"),
         Story(events=((0, "wish", "a slash in the key", "eks:cluster", 0), PERSON)),
         "held",
     ),
     "D, a date ended as it began": (
         (
-            "marks:end_in",
+            "tags.marks:end_in",
             "moment if moment and moment >= (born or now - _OLDEST_RUN) else None",
             "parse_time(text)",
         ),
@@ -77,7 +77,7 @@ OLD_RULES = {
         "a live run's",
     ),
     "D, skip_destroy was not read": (
-        ("policy.wishes:left_on_purpose", "resource.ref in state.skipped", "False"),
+        ("policy.verdict.remarks:left_on_purpose", "resource.ref in state.skipped", "False"),
         Story(events=((5, "state", "skip_destroy"),)),
         "held",
     ),
@@ -92,7 +92,7 @@ OLD_RULES = {
         "in use",
     ),
     "E, a stack took data of a type that we did not know": (
-        ("policy.keep:_kept_by_its_kind", "if resource.spared:", "if False:"),
+        ("policy.rules.keeps:_kept_by_its_kind", "if resource.spared:", "if False:"),
         Story(stacks=True, others=("warehouse",), events=(PERSON,)),
         "data",
     ),

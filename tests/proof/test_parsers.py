@@ -9,10 +9,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from eks_teardown.config import Config, Pipeline, TagKeys, config_from, parse_config
+from eks_teardown.documents.request import parse_input
 from eks_teardown.errors import BadInput
-from eks_teardown.names import parse_cluster
-from eks_teardown.request import parse_input
-from eks_teardown.times import format_duration, format_time, parse_duration, parse_time
+from eks_teardown.values.names import parse_cluster
+from eks_teardown.values.times import format_duration, format_time, parse_duration, parse_time
 
 seeded = settings(
     max_examples=100, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

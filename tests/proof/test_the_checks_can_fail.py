@@ -33,24 +33,24 @@ def between_writes(event, place=0):
 # For each rule: an edit for each guard that upholds it, a world, and what the oracle must then say.
 SEEN_BY_THE_ORACLE = {
     "1, the mark is read live": (
-        ("policy.gate:why_unmarked", "marks.borne_by(tags)", "True"),
+        ("policy.rules.gate:why_unmarked", "marks.borne_by(tags)", "True"),
         told(DELIVER, marked=False),
         "unmarked",
     ),
     "2, whole values are compared": (
-        ("marks:Marks.borne_by", "tags.get(key) == value", "tags.get(key, '').startswith(value)"),
-        ("policy.ownership:conflict_on", "_names_another(key, value, resource, case)", "False"),
+        ("tags.marks:Marks.borne_by", "tags.get(key) == value", "tags.get(key, '').startswith(value)"),
+        ("policy.facts.proof:conflict_on", "_names_another(key, value, resource, case)", "False"),
         ("resources.eks.other_clusters:Neighbours.find", "name != reader.cluster", "False"),
         told(PERSON, others=("longer name",)),
         "foreign",
     ),
     "3, what is in use stays": (
-        ("policy.in_use:InUse.spread", "while self._queue", "while False"),
+        ("policy.rules.in_use:InUse.spread", "while self._queue", "while False"),
         told(PERSON, others=("borrowed key",)),
         "in use",
     ),
     "4, a newer cluster is the next run's": (
-        ("policy.triggers:created_after", "resource.created > trigger.at + ROUNDING", "False"),
+        ("policy.facts.triggers:created_after", "resource.created > trigger.at + ROUNDING", "False"),
         *NO_SIGNS_OF_LIFE,
         told(DELIVER, (7200, "nightly"), DELIVER),
         "a live run's",
@@ -75,7 +75,7 @@ SEEN_BY_THE_ORACLE = {
         "not in a saved inventory",
     ),
     "8, a hold wins": (
-        ("policy.keep:own_reason_to_stay", "hold := case.hold_on(resource)", "hold := ''"),
+        ("policy.rules.keeps:own_reason_to_stay", "hold := case.hold_on(resource)", "hold := ''"),
         told((0, "hold", 1, False), PERSON),
         "held",
     ),
@@ -90,7 +90,7 @@ SEEN_BY_THE_ORACLE = {
         "held",
     ),
     "9, data stays": (
-        ("policy.data:awaits_opt_in", "not config.deletes(resource.data_class)", "False"),
+        ("policy.rules.data:awaits_opt_in", "not config.deletes(resource.data_class)", "False"),
         told(PERSON, others=("volume",)),
         "data",
     ),
@@ -100,17 +100,17 @@ SEEN_BY_THE_ORACLE = {
         "false clean",
     ),
     "14, the pause holds the next write": (
-        ("stages.delete:_write_one", "context.desk.brake(plan.case.record)", "''"),
+        ("stages.delete:_write_one", "context.coordinator.brake(plan.case.record)", "''"),
         between_writes("pause"),
         "written in a pause",
     ),
     "grace passes first": (
-        ("policy.triggers:_end_of_grace", "trigger.at + grace", "trigger.at"),
+        ("policy.facts.triggers:_end_of_grace", "trigger.at + grace", "trigger.at"),
         told((5, "deliver", 0), ending="cluster gone"),
         "a live run's",
     ),
     "the mode is the ceiling": (
-        ("policy.case:Case.may_finish", "not self.deployed or", "True or"),
+        ("policy.case:Case.may_finish", "not self.unattended or", "True or"),
         told(PERSON, mode="unblock"),
         "a live run's",
     ),
@@ -128,8 +128,8 @@ SEEN_BY_THE_ORACLE = {
 # The same, where `make test` has no time for it.
 SEEN_IN_THE_SOAK = {
     "13, one execution for each cluster": (
-        ("deployed.brakes:SharedDesk.enter", "self._leases.is_held(item)", "False"),
-        ("deployed.brakes:SharedDesk._held_by", "item.holder == me", "True"),
+        ("deployed.brakes:SharedCoordinator.enter", "self._leases.is_held(item)", "False"),
+        ("deployed.brakes:SharedCoordinator._held_by", "item.holder == me", "True"),
         told(DELIVER, PERSON, **DEPLOYED),
         "two writers",
     ),
@@ -181,7 +181,7 @@ SEEN_IN_THE_SOAK = {
         "lost request",
     ),
     "14, the table's pause is read": (
-        ("deployed.brakes:SharedDesk.brake", "if pause.since:", "if False:"),
+        ("deployed.brakes:SharedCoordinator.brake", "if pause.since:", "if False:"),
         told((0, "pause", 300), PERSON, **DEPLOYED),
         "written in a pause",
     ),
@@ -191,13 +191,13 @@ SEEN_IN_THE_SOAK = {
         "not in a saved inventory",
     ),
     "6, a stale state does not reach the next cluster": (
-        ("policy.terraform_state:is_same_cluster", "all(answers) if answers else None", "True"),
+        ("policy.facts.state:is_same_cluster", "all(answers) if answers else None", "True"),
         told(PERSON, (7200, "nightly"), (5, "state", "stale")),
         "a live run's",
     ),
     "6, a stale state does not reach the next run's names": (
-        ("policy.terraform_state:StateProof.proves", 'in ("", resource.unique_id)', "is not None"),
-        ("policy.terraform_state:StateProof.gives_away", "state is None", "True"),
+        ("policy.facts.state:StateProof.proves", 'in ("", resource.unique_id)', "is not None"),
+        ("policy.facts.state:StateProof.gives_away", "state is None", "True"),
         told(
             (5, "state", "fresh"),
             (7200, "nightly"),
@@ -216,11 +216,11 @@ IN_MAKE_TEST = [*list(SEEN_BY_THE_ORACLE)[::4], *list(OLD_RULES)[::3]]  # the so
 # These rules concern what the oracle's worlds lack. For each: the edit, and a test that must then fail.
 SEEN_BY_A_TEST = {
     "1, only names in scope": (
-        ("policy.gate:refusal_by_name", "not config.in_scope(request.cluster)", "False"),
+        ("policy.rules.gate:refusal_by_name", "not config.in_scope(request.cluster)", "False"),
         "test_a_name_out_of_scope_is_refused_without_a_call",
     ),
     "11, the account and the region are checked": (
-        ("policy.gate:refusal_by_name", "asked and asked != ours", "False"),
+        ("policy.rules.gate:refusal_by_name", "asked and asked != ours", "False"),
         "test_a_request_for_another_place_is_refused",
     ),
     "12, IAM grants observe no write": (
@@ -228,11 +228,11 @@ SEEN_BY_A_TEST = {
         "test_observe_grants_no_write",
     ),
     "6, a stale state proves nothing": (
-        ("policy.terraform_state:is_same_cluster", "all(answers) if answers else None", "True"),
+        ("policy.facts.state:is_same_cluster", "all(answers) if answers else None", "True"),
         "test_a_stale_state_never_costs_tonights_cluster",
     ),
     "6, a state proves a name only with its unique id": (
-        ("policy.terraform_state:StateProof.gives_away", "if self._reused:", "if False:"),
+        ("policy.facts.state:StateProof.gives_away", "if self._reused:", "if False:"),
         "test_a_stale_state_spares_an_apply_that_has_not_reached_its_cluster",
     ),
     "12, IAM denies what is held": (
@@ -240,15 +240,15 @@ SEEN_BY_A_TEST = {
         "test_our_tags_keys_are_the_configured_ones",
     ),
     "13, one execution for each cluster": (
-        ("deployed.brakes:SharedDesk.enter", "self._leases.is_held(item)", "False"),
+        ("deployed.brakes:SharedCoordinator.enter", "self._leases.is_held(item)", "False"),
         "test_a_second_execution_waits_and_does_not_oust_the_first",
     ),
     "13, no request is lost": (
-        ("deployed.brakes:SharedDesk.news", "for asked in item.asked", "for asked in []"),
+        ("deployed.brakes:SharedCoordinator.news", "for asked in item.asked", "for asked in []"),
         "test_a_stronger_trigger_during_an_unblock_takes_effect",
     ),
     "14, the pause is read": (
-        ("deployed.brakes:SharedDesk.brake", "if pause.since:", "if False:"),
+        ("deployed.brakes:SharedCoordinator.brake", "if pause.since:", "if False:"),
         "test_a_pause_holds_the_very_next_write_and_resume_lets_it_go_on",
     ),
     "14, the cap": (

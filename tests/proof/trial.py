@@ -10,20 +10,20 @@ from unittest.mock import patch
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import Aws
+from eks_teardown.aws.calls import Aws
 from eks_teardown.config import config_from
-from eks_teardown.names import ClusterName, Place
-from eks_teardown.record import Life
-from eks_teardown.request import Request, Source, Trigger
+from eks_teardown.documents.record import Life
+from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.simulator import Simulator, deleting
 from eks_teardown.simulator.worlds.apply import apply
 from eks_teardown.stages import admit, drive
-from eks_teardown.stages.context import Context, Desk
+from eks_teardown.stages.context import Context, Coordinator
 from eks_teardown.stages.cursor import Stage
 from eks_teardown.store.records import MemoryBlobs, Records
 from eks_teardown.terraform.reading import read_state
 from eks_teardown.terraform.state import State
-from eks_teardown.times import AwsClock
+from eks_teardown.values.names import ClusterName, Place
+from eks_teardown.values.times import AwsClock
 from tests.harness import NAME, REGION, RUN
 from tests.proof.lives import DEPLOYED, OPERATOR, Sign, Signal
 from tests.proof.oracle import Oracle
@@ -56,7 +56,7 @@ class Store(MemoryBlobs):
         return body
 
 
-class PausingDesk(Desk):
+class PausingCoordinator(Coordinator):
     def __init__(self, oracle):
         self.oracle, self.arrived, self.started = oracle, [], {}
 
@@ -96,7 +96,7 @@ class Trial(ExitStack):
             "clusters": ["aws-test-*"],
             "regions": [REGION, "eu-west-1"],
         } | settings
-        self.desk = PausingDesk(self.oracle)
+        self.coordinator = PausingCoordinator(self.oracle)
         self.stores = {caller: Store(self.oracle) for caller in (DEPLOYED, OPERATOR)}
         self.reports = []
         self.skew = 0  # of the operator's clock, in seconds
@@ -128,7 +128,7 @@ class Trial(ExitStack):
         at = None if caller == OPERATOR else signal.at
         trigger = Trigger(Source(signal.source), at, signal.run)
         if caller == DEPLOYED and self._running and not dry_run:
-            self.desk.arrived.append(trigger)
+            self.coordinator.arrived.append(trigger)
             return
         request = Request(
             cluster=NAME, trigger=trigger, dry_run=dry_run, tags=self.given_tags if caller == OPERATOR else {}
@@ -149,7 +149,7 @@ class Trial(ExitStack):
 
     def starts_again(self, run):
         """CI says so, and only the deployed stack hears CI."""
-        self.desk.started[run.tags[RUN]] = self.sim.clock.now()
+        self.coordinator.started[run.tags[RUN]] = self.sim.clock.now()
         self.oracle.lives_again(run, Sign(self.sim.clock.now(), (DEPLOYED,)))
 
     def last_recorded(self, cluster):
@@ -233,7 +233,7 @@ class Trial(ExitStack):
         self.reports.append(report := context.records.load(NAME, name).report)
         self.oracle.judge_report(report.outcome, over, state)
         if caller == DEPLOYED and not request.dry_run:
-            self._running, self.desk.arrived = None, []
+            self._running, self.coordinator.arrived = None, []
 
     def _step(self, request, state, step):
         self.oracle.read_only, self.oracle.given = request.dry_run, state
@@ -275,10 +275,10 @@ class Trial(ExitStack):
             aws=Aws(self.sim.direct_session(caller=caller), Place(self.sim.account, REGION)),
             config=config_from(self.settings),
             records=Records(MemoryBlobs(under=store) if dry_run else store),
-            deployed=caller == DEPLOYED,
+            unattended=caller == DEPLOYED,
             clock=self._operators_clock() if caller == OPERATOR and self.skew else self.sim.clock,
             announce=self._announce,
-            desk=self.desk if caller == DEPLOYED and not dry_run else Desk(),
+            coordinator=self.coordinator if caller == DEPLOYED and not dry_run else Coordinator(),
             poll=self._poll,
             on_write=lambda row: self.on_write(row),
         )

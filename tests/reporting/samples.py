@@ -4,8 +4,8 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
+from eks_teardown.documents.report import Action, Cause, Moment, Name, Report, Row, Subject
 from eks_teardown.model import Issue, Outcome
-from eks_teardown.report import Action, Cause, Moment, Name, Report, Row, Subject
 from eks_teardown.simulator import Simulator, worlds
 from tests.harness import Product
 

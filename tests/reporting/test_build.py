@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from eks_teardown.policy.verdict import Verdict
-from eks_teardown.reporting.build import report_without_look
+from eks_teardown.policy.verdict.outcome import Verdict
+from eks_teardown.reporting.build import report_without_read
 from eks_teardown.resources.prices import PRICES_DATE, hourly_prices
 from eks_teardown.simulator import worlds
 from tests.harness import HOLD, NAME, Product
@@ -62,7 +62,7 @@ def test_after_names_rows_and_a_whole_stands_in_for_its_parts(sim):
     product = Product(sim)
     plan, done = product.plan(), product.run()
     record = product.records.load(NAME, done.execution)
-    from_memory = report_without_look(record, Verdict(done.outcome, ""), done.ended)
+    from_memory = report_without_read(record, Verdict(done.outcome, ""), done.ended)
 
     for report in (plan, done, from_memory):
         rows = {row.ref: row for row in report.resources}

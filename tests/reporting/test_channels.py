@@ -15,7 +15,7 @@ from eks_teardown.deployed.notify import channels, delivery
 from eks_teardown.deployed.settings import Settings
 from eks_teardown.deployed.telemetry import logger
 from eks_teardown.errors import BadInput
-from eks_teardown.names import Place
+from eks_teardown.values.names import Place
 from tests.reporting.samples import real
 
 pytestmark = pytest.mark.xdist_group("reports")

@@ -8,8 +8,8 @@ from datetime import timedelta
 
 import pytest
 
+from eks_teardown.documents.report import Action
 from eks_teardown.model import Outcome
-from eks_teardown.report import Action
 from eks_teardown.reporting.blocking import stops_of
 from eks_teardown.reporting.chat import slack_message
 from eks_teardown.reporting.html import html_of

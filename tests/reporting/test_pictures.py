@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eks_teardown.report import Action, Moment, Row
+from eks_teardown.documents.report import Action, Moment, Row
 from eks_teardown.reporting.blocking import MOST_STOPS, stops_of
 from eks_teardown.reporting.drawing import drawing_of
 from eks_teardown.reporting.timeline import timeline_of

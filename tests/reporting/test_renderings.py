@@ -10,8 +10,8 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
+from eks_teardown.documents.report import Action, Cause, Row, Subject
 from eks_teardown.model import Outcome
-from eks_teardown.report import Action, Cause, Row, Subject
 from eks_teardown.reporting.chat import amazon_q_message, slack_message
 from eks_teardown.reporting.html import html_of
 from eks_teardown.reporting.links import console_url, object_url

@@ -5,10 +5,10 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from eks_teardown.deployed.notify.delivery import output_of
+from eks_teardown.documents.report import Action, Report
+from eks_teardown.documents.serial import from_data, to_data
 from eks_teardown.model import Outcome
-from eks_teardown.report import Action, Report
 from eks_teardown.reporting.html import html_of
-from eks_teardown.serial import from_data, to_data
 from tests.reporting.samples import huge, real
 from tests.reporting.schema import SCHEMA, assert_described
 

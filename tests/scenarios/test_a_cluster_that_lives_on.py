@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from eks_teardown.simulator import worlds
-from eks_teardown.times import format_time
+from eks_teardown.values.times import format_time
 from tests.harness import EXPIRES, HOLD, RUN, Product, ids_left, tag_cluster, tags
 
 pytestmark = pytest.mark.usefixtures("brisk")

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from eks_teardown.simulator import worlds
-from eks_teardown.times import format_time
+from eks_teardown.values.times import format_time
 from tests.harness import HOLD, NAME, ids_left, kinds_left, operations, rows, state_of, tag_ec2, tags
 
 pytestmark = pytest.mark.usefixtures("brisk")

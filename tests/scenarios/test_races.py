@@ -2,7 +2,7 @@
 
 import pytest
 
-from eks_teardown.request import Request, Source, Trigger
+from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.worlds.builder import Owner
 from eks_teardown.stages.admit import admit
@@ -95,7 +95,7 @@ def test_a_later_trigger_about_no_such_run_does_not_expose_a_re_run(sim, product
     before, context = state_of(sim, again), product.context(deployed=True)
     cursor = admit(context, Request(cluster=NAME, trigger=refusal), "late")
     later = Trigger(source, sim.clock.now(), run_id)
-    context.desk.triggers = lambda _record: [later]
+    context.coordinator.triggers = lambda _record: [later]
 
     drive(context, cursor)
 
@@ -110,7 +110,7 @@ def test_a_second_trigger_in_its_grace_does_not_leave_the_log_group_that_came_ba
     stack.delete_cluster()
     sim.clock.sleep(600)
     context, now = product.context(deployed=True), sim.clock.now()
-    context.desk.triggers = lambda _record: [Trigger(Source.CI_FAILURE, now, "100")]
+    context.coordinator.triggers = lambda _record: [Trigger(Source.CI_FAILURE, now, "100")]
     request = Request(cluster=NAME, trigger=Trigger(Source.RUN_OVER, now, "100"))
 
     report = drive(context, admit(context, request, "over"))

@@ -2,10 +2,10 @@
 
 import pytest
 
-from eks_teardown.assets import WORKFLOW_FUNCTIONS, WORKFLOW_TIMEOUT_SECONDS
 from eks_teardown.config import config_from
 from eks_teardown.demo import SimulatedDeployment
 from eks_teardown.demo.simulated_stack import real_handler
+from eks_teardown.deployed.assets import WORKFLOW_FUNCTIONS, WORKFLOW_TIMEOUT_SECONDS
 from eks_teardown.simulator import worlds
 from tests.harness import NAME, REGION
 

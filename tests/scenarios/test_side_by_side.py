@@ -7,8 +7,8 @@ from threading import Barrier
 
 import pytest
 
-from eks_teardown.aws import WORKERS
-from eks_teardown.request import Request, Source, Trigger
+from eks_teardown.aws.calls import WORKERS
+from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.turns import Turns
 from eks_teardown.simulator import worlds

@@ -6,7 +6,7 @@ import pytest
 
 from eks_teardown.simulator.services.registry import tag_list
 from eks_teardown.simulator.worlds import collide, nightly, shared_network
-from eks_teardown.times import format_time
+from eks_teardown.values.times import format_time
 from tests.harness import (
     HOLD,
     NAME,

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from eks_teardown.simulator.worlds import collide, nightly
-from eks_teardown.times import format_time
+from eks_teardown.values.times import format_time
 from tests.harness import EXPIRES, NAME, ids_left, kinds_left, operations, rows, state_of, tags
 
 GRACE = timedelta(minutes=20)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 from botocore.exceptions import ClientError, ConnectionClosedError
 
-from eks_teardown.aws import CLIENT_CONFIG
+from eks_teardown.aws.calls import CLIENT_CONFIG
 from eks_teardown.simulator import Simulator, Switches, worlds
 from eks_teardown.simulator.worlds import everything
 from tests.harness import Product

@@ -6,7 +6,7 @@ from pathlib import Path
 from eks_teardown.config import Config
 from eks_teardown.config_file import load_config
 from eks_teardown.deployment import digest_of
-from eks_teardown.serial import from_data, to_data
+from eks_teardown.documents.serial import from_data, to_data
 from tests.stored.test_inventory import holds_all_of
 
 FILE = Path(__file__).with_name("teardown-1.toml")

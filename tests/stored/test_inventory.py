@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from eks_teardown.documents.record import Record
+from eks_teardown.documents.serial import from_data, to_data
 from eks_teardown.errors import BadInput
-from eks_teardown.record import Record
-from eks_teardown.serial import from_data, to_data
 from eks_teardown.simulator import Simulator, worlds
 from tests.harness import NAME, Product, rows
 

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from eks_teardown.report import Report
-from eks_teardown.serial import from_data, to_data
+from eks_teardown.documents.report import Report
+from eks_teardown.documents.serial import from_data, to_data
 from tests.stored.test_inventory import holds_all_of
 
 STORED = json.loads(Path(__file__).with_name("report-1.json").read_bytes())

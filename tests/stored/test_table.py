@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from eks_teardown.serial import to_data
+from eks_teardown.documents.serial import to_data
 from eks_teardown.store.items import CAP, CLUSTER_PREFIX, PAUSE, Cap, ClusterItem, Pause
 from eks_teardown.store.table import KEY, Table
 from tests.harness import NAME, Product

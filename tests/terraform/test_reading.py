@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eks_teardown.config import TagKeys
+from eks_teardown.documents.request import Request, Source, Trigger
+from eks_teardown.documents.serial import to_data
 from eks_teardown.errors import BadInput
-from eks_teardown.names import ClusterName
-from eks_teardown.request import Request, Source, Trigger
-from eks_teardown.serial import to_data
 from eks_teardown.terraform import document, reading
 from eks_teardown.terraform.resource_types import is_item
 from eks_teardown.terraform.state import State
+from eks_teardown.values.names import ClusterName
 from tests.harness import NAME
 from tests.terraform.states import CAPTURED, SECRET, as_json, resource
 

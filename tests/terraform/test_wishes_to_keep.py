@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from eks_teardown.simulator import worlds
-from eks_teardown.times import format_time
+from eks_teardown.values.times import format_time
 from tests.harness import HOLD, NAME, ids_left, state_of, tag_cluster, tags
 from tests.simulators import sim_with_no_late_logs  # noqa: F401
 from tests.terraform.states import resource, saved

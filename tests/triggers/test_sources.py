@@ -7,8 +7,8 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from eks_teardown.config import config_from
+from eks_teardown.documents.request import Source, parse_input
 from eks_teardown.errors import BadInput
-from eks_teardown.request import Source, parse_input
 from eks_teardown.triggers.detection import detect
 from eks_teardown.triggers.notice import Ignored
 from eks_teardown.triggers.payload import MAX_DEPTH, load

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from eks_teardown.times import ROUNDING
 from eks_teardown.triggers.notice import Ignored, Started
+from eks_teardown.values.times import ROUNDING
 from tests.triggers import payloads as p
 from tests.triggers.payloads import CLUSTER, ENDED, changed
 from tests.triggers.test_sources import read, with_pipelines

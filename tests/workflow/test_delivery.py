@@ -5,11 +5,11 @@ from datetime import timedelta
 from eks_teardown.config import Config, Pipeline
 from eks_teardown.deployed import settings
 from eks_teardown.deployed.notify.delivery import output_of
+from eks_teardown.documents.report import Action, Cause, Name, Report, Row, Subject
+from eks_teardown.documents.serial import to_data
 from eks_teardown.model import Issue, Outcome
-from eks_teardown.names import Place
-from eks_teardown.report import Action, Cause, Name, Report, Row, Subject
 from eks_teardown.reporting.plain import subject_of, text_of
-from eks_teardown.serial import to_data
+from eks_teardown.values.names import Place
 
 REPORT = Report(outcome=Outcome.BLOCKED, reason="One remains.", cluster=Subject("c", "us-east-1", "1" * 12))
 

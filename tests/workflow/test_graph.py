@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from eks_teardown.assets import WORKFLOW_FUNCTIONS, definition_path, lambdas_dir
 from eks_teardown.config import MAX_DEADLINE
+from eks_teardown.deployed.assets import WORKFLOW_FUNCTIONS, definition_path, lambdas_dir
 from eks_teardown.deployed.runtime import MAX_STEPS
 from eks_teardown.model import Outcome
 from eks_teardown.stages.cursor import ROUTES, ROUTES_AFTER_WAIT, Stage

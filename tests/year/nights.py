@@ -11,7 +11,7 @@ import pytest
 
 from eks_teardown.simulator import Simulator, worlds
 from eks_teardown.simulator.worlds.apply import apply
-from eks_teardown.times import format_time
+from eks_teardown.values.times import format_time
 from tests.brakes.stack import DAY, HOUR, retag
 from tests.harness import HOLD, NAME, state_of, tags
 from tests.year.account import Account

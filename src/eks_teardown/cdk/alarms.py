@@ -15,7 +15,7 @@ from constructs import Construct
 from eks_teardown.cdk.metrics import ours
 from eks_teardown.config import Config
 from eks_teardown.deployed.telemetry import NEEDS_A_PERSON
-from eks_teardown.times import format_duration
+from eks_teardown.values.times import format_duration
 
 _BRIEF = Duration.minutes(5)
 _HOUR = Duration.hours(1)

@@ -11,10 +11,10 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import eks_teardown
-from eks_teardown.assets import lambdas_dir
 from eks_teardown.config import Config
+from eks_teardown.deployed.assets import lambdas_dir
 from eks_teardown.deployed.settings import CONFIG_FILE
-from eks_teardown.serial import to_data
+from eks_teardown.documents.serial import to_data
 
 PYTHON = "3.13"
 

@@ -7,9 +7,9 @@ import jsii
 from aws_cdk import BundlingOptions, DockerImage, ILocalBundling
 from aws_cdk import aws_lambda as lambda_
 
-from eks_teardown.assets import lambdas_dir
 from eks_teardown.cdk.bundle import Bundle
 from eks_teardown.config import Config
+from eks_teardown.deployed.assets import lambdas_dir
 
 
 @jsii.implements(ILocalBundling)

@@ -6,7 +6,6 @@ from aws_cdk import aws_iam as iam
 from constructs import Construct
 
 from eks_teardown.cdk.nag import accept_wildcards
-from eks_teardown.names import Place
 from eks_teardown.permissions.documents import (
     INLINE_POLICIES_SIZE,
     Document,
@@ -15,6 +14,7 @@ from eks_teardown.permissions.documents import (
     role_policies,
     size_of,
 )
+from eks_teardown.values.names import Place
 
 HERE = Place(account="${AWS::AccountId}", region="${AWS::Region}", partition="${AWS::Partition}")
 _FOR_TOKENS = 1200  # the stack's own ARNs, which are longer once deployed, and CDK's policy for tracing

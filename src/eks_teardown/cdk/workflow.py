@@ -5,13 +5,13 @@ from aws_cdk import aws_iam as iam
 from aws_cdk import aws_stepfunctions as sfn
 from constructs import Construct
 
-from eks_teardown.assets import WORKFLOW_FUNCTIONS, WORKFLOW_TIMEOUT_SECONDS, definition_path
 from eks_teardown.cdk.executions import describing, starting
 from eks_teardown.cdk.function import Function, Shared, vended_log_group
 from eks_teardown.cdk.nag import accept
 from eks_teardown.cdk.notifications import Notifications
 from eks_teardown.cdk.policies import Policies, attach_afterwards
 from eks_teardown.cdk.storage import INVENTORIES, NOTICES, REPORTS, Storage
+from eks_teardown.deployed.assets import WORKFLOW_FUNCTIONS, WORKFLOW_TIMEOUT_SECONDS, definition_path
 from eks_teardown.permissions.documents import statement
 
 

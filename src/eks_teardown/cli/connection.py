@@ -9,13 +9,13 @@ from botocore import exceptions
 from botocore.config import Config
 from botocore.parsers import ResponseParserError
 
-from eks_teardown.aws import AWS_ERRORS, CLIENT_CONFIG, WORKERS, Aws, code_of, explain, is_passing
+from eks_teardown.aws.calls import AWS_ERRORS, CLIENT_CONFIG, WORKERS, Aws, code_of, explain, is_passing
+from eks_teardown.aws.guarded import Guard
 from eks_teardown.cli.outside import Outside
 from eks_teardown.cli.watchdog import NoAnswer, Patience, Watchdog
 from eks_teardown.errors import BadInput, quoted
-from eks_teardown.guarded import Guard
-from eks_teardown.names import Place, parse_account, parse_region
 from eks_teardown.reporting.terminal import Page, console_on
+from eks_teardown.values.names import Place, parse_account, parse_region
 
 # A wrong endpoint should be told in seconds, and not after every retry.
 _FIRST_CALL = CLIENT_CONFIG.merge(Config(retries={"mode": "standard", "total_max_attempts": 3}))

@@ -9,16 +9,16 @@ from datetime import datetime
 from typing import Any
 
 from eks_teardown import deployment as outputs
-from eks_teardown.aws import AWS_ERRORS, Aws, code_of, explain, is_gone
+from eks_teardown.aws.calls import AWS_ERRORS, Aws, code_of, explain, is_gone
+from eks_teardown.documents.record import Record
+from eks_teardown.documents.report import Report, Subject
+from eks_teardown.documents.serial import from_data
 from eks_teardown.errors import BadInput, quoted
 from eks_teardown.model import Outcome
-from eks_teardown.names import parse_cluster
-from eks_teardown.record import Record
-from eks_teardown.report import Report, Subject
-from eks_teardown.serial import from_data
 from eks_teardown.store.bucket import BucketBlobs
 from eks_teardown.store.records import Records
-from eks_teardown.times import Clock
+from eks_teardown.values.names import parse_cluster
+from eks_teardown.values.times import Clock
 
 _NAME_LIMIT = 80
 _POLL = 10

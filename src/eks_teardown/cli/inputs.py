@@ -9,11 +9,11 @@ from typing import BinaryIO
 
 from eks_teardown.config import Config
 from eks_teardown.config_file import load_config
+from eks_teardown.documents.request import Request, Source, Trigger, parse_run
 from eks_teardown.errors import BadInput, quoted
 from eks_teardown.model import DataClass, Power
-from eks_teardown.names import parse_cluster
-from eks_teardown.request import Request, Source, Trigger, parse_run
-from eks_teardown.times import parse_duration
+from eks_teardown.values.names import parse_cluster
+from eks_teardown.values.times import parse_duration
 
 _LONGEST_TAG_KEY = 128
 _LONGEST_TAG_VALUE = 256

@@ -4,13 +4,13 @@ import sys
 from pathlib import Path
 from uuid import uuid4
 
-from eks_teardown.aws import Aws
+from eks_teardown.aws.calls import Aws
 from eks_teardown.config import Config
 from eks_teardown.reporting.terminal import Page, console_on
 from eks_teardown.stages.context import Context
 from eks_teardown.store.folder import FolderBlobs, state_folder
 from eks_teardown.store.records import MemoryBlobs, Records
-from eks_teardown.times import Clock
+from eks_teardown.values.times import Clock
 
 
 class _StateFolder(FolderBlobs):
@@ -51,7 +51,7 @@ def local_context(
     """Without `saves` it knows what earlier runs saved, and leaves no file."""
     folder = _StateFolder(state_folder(aws.place) / subfolder)
     records = Records(folder if saves else MemoryBlobs(under=folder), folder.root)
-    return Context(aws=aws, config=config, records=records, deployed=False, clock=clock, poll=poll)
+    return Context(aws=aws, config=config, records=records, unattended=False, clock=clock, poll=poll)
 
 
 def execution_name() -> str:

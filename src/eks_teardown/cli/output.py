@@ -11,12 +11,12 @@ from typing import NoReturn, Self
 import typer
 
 from eks_teardown.cli.report_files import ReportFiles
+from eks_teardown.documents.report import Report, Subject
+from eks_teardown.documents.serial import to_data
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome
-from eks_teardown.names import Place
-from eks_teardown.report import Report, Subject
 from eks_teardown.reporting.terminal import Page, console_on, print_report
-from eks_teardown.serial import to_data
+from eks_teardown.values.names import Place
 
 INTERRUPTED = 130
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 from threading import Event
 from typing import Any
 
-from eks_teardown.times import AwsClock, Clock, SystemClock
+from eks_teardown.values.times import AwsClock, Clock, SystemClock
 
 
 def _boto3_session(profile: str | None) -> Any:

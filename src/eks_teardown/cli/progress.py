@@ -8,11 +8,11 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from eks_teardown.report import Action, Row
+from eks_teardown.documents.report import Action, Row
 from eks_teardown.reporting.terminal import Page
 from eks_teardown.reporting.text import printable
 from eks_teardown.stages.cursor import Cursor, Stage
-from eks_teardown.times import Clock, format_duration
+from eks_teardown.values.times import Clock, format_duration
 
 # Some CI systems end a job that has been silent for ten minutes.
 REMINDER_EVERY = timedelta(minutes=5)

@@ -2,19 +2,19 @@
 
 from datetime import datetime
 
-from eks_teardown.aws import Aws
+from eks_teardown.aws.calls import Aws
 from eks_teardown.cli.output import Output
 from eks_teardown.config import Config
+from eks_teardown.documents.record import Record
+from eks_teardown.documents.request import Request
 from eks_teardown.model import CLUSTER, Outcome, Survey, split_ref
-from eks_teardown.policy.gate import refusal_by_name
-from eks_teardown.policy.terraform_state import StateProof
-from eks_teardown.record import Record
-from eks_teardown.request import Request
+from eks_teardown.policy.facts.state import StateProof
+from eks_teardown.policy.rules.gate import refusal_by_name
 from eks_teardown.resources.reader import Reader
 
 
 def refuse_elsewhere(request: Request, aws: Aws, config: Config, output: Output) -> None:
-    if refusal := refusal_by_name(request, aws.place, config, deployed=False):
+    if refusal := refusal_by_name(request, aws.place, config, unattended=False):
         output.conclude(Outcome.REFUSED, refusal.reason)
 
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from eks_teardown.documents.report import Report
 from eks_teardown.errors import BadInput, quoted
-from eks_teardown.report import Report
 from eks_teardown.reporting.html import html_of
 from eks_teardown.reporting.markdown import markdown_of
 

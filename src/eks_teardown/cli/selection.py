@@ -7,13 +7,13 @@ from eks_teardown.cli.output import Output
 from eks_teardown.cli.outside import Outside
 from eks_teardown.cli.state_source import fetch_state
 from eks_teardown.config import Config
+from eks_teardown.documents.report import Report, Subject
+from eks_teardown.documents.request import Request
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome
-from eks_teardown.names import ClusterName, parse_cluster, parse_region
-from eks_teardown.report import Report, Subject
-from eks_teardown.request import Request
 from eks_teardown.terraform.reading import read_state
 from eks_teardown.terraform.state import NO_CLUSTER, State
+from eks_teardown.values.names import ClusterName, parse_cluster, parse_region
 
 
 @dataclass(frozen=True)

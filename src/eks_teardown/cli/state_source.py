@@ -3,13 +3,13 @@
 import sys
 from functools import partial
 
-from eks_teardown.aws import AWS_ERRORS, CLIENT_CONFIG, explain
+from eks_teardown.aws.calls import AWS_ERRORS, CLIENT_CONFIG, explain
 from eks_teardown.cli.connection import guard_for
 from eks_teardown.cli.inputs import read_bytes, read_up_to
 from eks_teardown.cli.outside import Outside
 from eks_teardown.errors import BadInput, quoted
-from eks_teardown.names import parse_region
 from eks_teardown.terraform.document import MAX_BYTES
+from eks_teardown.values.names import parse_region
 
 _PRINTED_BY = {"--state": "state pull", "--plan": "show -json tfplan"}
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from botocore import exceptions
 
-from eks_teardown.times import format_duration
+from eks_teardown.values.times import format_duration
 
 _TICK = 0.1
 _SHRINK = 3  # each silence in a row divides a region's next wait by this, so a dead one costs little

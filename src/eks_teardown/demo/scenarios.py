@@ -9,9 +9,9 @@ from eks_teardown.config import Config
 from eks_teardown.demo.environment import neutral_environment
 from eks_teardown.demo.root import apply_root, destroy_cut_short
 from eks_teardown.demo.theatre import CONFIG, DemoFailed, Theatre
+from eks_teardown.documents.report import Report
 from eks_teardown.errors import BadInput, quoted
 from eks_teardown.model import DataClass, Outcome
-from eks_teardown.report import Report
 from eks_teardown.simulator import Simulator, worlds
 
 _OPTED_IN = replace(CONFIG, delete_data=(DataClass.DATABASES,))

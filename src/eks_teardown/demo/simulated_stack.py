@@ -12,18 +12,23 @@ from types import SimpleNamespace
 from typing import Any
 
 from eks_teardown import deployment as outputs
-from eks_teardown.assets import WORKFLOW_FUNCTIONS, WORKFLOW_TIMEOUT_SECONDS, definition_path, lambdas_dir
 from eks_teardown.config import Config
 from eks_teardown.deployed import runtime
+from eks_teardown.deployed.assets import (
+    WORKFLOW_FUNCTIONS,
+    WORKFLOW_TIMEOUT_SECONDS,
+    definition_path,
+    lambdas_dir,
+)
 from eks_teardown.deployed.finish.report import NO_REPORT
 from eks_teardown.deployed.settings import Settings
 from eks_teardown.deployed.telemetry import Handler, Json
-from eks_teardown.names import Place
-from eks_teardown.report import Report
-from eks_teardown.serial import from_data
+from eks_teardown.documents.report import Report
+from eks_teardown.documents.serial import from_data
 from eks_teardown.simulator import Simulator, role_arn
 from eks_teardown.simulator.engine import Engine, Execution
 from eks_teardown.store.table import KEY
+from eks_teardown.values.names import Place
 
 NAME = "eks-teardown"
 DEPLOYER = "deployer"

@@ -5,9 +5,9 @@ import secrets
 from dataclasses import replace
 
 from eks_teardown import deployment as outputs
-from eks_teardown.assets import WORKFLOW_FUNCTIONS
 from eks_teardown.config import Config
 from eks_teardown.demo.simulated_stack import NAME, SimulatedDeployment
+from eks_teardown.deployed.assets import WORKFLOW_FUNCTIONS
 from eks_teardown.permissions.documents import document
 from eks_teardown.permissions.functions import DELETING, reads_of, writes_of
 from eks_teardown.simulator import Simulator, role_arn

@@ -6,12 +6,12 @@ from typing import Any
 
 from eks_teardown.config import Config
 from eks_teardown.demo.simulated_stack import SimulatedDeployment
+from eks_teardown.documents.report import Report
 from eks_teardown.model import Outcome, Power
-from eks_teardown.report import Report
 from eks_teardown.reporting.text import counted
 from eks_teardown.simulator import Simulator
 from eks_teardown.simulator.engine import Visit
-from eks_teardown.times import format_duration
+from eks_teardown.values.times import format_duration
 
 CONFIG = Config(mode=Power.FINISH, regions=("us-east-1",), clusters=("aws-test-*",))
 

@@ -2,17 +2,17 @@
 
 from contextlib import suppress
 
-from eks_teardown.aws import AWS_ERRORS, explain
+from eks_teardown.aws.calls import AWS_ERRORS, explain
 from eks_teardown.config import Config
 from eks_teardown.deployed.leases import Leases, name_of
-from eks_teardown.record import Life, Record
-from eks_teardown.request import Trigger
-from eks_teardown.serial import short_digest, to_data
-from eks_teardown.stages.context import Desk, News, Turn
+from eks_teardown.documents.record import Life, Record
+from eks_teardown.documents.request import Trigger
+from eks_teardown.documents.serial import short_digest, to_data
+from eks_teardown.stages.context import Coordinator, News, Turn
 from eks_teardown.store.items import CAP, PAUSE, Asked, Cap, ClusterItem, Pause
 
 
-class SharedDesk(Desk):
+class SharedCoordinator(Coordinator):
     def __init__(self, leases: Leases, config: Config) -> None:
         self._leases, self._config = leases, config
         self._table, self._clock = leases.table, leases.clock

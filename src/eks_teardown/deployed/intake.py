@@ -1,14 +1,14 @@
 """From an event to an execution. This only spares the noise: the execution's own gate decides."""
 
-from eks_teardown.aws import AWS_ERRORS, explain, is_gone
+from eks_teardown.aws.calls import AWS_ERRORS, explain, is_gone
 from eks_teardown.deployed.leases import name_of
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import Json, emit, logger
+from eks_teardown.documents.record import Life
+from eks_teardown.documents.request import parse_input
 from eks_teardown.errors import BadInput
-from eks_teardown.marks import marks_for
-from eks_teardown.policy.gate import refusal_by_name, why_unmarked
-from eks_teardown.record import Life
-from eks_teardown.request import parse_input
+from eks_teardown.policy.rules.gate import refusal_by_name, why_unmarked
+from eks_teardown.tags.marks import marks_for
 from eks_teardown.triggers.notice import Ignored, Notice, Started
 from eks_teardown.triggers.patterns import NO_MATCH, names_among, notices_by_name
 from eks_teardown.triggers.sources import read_event
@@ -68,7 +68,7 @@ def _note_start(runtime: Runtime, cluster: str, started: Started) -> Json:
 def _why_not_ours(runtime: Runtime, notice: Notice) -> str:
     aws, config = runtime.context.aws, runtime.settings.config
     request = parse_input(notice.execution_input, notice.at)
-    if refusal := refusal_by_name(request, aws.place, config, deployed=True):
+    if refusal := refusal_by_name(request, aws.place, config, unattended=True):
         return refusal.reason
     try:
         cluster = aws.call("eks", "describe_cluster", name=notice.cluster)["cluster"]

@@ -8,8 +8,8 @@ from typing import Literal, TypeVar
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import AWS_ERRORS, code_of
-from eks_teardown.request import Source, parse_input
+from eks_teardown.aws.calls import AWS_ERRORS, code_of
+from eks_teardown.documents.request import Source, parse_input
 from eks_teardown.store.items import CLUSTER_ITEM_KEPT, CLUSTER_PREFIX, Asked, ClusterItem
 from eks_teardown.store.table import Table
 from eks_teardown.triggers.notice import Notice

@@ -11,8 +11,8 @@ from typing import Any, TextIO
 
 import boto3
 
-from eks_teardown.aws import WORKERS, Aws
-from eks_teardown.deployed.brakes import SharedDesk
+from eks_teardown.aws.calls import WORKERS, Aws
+from eks_teardown.deployed.brakes import SharedCoordinator
 from eks_teardown.deployed.leases import Leases
 from eks_teardown.deployed.settings import Settings, read_settings
 from eks_teardown.deployed.time_limit import TimeLimit
@@ -20,7 +20,7 @@ from eks_teardown.stages.context import Context
 from eks_teardown.store.bucket import BucketBlobs
 from eks_teardown.store.records import Records
 from eks_teardown.store.table import Table
-from eks_teardown.times import Clock, SystemClock
+from eks_teardown.values.times import Clock, SystemClock
 
 # A step writes up to 9 events, and an execution dies at 25,000. The other half is for retries.
 MAX_STEPS = 1300
@@ -55,9 +55,9 @@ def build(settings: Settings, session: Any, clock: Clock, log: TextIO, workers: 
         aws=aws,
         config=settings.config,
         records=Records(BucketBlobs(aws, settings.bucket)),
-        deployed=True,
+        unattended=True,
         clock=clock,
-        desk=SharedDesk(leases, settings.config),
+        coordinator=SharedCoordinator(leases, settings.config),
         max_steps=MAX_STEPS,
     )
     limit = TimeLimit()

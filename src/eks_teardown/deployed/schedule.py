@@ -5,15 +5,15 @@ from datetime import datetime, timedelta
 
 from aws_lambda_powertools.metrics import MetricUnit
 
-from eks_teardown.aws import AWS_ERRORS, explain
+from eks_teardown.aws.calls import AWS_ERRORS, explain
 from eks_teardown.config import Config
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import Json, emit, logger
-from eks_teardown.marks import Marks, Tags
-from eks_teardown.record import Life
-from eks_teardown.request import Source
-from eks_teardown.stages.leak_detection import Detection, Sign, cluster_named, look_at, search
+from eks_teardown.documents.record import Life
+from eks_teardown.documents.request import Source
+from eks_teardown.stages.leak_detection import Detection, Sign, cluster_named, detect_leak, search
 from eks_teardown.store.items import CLUSTER_PREFIX, REMINDER_GAP, ClusterItem
+from eks_teardown.tags.marks import Marks, Tags
 from eks_teardown.triggers.notice import Notice
 
 # An apply builds its network before its cluster, and a destroy removes it after.
@@ -61,7 +61,7 @@ def _check_name(
     if cluster:
         run = Marks(name, config.tags).run_of(cluster.get("tags") or {}) or ""
         life = leases.change(name, lambda item: item.note_cluster(cluster["createdAt"], run, now))
-    detected = look_at(runtime.timed_context, name, cluster, marked, life)
+    detected = detect_leak(runtime.timed_context, name, cluster, marked, life)
     sign = detected.sign
 
     def note(item: ClusterItem) -> ClusterItem:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from eks_teardown.config import Config
-from eks_teardown.names import Place
-from eks_teardown.serial import from_data
+from eks_teardown.documents.serial import from_data
+from eks_teardown.values.names import Place
 
 BUCKET = "EKS_TEARDOWN_BUCKET"
 TABLE = "EKS_TEARDOWN_TABLE"

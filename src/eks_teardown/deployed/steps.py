@@ -10,10 +10,10 @@ from eks_teardown.deployed.finish.report import run_report
 from eks_teardown.deployed.notify.delivery import announce
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import Handler, Json, emit, lambda_handler, logger
+from eks_teardown.documents.report import Row
+from eks_teardown.documents.request import parse_input
+from eks_teardown.documents.serial import from_data, to_data
 from eks_teardown.errors import BadInput
-from eks_teardown.report import Row
-from eks_teardown.request import parse_input
-from eks_teardown.serial import from_data, to_data
 from eks_teardown.stages.admit import admit
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from http import HTTPStatus
 
-from eks_teardown.aws import AWS_ERRORS, explain, unless_gone
+from eks_teardown.aws.calls import AWS_ERRORS, explain, unless_gone
 from eks_teardown.deployed.intake import NOTHING_NEW, take_all
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import Json, emit, logger

@@ -5,11 +5,11 @@ from dataclasses import replace
 from eks_teardown.config import Config
 from eks_teardown.deployment import STACK_NAME
 from eks_teardown.model import CLUSTER, Power
-from eks_teardown.names import Place
 from eks_teardown.permissions.documents import Statement, fits_one_policy, statement
 from eks_teardown.permissions.fence import fenced, rights_of
 from eks_teardown.permissions.functions import DELETING, SCHEDULE, kinds_deleted_by, reads_of
 from eks_teardown.permissions.wildcards import with_reads_shortened
+from eks_teardown.values.names import Place
 
 
 def ci_statements(

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from eks_teardown.config import Config
-from eks_teardown.names import Place
 from eks_teardown.permissions.documents import Condition, Statement, statement
 from eks_teardown.resources.kind import Fence, Grant, Kind
 from eks_teardown.resources.registry import kinds
+from eks_teardown.values.names import Place
 
 _CLUSTER, _BUCKET = "{cluster}", "{bucket}"
 _VIA_CLOUDFORMATION = {"ForAnyValue:StringEquals": {"aws:CalledVia": ["cloudformation.amazonaws.com"]}}

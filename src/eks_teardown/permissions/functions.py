@@ -2,7 +2,6 @@
 
 from eks_teardown.config import Config
 from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Power
-from eks_teardown.names import Place
 from eks_teardown.permissions.documents import Statement, statement
 from eks_teardown.permissions.fence import fenced, opt_in_reads, rights_of
 from eks_teardown.permissions.wildcards import with_denials_widened
@@ -10,10 +9,11 @@ from eks_teardown.resources import marked_names
 from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.registry import kinds
 from eks_teardown.stages.delete import CLUSTER_PHASES, NODEGROUP_PHASES, SWEEP_PHASES
+from eks_teardown.values.names import Place
 
 DELETING = {"nodegroups": NODEGROUP_PHASES, "cluster": CLUSTER_PHASES, "sweep": SWEEP_PHASES}
-LOOKING = ("admit", *DELETING, "look_again", "verify")
-WORKFLOW = (*LOOKING, "report")
+READING = ("admit", *DELETING, "look_again", "verify")
+WORKFLOW = (*READING, "report")
 INTAKE = "intake"
 SCHEDULE = "schedule"
 CUT_SHORT = "cut_short"
@@ -29,7 +29,7 @@ def reads_of(function: str, config: Config, place: Place) -> list[Statement]:
     if function == SCHEDULE:
         of_eks = ("eks:ListClusters", "eks:DescribeCluster", "eks:ListNodegroups", "eks:DescribeNodegroup")
         return [statement("Allow", [*of_eks, *marked_names.READS], ["*"])]
-    if function in LOOKING:
+    if function in READING:
         actions = (action for kind in kinds().values() for action in kind.reads)
         return [statement("Allow", actions, ["*"]), *opt_in_reads(config, place)]
     return []

@@ -5,10 +5,10 @@ from datetime import datetime
 from functools import cached_property
 
 from eks_teardown.config import Config
-from eks_teardown.marks import Marks, marks_for
+from eks_teardown.documents.record import Entry, Record
 from eks_teardown.model import CLUSTER, Power, Ref, Resource, Survey, ref
-from eks_teardown.policy.terraform_state import StateProof
-from eks_teardown.record import Entry, Record
+from eks_teardown.policy.facts.state import StateProof
+from eks_teardown.tags.marks import Marks, marks_for
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Case:
     record: Record
     config: Config
     now: datetime
-    deployed: bool  # on the command line, the operator stands in for the scope, the mode and the mark
+    unattended: bool  # on the command line, the operator stands in for the scope, the mode and the mark
 
     @cached_property
     def marks(self) -> Marks:
@@ -57,12 +57,12 @@ class Case:
 
     @property
     def dry(self) -> bool:
-        return self.record.request.dry_run or (self.deployed and self.config.mode is Power.OBSERVE)
+        return self.record.request.dry_run or (self.unattended and self.config.mode is Power.OBSERVE)
 
     @property
     def may_finish(self) -> bool:
         """`observe` shows what `finish` would do."""
-        return not self.deployed or self.config.mode is not Power.UNBLOCK
+        return not self.unattended or self.config.mode is not Power.UNBLOCK
 
     def run_of(self, resource: Resource) -> str | None:
         return self.marks.run_of(resource.tags)

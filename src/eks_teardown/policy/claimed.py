@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Mapping
 
-from eks_teardown import claims
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.facts.proof import conflict_on, is_declared
 from eks_teardown.policy.finding import Finding, Standing
-from eks_teardown.policy.ownership import conflict_on, is_declared
 from eks_teardown.policy.same_run import needed_by
-from eks_teardown.times import ROUNDING
+from eks_teardown.tags import claims
+from eks_teardown.values.times import ROUNDING
 
 _OUTSIDE = Finding(Standing.OTHERS, "it names the cluster, but is outside the cluster's VPC")
 _TYPED = "its tag names the cluster, but nothing shows that a controller made it"
@@ -18,8 +18,8 @@ class Claimed:
     """Judges resources whose only proof is a claim."""
 
     def __init__(self, case: Case, proofs: Collection[Ref]) -> None:
-        self._case, self._proofs, self._things = case, proofs, case.survey.resources
-        proved = [self._things[reference] for reference in proofs]
+        self._case, self._proofs, self._resources = case, proofs, case.survey.resources
+        proved = [self._resources[reference] for reference in proofs]
         self._where_it_ran = {
             t.vpc for t in proved if t.vpc and (is_declared(t, case) or claims.EKS.is_on(t.tags, case.name))
         }
@@ -28,7 +28,7 @@ class Claimed:
         within = (
             resource for resource in proved if self._is_own(resource.vpc) or self._is_in_our_groups(resource)
         )
-        self.under_our_own = needed_by(within, self._things)
+        self.under_our_own = needed_by(within, self._resources)
         self.outside: set[Ref] = set()
         self.placed: set[Ref] = set()
         self._servers = [
@@ -54,18 +54,20 @@ class Claimed:
 
     def _is_own(self, vpc: Ref) -> bool:
         """A root can tag the default VPC, which is everyone's."""
-        return vpc in self._proofs and vpc not in self._with_neighbours and not self._things[vpc].spared
+        return vpc in self._proofs and vpc not in self._with_neighbours and not self._resources[vpc].spared
 
     def _is_in_our_groups(self, resource: Resource) -> bool:
         """Self-managed nodes have no controller, but they are in the run's own security groups."""
-        members = filter(None, map(self._things.get, resource.parts))
-        used = filter(None, (self._things.get(reference) for member in members for reference in member.uses))
+        members = filter(None, map(self._resources.get, resource.parts))
+        used = filter(
+            None, (self._resources.get(reference) for member in members for reference in member.uses)
+        )
         return not resource.is_stack and any(
             one.holds_name_in_vpc and is_declared(one, self._case) for one in used
         )
 
     def _serves_another(self, resource: Resource) -> Finding | None:
-        for served in filter(None, map(self._things.get, resource.serves)):
+        for served in filter(None, map(self._resources.get, resource.serves)):
             if not self._could_be_ours(served):
                 return Finding(
                     Standing.OTHERS, f"it names the cluster, but serves the {served}, which is not the run's"
@@ -73,7 +75,8 @@ class Claimed:
             if doubt := self._serves_another(served):
                 return doubt
         if resource.serves_unread and any(
-            t.tenant and t.vpc == resource.vpc and not self._could_be_ours(t) for t in self._things.values()
+            t.tenant and t.vpc == resource.vpc and not self._could_be_ours(t)
+            for t in self._resources.values()
         ):
             return Finding(Standing.UNSURE, f"could not check whom it serves: {resource.serves_unread}")
         return None
@@ -91,7 +94,7 @@ class Claimed:
         return None
 
     def _could_be_ours(self, resource: Resource) -> bool:
-        whole = self._things.get(resource.part_of)
+        whole = self._resources.get(resource.part_of)
         is_proved = resource.ref in self._proofs and not conflict_on(resource, self._case)
         return is_proved or (whole is not None and self._could_be_ours(whole))
 

@@ -5,8 +5,8 @@ from datetime import timedelta
 from eks_teardown.model import Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.finding import Standing
-from eks_teardown.policy.in_use import Stay
 from eks_teardown.policy.is_over import Coverage
+from eks_teardown.policy.rules.in_use import Stay
 
 _STACK_LAG = timedelta(minutes=1)  # a member that is being created is dated from just before it exists
 

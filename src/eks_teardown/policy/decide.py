@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from eks_teardown.documents.record import Record
 from eks_teardown.model import Ref
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.decision import Plan
-from eks_teardown.policy.explain import all_kept, stays_to_report
-from eks_teardown.policy.gate import refusal_in, why_nothing_may_go
+from eks_teardown.policy.facts.proof import proofs_in
 from eks_teardown.policy.history import copy_of, note_plan, note_survey
 from eks_teardown.policy.is_over import Coverage
-from eks_teardown.policy.keep import keep_what_must_stay
 from eks_teardown.policy.order import steps_for
-from eks_teardown.policy.ownership import proofs_in
+from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.rules.gate import refusal_in, why_nothing_may_go
+from eks_teardown.policy.rules.keeps import keep_what_must_stay
 from eks_teardown.policy.select import Selected
-from eks_teardown.record import Record
+from eks_teardown.policy.verdict.explain import all_kept, stays_to_report
 
 
 def decide(seen: Case) -> tuple[Plan, Record]:

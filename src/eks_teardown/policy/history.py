@@ -5,17 +5,17 @@ from copy import copy
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from eks_teardown.documents.record import Entry, Life, Record
+from eks_teardown.documents.request import Source, Trigger
 from eks_teardown.model import CLUSTER, Ref, Resource, is_stack
 from eks_teardown.policy.case import Case, entry_key
-from eks_teardown.policy.decision import Plan
-from eks_teardown.policy.expiry import expiry_counts, expiry_of
-from eks_teardown.policy.life import life_in
+from eks_teardown.policy.facts.expiry import expiry_counts, expiry_of
+from eks_teardown.policy.facts.life import life_in
+from eks_teardown.policy.facts.proof import is_declared
 from eks_teardown.policy.neighbours import vouches
-from eks_teardown.policy.ownership import is_declared
-from eks_teardown.policy.verdict import blind_spots_of
-from eks_teardown.record import Entry, Life, Record
-from eks_teardown.request import Source, Trigger
-from eks_teardown.times import format_duration
+from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.verdict.outcome import blind_spots_of
+from eks_teardown.values.times import format_duration
 
 MAX_ACCEPTED_DELETES = 3
 LINGERING_LIMIT = timedelta(minutes=20)
@@ -84,8 +84,8 @@ def _pin_from_state(case: Case, proofs: Collection[Ref]) -> None:
 
 def _note_cluster(case: Case) -> None:
     record, cluster = case.record, case.live
-    never_looked = record.looks == record.first_look or record.blind.get(CLUSTER) == record.looks - 1
-    if cluster and record.cluster is None and never_looked:
+    never_read = record.looks == record.first_look or record.blind.get(CLUSTER) == record.looks - 1
+    if cluster and record.cluster is None and never_read:
         record.cluster = cluster
     if cluster and case.is_pinned(cluster):
         record.cluster, record.cluster_gone = cluster, None
@@ -143,7 +143,7 @@ def _note_sightings(case: Case, proved: list[Resource]) -> None:
 
 
 def _retire_namesake(resource: Resource, case: Case) -> None:
-    """With no time or id to pin it by, a name that was seen gone and is back is another thing."""
+    """With no time or id to pin it by, a name that was seen gone and is back is another resource."""
     entries, key = case.record.entries, entry_key(resource, case.marks)
     if resource.reusable_id and not resource.pin and key in entries and entries[key].gone:
         entries[f"{key}#{case.record.looks}"] = entries.pop(key)
@@ -219,9 +219,9 @@ def note_plan(plan: Plan) -> None:
     if case.dry:
         return
     case.record.finishing |= plan.coverage.cluster_over and case.may_finish
-    case.record.spoiled = bool(blind_spots_of(plan)) or any(stay.spoils for stay in plan.stays.values())
+    case.record.spoiled = bool(blind_spots_of(plan)) or any(stay.blocks_clean for stay in plan.stays.values())
     for step in plan.steps:
-        resource, entry = step.thing, _entry_for(step.thing, case)
+        resource, entry = step.resource, _entry_for(step.resource, case)
         if not entry.proof or entry.automatic:
             entry.proof = step.proof
         # What AWS was to remove stays out of the report, unless we have to delete it after all.

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from datetime import timedelta
 
+from eks_teardown.documents.record import Entry, Record
+from eks_teardown.documents.request import Source
 from eks_teardown.model import Outcome
-from eks_teardown.policy.notice import NOTICE_LASTS
-from eks_teardown.policy.terraform_state import is_same_cluster
-from eks_teardown.record import Entry, Record
-from eks_teardown.request import Source
+from eks_teardown.policy.facts.notice import NOTICE_LASTS
+from eks_teardown.policy.facts.state import is_same_cluster
 
 _LIFE_KEPT = timedelta(days=365)  # the longest max_runtime
 _SETTLED = (Outcome.CLEAN, Outcome.NOT_FOUND)

@@ -4,18 +4,15 @@ from collections.abc import Mapping
 from datetime import datetime
 from functools import cached_property
 
+from eks_teardown.documents.request import Source, Trigger
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.claimed import Claimed
-from eks_teardown.policy.expiry import expiry_counts, expiry_of
-from eks_teardown.policy.finding import Finding, Standing
-from eks_teardown.policy.life import lived_after
-from eks_teardown.policy.live_cluster import lives_with_cluster
-from eks_teardown.policy.neighbours import SharedMark
-from eks_teardown.policy.ownerless import is_being_built, ownerless_among
-from eks_teardown.policy.ownership import conflict_on, is_declared
-from eks_teardown.policy.same_run import of_another_run, referred_to, tied_in
-from eks_teardown.policy.triggers import (
+from eks_teardown.policy.facts.expiry import expiry_counts, expiry_of
+from eks_teardown.policy.facts.life import lived_after
+from eks_teardown.policy.facts.ownerless import is_being_built, ownerless_among
+from eks_teardown.policy.facts.proof import conflict_on, is_declared
+from eks_teardown.policy.facts.triggers import (
     Age,
     age_of,
     covers,
@@ -23,7 +20,10 @@ from eks_teardown.policy.triggers import (
     ready_at,
     sorted_triggers,
 )
-from eks_teardown.request import Source, Trigger
+from eks_teardown.policy.finding import Finding, Standing
+from eks_teardown.policy.live_cluster import lives_with_cluster
+from eks_teardown.policy.neighbours import SharedMark
+from eks_teardown.policy.same_run import of_another_run, referred_to, tied_in
 
 _OVER = Finding(Standing.OVER)
 
@@ -156,7 +156,7 @@ class Coverage:
         case = self._case
         if self.findings.get(resource.vpc) == _OVER or resource.ref in self.ownerless:
             return _OVER
-        if self.ownerless and case.deployed and not case.record.vouched:
+        if self.ownerless and case.unattended and not case.record.vouched:
             return Finding(Standing.OTHERS, "nothing shows that its cluster had the mark")
         if any(covers(trigger, resource, case) for trigger in self.ready):
             return _OVER

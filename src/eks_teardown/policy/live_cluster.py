@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
-from eks_teardown.times import ROUNDING
+from eks_teardown.values.times import ROUNDING
 
 
 def lives_with_cluster(case: Case, proved: Collection[Resource]) -> set[Ref]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
-from eks_teardown.marks import Tags
 from eks_teardown.model import CLUSTER, OTHER_CLUSTERS, OTHER_REGIONS, Ref, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.finding import Finding, Standing
 from eks_teardown.policy.same_run import needed_by, reach
+from eks_teardown.tags.marks import Tags
 
 _UNCHECKED = "could not check that no other cluster shares its mark"
 

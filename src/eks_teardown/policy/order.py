@@ -8,8 +8,8 @@ from graphlib import CycleError, TopologicalSorter
 from eks_teardown.model import Phase, Ref, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.cloudformation import goes_before_its_stack
-from eks_teardown.policy.decision import Step
 from eks_teardown.policy.is_over import Coverage
+from eks_teardown.policy.plan import Step
 from eks_teardown.policy.same_run import of_another_run
 
 Blockers = dict[Ref, set[Ref]]

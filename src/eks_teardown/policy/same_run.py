@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
+from eks_teardown.documents.request import Source
 from eks_teardown.model import Phase, Ref, Resource
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.ownership import is_declared
-from eks_teardown.policy.triggers import Age, age_of
-from eks_teardown.request import Source
+from eks_teardown.policy.facts.proof import is_declared
+from eks_teardown.policy.facts.triggers import Age, age_of
 
 
 def of_another_run(resource: Resource, case: Case) -> bool:

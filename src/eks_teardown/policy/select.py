@@ -3,20 +3,20 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
+from eks_teardown.documents.request import Source, Trigger
 from eks_teardown.model import Phase, Ref, Resource
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.facts.proof import conflict_on
+from eks_teardown.policy.facts.triggers import created_after
 from eks_teardown.policy.finding import Standing
 from eks_teardown.policy.is_over import Coverage
-from eks_teardown.policy.ownership import conflict_on
 from eks_teardown.policy.same_run import of_another_run
-from eks_teardown.policy.triggers import created_after
-from eks_teardown.request import Source, Trigger
 
 
 class Selected:
     def __init__(self, case: Case, proofs: Mapping[Ref, str], coverage: Coverage) -> None:
         self._case = case
-        self._things = case.survey.resources
+        self._resources = case.survey.resources
         self._proofs, self._void = proofs, coverage.triggers.void
         self._finishing = case.may_finish and coverage.in_force
         self._went = {entry.ref for entry in case.record.entries.values() if entry.proof and entry.gone}
@@ -38,7 +38,7 @@ class Selected:
             or all(self._is_about_another_run(t, cluster) for t in case.record.triggers)
         ):
             return {}
-        attached = [resource for resource in self._things.values() if resource.phase is Phase.ATTACHED]
+        attached = [resource for resource in self._resources.values() if resource.phase is Phase.ATTACHED]
         wanted = {resource.ref: why for resource in attached if (why := self._why_unblock(resource))}
         refused = any(
             trigger.source is Source.REFUSED_DELETE
@@ -65,11 +65,11 @@ class Selected:
 
     def _with_dependents(self) -> dict[Ref, str]:
         dependents = defaultdict(list)
-        for resource in self._things.values():
+        for resource in self._resources.values():
             for leader in (resource.part_of, *resource.follows):
                 dependents[leader].append(resource)
         reasons: dict[Ref, str] = {}
-        queue = list(self._things.values())
+        queue = list(self._resources.values())
         while queue:
             resource = queue.pop()
             if resource.ref not in reasons and (reason := self._reason(resource, reasons)):
@@ -81,9 +81,13 @@ class Selected:
         case, own = self._case, self.own.get(resource.ref, "")
         if resource.part_of and not case.survey.confirms_absent(resource.part_of):
             return (
-                f"AWS removes it with {self._things[resource.part_of]}" if resource.part_of in going else ""
+                f"AWS removes it with {self._resources[resource.part_of]}"
+                if resource.part_of in going
+                else ""
             )
-        leaders = [self._things[reference] for reference in resource.follows if reference in self._things]
+        leaders = [
+            self._resources[reference] for reference in resource.follows if reference in self._resources
+        ]
         if own and (resource.controlled or not leaders):
             return own
         if any(case.hold_on(leader) for leader in leaders):

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from eks_teardown.model import Ref, Resource, Takeover
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.facts.proof import conflict_on, is_declared
 from eks_teardown.policy.finding import Standing
-from eks_teardown.policy.in_use import Stay
 from eks_teardown.policy.is_over import Coverage
-from eks_teardown.policy.ownership import conflict_on, is_declared
+from eks_teardown.policy.rules.in_use import Stay
 
 
 def taken_over(resource: Resource, case: Case, coverage: Coverage, selected: Collection[Ref]) -> Stay | None:
@@ -22,13 +22,13 @@ def taken_over(resource: Resource, case: Case, coverage: Coverage, selected: Col
             reason = (
                 f"it feeds the {resources[fed]}, which is not this run's, so another may have overwritten it"
             )
-            return Stay(reason, spoils=False, held_by=fed)
+            return Stay(reason, blocks_clean=False, held_by=fed)
         if fed not in resources and not case.survey.confirms_absent(fed):
             return Stay(f"could not check whose the {fed} is that it feeds")
     for run, sign in _later_runs(case, coverage).items():
         if resource.takeover is Takeover.OVERWRITES or run == case.run_of(resource):
             reason = f"a later run may have taken it over: the {sign} is not known to be over"
-            return Stay(reason, spoils=False, held_by=sign.ref)
+            return Stay(reason, blocks_clean=False, held_by=sign.ref)
     return None
 
 

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
+from eks_teardown.documents.report import Report, Row
 from eks_teardown.model import Ref, split_ref
-from eks_teardown.report import Report, Row
 from eks_teardown.reporting.sections import section_key
 from eks_teardown.reporting.standing import noun_of
 from eks_teardown.reporting.text import printable

@@ -3,22 +3,22 @@
 from dataclasses import replace
 from datetime import datetime
 
+from eks_teardown.documents.record import Entry, Record
+from eks_teardown.documents.report import Action, Cause, Report, Row, Subject
 from eks_teardown.model import OTHER_REGIONS, Outcome, Ref, split_ref
-from eks_teardown.policy.collisions import Names, names_barred, names_in
-from eks_teardown.policy.data import why_data_stays
-from eks_teardown.policy.decision import Plan, Step
-from eks_teardown.policy.in_use import Stay
+from eks_teardown.policy.names.collisions import Names, names_barred, names_in
 from eks_teardown.policy.order import blockers_among
-from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command, unchecked_in, verdict_of
-from eks_teardown.policy.wishes import remarks_in, reminders_in
-from eks_teardown.record import Entry, Record
-from eks_teardown.report import Action, Cause, Report, Row, Subject
+from eks_teardown.policy.plan import Plan, Step
+from eks_teardown.policy.rules.data import why_data_stays
+from eks_teardown.policy.rules.in_use import Stay
+from eks_teardown.policy.verdict.outcome import Verdict, blind_spots_of, run_command, unchecked_in, verdict_of
+from eks_teardown.policy.verdict.remarks import remarks_in, reminders_in
 from eks_teardown.reporting.cost import cost_of_plan, cost_of_record
 from eks_teardown.reporting.links import console_url
 from eks_teardown.reporting.names import names_checked, warnings_about
 from eks_teardown.reporting.parents import after_rows, held_by_rows, wholes_in_plan, wholes_in_record
 from eks_teardown.reporting.text import counted
-from eks_teardown.times import format_time
+from eks_teardown.values.times import format_time
 
 INCOMPLETE = "This is a plan, and it is incomplete. Of what was read,"
 
@@ -43,7 +43,10 @@ def preview_of(plan: Plan) -> Report:
     if plan.refusal:
         return report_of(plan)
     ending = verdict_of(plan)
-    rows = [*(_row(s.thing.ref, plan, Action.WOULD_DELETE, s.proof, s) for s in _told(plan)), *_staying(plan)]
+    rows = [
+        *(_row(s.resource.ref, plan, Action.WOULD_DELETE, s.proof, s) for s in _told(plan)),
+        *_staying(plan),
+    ]
     count = len(_told(plan))
     reason = f"{counted(count, 'resource')} would be deleted."
     if blind_spots_of(plan):
@@ -59,7 +62,7 @@ def preview_of(plan: Plan) -> Report:
     return replace(_with_look(plan, verdict, rows), would_end=ending.outcome)
 
 
-def report_without_look(record: Record, verdict: Verdict, now: datetime) -> Report:
+def report_without_read(record: Record, verdict: Verdict, now: datetime) -> Report:
     """From the record alone: for a refusal by name, a crash or an interruption."""
     unsure = "its state was not read again"
     pending = [e for e in record.entries.values() if e.proof and not (e.gone or e.automatic)]
@@ -129,10 +132,12 @@ def _with_look(plan: Plan, verdict: Verdict, rows: list[Row]) -> Report:
 
 def _warnings(plan: Plan, names: Names) -> list[str]:
     case = plan.case
-    if case.live and not plan.coverage.cluster_over:
+    if case.live and not plan.run.cluster_is_due:
         return []
-    told = {step.thing.ref for step in plan.steps} | {r for r, stay in plan.stays.items() if stay.spoils}
-    quiet = [holder.thing for holder in names.holders if holder.thing.ref not in told]
+    told = {step.resource.ref for step in plan.steps} | {
+        r for r, stay in plan.stays.items() if stay.blocks_clean
+    }
+    quiet = [holder.resource for holder in names.holders if holder.resource.ref not in told]
     warnings = [
         f"The {resource} stays, so a run that creates that name will collide." for resource in quiet[:5]
     ]
@@ -160,7 +165,7 @@ def _warnings(plan: Plan, names: Names) -> list[str]:
 
 def _told(plan: Plan) -> list[Step]:
     """What AWS removes by itself is no item of ours."""
-    return [step for step in plan.steps if not step.automatic and not step.thing.lingers]
+    return [step for step in plan.steps if not step.automatic and not step.resource.lingers]
 
 
 def _done(record: Record) -> list[Row]:
@@ -198,23 +203,26 @@ def _entry_row(entry: Entry, action: Action, reason: str) -> Row:
 
 
 def _undone(step: Step, plan: Plan) -> Row:
-    entry = plan.case.entry_of(step.thing)
-    if step.thing.leaving:
+    entry = plan.case.entry_of(step.resource)
+    if step.resource.leaving:
         action, reason = Action.UNKNOWN, "AWS has accepted the delete, and carries on with it"
     elif entry and entry.error:
         action, reason = Action.FAILED, entry.error
     elif entry and entry.requested:
-        action, reason = Action.FAILED if step.thing.failed else Action.UNKNOWN, "its deletion had not ended"
+        action, reason = (
+            Action.FAILED if step.resource.failed else Action.UNKNOWN,
+            "its deletion had not ended",
+        )
     else:
         action, reason = Action.KEPT, "its turn had not come"
     return replace(
-        _row(step.thing.ref, plan, action, reason, step), blocks_clean=True, deleting=step.thing.leaving
+        _row(step.resource.ref, plan, action, reason, step), blocks_clean=True, deleting=step.resource.leaving
     )
 
 
 def _staying(plan: Plan) -> list[Row]:
-    ordered = sorted(plan.stays.items(), key=lambda item: (not item[1].spoils, item[0]))
-    remaining = {r: plan.case.survey.resources[r] for r, stay in ordered if stay.spoils}
+    ordered = sorted(plan.stays.items(), key=lambda item: (not item[1].blocks_clean, item[0]))
+    remaining = {r: plan.case.survey.resources[r] for r, stay in ordered if stay.blocks_clean}
     blockers = blockers_among(remaining, plan.case.cluster_ref, ())
     return [replace(_stay_row(r, stay, plan), after=tuple(blockers.get(r, ()))) for r, stay in ordered]
 
@@ -229,8 +237,8 @@ def _stay_row(reference: Ref, stay: Stay, plan: Plan) -> Row:
     remedy = holder.remedy if holder and holder.only_a_link else resource.remedy
     of_its_kind = (resource.spared, resource.unreadable, why_data_stays(resource, plan.case.config))
     may_be_deleted = stay.reason in of_its_kind and not resource.spared_by_choice
-    command = (resource.delete_command if may_be_deleted else "") or (remedy if stay.spoils else "")
-    return replace(row, blocks_clean=stay.spoils, held_by=stay.held_by, command=command)
+    command = (resource.delete_command if may_be_deleted else "") or (remedy if stay.blocks_clean else "")
+    return replace(row, blocks_clean=stay.blocks_clean, held_by=stay.held_by, command=command)
 
 
 def _row(reference: Ref, plan: Plan, action: Action, reason: str, step: Step | None = None) -> Row:

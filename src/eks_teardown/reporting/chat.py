@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from eks_teardown.report import Report
+from eks_teardown.documents.report import Report
 from eks_teardown.reporting.limits import WITHHELD, Limits
 from eks_teardown.reporting.links import object_url
 from eks_teardown.reporting.markdown import SIGNS, is_plain

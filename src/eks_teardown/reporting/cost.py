@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from eks_teardown.documents.record import Record
+from eks_teardown.documents.report import Action, Charge, Cost, Report, Row
 from eks_teardown.model import Ref
-from eks_teardown.policy.decision import Plan
-from eks_teardown.record import Record
-from eks_teardown.report import Action, Charge, Cost, Report, Row
+from eks_teardown.policy.plan import Plan
 from eks_teardown.reporting.parents import with_wholes
 from eks_teardown.resources import prices
 
@@ -28,7 +28,9 @@ def cost_of_record(record: Record, now: datetime) -> Cost | None:
 def cost_of_plan(plan: Plan) -> Cost | None:
     """What went, what is to go, and what should have gone. What is rightly left alone is no leak."""
     case, resources = plan.case, plan.case.survey.resources
-    leaked = {step.thing.ref for step in plan.steps} | {r for r, stay in plan.stays.items() if stay.spoils}
+    leaked = {step.resource.ref for step in plan.steps} | {
+        r for r, stay in plan.stays.items() if stay.blocks_clean
+    }
     meters = [meter for meter in _remembered(case.record) if meter.stop]
     for resource in resources.values():
         if resource.hourly_cost and leaked.intersection(with_wholes(resource.ref, resources)):

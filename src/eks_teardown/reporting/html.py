@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eks_teardown.report import Report
+from eks_teardown.documents.report import Report
 from eks_teardown.reporting.blocking import HOLDER, stops_of
 from eks_teardown.reporting.drawing import ROW, drawing_of
 from eks_teardown.reporting.text import dollars

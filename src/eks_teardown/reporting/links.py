@@ -3,8 +3,8 @@
 import re
 from urllib.parse import quote
 
-from eks_teardown.names import REGION
-from eks_teardown.report import Subject
+from eks_teardown.documents.report import Subject
+from eks_teardown.values.names import REGION
 
 _EXECUTION = re.compile(r"arn:aws[a-z-]*:states:[!-~]{1,240}")
 _HOSTS = {

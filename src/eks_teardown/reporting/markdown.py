@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from eks_teardown.report import Report
+from eks_teardown.documents.report import Report
 from eks_teardown.reporting.limits import Limits
 from eks_teardown.reporting.sections import Item, Section
 from eks_teardown.reporting.view import OVERDUE, View, view_of

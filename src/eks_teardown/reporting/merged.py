@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from eks_teardown.documents.report import Action, Report, Row
 from eks_teardown.model import Outcome, Ref
-from eks_teardown.report import Action, Report, Row
 from eks_teardown.reporting.cost import joint_cost
 
 _OUR_WORK = (Action.WOULD_DELETE, Action.DELETED, Action.SCHEDULED)

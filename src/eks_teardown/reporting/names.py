@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
+from eks_teardown.documents.report import Name
 from eks_teardown.model import Ref, split_ref
-from eks_teardown.policy.collisions import Holder, Names, names_barred
-from eks_teardown.report import Name
-from eks_teardown.times import format_time
+from eks_teardown.policy.names.collisions import Holder, Names, names_barred
+from eks_teardown.values.times import format_time
 
 _MOST_TO_NAME = 5
 
@@ -15,7 +15,7 @@ def names_checked(names: Names) -> list[Name]:
     case, record = names.case, names.case.record
     answers = ((names.holders, True), (names.doubtful, None), (names.harmless, False))
     held = [
-        Name(h.thing.kind, h.thing.name, answer, h.why, h.thing.label)
+        Name(h.resource.kind, h.resource.name, answer, h.why, h.resource.label)
         for holders, answer in answers
         for h in holders
     ]
@@ -39,12 +39,12 @@ def warnings_about(names: Names, told: Collection[Ref] = ()) -> list[str]:
     """What fails nothing, and is still worth knowing. The report already speaks of what is `told`."""
     return [
         *names.gaps,
-        *_each([h for h in names.doubtful if h.thing.ref not in told], "may collide"),
-        *_each([h for h in names.harmless if h.thing.ref not in told], "is left, and should not collide"),
+        *_each([h for h in names.doubtful if h.resource.ref not in told], "may collide"),
+        *_each([h for h in names.harmless if h.resource.ref not in told], "is left, and should not collide"),
     ]
 
 
 def _each(holders: list[Holder], what: str) -> list[str]:
-    lines = [f"The {holder.thing} {what}: {holder.why}." for holder in holders[:_MOST_TO_NAME]]
+    lines = [f"The {holder.resource} {what}: {holder.why}." for holder in holders[:_MOST_TO_NAME]]
     more = len(holders) - len(lines)
     return [*lines, f"The same goes for {more} more."] if more else lines

@@ -2,21 +2,21 @@
 
 from dataclasses import replace
 
+from eks_teardown.documents.report import Action, Report
+from eks_teardown.documents.request import Source, Trigger
 from eks_teardown.model import Outcome
 from eks_teardown.policy.decide import decide
-from eks_teardown.policy.decision import Plan
-from eks_teardown.policy.next_command import hold_command
-from eks_teardown.policy.triggers import ready_at
-from eks_teardown.report import Action, Report
+from eks_teardown.policy.facts.triggers import ready_at
+from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.verdict.next_command import hold_command
 from eks_teardown.reporting.build import preview_of
 from eks_teardown.reporting.text import counted
-from eks_teardown.request import Source, Trigger
-from eks_teardown.times import format_time
+from eks_teardown.values.times import format_time
 
 
 def notice_of(plan: Plan) -> Report:
     case = plan.case
-    trigger = min(plan.coverage.triggers.unannounced, key=lambda trigger: ready_at(trigger, case))
+    trigger = min(plan.run.unannounced, key=lambda trigger: ready_at(trigger, case))
     due = ready_at(trigger, case)
     after_grace, _ = decide(
         replace(case, record=replace(case.record, request=replace(case.record.request, dry_run=True)))

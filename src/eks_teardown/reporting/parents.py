@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from eks_teardown.documents.record import Record
+from eks_teardown.documents.report import Row
 from eks_teardown.model import Ref, Resource
-from eks_teardown.policy.decision import Plan
-from eks_teardown.record import Record
-from eks_teardown.report import Row
+from eks_teardown.policy.plan import Plan
 
 # For each resource that is no row, those whose going takes it away.
 Wholes = Mapping[Ref, tuple[Ref, ...]]
@@ -25,8 +25,8 @@ def wholes_in_record(record: Record) -> dict[Ref, tuple[Ref, ...]]:
 
 
 def wholes_in_plan(plan: Plan) -> Wholes:
-    hidden = (step for step in plan.steps if step.automatic or step.thing.lingers)
-    planned = {step.thing.ref: tuple(step.after) or step.thing.follows for step in hidden}
+    hidden = (step for step in plan.steps if step.automatic or step.resource.lingers)
+    planned = {step.resource.ref: tuple(step.after) or step.resource.follows for step in hidden}
     return wholes_in_record(plan.case.record) | planned
 
 

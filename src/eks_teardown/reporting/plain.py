@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from eks_teardown.documents.report import Report
 from eks_teardown.model import Outcome
-from eks_teardown.report import Report
 from eks_teardown.reporting.limits import WITHHELD, Limits
 from eks_teardown.reporting.links import object_url
 from eks_teardown.reporting.sections import Item

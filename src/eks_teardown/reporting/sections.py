@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Literal
 
+from eks_teardown.documents.report import Action, Report, Row
 from eks_teardown.model import Ref, split_ref
-from eks_teardown.report import Action, Report, Row
 from eks_teardown.reporting.limits import Words
 from eks_teardown.reporting.standing import noun_of, remains
 from eks_teardown.reporting.text import counted

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from eks_teardown.documents.report import Action, Report, Row
 from eks_teardown.model import CLUSTER, Outcome
-from eks_teardown.report import Action, Report, Row
 from eks_teardown.reporting.text import dollars
 
 _MOST_NAMES, _MOST_KINDS = 4, 6

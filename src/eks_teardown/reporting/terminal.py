@@ -8,7 +8,7 @@ from typing import TextIO
 from rich.console import Console
 from rich.text import Text
 
-from eks_teardown.report import Report
+from eks_teardown.documents.report import Report
 from eks_teardown.reporting.sections import Item, Section
 from eks_teardown.reporting.text import inert, printable
 from eks_teardown.reporting.view import OVERDUE, View, view_of

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from eks_teardown.report import Moment, Report
+from eks_teardown.documents.report import Moment, Report
 from eks_teardown.reporting.text import printable
-from eks_teardown.times import format_duration
+from eks_teardown.values.times import format_duration
 
 _MOST_LANES = 9
 _THINNEST = 0.8  # percent: an instant still leaves a mark

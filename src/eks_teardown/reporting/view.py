@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import groupby
 
+from eks_teardown.documents.report import Action, Cause, Cost, Report
 from eks_teardown.model import Outcome
-from eks_teardown.report import Action, Cause, Cost, Report
 from eks_teardown.reporting.limits import WITHHELD as WITHHELD  # released under this name
 from eks_teardown.reporting.limits import Limits, Words
 from eks_teardown.reporting.links import console_url
@@ -16,7 +16,7 @@ from eks_teardown.reporting.sections import Item as Item  # released under this 
 from eks_teardown.reporting.sections import Section, Tone, section_key, sections_of
 from eks_teardown.reporting.standing import next_run_of, remains_of, still_billed
 from eks_teardown.reporting.text import dollars, list_price
-from eks_teardown.times import format_duration
+from eks_teardown.values.times import format_duration
 
 OVERDUE = "Kept past max_runtime"
 _TONES: dict[Outcome, Tone] = {

@@ -5,12 +5,12 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import explain, is_denied, unless_gone
-from eks_teardown.marks import Tags
+from eks_teardown.aws.calls import explain, is_denied, unless_gone
 from eks_teardown.model import STACK, Resource, ref
 from eks_teardown.resources.kind import Kind, aws_command
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds_in
+from eks_teardown.tags.marks import Tags
 
 
 class Indexed(Kind):

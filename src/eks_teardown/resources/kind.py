@@ -9,10 +9,10 @@ from enum import Enum, StrEnum, auto
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from eks_teardown.claims import ClaimTag
 from eks_teardown.config import Config
-from eks_teardown.marks import Tags
 from eks_teardown.model import STACK, DataClass, Deletion, Phase, Ref, Resource, Takeover, ref
+from eks_teardown.tags.claims import ClaimTag
+from eks_teardown.tags.marks import Tags
 
 if TYPE_CHECKING:
     from eks_teardown.resources.reader import Reader

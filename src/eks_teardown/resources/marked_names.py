@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from eks_teardown import claims
-from eks_teardown.aws import AWS_ERRORS, Aws, explain, is_gone, unless_closed
+from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain, is_gone, unless_closed
 from eks_teardown.config import Config
-from eks_teardown.marks import Tags
 from eks_teardown.model import BlindSpot
-from eks_teardown.names import CLUSTER_NAME
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.iam.base import HOME_REGIONS, details_of
 from eks_teardown.resources.kind import tags_of
 from eks_teardown.resources.kms.key import PENDING, conventional_alias
 from eks_teardown.resources.tag_index import tagged
+from eks_teardown.tags import claims
+from eks_teardown.tags.marks import Tags
+from eks_teardown.values.names import CLUSTER_NAME
 
 READS = (
     "tag:GetResources",
@@ -34,7 +34,7 @@ _Found = Iterator[tuple[str, Tags]]
 
 @dataclass(frozen=True)
 class MarkedNames:
-    things: dict[str, dict[str, Tags]]  # for each cluster name, each marked ARN with its tags
+    resources: dict[str, dict[str, Tags]]  # for each cluster name, each marked ARN with its tags
     blind_spots: tuple[BlindSpot, ...]
     spent: dict[str, str] = field(default_factory=dict)  # the cluster's name, by the resource's id
 
@@ -71,7 +71,7 @@ def leftover_names(aws: Aws, config: Config) -> MarkedNames:
         "the tag index": _claimed_in_index(aws),
         "autoscaling:group": _scaling_groups(aws, config),
     }
-    resources, blind_spots = defaultdict(dict, marked.things), list(marked.blind_spots)
+    resources, blind_spots = defaultdict(dict, marked.resources), list(marked.blind_spots)
     for kind, search in searches.items():
         try:
             for name, arn, tags in search:

@@ -5,15 +5,15 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, TypeVar, cast
 
-from eks_teardown.aws import AWS_ERRORS, Aws, explain, is_passing, unless_gone
+from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain, is_passing, unless_gone
 from eks_teardown.config import Config
-from eks_teardown.marks import Marks, Tags, marks_for
+from eks_teardown.documents.record import Record
 from eks_teardown.model import CLUSTER, STACK, BlindSpot, DataClass, Ref, Resource, Survey, ref, split_ref
-from eks_teardown.record import Record
 from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.registry import kinds, kinds_in
 from eks_teardown.resources.tag_index import tagged
 from eks_teardown.resources.turns import Turns
+from eks_teardown.tags.marks import Marks, Tags, marks_for
 
 T = TypeVar("T")
 

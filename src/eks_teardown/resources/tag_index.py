@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from eks_teardown.aws import Aws
-from eks_teardown.marks import Tags
+from eks_teardown.aws.calls import Aws
 from eks_teardown.resources.kind import tags_of
+from eks_teardown.tags.marks import Tags
 
 
 def tagged(

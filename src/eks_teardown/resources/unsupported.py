@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import AWS_ERRORS, explain, is_denied, is_gone
-from eks_teardown.marks import Tags
+from eks_teardown.aws.calls import AWS_ERRORS, explain, is_denied, is_gone
 from eks_teardown.model import Resource
 from eks_teardown.resources.delete_commands import delete_command
 from eks_teardown.resources.ec2.base import has_tags
@@ -15,6 +14,7 @@ from eks_teardown.resources.kind import Kind, Unique, aws_command, split_arn
 from eks_teardown.resources.names import KEY, key_refs
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kind_of
+from eks_teardown.tags.marks import Tags
 
 # These go with a cluster, a load balancer or an instance, and the tag index is slow to forget them.
 _GO_WITH_OTHERS = ("eks:", "elasticloadbalancing:listener", "ec2:fleet", "ec2:spot-instances-request")

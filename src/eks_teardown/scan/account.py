@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 
-from eks_teardown.aws import AWS_ERRORS, Aws, explain
+from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain
 from eks_teardown.model import CLUSTER, BlindSpot, Resource
 from eks_teardown.scan.grouping import by_mark
 from eks_teardown.scan.judging import judge
@@ -32,7 +32,7 @@ def scan_account(aws: Aws, terms: Terms, asked: Sequence[str] = ()) -> Scan:
         iam = pool.submit(_read_iam, aws, terms, regions)
         list(pool.map(lambda region: read_region(region, terms), regions))
         unread += unread_in(iam.result(), GLOBAL)
-        in_iam = _without_a_cluster(by_mark(iam.result().things, terms), regions)
+        in_iam = _without_a_cluster(by_mark(iam.result().resources, terms), regions)
         elsewhere: list[Region] = []
         if in_iam and asked:
             unasked = set(terms.config.regions or _enabled(aws, unread)).difference(names)

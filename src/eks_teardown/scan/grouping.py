@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from eks_teardown.marks import Tags
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.names import ALIAS
 from eks_teardown.resources.registry import kinds
 from eks_teardown.scan.reads import Terms
+from eks_teardown.tags.marks import Tags
 
 
 def by_mark(resources: Iterable[Resource], terms: Terms) -> dict[str, list[Resource]]:

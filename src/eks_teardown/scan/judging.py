@@ -3,22 +3,22 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from eks_teardown.aws import Aws
+from eks_teardown.aws.calls import Aws
 from eks_teardown.model import CLUSTER, Outcome, Resource
-from eks_teardown.names import CLUSTER_NAME
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.collisions import names_in
 from eks_teardown.policy.decide import decide
-from eks_teardown.policy.decision import Plan
-from eks_teardown.policy.expiry import expiry_of, is_overdue
+from eks_teardown.policy.facts.expiry import expiry_of, is_overdue
 from eks_teardown.policy.finding import Standing
-from eks_teardown.policy.next_command import next_command
-from eks_teardown.policy.verdict import verdict_of
-from eks_teardown.policy.wishes import remarks_in
+from eks_teardown.policy.names.collisions import names_in
+from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.verdict.next_command import next_command
+from eks_teardown.policy.verdict.outcome import verdict_of
+from eks_teardown.policy.verdict.remarks import remarks_in
 from eks_teardown.scan.neighbours import Neighbourhood
 from eks_teardown.scan.reads import Sighting, Terms
 from eks_teardown.scan.result import FailedGroup, Found, Would
-from eks_teardown.times import format_duration
+from eks_teardown.values.names import CLUSTER_NAME
+from eks_teardown.values.times import format_duration
 
 
 def judge(
@@ -33,7 +33,7 @@ def judge(
     """`own` is the cluster with its node groups. What is `claimed` counts only towards the cost."""
     # With no configuration there is no scope yet: show what a stack would do that had this name in it.
     config = terms.config if terms.config.clusters else replace(terms.config, clusters=("*",))
-    alone = Case(own.survey(*marked), terms.record_for(name, aws), config, terms.now, deployed=True)
+    alone = Case(own.survey(*marked), terms.record_for(name, aws), config, terms.now, unattended=True)
     case = replace(alone, survey=own.survey(*marked, *others.of(alone.marks, aws.place.region)))
     left = [resource for resource in marked if not resource.spent]
     resources = [case.live] if case.live else left
@@ -41,7 +41,7 @@ def judge(
     would, reason = _decision(plan, left)
     created = min((resource.created for resource in resources if resource.created), default=None)
     runs = {run for resource in resources if (run := case.run_of(resource))}
-    priced = {resource.ref: resource.hourly_cost for resource in (*own.things, *left, *claimed)}
+    priced = {resource.ref: resource.hourly_cost for resource in (*own.resources, *left, *claimed)}
     has_gone = case.survey.confirms_absent(case.cluster_ref)
     overdue = any(case.marks.borne_by(resource.tags) and is_overdue(resource, case) for resource in resources)
     return Found(
@@ -55,7 +55,7 @@ def judge(
         created=created,
         age_seconds=max(int((terms.now - created).total_seconds()), 0) if created else None,
         failed_nodegroups=[
-            _failure(resource) for resource in own.things if resource.failed and resource is not case.live
+            _failure(resource) for resource in own.resources if resource.failed and resource is not case.live
         ],
         hourly_cost=round(sum(priced.values()), 4),
         leftovers=[{"kind": resource.kind, "id": resource.id} for resource in left] if has_gone else [],
@@ -87,7 +87,7 @@ def _decision(plan: Plan, left: Sequence[Resource]) -> tuple[Would, str]:
         return Would.UNKNOWN, f"Its {what} could not be read."
     if not CLUSTER_NAME.fullmatch(case.name) and "=" not in case.name:
         return Would.LEAVE, f"The value of {case.config.tags.mark} is not a cluster's name."
-    if plan.steps and plan.coverage.in_force and case.may_finish:
+    if plan.steps and plan.run.is_due and case.may_finish:
         return Would.FINISH, _why_over(case, left)
     if plan.steps:
         return Would.UNBLOCK, "A node group has failed, and would make EKS refuse to delete the cluster."

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from eks_teardown.marks import Marks
 from eks_teardown.model import CLUSTER, Resource, split_ref
 from eks_teardown.resources.registry import kinds
 from eks_teardown.scan.regions import Region
+from eks_teardown.tags.marks import Marks
 
 Where = tuple[str, str]  # a region, and a cluster's name
 
@@ -20,8 +20,8 @@ class Neighbourhood:
         for region in regions:
             for name, own in region.clusters.items():
                 where = (region.aws.place.region, name)
-                for cluster in (resource for resource in own.things if resource.kind == CLUSTER):
-                    footing = dict.fromkeys(used for resource in own.things for used in resource.uses)
+                for cluster in (resource for resource in own.resources if resource.kind == CLUSTER):
+                    footing = dict.fromkeys(used for resource in own.resources for used in resource.uses)
                     self._clusters[where] = replace(cluster, uses=tuple(footing))
                     self._by_name[name].add(where)
                     for pair in cluster.tags.items():

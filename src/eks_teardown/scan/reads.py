@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from threading import Event
 
-from eks_teardown.aws import AWS_ERRORS, Aws
+from eks_teardown.aws.calls import AWS_ERRORS, Aws
 from eks_teardown.config import Config
-from eks_teardown.marks import Marks, Tags
+from eks_teardown.documents.record import Record
+from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.model import CLUSTER, NODEGROUP, BlindSpot, Resource, Survey
-from eks_teardown.record import Record
-from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.resources.kind import name_in
 from eks_teardown.resources.kms.key import every_alias
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
 from eks_teardown.resources.tag_index import tagged
+from eks_teardown.tags.marks import Marks, Tags
 
 Names = Callable[[], Iterable[str]]
 
@@ -49,11 +49,13 @@ class Terms:
 class Sighting:
     """What was seen of some kinds."""
 
-    things: list[Resource] = field(default_factory=list)
+    resources: list[Resource] = field(default_factory=list)
     blind_spots: list[BlindSpot] = field(default_factory=list)
 
     def survey(self, *more: Resource) -> Survey:
-        return Survey({resource.ref: resource for resource in (*more, *self.things)}, tuple(self.blind_spots))
+        return Survey(
+            {resource.ref: resource for resource in (*more, *self.resources)}, tuple(self.blind_spots)
+        )
 
 
 def read_cluster(aws: Aws, terms: Terms, name: str) -> Sighting:

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from eks_teardown.aws import AWS_ERRORS, Aws, explain, is_denied_by_scp
+from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain, is_denied_by_scp
 from eks_teardown.model import CLUSTER, Resource
 from eks_teardown.resources.marked_names import marked_names
 from eks_teardown.scan.grouping import by_mark, costly_by_claim, stand_ins
@@ -44,27 +44,27 @@ def read_region(region: Region, terms: Terms) -> None:
         gone = pool.submit(
             marked_names, aws, terms.config.tags.mark, lambda n: n not in alive, with_iam=False
         )
-        rest = pool.submit(read_regional_kinds, aws, terms, alive, lambda: gone.result().things)
+        rest = pool.submit(read_regional_kinds, aws, terms, alive, lambda: gone.result().resources)
         for name, own in pool.map(lambda name: (name, read_cluster(aws, terms, name)), region.names):
-            if own.things or own.blind_spots:  # ListClusters can name one that has gone
+            if own.resources or own.blind_spots:  # ListClusters can name one that has gone
                 region.clusters[name] = own
         seen = rest.result()
         seen.blind_spots += gone.result().blind_spots
     for name, own in region.clusters.items():
         region.unread += unread_in(own, aws.place.region, f" of {name}")
     region.unread += unread_in(seen, aws.place.region)
-    region.marked, region.claimed = by_mark(seen.things, terms), costly_by_claim(seen.things)
+    region.marked, region.claimed = by_mark(seen.resources, terms), costly_by_claim(seen.resources)
     _give_stand_ins_to_clusters(region, terms)
 
 
 def unread_in(seen: Sighting, region: str, whose: str = "") -> list[Unread]:
     failed = [Unread(region, spot.kind + whose, spot.error) for spot in seen.blind_spots]
-    return failed + [Unread(region, str(one), one.unreadable) for one in seen.things if one.unreadable]
+    return failed + [Unread(region, str(one), one.unreadable) for one in seen.resources if one.unreadable]
 
 
 def _give_stand_ins_to_clusters(region: Region, terms: Terms) -> None:
     for name, own in region.clusters.items():
-        for cluster in (resource for resource in own.things if resource.kind == CLUSTER):
+        for cluster in (resource for resource in own.resources if resource.kind == CLUSTER):
             for pair in stand_ins(cluster.tags, terms):
                 region.stand_ins.add(pair)
                 region.marked.setdefault(name, []).extend(region.marked.pop(pair, ()))

@@ -4,16 +4,16 @@ from dataclasses import replace
 from datetime import timedelta
 
 from eks_teardown.config import MAX_DEADLINE
+from eks_teardown.documents.record import Record
+from eks_teardown.documents.request import Request, Source
 from eks_teardown.model import NODEGROUP, Outcome
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.decision import Plan
-from eks_teardown.policy.gate import refusal_by_name
 from eks_teardown.policy.history import close_part_read
 from eks_teardown.policy.inheritance import forget_cluster, inherit
-from eks_teardown.policy.verdict import Verdict
-from eks_teardown.record import Record
-from eks_teardown.reporting.build import report_of, report_of_plan, report_without_look
-from eks_teardown.request import Request, Source
+from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.rules.gate import refusal_by_name
+from eks_teardown.policy.verdict.outcome import Verdict
+from eks_teardown.reporting.build import report_of, report_of_plan, report_without_read
 from eks_teardown.resources.names import FARGATE_PROFILE
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
@@ -32,9 +32,9 @@ def admit(context: Context, request: Request, execution: str, timeout: timedelta
     record = context.records.load(request.cluster, execution) or new_record(
         context, request, execution, timeout
     )
-    if refusal := refusal_by_name(request, record.place, context.config, context.deployed):
+    if refusal := refusal_by_name(request, record.place, context.config, context.unattended):
         record.add_trigger(request.trigger)
-        record.report = report_without_look(
+        record.report = report_without_read(
             record, Verdict(Outcome.REFUSED, refusal.reason), context.clock.now()
         )
         context.records.save(record)
@@ -73,7 +73,7 @@ def new_record(context: Context, request: Request, execution: str, timeout: time
     )
 
 
-def first_look(context: Context, record: Record) -> Plan:
+def first_plan(context: Context, record: Record) -> Plan:
     """Read and decide, going on from the last execution for this name if it was about the same cluster."""
     return take_in(case_from(context, _begin_first_read(context, record)))
 
@@ -93,7 +93,9 @@ def _begin_first_read(context: Context, record: Record) -> Reader:
         _allow_for_fargate(case)
     record.add_trigger(record.request.trigger)
     if record.request.trigger.source is Source.SCHEDULE:
-        for trigger in record.owed:  # before the desk's copies, which have lost their place among the reads
+        for (
+            trigger
+        ) in record.owed:  # before the coordinator's copies, which have lost their place among the reads
             record.add_trigger(trigger)
     take_triggers(context, record)
     return reader

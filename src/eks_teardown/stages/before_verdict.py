@@ -3,13 +3,13 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from eks_teardown.documents.record import Record, Watch
 from eks_teardown.model import Ref, ref
-from eks_teardown.policy.collisions import names_barred
 from eks_teardown.policy.decide import decide
-from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.history import note_cluster_gone
-from eks_teardown.policy.verdict import blind_spots_of
-from eks_teardown.record import Record, Watch
+from eks_teardown.policy.names.collisions import names_barred
+from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.verdict.outcome import blind_spots_of
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.names import LOG_GROUP, SECURITY_GROUP
 from eks_teardown.resources.reader import Reader
@@ -49,7 +49,7 @@ def grace_after_cluster(context: Context, record: Record, cursor: Cursor) -> Wat
     if not case.survey.confirms_absent(case.cluster_ref):
         return None
     plan, noted = decide(case)
-    if plan.refusal or plan.coverage.in_force or not plan.coverage.grace_ends:
+    if plan.refusal or plan.run.is_due or not plan.run.ready_at:
         return None
     note_cluster_gone(record, noted)
     return _grace_wait(plan)
@@ -67,7 +67,7 @@ def _blind_wait(plan: Plan) -> Watch | None:
 def _notice_wait(plan: Plan) -> Watch | None:
     record, now = plan.case.record, plan.case.now
     error, record.notice_error = record.notice_error, ""
-    if not plan.coverage.triggers.unannounced:
+    if not plan.run.unannounced:
         return None
     about = f"the notice to be delivered ({error})"
     return Watch(stage=Stage.VERIFY, about=about, since=now, until=now + _NOTICE_RETRY, gap=60)
@@ -75,7 +75,7 @@ def _notice_wait(plan: Plan) -> Watch | None:
 
 def _grace_wait(plan: Plan) -> Watch | None:
     """The run's own destroy may still succeed. Meanwhile a node group may fail, or the cluster empty."""
-    if (ends := plan.coverage.grace_ends) is None:
+    if (ends := plan.run.ready_at) is None:
         return None
     resources = [t for t in plan.case.survey.resources.values() if t.is_of_cluster]
     about = "the grace period to pass"
@@ -103,7 +103,8 @@ def _release_wait(plan: Plan) -> Watch | None:
     """A service lets go of its interfaces some time after their owner has gone, as Lambda does."""
     case = plan.case
     holders = (
-        case.survey.resources.get(held_by) for held_by in {s.held_by for s in plan.stays.values() if s.spoils}
+        case.survey.resources.get(held_by)
+        for held_by in {s.held_by for s in plan.stays.values() if s.blocks_clean}
     )
     since = case.record.cluster_gone or case.record.started
     ends = {t.ref: since + timedelta(seconds=t.lingers_for) for t in holders if t and t.lingers_for}
@@ -119,7 +120,7 @@ def _release_wait(plan: Plan) -> Watch | None:
 def settle_wait(context: Context, plan: Plan) -> Watch | None:
     """One not-found is not final, and EKS re-creates its log group after the cluster has gone."""
     case, record = plan.case, plan.case.record
-    if case.live or not (plan.coverage.in_force and case.may_finish):
+    if case.live or not (plan.run.is_due and case.may_finish):
         return None
     ends: list[datetime] = []
     if record.cluster_gone:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from eks_teardown.aws import Aws
+from eks_teardown.aws.calls import Aws
 from eks_teardown.config import Config
-from eks_teardown.record import Life, Record
-from eks_teardown.report import Report, Row
-from eks_teardown.request import Trigger
+from eks_teardown.documents.record import Life, Record
+from eks_teardown.documents.report import Report, Row
+from eks_teardown.documents.request import Trigger
 from eks_teardown.store.records import Records
-from eks_teardown.times import Clock, SystemClock
+from eks_teardown.values.times import Clock, SystemClock
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,10 @@ class Turn:
 class News:
     life: Life
     triggers: list[Trigger]
-    digest: str = ""  # as `Desk.digest` gives it until there is more
+    digest: str = ""  # as `Coordinator.digest` gives it until there is more
 
 
-class Desk:
+class Coordinator:
     """The lease, the brakes and the triggers that executions share. This base class has none of them."""
 
     def enter(self, record: Record) -> Turn:
@@ -60,9 +60,9 @@ class Context:
     aws: Aws
     config: Config
     records: Records
-    deployed: bool
+    unattended: bool
     clock: Clock = field(default_factory=SystemClock)
-    desk: Desk = field(default_factory=Desk)
+    coordinator: Coordinator = field(default_factory=Coordinator)
     poll: float | None = None  # one fixed gap for every wait, in seconds
     write_for: timedelta = timedelta(seconds=60)  # then read afresh, well within a Lambda's time
     time_left: Callable[[], timedelta] = lambda: timedelta.max  # until calls are refused

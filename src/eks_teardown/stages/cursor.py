@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from eks_teardown.documents.record import Watch
 from eks_teardown.model import Ref
-from eks_teardown.record import Watch
 
 
 class Stage(StrEnum):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from eks_teardown.documents.record import Record, Watch
 from eks_teardown.model import Deletion, Phase, Ref, Resource, ref
-from eks_teardown.policy.decision import Plan, Step
-from eks_teardown.record import Record, Watch
+from eks_teardown.policy.plan import Plan, Step
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.names import LOG_GROUP
 from eks_teardown.resources.reader import Reader
@@ -71,13 +71,13 @@ def delete_in(
 
     now = context.clock.now()
     results, brake = _write_all(context, plan, here, phases)
-    left = [s for s in plan.steps if not s.automatic and results.get(s.thing.ref) is not WriteResult.GONE]
+    left = [s for s in plan.steps if not s.automatic and results.get(s.resource.ref) is not WriteResult.GONE]
     if not left:
         return replace(cursor, next=Stage.VERIFY)
     watch = Watch(stage=here, about="", since=now, until=now + _FULL_READ_EVERY)
-    under_way = [step.thing for step in left if results.get(step.thing.ref) is WriteResult.UNDER_WAY]
-    again = [step.thing for step in left if results.get(step.thing.ref) is WriteResult.AGAIN]
-    emptying = [step.thing for step in left if results.get(step.thing.ref) is WriteResult.MORE]
+    under_way = [step.resource for step in left if results.get(step.resource.ref) is WriteResult.UNDER_WAY]
+    again = [step.resource for step in left if results.get(step.resource.ref) is WriteResult.AGAIN]
+    emptying = [step.resource for step in left if results.get(step.resource.ref) is WriteResult.MORE]
     if brake:
         watch.about, watch.braked, watch.gap, watch.until = brake, True, 60, record.deadline
     elif emptying:
@@ -87,11 +87,11 @@ def delete_in(
         made_progress = WriteResult.GONE in results.values() and not (again or under_way)
         watch.gap, watch.until = 1 if made_progress else _RETRY_GAP, now
     else:
-        own = (step for step in left if step.thing.phase is phases[0] or _goes_beside(step, here))
-        if then and all(step.thing.ref in results for step in own):
+        own = (step for step in left if step.resource.phase is phases[0] or _goes_beside(step, here))
+        if then and all(step.resource.ref in results for step in own):
             # What goes beside the cluster must not hold up the sweep.
             under_way = [resource for resource in under_way if not resource.beside_cluster] or under_way
-            has_more = any(step.thing.phase is _NEXT_PHASE[then] for step in left)
+            has_more = any(step.resource.phase is _NEXT_PHASE[then] for step in left)
             watch.then = then if has_more else Stage.VERIFY
         watch.about, watch.things = in_words(under_way), [_to_watch(resource) for resource in under_way]
         if here is Stage.SWEEP and any(resource.deletion is Deletion.SLOW for resource in under_way):
@@ -106,18 +106,18 @@ def _write_all(
     stop_at = context.clock.now() + min(context.write_for, context.time_left() - _ONE_WRITE)
     results: dict[Ref, WriteResult] = {}
     # Emptying takes all the time that there is, so it comes last.
-    for step in sorted(plan.steps, key=lambda step: step.thing.has_contents):
+    for step in sorted(plan.steps, key=lambda step: step.resource.has_contents):
         if step.automatic or not _is_stages_work(step, plan, here, phases):
             continue
         if _is_under_way(step, plan):
-            results[step.thing.ref] = WriteResult.UNDER_WAY
+            results[step.resource.ref] = WriteResult.UNDER_WAY
         elif all(results.get(blocker) is WriteResult.GONE for blocker in step.after):
             if context.clock.now() > stop_at:
                 return {reference: r for reference, r in results.items() if r is WriteResult.GONE}, ""
             result, brake = _write_one(context, plan, step, here, stop_at)
             if result is None:
                 return results, brake
-            results[step.thing.ref] = result
+            results[step.resource.ref] = result
             if result is WriteResult.STOP:
                 return {}, ""
     failed = WriteResult.FAILED in results.values()
@@ -129,7 +129,7 @@ def _write_one(
 ) -> tuple[WriteResult | None, str]:
     """The result, or else the brake that stopped it. Each batch of contents is checked like any write."""
     for _ in range(_MOST_BATCHES):
-        if brake := context.desk.brake(plan.case.record):
+        if brake := context.coordinator.brake(plan.case.record):
             return None, brake
         note(context, plan.case.record, here, "delete")
         result = write(context, plan, step)
@@ -147,18 +147,18 @@ def _logs_to_come_back(plan: Plan, results: dict[Ref, WriteResult]) -> list[Ref]
 
 
 def _goes_beside(step: Step, here: Stage) -> bool:
-    return step.thing.beside_cluster and here is Stage.CLUSTER
+    return step.resource.beside_cluster and here is Stage.CLUSTER
 
 
 def _is_stages_work(step: Step, plan: Plan, here: Stage, phases: Sequence[Phase]) -> bool:
-    if step.thing.phase is Phase.EARLY and step.thing.lingers and here is not Stage.SWEEP:
-        return any(step.thing.ref in other.after for other in plan.steps_in(*phases))
-    return step.thing.phase in phases or _goes_beside(step, here)
+    if step.resource.phase is Phase.EARLY and step.resource.lingers and here is not Stage.SWEEP:
+        return any(step.resource.ref in other.after for other in plan.steps_in(*phases))
+    return step.resource.phase in phases or _goes_beside(step, here)
 
 
 def _is_under_way(step: Step, plan: Plan) -> bool:
-    entry = plan.case.entry_of(step.thing)
-    return step.thing.leaving or (step.thing.lingers and not step.after) or bool(entry and entry.doubts)
+    entry = plan.case.entry_of(step.resource)
+    return step.resource.leaving or (step.resource.lingers and not step.after) or bool(entry and entry.doubts)
 
 
 def _to_watch(resource: Resource) -> Resource:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from eks_teardown.report import Report
+from eks_teardown.documents.report import Report
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.stages.delete import delete_cluster, delete_nodegroups, sweep

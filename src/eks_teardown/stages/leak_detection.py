@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from eks_teardown.aws import AWS_ERRORS, explain, unless_closed, unless_gone
-from eks_teardown.marks import Marks, Tags, marks_for
-from eks_teardown.policy.expiry import why_expired
-from eks_teardown.policy.gate import why_unmarked
-from eks_teardown.policy.wishes import is_kept_by_a_tag
-from eks_teardown.record import Life
+from eks_teardown.aws.calls import AWS_ERRORS, explain, unless_closed, unless_gone
+from eks_teardown.documents.record import Life
+from eks_teardown.documents.serial import short_digest
+from eks_teardown.policy.facts.expiry import why_expired
+from eks_teardown.policy.rules.gate import why_unmarked
+from eks_teardown.policy.verdict.remarks import is_kept_by_a_tag
 from eks_teardown.resources.eks.cluster import protection_of
 from eks_teardown.resources.eks.nodegroup import FAILED_STATUSES
 from eks_teardown.resources.marked_names import is_global, leftover_names
-from eks_teardown.serial import short_digest
 from eks_teardown.stages.context import Context
+from eks_teardown.tags.marks import Marks, Tags, marks_for
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,13 @@ class Detection:
 def search(context: Context) -> tuple[dict[str, dict[str, Tags]], list[str]]:
     """Each name in scope that has a cluster or a leftover, with its resources, and the reads that failed."""
     found = leftover_names(context.aws, context.config)
-    names, errors = set(found.things), [spot.error for spot in found.blind_spots]
+    names, errors = set(found.resources), [spot.error for spot in found.blind_spots]
     try:
         names.update(context.aws.items("eks", "list_clusters", "clusters"))
     except AWS_ERRORS as error:
         errors.append(explain(error))
     return {
-        name: found.things.get(name, {}) for name in sorted(filter(context.config.in_scope, names))
+        name: found.resources.get(name, {}) for name in sorted(filter(context.config.in_scope, names))
     }, errors
 
 
@@ -56,7 +56,9 @@ def _lives_in(context: Context, name: str, region: str) -> bool:
     return False
 
 
-def look_at(context: Context, name: str, cluster: Any, marked: Mapping[str, Tags], life: Life) -> Detection:
+def detect_leak(
+    context: Context, name: str, cluster: Any, marked: Mapping[str, Tags], life: Life
+) -> Detection:
     # The index is slow to forget EKS's own.
     marked = {arn: tags for arn, tags in marked.items() if arn.split(":")[2] != "eks"}
     if cluster:

@@ -2,14 +2,14 @@
 
 from datetime import timedelta
 
+from eks_teardown.documents.record import Record, Watch
 from eks_teardown.model import Outcome
-from eks_teardown.policy.verdict import Verdict
-from eks_teardown.record import Record, Watch
-from eks_teardown.reporting.build import report_without_look
+from eks_teardown.policy.verdict.outcome import Verdict
+from eks_teardown.reporting.build import report_without_read
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.stages.step import note
-from eks_teardown.times import format_duration
+from eks_teardown.values.times import format_duration
 
 _GAP = 60  # the longest deadline then takes about half of an execution's steps
 _FIRST_GAP, _FIRST_MINUTES = 10, timedelta(minutes=2)
@@ -18,7 +18,7 @@ _FIRST_GAP, _FIRST_MINUTES = 10, timedelta(minutes=2)
 def take_turn(context: Context, record: Record) -> Cursor | None:
     """Where to go instead of reading, or None once the turn is ours."""
     name, now, trigger = record.request.cluster, context.clock.now(), record.request.trigger
-    turn = context.desk.enter(record)
+    turn = context.coordinator.enter(record)
     holder = context.records.load(name, turn.answered_by) if turn.answered_by else None
     if holder and holder.report:
         record.report = holder.report
@@ -43,5 +43,5 @@ def take_turn(context: Context, record: Record) -> Cursor | None:
         return None
     record.add_trigger(trigger)
     command = f"eks-teardown status --region {record.place.region}"
-    record.report = report_without_look(record, Verdict(Outcome.BLOCKED, reason, command), now)
+    record.report = report_without_read(record, Verdict(Outcome.BLOCKED, reason, command), now)
     return Cursor(name, record.execution, Stage.REPORT)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from eks_teardown.record import Record
+from eks_teardown.documents.record import Record
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.stages.step import note, stage

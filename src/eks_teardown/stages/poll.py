@@ -3,15 +3,15 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from eks_teardown.aws import AWS_ERRORS
-from eks_teardown.marks import marks_for
+from eks_teardown.aws.calls import AWS_ERRORS
+from eks_teardown.documents.record import Record, Watch
+from eks_teardown.documents.request import Request, Source, Trigger
+from eks_teardown.documents.serial import short_digest
 from eks_teardown.model import Resource
-from eks_teardown.record import Record, Watch
-from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.resources.reader import Reader
-from eks_teardown.serial import short_digest
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Awaited, Cursor, Poll, Stage
+from eks_teardown.tags.marks import marks_for
 
 MOST_TO_WATCH = 25  # for more, one full read is cheaper
 READ_ALL_EVERY = 6  # polls
@@ -23,7 +23,7 @@ _GAPS = {
     Stage.SWEEP: ((120, 5), (600, 10)),
 }
 _LONG_GAP = 30.0
-_DESK_EVERY = timedelta(minutes=1)  # it is read again before any write
+_NEWS_EVERY = timedelta(minutes=1)  # it is read again before any write
 _ON_TIME = timedelta(seconds=3)
 
 
@@ -51,8 +51,8 @@ def quiet_poll(context: Context, cursor: Cursor, poll: Poll) -> Cursor | None:
     if now >= min(watch.until, poll.deadline) or (context.max_steps and onward.steps >= context.max_steps):
         return resume(onward, watch, now)
     # One that is not on time may be a redrive's, which must take its lease again.
-    if now - poll.desk_read >= _DESK_EVERY or abs(now - (poll.due or now)) > _ON_TIME:
-        if context.desk.digest(cursor.cluster) != poll.desk_digest:
+    if now - poll.desk_read >= _NEWS_EVERY or abs(now - (poll.due or now)) > _ON_TIME:
+        if context.coordinator.digest(cursor.cluster) != poll.desk_digest:
             return None
         poll = replace(poll, desk_read=now)
     reader = _reader(context, cursor, poll)

@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import wraps
 
+from eks_teardown.documents.record import Record
+from eks_teardown.documents.report import Moment
 from eks_teardown.model import Phase
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.decide import decide
-from eks_teardown.policy.decision import Plan
 from eks_teardown.policy.history import close_part_read
-from eks_teardown.record import Record
-from eks_teardown.report import Moment
+from eks_teardown.policy.plan import Plan
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
-from eks_teardown.times import format_duration
+from eks_teardown.values.times import format_duration
 
 
 def stage(body: Callable[[Context, Record, Cursor], Cursor]) -> Callable[[Context, Cursor], Cursor]:
@@ -41,7 +41,7 @@ def stage(body: Callable[[Context, Record, Cursor], Cursor]) -> Callable[[Contex
 
 def take_triggers(context: Context, record: Record) -> bool:
     """Returns whether any was news."""
-    news = context.desk.news(record)
+    news = context.coordinator.news(record)
     known, record.life, record.desk_digest = record.life, record.life.merged(news.life), news.digest
     return any([known != record.life, *map(record.add_trigger, news.triggers)])
 
@@ -52,7 +52,7 @@ def case_now(context: Context, record: Record) -> Case:
 
 def case_from(context: Context, reader: Reader, only: Iterable[str] | None = None) -> Case:
     survey = reader.survey(only)
-    return Case(survey, reader.record, context.config, context.clock.now(), context.deployed)
+    return Case(survey, reader.record, context.config, context.clock.now(), context.unattended)
 
 
 def take_in(case: Case) -> Plan:
@@ -62,7 +62,7 @@ def take_in(case: Case) -> Plan:
     return replace(plan, case=case)
 
 
-def look_and_decide(context: Context, record: Record) -> Plan:
+def read_and_decide(context: Context, record: Record) -> Plan:
     take_triggers(context, record)
     return decide_on(case_now(context, record))
 

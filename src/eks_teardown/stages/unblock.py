@@ -1,11 +1,13 @@
 """A failed node group goes on any trigger. So it need not wait for the first read of IAM and the rest."""
 
-from eks_teardown.aws import AWS_ERRORS
+from dataclasses import replace
+
+from eks_teardown.aws.calls import AWS_ERRORS
 from eks_teardown.model import NODEGROUP, STACK, Phase, Resource, split_ref
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.decide import decide
-from eks_teardown.policy.decision import Plan, Step
 from eks_teardown.policy.history import note_part
+from eks_teardown.policy.plan import Plan, Step
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
 from eks_teardown.stages.context import Context
@@ -21,7 +23,7 @@ def note_failed_groups(case: Case) -> bool:
     plan, noted = decide(case)
     if not (failed := _failed_groups(plan)):
         return False
-    note_part(case, noted, [step.thing for step in failed])
+    note_part(case, noted, [step.resource for step in failed])
     return True
 
 
@@ -29,15 +31,17 @@ def plan_unblock(context: Context, reader: Reader) -> Plan:
     """The failed node groups that nothing holds or holds up, by a read of only what could."""
     case = case_from(context, reader, _kinds_that_can_hold())
     plan, noted = decide(case)
-    steps = [s for s in _failed_groups(plan) if not (s.after or _may_have_a_held_part(s.thing, case, reader))]
+    steps = [
+        s for s in _failed_groups(plan) if not (s.after or _may_have_a_held_part(s.resource, case, reader))
+    ]
     if steps:
-        note_part(case, noted, [step.thing for step in steps])
+        note_part(case, noted, [step.resource for step in steps])
     # A new case, as the old one has answered by the record as it was.
-    return Plan(case_from(context, reader, ()), plan.proofs, plan.coverage, steps=steps)
+    return replace(plan, case=case_from(context, reader, ()), refusal=None, steps=steps, stays={})
 
 
 def _failed_groups(plan: Plan) -> list[Step]:
-    return [s for s in plan.steps_in(Phase.ATTACHED) if s.thing.kind == NODEGROUP and s.thing.failed]
+    return [s for s in plan.steps_in(Phase.ATTACHED) if s.resource.kind == NODEGROUP and s.resource.failed]
 
 
 def _kinds_that_can_hold() -> list[str]:

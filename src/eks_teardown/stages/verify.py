@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from eks_teardown.policy.collisions import names_barred
-from eks_teardown.policy.decision import Plan
-from eks_teardown.record import Record
+from eks_teardown.documents.record import Record
+from eks_teardown.policy.names.collisions import names_barred
+from eks_teardown.policy.plan import Plan
 from eks_teardown.reporting.build import report_of
 from eks_teardown.reporting.notice import notice_of
 from eks_teardown.stages.before_verdict import grace_after_cluster, next_wait, settle_wait
@@ -12,8 +12,8 @@ from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.stages.delete import in_words
 from eks_teardown.stages.step import (
-    look_and_decide,
     note,
+    read_and_decide,
     stage,
     time_is_up,
     to_stage_for,
@@ -27,7 +27,7 @@ _MAX_ROUNDS = 30
 def verify(context: Context, record: Record, cursor: Cursor) -> Cursor:
     if watch := grace_after_cluster(context, record, cursor):
         return begin_wait(context, record, cursor, watch)
-    plan = look_and_decide(context, record)
+    plan = read_and_decide(context, record)
     stop = time_is_up(context, record, cursor)
     if record.rounds >= _MAX_ROUNDS:
         stop = stop or f"Work came back {_MAX_ROUNDS} times"
@@ -35,14 +35,14 @@ def verify(context: Context, record: Record, cursor: Cursor) -> Cursor:
         if plan.steps:
             record.rounds += 1
             return to_stage_for(plan, cursor)
-        if plan.coverage.triggers.unannounced and not record.notice_error:
+        if plan.run.unannounced and not record.notice_error:
             record.notice = notice_of(plan)
             return replace(cursor, next=Stage.NOTICE)
         if watch := next_wait(context, plan):
             return begin_wait(context, record, cursor, watch)
 
     note(context, record, Stage.VERIFY, "verify")
-    unfinished = plan.steps or plan.coverage.grace_ends or names_barred(plan.case)
+    unfinished = plan.steps or plan.run.ready_at or names_barred(plan.case)
     waiting = f", while waiting for {about}" if (about := _still_awaited(plan)) else ""
     report = report_of(plan, f"{stop}{waiting}." if stop and unfinished else "")
     if stop and not plan.refusal and settle_wait(context, plan):
@@ -56,7 +56,7 @@ def _still_awaited(plan: Plan) -> str:
     watch = plan.case.record.watch
     if watch is None:
         return ""
-    resources = [step.thing for step in plan.steps if not step.automatic]
+    resources = [step.resource for step in plan.steps if not step.automatic]
     is_retrying = any(entry and entry.error for entry in map(plan.case.entry_of, resources))
     if watch.stage == Stage.VERIFY or watch.braked or (is_retrying and not watch.things):
         return watch.about

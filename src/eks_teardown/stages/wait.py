@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from eks_teardown.aws import AWS_ERRORS
+from eks_teardown.aws.calls import AWS_ERRORS
+from eks_teardown.documents.record import Record, Watch
 from eks_teardown.model import Resource
 from eks_teardown.policy.case import entry_key
-from eks_teardown.record import Record, Watch
 from eks_teardown.resources.reader import Reader
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Poll, Stage
@@ -41,7 +41,7 @@ def _poll_with_record(context: Context, record: Record, cursor: Cursor) -> Curso
     ):
         return back
     if watch.braked:
-        return _wait(context, record, cursor, watch) if context.desk.brake(record) else back
+        return _wait(context, record, cursor, watch) if context.coordinator.brake(record) else back
     try:
         if _something_changed(Reader(context.aws, context.config, record), watch):
             return resume(cursor, watch, context.clock.now(), changed=True)

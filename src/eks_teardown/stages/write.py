@@ -2,13 +2,22 @@
 
 from enum import Enum, auto
 
-from eks_teardown.aws import AWS_ERRORS, code_of, explain, is_busy, is_denied, is_gone, is_passing, message_of
+from eks_teardown.aws.calls import (
+    AWS_ERRORS,
+    code_of,
+    explain,
+    is_busy,
+    is_denied,
+    is_gone,
+    is_passing,
+    message_of,
+)
+from eks_teardown.documents.record import Entry
+from eks_teardown.documents.report import Action, Row
 from eks_teardown.model import CLUSTER, Deletion, Phase, Resource
-from eks_teardown.policy.data import awaits_opt_in
-from eks_teardown.policy.decision import Plan, Step
-from eks_teardown.policy.gate import refusal_of_cluster
-from eks_teardown.record import Entry
-from eks_teardown.report import Action, Row
+from eks_teardown.policy.plan import Plan, Step
+from eks_teardown.policy.rules.data import awaits_opt_in
+from eks_teardown.policy.rules.gate import refusal_of_cluster
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
 from eks_teardown.stages.context import Context
@@ -31,7 +40,7 @@ class WriteResult(Enum):
 
 
 def write(context: Context, plan: Plan, step: Step) -> WriteResult:
-    resource, entry = step.thing, plan.case.entry_of(step.thing)
+    resource, entry = step.resource, plan.case.entry_of(step.resource)
     assert entry is not None  # every step has been noted
     reader = Reader(context.aws, context.config, plan.case.record)
     try:

@@ -1,6 +1,6 @@
 """Records in the deployed stack's bucket."""
 
-from eks_teardown.aws import Aws, unless_gone
+from eks_teardown.aws.calls import Aws, unless_gone
 
 
 class BucketBlobs:

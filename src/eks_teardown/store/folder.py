@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from eks_teardown.names import Place
+from eks_teardown.values.names import Place
 
 
 class FolderBlobs:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from eks_teardown.documents.record import Life, Record
+from eks_teardown.documents.request import Trigger
 from eks_teardown.model import Outcome
-from eks_teardown.record import Life, Record
-from eks_teardown.request import Trigger
 
 PAUSE, CAP, CLUSTER_PREFIX = "pause", "cap", "cluster#"  # keys; the last is followed by the name
 CLUSTER_ITEM_KEPT = timedelta(days=30)  # after its last change

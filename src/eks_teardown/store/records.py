@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from typing import Protocol
 
+from eks_teardown.documents.record import FORMAT, Record
+from eks_teardown.documents.serial import from_data, to_data
 from eks_teardown.errors import BadInput
-from eks_teardown.record import FORMAT, Record
-from eks_teardown.serial import from_data, to_data
 
 
 class Blobs(Protocol):

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import Aws, code_of
-from eks_teardown.serial import from_data, to_data
-from eks_teardown.times import Clock
+from eks_teardown.aws.calls import Aws, code_of
+from eks_teardown.documents.serial import from_data, to_data
+from eks_teardown.values.times import Clock
 
 T = TypeVar("T")
 R = TypeVar("R")

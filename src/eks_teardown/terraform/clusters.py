@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from eks_teardown.config import TagKeys
 from eks_teardown.errors import BadInput, quoted
 from eks_teardown.model import CLUSTER, Phase, Ref, Resource
-from eks_teardown.names import ClusterName, parse_cluster
 from eks_teardown.resources import names
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.kind import name_in, ref_if, refs
 from eks_teardown.terraform.state_resource import StateResource
+from eks_teardown.values.names import ClusterName, parse_cluster
 
 _FIELD = "state: an aws_eks_cluster"
 

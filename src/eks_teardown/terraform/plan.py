@@ -9,14 +9,14 @@ from functools import cached_property
 from typing import Any
 
 from eks_teardown.config import TagKeys
-from eks_teardown.marks import Tags
 from eks_teardown.model import CLUSTER, Resource, Takeover
-from eks_teardown.names import CLUSTER_NAME, REGION, ClusterName
 from eks_teardown.resources.kind import IN_CLUSTER, Kind, TerraformType, Unique
 from eks_teardown.resources.registry import kinds, terraform_types
+from eks_teardown.tags.marks import Tags
 from eks_teardown.terraform.plan_configuration import PLAN, Block, Configuration
 from eks_teardown.terraform.reading import is_managed
 from eks_teardown.terraform.resource_types import is_item
+from eks_teardown.values.names import CLUSTER_NAME, REGION, ClusterName
 
 _LONGEST = 2048
 _ACTIONS = ("no-op", "create", "read", "update", "delete", "forget", "open")

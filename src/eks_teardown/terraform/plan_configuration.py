@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from eks_teardown.names import ACCOUNT, REGION
 from eks_teardown.terraform.document import MAX_MODULE_DEPTH, Document
+from eks_teardown.values.names import ACCOUNT, REGION
 
 PLAN = Document(
     "plan", "Run `terraform plan -out=tfplan`, and give the output of `terraform show -json tfplan`."

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from eks_teardown.config import TagKeys
+from eks_teardown.documents.request import Recorded, Request
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Ref, ref
-from eks_teardown.names import ACCOUNT, CLUSTER_NAME, REGION, ClusterName
 from eks_teardown.reporting.text import clip, counted, printable
-from eks_teardown.request import Recorded, Request
 from eks_teardown.terraform.clusters import StateCluster, clusters_in
 from eks_teardown.terraform.resource_types import (
     STORES,
@@ -21,6 +20,7 @@ from eks_teardown.terraform.resource_types import (
     options_of,
 )
 from eks_teardown.terraform.state_resource import StateResource
+from eks_teardown.values.names import ACCOUNT, CLUSTER_NAME, REGION, ClusterName
 
 NO_CLUSTER = "No cluster in this state"
 _MOST_TO_NAME = 5

@@ -9,7 +9,7 @@ from typing import Any
 
 from eks_teardown.config import TagKeys
 from eks_teardown.resources.registry import terraform_types
-from eks_teardown.times import parse_time
+from eks_teardown.values.times import parse_time
 
 _NAME_PREFIXES = ("name_prefix", "bucket_prefix", "identifier_prefix", "cluster_identifier_prefix")
 _OF_ALL = ("id", "arn", "region", "skip_destroy", *_NAME_PREFIXES)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from eks_teardown.config import BUILDKITE_BUS_PREFIX, Config
+from eks_teardown.documents.request import parse_run
 from eks_teardown.errors import quoted
-from eks_teardown.request import parse_run
 from eks_teardown.triggers.notice import Ignored, Reading
 from eks_teardown.triggers.payload import (
     Payload,

@@ -3,8 +3,8 @@
 import re
 
 from eks_teardown.config import Config
+from eks_teardown.documents.request import parse_run
 from eks_teardown.errors import quoted
-from eks_teardown.request import parse_run
 from eks_teardown.triggers.notice import Ignored, Reading
 from eks_teardown.triggers.payload import Payload, place_of, required_text, required_time, text_at
 from eks_teardown.triggers.pipelines import FailedRun, names_to_match, no_failure, notices_of

@@ -1,8 +1,8 @@
 """A CodePipeline execution that failed or resumed. Its run tag is `#{codepipeline.PipelineExecutionId}`."""
 
 from eks_teardown.config import Config
+from eks_teardown.documents.request import parse_run
 from eks_teardown.errors import quoted
-from eks_teardown.request import parse_run
 from eks_teardown.triggers.notice import Ignored, Reading
 from eks_teardown.triggers.payload import Payload, place_of, required_text, required_time
 from eks_teardown.triggers.pipelines import RunEvent, names_to_match, no_failure, reading_of

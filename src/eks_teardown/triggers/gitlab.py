@@ -6,7 +6,6 @@ from datetime import MAXYEAR, datetime
 
 from eks_teardown.config import Config
 from eks_teardown.errors import quoted
-from eks_teardown.times import ROUNDING
 from eks_teardown.triggers.notice import Ignored, Reading
 from eks_teardown.triggers.payload import (
     Payload,
@@ -18,6 +17,7 @@ from eks_teardown.triggers.payload import (
 )
 from eks_teardown.triggers.pipelines import FORK, RunEvent, no_failure, reading_of
 from eks_teardown.triggers.signatures import Claim, Delivery, NotAuthentic, recent, same, token_claim
+from eks_teardown.values.times import ROUNDING
 
 _PIPELINE = "object_attributes"
 _FAILURES = ("failed", "canceled")

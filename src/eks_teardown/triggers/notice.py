@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from eks_teardown.request import Source
-from eks_teardown.times import format_time
+from eks_teardown.documents.request import Source
+from eks_teardown.values.times import format_time
 
 _NAME_LIMIT = 80  # of an execution; a cluster's name may have 100 characters
 _DIGEST_LENGTH = 16

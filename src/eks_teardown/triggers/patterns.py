@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from eks_teardown.aws import Aws, unless_gone
+from eks_teardown.aws.calls import Aws, unless_gone
 from eks_teardown.config import Config
-from eks_teardown.names import CLUSTER_NAME
 from eks_teardown.resources.tag_index import tagged
 from eks_teardown.triggers.notice import Notice
+from eks_teardown.values.names import CLUSTER_NAME
 
 NO_MATCH = "No cluster or leftover that matches the pipeline's pattern is tagged with this run."
 

@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from eks_teardown.errors import BadInput, quoted
-from eks_teardown.names import parse_account, parse_region
-from eks_teardown.times import parse_time
+from eks_teardown.values.names import parse_account, parse_region
+from eks_teardown.values.times import parse_time
 
 Payload = dict[str, Any]
 

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 
 from eks_teardown.config import Config, Pipeline
+from eks_teardown.documents.request import Source
 from eks_teardown.errors import quoted
-from eks_teardown.request import Source
 from eks_teardown.triggers.notice import Ignored, Notice, Reading, Started
 
 FORK = Ignored("The run may be a fork's, whose author can make it fail at will.")

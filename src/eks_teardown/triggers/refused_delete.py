@@ -6,12 +6,12 @@ The message's text is no part of the match: the execution asks EKS what is in th
 from collections.abc import Collection
 from typing import Any
 
+from eks_teardown.documents.request import Source
 from eks_teardown.errors import BadInput, quoted
-from eks_teardown.names import parse_account, parse_cluster, parse_region
-from eks_teardown.request import Source
-from eks_teardown.times import parse_time
 from eks_teardown.triggers.notice import Ignored, Notice
 from eks_teardown.triggers.payload import text_at
+from eks_teardown.values.names import parse_account, parse_cluster, parse_region
+from eks_teardown.values.times import parse_time
 
 _ENVELOPE = {"source": "aws.eks", "detail-type": "AWS API Call via CloudTrail"}
 # Twenty operations share the error code, and other services have a DeleteCluster too.

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from eks_teardown.documents.request import Source, parse_run
 from eks_teardown.errors import BadInput
-from eks_teardown.names import parse_cluster
-from eks_teardown.request import Source, parse_run
 from eks_teardown.triggers.notice import Notice, Reading
 from eks_teardown.triggers.payload import Payload, place_of, required_time
 from eks_teardown.triggers.signatures import Claim, Delivery, timestamped_claim
-from eks_teardown.validation import structure
+from eks_teardown.values.names import parse_cluster
+from eks_teardown.values.validation import structure
 
 EVENT_SOURCE = "eks-teardown.ci"
 SIGNATURE_HEADER = "X-Teardown-Signature"

@@ -46,10 +46,10 @@ def ci_policy(
         from eks_teardown.config import Config, check_config
         from eks_teardown.deployment import require_scope
         from eks_teardown.errors import BadInput
-        from eks_teardown.names import Place, parse_cluster
         from eks_teardown.permissions.ci import ci_statements, read_only_statements
         from eks_teardown.permissions.documents import managed_policies
         from eks_teardown.triggers.run_over import EVENT_SOURCE
+        from eks_teardown.values.names import Place, parse_cluster
 
         if read_only and (finish or machine is not None):
             raise BadInput("--read-only: leave out --finish and --state-machine, which allow writes.")

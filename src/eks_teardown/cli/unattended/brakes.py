@@ -5,21 +5,21 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any, TypeVar
 
-from eks_teardown.aws import AWS_ERRORS, explain
+from eks_teardown.aws.calls import AWS_ERRORS, explain
 from eks_teardown.cli.deployed_stack import find_deployment
 from eks_teardown.deployment import TABLE_OUTPUT
+from eks_teardown.documents.record import Life, Record
+from eks_teardown.documents.serial import from_data, to_data
 from eks_teardown.errors import BadInput
-from eks_teardown.marks import Marks
-from eks_teardown.record import Life, Record
-from eks_teardown.serial import from_data, to_data
-from eks_teardown.stages.context import Context, Desk
+from eks_teardown.stages.context import Context, Coordinator
 from eks_teardown.store.items import CAP, CLUSTER_PREFIX, PAUSE, Cap, ClusterItem, Pause
 from eks_teardown.store.table import Table
+from eks_teardown.tags.marks import Marks
 
 T = TypeVar("T")
 
 
-class LocalDesk(Desk):
+class LocalCoordinator(Coordinator):
     def __init__(self, context: Context) -> None:
         self._config, self._clock, self._blobs = context.config, context.clock, context.records.blobs
         stack = find_deployment(context.aws)

@@ -5,19 +5,19 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from eks_teardown.aws import AWS_ERRORS, explain
+from eks_teardown.aws.calls import AWS_ERRORS, explain
 from eks_teardown.cli.local import execution_name
 from eks_teardown.cli.output import Output
 from eks_teardown.cli.progress import Progress
-from eks_teardown.cli.unattended.brakes import LocalDesk
+from eks_teardown.cli.unattended.brakes import LocalCoordinator
+from eks_teardown.documents.report import Report
+from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome
-from eks_teardown.policy.decision import Plan
-from eks_teardown.policy.verdict import Verdict
-from eks_teardown.report import Report
-from eks_teardown.reporting.build import report_of, report_of_plan, report_without_look
-from eks_teardown.request import Request, Source, Trigger
-from eks_teardown.stages.admit import first_cursor, first_look, new_record
+from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.verdict.outcome import Verdict
+from eks_teardown.reporting.build import report_of, report_of_plan, report_without_read
+from eks_teardown.stages.admit import first_cursor, first_plan, new_record
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.stages.drive import STAGES
@@ -29,14 +29,14 @@ SUBFOLDER = "unattended"
 class Executions:
     def __init__(self, local: Context, output: Output, timeout: timedelta | None) -> None:
         self._output, self._timeout = output, timeout
-        self.desk = LocalDesk(local)
-        self.context = replace(local, deployed=True, desk=self.desk, announce=self._announce)
+        self.coordinator = LocalCoordinator(local)
+        self.context = replace(local, unattended=True, coordinator=self.coordinator, announce=self._announce)
         self.were_interrupted = False
 
     def plan(self, cluster: str, why: str, dry_run: bool = False) -> Plan:
         trigger = Trigger(Source.SCHEDULE, self.context.clock.now(), detail=why)
         request = Request(cluster=cluster, trigger=trigger, dry_run=dry_run, dates_by_run=True)
-        return first_look(self.context, new_record(self.context, request, execution_name(), self._timeout))
+        return first_plan(self.context, new_record(self.context, request, execution_name(), self._timeout))
 
     def carry_out(self, plans: list[Plan]) -> list[Report]:
         """One report for each plan."""
@@ -57,7 +57,7 @@ class Executions:
             return report_of(plan)
         if plan.case.dry:
             return report_of_plan(plan)
-        paused = (plan.steps or plan.coverage.grace_ends) and self.desk.why_paused()
+        paused = (plan.steps or plan.run.ready_at) and self.coordinator.why_paused()
         return report_of(plan, f"{paused}.") if paused else None
 
     def _drive(self, started: Mapping[str, Cursor]) -> dict[str, Report]:
@@ -96,7 +96,7 @@ class Executions:
         assert record is not None  # this process saved it, and keeps a copy in memory
         reason = f"{stop}. Deletions that AWS has accepted carry on. Run it again to see what is left."
         verdict = Verdict(Outcome.BLOCKED, reason)
-        return record.report or report_without_look(record, verdict, self.context.clock.now())
+        return record.report or report_without_read(record, verdict, self.context.clock.now())
 
     def _announce(self, notice: Report) -> str:
         self._output.preview(notice)

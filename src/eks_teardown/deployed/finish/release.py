@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from eks_teardown.aws import AWS_ERRORS, explain
+from eks_teardown.aws.calls import AWS_ERRORS, explain
 from eks_teardown.deployed.leases import execution_arn, machine_of
 from eks_teardown.deployed.notify.channels import TOPIC
 from eks_teardown.deployed.notify.delivery import deliver, repeat
@@ -17,10 +17,10 @@ from eks_teardown.deployed.notify.news import (
 )
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import NEEDS_A_PERSON, Json, emit, logger
+from eks_teardown.documents.record import Record
+from eks_teardown.documents.report import Action, Report
+from eks_teardown.documents.request import Source, Trigger
 from eks_teardown.model import Outcome
-from eks_teardown.record import Record
-from eks_teardown.report import Action, Report
-from eks_teardown.request import Source, Trigger
 from eks_teardown.store.items import REMINDER_GAP, Announced, ClusterItem, stands_for
 from eks_teardown.triggers.notice import Notice
 

@@ -7,19 +7,19 @@ from datetime import UTC, datetime
 
 from aws_lambda_powertools.metrics import MetricUnit
 
-from eks_teardown.aws import AWS_ERRORS
+from eks_teardown.aws.calls import AWS_ERRORS
 from eks_teardown.deployed.finish.release import EndedExecution, close
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import NEEDS_A_PERSON, Json, emit, logger
+from eks_teardown.documents.record import Record
+from eks_teardown.documents.report import Report, Subject
+from eks_teardown.documents.request import Request, Source, parse_input
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome
-from eks_teardown.policy.gate import refusal_by_name
-from eks_teardown.policy.next_command import next_command
-from eks_teardown.policy.verdict import Verdict
-from eks_teardown.record import Record
-from eks_teardown.report import Report, Subject
-from eks_teardown.reporting.build import report_without_look
-from eks_teardown.request import Request, Source, parse_input
+from eks_teardown.policy.rules.gate import refusal_by_name
+from eks_teardown.policy.verdict.next_command import next_command
+from eks_teardown.policy.verdict.outcome import Verdict
+from eks_teardown.reporting.build import report_without_read
 from eks_teardown.stages.admit import new_record
 from eks_teardown.stages.context import Context
 
@@ -115,13 +115,13 @@ def _of_crash(
     command = next_command("plan", request, context.aws.place)
     verdict, now = Verdict(Outcome.BLOCKED, reason, command), context.clock.now()
     if record:
-        record.report = replace(report_without_look(record, verdict, now), started=started)
+        record.report = replace(report_without_read(record, verdict, now), started=started)
         with suppress(*AWS_ERRORS):
             context.records.save(record)  # a record with no report also counts as unfinished
         return record.report
     blank = new_record(context, request, execution, None)
     blank.add_trigger(request.trigger)
-    report = replace(report_without_look(blank, verdict, now), started=started)
+    report = replace(report_without_read(blank, verdict, now), started=started)
     report.warnings.append("No inventory could be read, so this report lists nothing. Resources may be left.")
     return report
 

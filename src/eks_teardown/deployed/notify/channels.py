@@ -9,8 +9,8 @@ from eks_teardown.deployed.notify.slack import NotDelivered
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import Json
 from eks_teardown.deployment import NOTICE_DETAIL_TYPE, OUTCOME_DETAIL_TYPE, OUTCOME_SOURCE
+from eks_teardown.documents.report import Report
 from eks_teardown.model import Outcome
-from eks_teardown.report import Report
 from eks_teardown.reporting.chat import amazon_q_message, slack_message
 from eks_teardown.reporting.plain import subject_of, text_of
 

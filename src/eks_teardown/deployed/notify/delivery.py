@@ -7,14 +7,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from eks_teardown.aws import AWS_ERRORS, explain
+from eks_teardown.aws.calls import AWS_ERRORS, explain
 from eks_teardown.deployed.notify.channels import TOPIC, Parcel, channels_for
 from eks_teardown.deployed.notify.slack import NotDelivered
 from eks_teardown.deployed.runtime import Runtime
 from eks_teardown.deployed.telemetry import Json, emit, logger
-from eks_teardown.report import Report
+from eks_teardown.documents.report import Report
+from eks_teardown.documents.serial import to_data
 from eks_teardown.reporting.html import html_of
-from eks_teardown.serial import to_data
 
 # Small enough for the console, and for the event that tells of the execution's end.
 OUTPUT_LIMIT = 30_000

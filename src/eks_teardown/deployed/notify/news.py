@@ -2,11 +2,11 @@
 
 from datetime import datetime, timedelta
 
+from eks_teardown.documents.record import Record
+from eks_teardown.documents.report import Action, Report
+from eks_teardown.documents.request import Source
+from eks_teardown.documents.serial import short_digest
 from eks_teardown.model import CLUSTER, Outcome
-from eks_teardown.record import Record
-from eks_teardown.report import Action, Report
-from eks_teardown.request import Source
-from eks_teardown.serial import short_digest
 from eks_teardown.store.items import REMINDER_GAP, ClusterItem
 
 _OUR_WORK = (Action.DELETED, Action.SCHEDULED, Action.WOULD_DELETE)

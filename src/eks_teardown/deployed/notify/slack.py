@@ -7,7 +7,7 @@ from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import SplitResult, urlsplit
 
 from eks_teardown.deployed.telemetry import Json
-from eks_teardown.times import Clock
+from eks_teardown.values.times import Clock
 
 _TIMEOUT = 10
 _ATTEMPTS = 3

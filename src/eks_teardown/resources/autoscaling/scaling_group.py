@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from eks_teardown import claims
 from eks_teardown.model import CLUSTER, NODEGROUP, Ref, Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
@@ -20,6 +19,7 @@ from eks_teardown.resources.kind import (
     tags_of,
 )
 from eks_teardown.resources.reader import Reader
+from eks_teardown.tags import claims
 
 _ARN = "autoscaling:autoScalingGroup:*:autoScalingGroupName/"
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from eks_teardown import claims
 from eks_teardown.model import STACK, Deletion, Ref, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.cloudformation.member_types import PART_ACTIONS, why_member_keeps_stack
@@ -20,6 +19,7 @@ from eks_teardown.resources.kind import (
 )
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
+from eks_teardown.tags import claims
 
 _ARNS = ("cloudformation:stack/*/*",)
 

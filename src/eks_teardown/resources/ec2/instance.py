@@ -1,8 +1,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from eks_teardown import claims
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import CLUSTER, NODEGROUP, Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing, footing
@@ -18,6 +17,7 @@ from eks_teardown.resources.kind import (
     tags_of,
 )
 from eks_teardown.resources.reader import Reader
+from eks_teardown.tags import claims
 
 _TERMINATE = Grant(("ec2:TerminateInstances",), ("ec2:instance/*",))
 _EACH_VCPU = "instance, each vCPU, priced as t3.medium"

@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Resource, split_ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import IN_VPC, Grant, Item, TerraformType, on_any, refs

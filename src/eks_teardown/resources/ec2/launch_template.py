@@ -1,8 +1,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from eks_teardown import claims
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import CLUSTER, NODEGROUP, Ref, Resource
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
@@ -15,6 +14,7 @@ from eks_teardown.resources.names import (
     SECURITY_GROUP,
 )
 from eks_teardown.resources.reader import Reader
+from eks_teardown.tags import claims
 
 
 class LaunchTemplate(Ec2Kind):

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 
-from eks_teardown import claims
 from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Ref, Resource, ref, split_ref
 from eks_teardown.resources import names
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing, footing
@@ -13,6 +12,7 @@ from eks_teardown.resources.ec2.nat_gateway import NatGateway
 from eks_teardown.resources.kind import Item, TerraformType, on_any, refs
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
+from eks_teardown.tags import claims
 
 _LAMBDA_LETS_GO, _OTHERS_LET_GO = 45 * 60, 20 * 60  # seconds, by public reports
 _OF_A_FUNCTION = re.compile(r"AWS Lambda VPC ENI-(.+?)(?:-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})?")

@@ -1,4 +1,4 @@
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Ref, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing

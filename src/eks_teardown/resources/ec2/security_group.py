@@ -1,7 +1,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from eks_teardown import claims
 from eks_teardown.model import CLUSTER, Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.ec2.vpc import Vpc
@@ -18,6 +17,7 @@ from eks_teardown.resources.kind import (
 )
 from eks_teardown.resources.names import NETWORK, SECURITY_GROUP, VPC
 from eks_teardown.resources.reader import Reader
+from eks_teardown.tags import claims
 
 _DELETE = Grant(("ec2:DeleteSecurityGroup",), ("ec2:security-group/*",))
 

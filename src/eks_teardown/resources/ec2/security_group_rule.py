@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from eks_teardown import claims
 from eks_teardown.model import NODEGROUP, Phase, Resource, ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import (
@@ -18,6 +17,7 @@ from eks_teardown.resources.kind import (
 )
 from eks_teardown.resources.names import SECURITY_GROUP
 from eks_teardown.resources.reader import Reader
+from eks_teardown.tags import claims
 
 _ID = "security_group_rule_id"
 _GROUPS = ("ec2:security-group/*",)

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from botocore.exceptions import ClientError
 
-from eks_teardown import claims
-from eks_teardown.aws import explain, is_denied
+from eks_teardown.aws.calls import explain, is_denied
 from eks_teardown.model import CLUSTER, DataClass, Resource, ref
 from eks_teardown.resources.ec2.base import has_tags
 from eks_teardown.resources.indexed import Indexed
@@ -21,6 +20,7 @@ from eks_teardown.resources.kind import (
 )
 from eks_teardown.resources.names import KEY, VOLUME, key_refs
 from eks_teardown.resources.reader import Reader
+from eks_teardown.tags import claims
 
 _OPTED_IN = opted_in(DataClass.SNAPSHOTS)
 _EACH_GB = "snapshot, each GB of its volume"

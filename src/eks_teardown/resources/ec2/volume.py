@@ -1,9 +1,9 @@
-from eks_teardown import claims
 from eks_teardown.model import CLUSTER, NODEGROUP, DataClass, Resource
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
 from eks_teardown.resources.kind import Grant, Item, TerraformType, aws_command, opted_in, refs
 from eks_teardown.resources.names import INSTANCE, KEY, VOLUME, key_refs
 from eks_teardown.resources.reader import Reader
+from eks_teardown.tags import claims
 
 _DELETE = Grant(("ec2:DeleteVolume",), ("ec2:volume/*",), when=opted_in(DataClass.VOLUMES))
 _GP3 = "gp3 volume, each GB"

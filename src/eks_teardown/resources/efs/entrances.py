@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from botocore import xform_name
 
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import DataClass, Deletion, Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.efs.file_system import OPTED_IN, FileSystem

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import DataClass, Deletion, Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.indexed import Indexed

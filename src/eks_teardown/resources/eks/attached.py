@@ -6,7 +6,7 @@ An add-on goes with its cluster, and removing vpc-cni while nodes live leaks the
 from collections.abc import Iterable
 from typing import Any
 
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import CLUSTER, Deletion, Phase, Ref, Resource, ref
 from eks_teardown.resources.eks.cluster import Cluster
 from eks_teardown.resources.kind import Item, Kind

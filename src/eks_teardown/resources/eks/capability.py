@@ -2,7 +2,7 @@ from collections.abc import Iterable
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import Aws, code_of, message_of, unless_gone
+from eks_teardown.aws.calls import Aws, code_of, message_of, unless_gone
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.eks.attached import Attached
 from eks_teardown.resources.kind import (

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from eks_teardown.aws import AWS_ERRORS
-from eks_teardown.marks import Tags
+from eks_teardown.aws.calls import AWS_ERRORS
 from eks_teardown.model import CLUSTER, Resource, ref
 from eks_teardown.resources.kind import Kind, aws_command
 from eks_teardown.resources.reader import Reader
+from eks_teardown.tags.marks import Tags
 
 _LABELS = {
     "addon": "add-on",

@@ -1,5 +1,3 @@
-from eks_teardown.claims import NODEGROUP_OF
-from eks_teardown.marks import Tags
 from eks_teardown.model import NODEGROUP, Issue, Ref, Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.eks.attached import Attached
@@ -15,6 +13,8 @@ from eks_teardown.resources.kind import (
     refs,
 )
 from eks_teardown.resources.reader import Reader
+from eks_teardown.tags.claims import NODEGROUP_OF
+from eks_teardown.tags.marks import Tags
 
 FAILED_STATUSES = ("CREATE_FAILED", "DELETE_FAILED")
 # With these codes, EKS names a resource of the node group's own that it could not remove.

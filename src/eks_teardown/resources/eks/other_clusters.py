@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import AWS_ERRORS, code_of, is_denied, is_gone, unless_gone
+from eks_teardown.aws.calls import AWS_ERRORS, code_of, is_denied, is_gone, unless_gone
 from eks_teardown.model import CLUSTER, OTHER_CLUSTERS, Phase, Ref, Resource, split_ref
 from eks_teardown.resources import names
 from eks_teardown.resources.eks.capability import Capability, roles_of_capabilities

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import AWS_ERRORS, code_of, is_denied_by_scp, message_of
+from eks_teardown.aws.calls import AWS_ERRORS, code_of, is_denied_by_scp, message_of
 from eks_teardown.model import OTHER_REGIONS, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.eks.other_clusters import (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.kind import name_in, refs
 from eks_teardown.resources.names import ROLE

@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 
 from botocore import xform_name
 
-from eks_teardown.aws import unless_gone
-from eks_teardown.marks import Tags
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import DataClass, Deletion, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Item, Unique, aws_command, opted_in, refs, tags_of
 from eks_teardown.resources.reader import Reader
+from eks_teardown.tags.marks import Tags
 
 REPLICATION_GROUP = "elasticache:replicationgroup"
 CACHE_CLUSTER = "elasticache:cluster"

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from eks_teardown import claims
-from eks_teardown.aws import unless_gone
-from eks_teardown.marks import Tags
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.resources.kind import Grant, Item, Kind, tags_of
 from eks_teardown.resources.reader import Reader
+from eks_teardown.tags import claims
+from eks_teardown.tags.marks import Tags
 
 _TAGS_AT_ONCE = 20
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags

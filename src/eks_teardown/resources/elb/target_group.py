@@ -5,7 +5,7 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import explain, is_denied, unless_gone
+from eks_teardown.aws.calls import explain, is_denied, unless_gone
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
 from eks_teardown.resources.elb.load_balancer import id_in

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from eks_teardown.aws import AWS_ERRORS, Aws
+from eks_teardown.aws.calls import AWS_ERRORS, Aws
+from eks_teardown.documents.record import Record
 from eks_teardown.model import Ref
-from eks_teardown.record import Record
 from eks_teardown.resources.kind import Item, Kind, Unique
 from eks_teardown.resources.names import IAM
 from eks_teardown.resources.reader import Reader

@@ -2,8 +2,7 @@ import re
 import shlex
 from collections.abc import Iterable
 
-from eks_teardown import claims
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Resource, ref, split_ref
 from eks_teardown.resources.iam.base import Candidate, IamKind
 from eks_teardown.resources.kind import (
@@ -18,6 +17,7 @@ from eks_teardown.resources.kind import (
 )
 from eks_teardown.resources.names import INSTANCE_PROFILE, ROLE
 from eks_teardown.resources.reader import Reader
+from eks_teardown.tags import claims
 
 _DELETE = Grant(
     ("iam:DeleteInstanceProfile", "iam:RemoveRoleFromInstanceProfile"), ("iam:instance-profile/*",)

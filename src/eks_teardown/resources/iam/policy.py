@@ -2,7 +2,7 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import replace
 
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Resource, ref, split_ref
 from eks_teardown.resources.iam.base import Candidate, IamKind, attached_by_root
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs, tags_of

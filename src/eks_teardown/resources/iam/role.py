@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import replace
 
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import CLUSTER, Resource, ref
 from eks_teardown.resources.eks.pod_identity import POD_IDENTITY_READS, roles_of_pods
 from eks_teardown.resources.iam.base import IamKind, attached_by_root, every

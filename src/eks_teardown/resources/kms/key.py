@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import explain, is_denied
+from eks_teardown.aws.calls import explain, is_denied
 from eks_teardown.model import Deletion, Resource, ref
 from eks_teardown.resources.kind import Grant, Item, Kind, TerraformType, aws_command
 from eks_teardown.resources.names import KEY

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import AWS_ERRORS, explain, is_denied
+from eks_teardown.aws.calls import AWS_ERRORS, explain, is_denied
 from eks_teardown.model import Ref, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.events.rule import fed_by_rules, with_senders

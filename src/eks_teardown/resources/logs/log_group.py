@@ -3,7 +3,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from eks_teardown.aws import AWS_ERRORS, unless_gone
+from eks_teardown.aws.calls import AWS_ERRORS, unless_gone
 from eks_teardown.model import Ref, Resource, ref, split_ref
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.kind import (

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from botocore import xform_name
 
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Resource, split_ref
 from eks_teardown.resources import names
 from eks_teardown.resources.indexed import Indexed

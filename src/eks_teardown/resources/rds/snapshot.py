@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from botocore import xform_name
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import is_denied
+from eks_teardown.aws.calls import is_denied
 from eks_teardown.model import CLUSTER, DataClass, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.kind import Grant, Item, Kind, aws_command, opted_in, tags_of

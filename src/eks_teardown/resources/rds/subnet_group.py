@@ -1,6 +1,6 @@
 from collections.abc import Iterable
 
-from eks_teardown.aws import unless_gone
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.kind import (

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from eks_teardown.marks import Tags
 from eks_teardown.model import DataClass, Resource, ref
 from eks_teardown.resources.delete_commands import command
 from eks_teardown.resources.indexed import Indexed
@@ -21,6 +20,7 @@ from eks_teardown.resources.kind import (
 from eks_teardown.resources.names import HOSTED_ZONE, VPC
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.unsupported import global_hints
+from eks_teardown.tags.marks import Tags
 
 _OPTED_IN = opted_in(DataClass.ZONES)
 _ZONES = ("route53:hostedzone/*",)

@@ -6,7 +6,7 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import is_denied, unless_gone
+from eks_teardown.aws.calls import is_denied, unless_gone
 from eks_teardown.model import DataClass, Resource
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import (

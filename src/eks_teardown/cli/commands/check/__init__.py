@@ -64,7 +64,7 @@ def check(
         from eks_teardown.cli.unattended.executions import SUBFOLDER
         from eks_teardown.errors import BadInput
         from eks_teardown.model import Power
-        from eks_teardown.times import parse_duration
+        from eks_teardown.values.times import parse_duration
 
         if not clear:
             refuse_unused(delete_data=delete_data, grace=grace, timeout=timeout, settle=settle)

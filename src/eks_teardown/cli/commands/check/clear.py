@@ -9,17 +9,17 @@ from typing import NoReturn
 from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.cli.unattended.executions import Executions
 from eks_teardown.deployment import KEEPS_MORE_OUTPUT
+from eks_teardown.documents.report import Report
+from eks_teardown.documents.request import Request
 from eks_teardown.errors import BadInput
 from eks_teardown.model import CLUSTER, Outcome, Power
-from eks_teardown.policy.decision import Plan
-from eks_teardown.policy.gate import refusal_by_name
-from eks_teardown.policy.ownerless import quiet_at
-from eks_teardown.report import Report
+from eks_teardown.policy.facts.ownerless import quiet_at
+from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.rules.gate import refusal_by_name
 from eks_teardown.reporting.merged import merged
-from eks_teardown.request import Request
 from eks_teardown.resources.registry import kinds
 from eks_teardown.stages.context import Context
-from eks_teardown.times import Clock, format_time
+from eks_teardown.values.times import Clock, format_time
 
 
 def refuse_unused(**options: object) -> None:
@@ -95,12 +95,12 @@ def _clear(
         return "No name is known to be taken."
     scope = local.config.clusters
     local = replace(local, config=replace(local.config, clusters=scope or (request.cluster,)))
-    if refusal := refusal_by_name(request, local.aws.place, local.config, deployed=True):
+    if refusal := refusal_by_name(request, local.aws.place, local.config, unattended=True):
         return refusal.reason
     if local.config.mode is not Power.FINISH:
         return f'The configuration has mode = "{local.config.mode}", and --clear needs "finish".'
     executions = Executions(local, output, timeout)
-    if not scope and (settings := executions.desk.stack_outputs.get(KEEPS_MORE_OUTPUT)):
+    if not scope and (settings := executions.coordinator.stack_outputs.get(KEEPS_MORE_OUTPUT)):
         return f"The deployed stack sets {settings}, to keep more. Give its configuration with --config."
     plan = executions.plan(request.cluster, "check --clear")
     if _why_not(plan, checked) and (quiet := quiet_at(plan.case)):
@@ -128,9 +128,8 @@ def _clear(
 
 def _expired_clusters_of_the_root(plan: Plan, executions: Executions) -> list[Plan]:
     """Only the scope tells one of these from a cluster that copied the root's tags."""
-    names = (other.id for other in plan.coverage.shared_mark.clusters if plan.case.config.in_scope(other.id))
-    plans = (executions.plan(name, "check --clear") for name in names)
-    return [one for one in plans if not one.refusal and one.coverage.triggers.of_cluster]
+    plans = (executions.plan(name, "check --clear") for name in plan.run.sibling_clusters)
+    return [one for one in plans if one.case.live and one.run.is_over]
 
 
 def _why_not(plan: Plan, checked: Report) -> str:
@@ -140,5 +139,4 @@ def _why_not(plan: Plan, checked: Report) -> str:
     taken = {(one.kind, one.name) for one in checked.names if one.collides}
     if plan.case.live and (CLUSTER, plan.case.name) not in taken:
         return f"The apply does not create {plan.case.name}, so it may build on the one that stands."
-    is_over = plan.coverage.triggers.of_cluster if plan.case.live else plan.coverage.in_force
-    return "" if is_over else "No run that holds the names is known to have expired."
+    return "" if plan.run.is_over else "No run that holds the names is known to have expired."

@@ -10,18 +10,18 @@ from eks_teardown.cli.outside import Outside
 from eks_teardown.cli.selection import Selection
 from eks_teardown.cli.state_source import fetch_state
 from eks_teardown.config import Config
+from eks_teardown.documents.report import Name, Report
+from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.errors import BadInput
 from eks_teardown.model import BlindSpot, Resource, Survey
-from eks_teardown.names import CLUSTER_NAME
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.collisions import Holder, Names
-from eks_teardown.policy.next_command import next_command
-from eks_teardown.report import Name, Report
+from eks_teardown.policy.names.collisions import Holder, Names
+from eks_teardown.policy.verdict.next_command import next_command
 from eks_teardown.reporting.names import warnings_about
 from eks_teardown.reporting.text import counted
-from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.resources.reader import Reader
 from eks_teardown.terraform.plan import SavedPlan, read_plan
+from eks_teardown.values.names import CLUSTER_NAME
 
 _COLLIDES = {Answer.FREE: False, Answer.REUSED: False, Answer.TAKEN: True}
 
@@ -53,7 +53,7 @@ def check_plan(plan: SavedPlan, reader: Reader, now: datetime) -> tuple[Names, R
     here = [_shown(one) for one in taken if one.holder and one.region == reader.aws.place.region]
     spots = (BlindSpot(one.planned.kind.name, one.why) for one in findings if one.answer is Answer.UNREAD)
     survey = Survey({resource.ref: resource for resource in here}, tuple(dict.fromkeys(spots)))
-    case = Case(survey, reader.record, reader.config, now, deployed=False)
+    case = Case(survey, reader.record, reader.config, now, unattended=False)
 
     def holders(answer: Answer) -> list[Holder]:
         resources = ((_shown(one), _why(one, case)) for one in findings if one.answer is answer)

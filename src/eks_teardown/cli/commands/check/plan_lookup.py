@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache
 
-from eks_teardown.aws import AWS_ERRORS, code_of, explain, unless_gone
-from eks_teardown.marks import marks_for
+from eks_teardown.aws.calls import AWS_ERRORS, code_of, explain, unless_gone
 from eks_teardown.model import Resource, Takeover
 from eks_teardown.resources.reader import Reader
+from eks_teardown.tags.marks import marks_for
 from eks_teardown.terraform.plan import PlannedName, SavedPlan
 
 

@@ -3,17 +3,17 @@
 from contextlib import suppress
 from datetime import datetime
 
-from eks_teardown.aws import AWS_ERRORS
+from eks_teardown.aws.calls import AWS_ERRORS
 from eks_teardown.model import CLUSTER, OTHER_CLUSTERS, Survey
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.collisions import Names, names_in
+from eks_teardown.policy.names.collisions import Names, names_in
 from eks_teardown.resources.eks.other_regions import ClustersElsewhere
 from eks_teardown.resources.kind import Unique, split_arn
 from eks_teardown.resources.names import VPC
 from eks_teardown.resources.reader import Reader
 
 
-def look_at_names(reader: Reader, now: datetime) -> Names:
+def read_names(reader: Reader, now: datetime) -> Names:
     reader.read_kinds(kind.name for kind in reader.every_kind if kind.unique is not Unique.NOTHING)
     names = _names_seen(reader, now)
     if names.holders or names.doubtful:
@@ -35,4 +35,4 @@ def _another_cluster_is_marked(reader: Reader) -> bool:
 
 def _names_seen(reader: Reader, now: datetime) -> Names:
     survey = Survey({resource.ref: resource for resource in reader.found}, tuple(reader.blind_spots))
-    return names_in(Case(survey, reader.record, reader.config, now, deployed=False))
+    return names_in(Case(survey, reader.record, reader.config, now, unattended=False))

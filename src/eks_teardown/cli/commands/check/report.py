@@ -4,15 +4,15 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
+from eks_teardown.documents.report import Action, Report, Row
 from eks_teardown.model import CLUSTER, BlindSpot, Outcome, Resource, split_ref
-from eks_teardown.policy.collisions import Holder, Names
-from eks_teardown.policy.next_command import next_command
-from eks_teardown.policy.precondition import RUN_IS_OVER, precondition_for
-from eks_teardown.policy.verdict import Verdict
-from eks_teardown.report import Action, Report, Row
-from eks_teardown.reporting.build import report_without_look
+from eks_teardown.policy.names.collisions import Holder, Names
+from eks_teardown.policy.verdict.next_command import next_command
+from eks_teardown.policy.verdict.outcome import Verdict
+from eks_teardown.policy.verdict.precondition import RUN_IS_OVER, precondition_for
+from eks_teardown.reporting.build import report_without_read
 from eks_teardown.reporting.names import names_checked, warnings_about
-from eks_teardown.times import format_duration, format_time
+from eks_teardown.values.times import format_duration, format_time
 
 
 def report_of_names(names: Names) -> Report:
@@ -22,12 +22,12 @@ def report_of_names(names: Names) -> Report:
     unasked = "the state lists it, but we do not read it"
     lesser = [] if names.holders else [*names.doubtful, *names.harmless]
     rows = [
-        *(_row(h.thing, f"{h.why}{_whose(h)}{_since(h.thing, case.now)}", True) for h in names.holders),
-        *(_row(h.thing, h.why, False) for h in lesser),
+        *(_row(h.resource, f"{h.why}{_whose(h)}{_since(h.resource, case.now)}", True) for h in names.holders),
+        *(_row(h.resource, h.why, False) for h in lesser),
         *(Row(kind=s.kind, id="*", action=Action.UNKNOWN, reason=s.error, blocks_clean=True) for s in spots),
         *(Row(kind=kind, id=name, action=Action.KEPT, reason=unasked) for kind, name in unchecked),
     ]
-    report = report_without_look(case.record, _verdict(names, spots), case.now)
+    report = report_without_read(case.record, _verdict(names, spots), case.now)
     live = case.live
     return replace(
         report,
@@ -52,18 +52,20 @@ def _verdict(names: Names, spots: list[BlindSpot]) -> Verdict:
         )
     if not count:
         return Verdict(Outcome.BLOCKED, f"Could not read {spots[0].kind}: {spots[0].error.rstrip('.')}.")
-    first = min(names.holders, key=lambda h: (h.thing is not case.live, h.thing.kind != CLUSTER, not h.run))
+    first = min(
+        names.holders, key=lambda h: (h.resource is not case.live, h.resource.kind != CLUSTER, not h.run)
+    )
     taken = f"{count} of the run's names {'is' if count == 1 else 'are'} taken."
-    who = f"The {first.thing} exists{_whose(first)}{_since(first.thing, case.now)}."
-    if hold := case.hold_on(first.thing):
+    who = f"The {first.resource} exists{_whose(first)}{_since(first.resource, case.now)}."
+    if hold := case.hold_on(first.resource):
         standing = f"It is {hold}: lift that first."
     elif names.expiry:
         standing = f"That run is over: {names.expiry}."
     else:
         standing = "Nothing shows that its run is over: make sure before you clear it."
     # While a run can free some name, it gets further. Its own report then says what is in the way.
-    obstacles = [precondition_for(holder.thing, case) for holder in (first, *names.holders)]
-    is_stuck = all(obstacles) or (obstacles[0] and first.thing is case.live)
+    obstacles = [precondition_for(holder.resource, case) for holder in (first, *names.holders)]
+    is_stuck = all(obstacles) or (obstacles[0] and first.resource is case.live)
     once = obstacles[0] if is_stuck else "" if names.expiry else RUN_IS_OVER
     return Verdict(Outcome.BLOCKED, f"{taken} {who} {standing}", _command(names), once)
 
@@ -71,7 +73,7 @@ def _verdict(names: Names, spots: list[BlindSpot]) -> Verdict:
 def _command(names: Names) -> str:
     request, place = names.case.record.request, names.case.record.place
     runs = {holder.run for holder in names.holders if holder.run}
-    classes = sorted({holder.thing.data_class for holder in names.holders if holder.thing.data_class})
+    classes = sorted({holder.resource.data_class for holder in names.holders if holder.resource.data_class})
     command = partial(next_command, "run", request, place, delete_data=classes)  # it shows the plan, and asks
     if len(runs) == 1:
         return command(run=runs.pop())  # so that pasting it tomorrow costs nothing

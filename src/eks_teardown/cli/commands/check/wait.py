@@ -4,23 +4,23 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from eks_teardown.cli.commands.check.plan import check_plan
-from eks_teardown.cli.commands.check.read import look_at_names
+from eks_teardown.cli.commands.check.read import read_names
 from eks_teardown.cli.commands.check.report import report_of_names
 from eks_teardown.cli.deployed_stack import Deployment, find_deployment
 from eks_teardown.cli.output import Output
 from eks_teardown.cli.progress import REMINDER_EVERY
 from eks_teardown.deployment import MODE_OUTPUT
+from eks_teardown.documents.report import Report
+from eks_teardown.documents.request import Request, Source
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Power
-from eks_teardown.policy.collisions import Names
-from eks_teardown.policy.outlook import may_clear_itself, why_taken_until
-from eks_teardown.report import Report
-from eks_teardown.request import Request, Source
+from eks_teardown.policy.names.collisions import Names
+from eks_teardown.policy.names.outlook import may_clear_itself, why_taken_until
 from eks_teardown.resources.reader import Reader
 from eks_teardown.stages.admit import new_record
 from eks_teardown.stages.context import Context
 from eks_teardown.terraform.plan import SavedPlan
-from eks_teardown.times import format_duration, format_time
+from eks_teardown.values.times import format_duration, format_time
 
 _GAP = 30.0
 _IDLE_READS = 3  # a failed read may pass, and a destroy's last deletes follow within seconds
@@ -38,7 +38,7 @@ def check_names(
             clock.sleep(barred_for)
         if names.are_free or not patience:
             return report
-        barred_for = max([barred_for, *(holder.thing.free_after or 0 for holder in names.holders)])
+        barred_for = max([barred_for, *(holder.resource.free_after or 0 for holder in names.holders)])
         if left <= timedelta():
             return _ended(report, f"Waited {format_duration(patience)}.", clean_up)
         useless = _why_waiting_is_useless(names, clean_up)
@@ -54,7 +54,7 @@ def check_names(
 def _check_once(reader: Reader, plan: SavedPlan | None, now: datetime) -> tuple[Names, Report]:
     if plan:
         return check_plan(plan, reader, now)
-    names = look_at_names(reader, now)
+    names = read_names(reader, now)
     return names, report_of_names(names)
 
 

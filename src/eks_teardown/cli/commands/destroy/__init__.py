@@ -71,11 +71,11 @@ def destroy(
         from eks_teardown.cli.inputs import read_config, read_poll, read_span, read_tags, with_options
         from eks_teardown.cli.selection import Selection
         from eks_teardown.config import Config
-        from eks_teardown.names import parse_region
-        from eks_teardown.request import parse_run
+        from eks_teardown.documents.request import parse_run
         from eks_teardown.terraform.arguments import read_arguments
         from eks_teardown.terraform.program import find_program
         from eks_teardown.terraform.state import State
+        from eks_teardown.values.names import parse_region
 
         setbacks = Setbacks(output)
         with setbacks.trying_to("write the report to a file"):

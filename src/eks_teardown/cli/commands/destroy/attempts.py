@@ -10,10 +10,9 @@ from eks_teardown.cli.commands.destroy.setbacks import Setbacks
 from eks_teardown.cli.commands.destroy.target import NOT_VERIFIED, Target
 from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.config import Config
+from eks_teardown.documents.report import Action, Report, Subject
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome
-from eks_teardown.names import ClusterName
-from eks_teardown.report import Action, Report, Subject
 from eks_teardown.reporting.merged import merged
 from eks_teardown.reporting.terminal import Page
 from eks_teardown.terraform.kubernetes_objects import kubernetes_objects_in
@@ -21,7 +20,8 @@ from eks_teardown.terraform.program import Attempt, Program
 from eks_teardown.terraform.resource_types import is_item, named_by
 from eks_teardown.terraform.state import State
 from eks_teardown.terraform.state_resource import StateResource
-from eks_teardown.times import Clock
+from eks_teardown.values.names import ClusterName
+from eks_teardown.values.times import Clock
 
 _PAUSE = 30.0  # with nothing to unblock, only time can help: AWS is slow to release an interface
 _BEHIND = "The state still lists what was deleted behind its back. Destroy again, or discard it."

@@ -1,12 +1,12 @@
 """Why Terraform must not start. It knows nothing of holds, and destroys a cluster by its name."""
 
 from eks_teardown.cli.commands.destroy.setbacks import Setbacks
+from eks_teardown.documents.record import Record
 from eks_teardown.model import CLUSTER, Outcome, Resource, Survey
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.gate import why_kept
-from eks_teardown.policy.terraform_state import is_same_cluster
-from eks_teardown.policy.verdict import Verdict
-from eks_teardown.record import Record
+from eks_teardown.policy.facts.state import is_same_cluster
+from eks_teardown.policy.rules.gate import why_kept
+from eks_teardown.policy.verdict.outcome import Verdict
 from eks_teardown.resources.kind import tags_of
 from eks_teardown.resources.reader import Reader
 from eks_teardown.stages.context import Context

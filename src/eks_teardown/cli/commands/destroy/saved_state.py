@@ -12,11 +12,11 @@ from eks_teardown.cli.refusals import refuse_elsewhere
 from eks_teardown.cli.selection import Selection, chosen_in, request_in
 from eks_teardown.config import Config
 from eks_teardown.errors import BadInput
-from eks_teardown.names import Place, parse_cluster
 from eks_teardown.store.folder import FolderBlobs, state_folder
 from eks_teardown.terraform.program import Program
 from eks_teardown.terraform.reading import as_state, read_state
 from eks_teardown.terraform.state import State
+from eks_teardown.values.names import Place, parse_cluster
 
 
 def note_state(program: Program, config: Config) -> State:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import typer
 
-from eks_teardown.aws import AWS_ERRORS, explain
+from eks_teardown.aws.calls import AWS_ERRORS, explain
 from eks_teardown.cli.output import Output
 from eks_teardown.errors import BadInput
 

@@ -3,30 +3,30 @@
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from eks_teardown.aws import AWS_ERRORS, explain, is_gone
+from eks_teardown.aws.calls import AWS_ERRORS, explain, is_gone
 from eks_teardown.cli.commands.destroy.objections import objection_to
 from eks_teardown.cli.commands.destroy.setbacks import Setbacks
 from eks_teardown.cli.commands.run.clear import carry_out
 from eks_teardown.cli.local import execution_name
 from eks_teardown.cli.output import INTERRUPTED, Output
+from eks_teardown.documents.report import Action, Report
+from eks_teardown.documents.request import Request
 from eks_teardown.model import CLUSTER, Outcome, Power, Ref, ref
-from eks_teardown.names import ClusterName
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.collisions import names_in
-from eks_teardown.policy.decision import Plan
-from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command
-from eks_teardown.report import Action, Report
-from eks_teardown.reporting.build import report_of, report_without_look
-from eks_teardown.request import Request
+from eks_teardown.policy.names.collisions import names_in
+from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.verdict.outcome import Verdict, blind_spots_of, run_command
+from eks_teardown.reporting.build import report_of, report_without_read
 from eks_teardown.resources.unsupported import kind_and_id
-from eks_teardown.stages.admit import first_look, new_record
+from eks_teardown.stages.admit import first_plan, new_record
 from eks_teardown.stages.context import Context
 from eks_teardown.store.records import MemoryBlobs, Records
 from eks_teardown.terraform.arguments import Arguments
 from eks_teardown.terraform.state import State
+from eks_teardown.values.names import ClusterName
 
 NOT_VERIFIED = "What is left could not be verified."
-_LOOKS = 3  # what has just been deleted may still be listed
+_READS = 3  # what has just been deleted may still be listed
 _GAP = 10.0
 _WENT = (Action.DELETED, Action.SCHEDULED)
 
@@ -53,11 +53,11 @@ class Target:
 
     def is_gone(self) -> bool:
         """Confirmed absent, or replaced by the next run's."""
-        case = self._look().case
+        case = self._read().case
         return not case.survey.is_blind_to(CLUSTER) and not _own_cluster_lives(case)
 
     def is_absent(self) -> bool:
-        case = self._look().case
+        case = self._read().case
         return case.survey.confirms_absent(case.cluster_ref)
 
     def follow(self, gone: list[ClusterName], now: State) -> None:
@@ -73,13 +73,13 @@ class Target:
         run = None if self.state.cluster(self.named) else self.request.trigger.run
         trigger = replace(self.request.trigger, power=Power.UNBLOCK, run=run)
         strays = self._strays() if self.is_destroyed_by(arguments) else ()
-        plan = self._first_look(replace(self.request, trigger=trigger, stray_nodegroups=strays), timeout)
+        plan = self._first_plan(replace(self.request, trigger=trigger, stray_nodegroups=strays), timeout)
         if not plan.steps:
             self.output.say(f"Deleted nothing: {_why_nothing(plan)}")
             return False
         for step in plan.steps:
             if not step.automatic:
-                self.output.say(f"Found {step.thing}: {step.proof}.")
+                self.output.say(f"Found {step.resource}: {step.proof}.")
         report = self._carry_out(plan)
         went = [f"{row.label or row.kind} {row.id}" for row in report.resources if row.action in _WENT]
         rest = "" if report.outcome is Outcome.UNBLOCKED else f" {report.reason}"
@@ -87,23 +87,23 @@ class Target:
         return bool(went)
 
     def finish(self, timeout: timedelta | None) -> Report:
-        plan = self._first_look(self.request, timeout)
+        plan = self._first_plan(self.request, timeout)
         return report_of(plan) if plan.refusal else self._carry_out(plan)
 
     def has_only_stragglers(self) -> bool:
         """What the cluster made is in no state, so no destroy removes it. The rest may be another root's."""
-        plan = self._look()
-        resources = [step.thing for step in plan.steps if not step.automatic and not step.thing.lingers]
+        plan = self._read()
+        resources = [step.resource for step in plan.steps if not step.automatic and not step.resource.lingers]
         return bool(resources) and not plan.case.live and all(resource.controlled for resource in resources)
 
     def verify(self, succeeded: bool) -> Report:
         """Read-only. Whatever `run` would still delete is what remains."""
-        plan = self._look()
-        for _ in range(_LOOKS - 1):
+        plan = self._read()
+        for _ in range(_READS - 1):
             if not (succeeded and (plan.steps or blind_spots_of(plan))):
                 break
             self.context.clock.sleep(self.context.poll or _GAP)
-            plan = self._look()
+            plan = self._read()
         report = self._what_remains(plan, succeeded)
         if not (succeeded and report.outcome.exit_code) or _shows_a_collision(plan):
             return report
@@ -129,7 +129,7 @@ class Target:
         live = None if plan.case.state.staleness else plan.case.live
         if live and self.state.cluster(self.named) and plan.case.run_of(live) != self.request.trigger.run:
             report = replace(report, next_command=run_command(plan, with_run=False))  # it would be refused
-        proofs = {step.thing.ref: f"it is still there ({step.proof})" for step in plan.steps}
+        proofs = {step.resource.ref: f"it is still there ({step.proof})" for step in plan.steps}
         return replace(
             report, resources=[replace(r, reason=proofs.get(r.ref, r.reason)) for r in report.resources]
         )
@@ -137,7 +137,7 @@ class Target:
     def verify_narrowed(self, arguments: Arguments) -> Report:
         """The rest was meant to stay, so only a cluster that was a target must be gone."""
         if self.is_destroyed_by(arguments):
-            plan = self._look()
+            plan = self._read()
             if plan.case.survey.is_blind_to(CLUSTER):
                 return self.unverified(
                     Outcome.UNBLOCKED, "The cluster could not be read, so it was not verified."
@@ -149,7 +149,7 @@ class Target:
 
     def unverified(self, outcome: Outcome, reason: str) -> Report:
         record = new_record(self.context, self.request, "", None)
-        return report_without_look(record, Verdict(outcome, reason), record.started)
+        return report_without_read(record, Verdict(outcome, reason), record.started)
 
     def forget_what_left(self, now: State) -> None:
         """For a kind that we may be unable to ask about, Terraform's word that it is gone is all there is."""
@@ -183,12 +183,12 @@ class Target:
             return ()
         return tuple(sorted(set(listed) - cluster.nodegroups(self.state.instances)))
 
-    def _first_look(self, request: Request, timeout: timedelta | None) -> Plan:
-        return first_look(self.context, new_record(self.context, request, execution_name(), timeout))
+    def _first_plan(self, request: Request, timeout: timedelta | None) -> Plan:
+        return first_plan(self.context, new_record(self.context, request, execution_name(), timeout))
 
-    def _look(self) -> Plan:
+    def _read(self) -> Plan:
         context = replace(self.context, records=Records(MemoryBlobs()))
-        return first_look(context, new_record(context, replace(self.request, dry_run=True), "", None))
+        return first_plan(context, new_record(context, replace(self.request, dry_run=True), "", None))
 
     def _carry_out(self, plan: Plan) -> Report:
         self.context.records.save(plan.case.record)
@@ -206,12 +206,12 @@ def _own_cluster_lives(case: Case) -> bool:
 
 def _leftovers_in(plan: Plan) -> set[Ref]:
     seen = plan.case.survey.resources
-    staying = {r for r, stay in plan.stays.items() if stay.spoils and not seen[r].unreadable}
-    return staying | {step.thing.ref for step in plan.steps}
+    staying = {r for r, stay in plan.stays.items() if stay.blocks_clean and not seen[r].unreadable}
+    return staying | {step.resource.ref for step in plan.steps}
 
 
 def _shows_a_collision(plan: Plan) -> bool:
-    colliding = {holder.thing.ref for holder in names_in(plan.case).holders}
+    colliding = {holder.resource.ref for holder in names_in(plan.case).holders}
     return _own_cluster_lives(plan.case) or bool(colliding & _leftovers_in(plan))
 
 

@@ -45,9 +45,9 @@ def doctor(
         from eks_teardown.cli.commands.doctor.page import is_healthy, print_checks, summary_of
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_config
-        from eks_teardown.names import parse_region
+        from eks_teardown.documents.serial import to_data
         from eks_teardown.reporting.terminal import Page
-        from eks_teardown.serial import to_data
+        from eks_teardown.values.names import parse_region
 
         settings = read_config(config)
         named = [parse_region(region, "--region") for region in regions or ()] or settings.regions

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws import AWS_ERRORS, Aws, code_of, explain, is_denied, is_gone
+from eks_teardown.aws.calls import AWS_ERRORS, Aws, code_of, explain, is_denied, is_gone
 from eks_teardown.errors import BadInput
 
 DEPLOY = "npx cdk deploy --all"

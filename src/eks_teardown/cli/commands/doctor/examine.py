@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from eks_teardown.aws import Aws
+from eks_teardown.aws.calls import Aws
 from eks_teardown.cli.commands.doctor import (
     events,
     holds,
@@ -22,7 +22,7 @@ from eks_teardown.cli.deployed_stack import find_deployment
 from eks_teardown.config import Config
 from eks_teardown.deployment import STACK_NAME
 from eks_teardown.errors import BadInput
-from eks_teardown.times import Clock
+from eks_teardown.values.times import Clock
 
 Checks = dict[str, Callable[[], Iterable[Check]]]
 

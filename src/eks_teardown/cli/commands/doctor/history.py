@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from eks_teardown.aws import Aws
+from eks_teardown.aws.calls import Aws
 
 _MOST_PAGES = 10  # of 50 events. CloudTrail gives two pages a second
 

@@ -5,9 +5,9 @@ from datetime import datetime
 
 from eks_teardown.cli.commands.doctor.check import Check, passed
 from eks_teardown.cli.commands.doctor.scope import Clusters
-from eks_teardown.marks import marks_for
-from eks_teardown.policy.expiry import why_expired
-from eks_teardown.policy.wishes import remarks_on
+from eks_teardown.policy.facts.expiry import why_expired
+from eks_teardown.policy.verdict.remarks import remarks_on
+from eks_teardown.tags.marks import marks_for
 
 
 def check_holds(clusters: Clusters, now: datetime) -> Iterator[Check]:

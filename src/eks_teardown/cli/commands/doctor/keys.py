@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterator
 
-from eks_teardown.aws import AWS_ERRORS, explain, is_denied, is_gone
+from eks_teardown.aws.calls import AWS_ERRORS, explain, is_denied, is_gone
 from eks_teardown.cli.commands.doctor.check import Check, aws_command, failed, passed, unknown, unreadable
 from eks_teardown.cli.commands.doctor.grants import grants
 from eks_teardown.cli.commands.doctor.parts import Parts
 from eks_teardown.cli.commands.doctor.scope import Clusters
 from eks_teardown.config import Config
-from eks_teardown.permissions.functions import LOOKING
+from eks_teardown.permissions.functions import READING
 from eks_teardown.resources.tag_index import tagged
 
 _READS = ("kms:DescribeKey", "kms:ListResourceTags")
@@ -61,7 +61,7 @@ def _key(parts: Parts, arn: str, cluster: str, config: Config) -> Check:
             )
         return unreadable(error)
     is_marked = {"TagKey": config.tags.mark, "TagValue": cluster} in tags
-    needs = [(function, action) for function in LOOKING for action in _READS]
+    needs = [(function, action) for function in READING for action in _READS]
     needs += [("sweep", action) for action in _DELETES if is_marked]
     answers = [
         (action, grants(policy, [root, aws.place.account, parts.role_of(function)], action))

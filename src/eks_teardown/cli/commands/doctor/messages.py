@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from eks_teardown import deployment as outputs
-from eks_teardown.aws import Aws
+from eks_teardown.aws.calls import Aws
 from eks_teardown.cli.commands.doctor.check import (
     DEPLOY,
     Check,

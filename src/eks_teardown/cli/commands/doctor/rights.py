@@ -7,24 +7,24 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from eks_teardown import deployment as outputs
-from eks_teardown.aws import Aws
+from eks_teardown.aws.calls import Aws
 from eks_teardown.cli.commands.doctor.check import Check, failed, passed, skipped, unless_deleted, warned
 from eks_teardown.cli.commands.doctor.parts import Parts
 from eks_teardown.cli.commands.doctor.scope import Clusters
 from eks_teardown.config import Config
+from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.model import DataClass, Phase, Power, Resource
-from eks_teardown.names import Place
 from eks_teardown.permissions.fence import is_read
 from eks_teardown.permissions.functions import DELETING, kinds_deleted_by
-from eks_teardown.policy.decision import Plan
+from eks_teardown.policy.plan import Plan
 from eks_teardown.reporting.text import counted
-from eks_teardown.request import Request, Source, Trigger
 from eks_teardown.resources.kind import Fence
 from eks_teardown.resources.registry import kinds
-from eks_teardown.stages.admit import first_look, new_record
+from eks_teardown.stages.admit import first_plan, new_record
 from eks_teardown.stages.context import Context
 from eks_teardown.store.records import MemoryBlobs, Records
-from eks_teardown.times import Clock
+from eks_teardown.values.names import Place
+from eks_teardown.values.times import Clock
 
 _MOST_CLUSTERS = 3  # each costs a full read of the region
 _MOST_NAMED = 3
@@ -68,9 +68,9 @@ def check_rights(parts: Parts, config: Config, clock: Clock) -> Iterator[Check]:
 def _plan_for(name: str, aws: Aws, config: Config, clock: Clock) -> Plan:
     """All that would go if its run were over. Nothing is saved."""
     finishing = replace(config, mode=Power.FINISH)
-    context = Context(aws=aws, config=finishing, records=Records(MemoryBlobs()), deployed=True, clock=clock)
+    context = Context(aws=aws, config=finishing, records=Records(MemoryBlobs()), unattended=True, clock=clock)
     request = Request(cluster=name, trigger=Trigger(Source.OPERATOR), dry_run=True)
-    return first_look(context, new_record(context, request, "doctor", None))
+    return first_plan(context, new_record(context, request, "doctor", None))
 
 
 def _of_cluster(parts: Parts, config: Config, plan: Plan) -> Iterator[Check]:
@@ -129,7 +129,7 @@ def _turns(plan: Plan, config: Config) -> Iterator[tuple[str, Resource]]:
     """Each resource, with a function that would delete it in the deployed mode."""
     for function, phases in DELETING.items():
         its_kinds = {kind.name for kind in kinds_deleted_by(function, config)}
-        for one in (step.thing for step in plan.steps_in(*Phase)):
+        for one in (step.resource for step in plan.steps_in(*Phase)):
             is_its_turn = one.phase in phases or (one.beside_cluster and Phase.CLUSTER in phases)
             if is_its_turn and one.kind in its_kinds:
                 yield function, one

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from eks_teardown.aws import AWS_ERRORS, Aws, is_gone, unless_gone
+from eks_teardown.aws.calls import AWS_ERRORS, Aws, is_gone, unless_gone
 from eks_teardown.cli.commands.doctor.check import Check, failed, passed, unknown, warned
 from eks_teardown.cli.commands.doctor.history import recent_calls
 from eks_teardown.config import Config, Pipeline
-from eks_teardown.marks import marks_for
 from eks_teardown.model import Power
 from eks_teardown.permissions.fence import exact_names
 from eks_teardown.resources.kind import Item
+from eks_teardown.tags.marks import marks_for
 
 _TAGGING = "Add it to the default_tags of the test root. See docs/first-hour.md."
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from eks_teardown.aws import Aws
+from eks_teardown.aws.calls import Aws
 from eks_teardown.cli.commands.doctor.check import (
     DEPLOY,
     REBUILD,

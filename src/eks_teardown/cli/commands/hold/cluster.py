@@ -13,27 +13,27 @@ from eks_teardown.cli.output import Output
 from eks_teardown.cli.outside import Outside
 from eks_teardown.cli.refusals import refuse_elsewhere
 from eks_teardown.config import Config
-from eks_teardown.marks import end_in
+from eks_teardown.documents.record import Record
 from eks_teardown.model import CLUSTER, Outcome, Resource, ref
-from eks_teardown.record import Record
 from eks_teardown.reporting.terminal import Page
 from eks_teardown.resources.reader import Reader
-from eks_teardown.times import format_time
+from eks_teardown.tags.marks import end_in
+from eks_teardown.values.times import format_time
 
 NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
 class FoundCluster:
-    thing: Resource
+    resource: Resource
     reader: Reader
     now: datetime
 
     def end_of(self, value: str) -> datetime:
-        return end_in(value, self.thing.created, self.now) or NEVER
+        return end_in(value, self.resource.created, self.now) or NEVER
 
     def command(self, verb: str) -> str:
-        return f"eks-teardown {verb} {self.thing.id} --region {self.reader.aws.place.region}"
+        return f"eks-teardown {verb} {self.resource.id} --region {self.reader.aws.place.region}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +72,7 @@ def tell(found: FoundCluster, answer: Answer, output: Output, code: int = 0) -> 
     if output.as_json:
         output.print_json(
             {
-                "cluster": {"name": found.thing.id, "region": place.region, "account": place.account},
+                "cluster": {"name": found.resource.id, "region": place.region, "account": place.account},
                 "held": answer.until is not None,
                 "until": format_time(answer.until) if answer.until and answer.until != NEVER else None,
                 "reason": answer.reason,

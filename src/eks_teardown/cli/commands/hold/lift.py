@@ -6,11 +6,11 @@ from eks_teardown.cli.commands.hold.cluster import Answer, FoundCluster, tell
 from eks_teardown.cli.commands.hold.value import key_for_reason
 from eks_teardown.cli.deployed_stack import explained
 from eks_teardown.cli.output import Output
-from eks_teardown.policy.expiry import why_expired
+from eks_teardown.policy.facts.expiry import why_expired
 
 
 def lift_hold(found: FoundCluster, output: Output) -> NoReturn:
-    cluster, reader = found.thing, found.reader
+    cluster, reader = found.resource, found.reader
     holds = reader.marks.holds_in(cluster.tags)
     if keys := [*holds, *({key_for_reason(reader.config.tags.hold)} & set(cluster.tags))]:
         output.writes_have_begun = True

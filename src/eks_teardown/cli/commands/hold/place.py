@@ -8,10 +8,10 @@ from eks_teardown.cli.commands.hold.cluster import NEVER, Answer, FoundCluster, 
 from eks_teardown.cli.commands.hold.value import fit_for_a_tag, key_for_reason, lasting_value, timed_value
 from eks_teardown.cli.deployed_stack import explained
 from eks_teardown.cli.output import Output
-from eks_teardown.marks import Tags
 from eks_teardown.model import NODEGROUP
 from eks_teardown.permissions.fence import enforces_hold
-from eks_teardown.times import format_time
+from eks_teardown.tags.marks import Tags
+from eks_teardown.values.times import format_time
 
 _BEYOND_OUR_REACH = (
     "It does not stop a plain `terraform destroy`, and a `terraform apply` removes the tag unless the "
@@ -20,7 +20,7 @@ _BEYOND_OUR_REACH = (
 
 
 def place_hold(found: FoundCluster, span: timedelta | None, reason: str, output: Output) -> NoReturn:
-    cluster, marks, note = found.thing, found.reader.marks, fit_for_a_tag(reason)
+    cluster, marks, note = found.resource, found.reader.marks, fit_for_a_tag(reason)
     start = max(found.now, cluster.created or found.now)
     value = timed_value(start + span) if span else lasting_value(note)
     if written := _tags_to_write(found, value, note):
@@ -44,7 +44,7 @@ def place_hold(found: FoundCluster, span: timedelta | None, reason: str, output:
 
 
 def _tags_to_write(found: FoundCluster, value: str, note: str) -> dict[str, str]:
-    key, tags = found.reader.config.tags.hold, found.thing.tags
+    key, tags = found.reader.config.tags.hold, found.resource.tags
     old = tags.get(key)
     # Without a new reason, someone else's is worth more than our stock words.
     stays = old is not None and (found.end_of(old) > found.end_of(value) or (enforces_hold(old) and not note))
@@ -55,11 +55,12 @@ def _tags_to_write(found: FoundCluster, value: str, note: str) -> dict[str, str]
 
 
 def _protection(found: FoundCluster, until: datetime) -> str:
-    run = found.reader.marks.run_of(found.thing.tags)
+    run = found.reader.marks.run_of(found.resource.tags)
     when = "it is released" if until == NEVER else format_time(until)
     return (
-        f"{found.thing.id} is held until {when}, with its node groups, all that it stands on and the rest of "
-        f"{f'run {run}' if run else 'its run'}. No deployed stack, `run` or `destroy` will delete them."
+        f"{found.resource.id} is held until {when}, with its node groups, all that it stands on and the "
+        f"rest of {f'run {run}' if run else 'its run'}. No deployed stack, `run` or `destroy` "
+        "will delete them."
     )
 
 
@@ -76,7 +77,7 @@ def _limits(found: FoundCluster, tags: Tags) -> Iterator[str]:
 def _too_late(found: FoundCluster) -> Answer:
     reader = found.reader
     return Answer(
-        reason=f"{found.thing.id} is already being deleted. A hold cannot stop that, and goes with it.",
+        reason=f"{found.resource.id} is already being deleted. A hold cannot stop that, and goes with it.",
         warnings=[
             f"To keep the rest of its run, put the tag {reader.config.tags.hold} on each resource that "
             "matters. Meanwhile, this stops a deployed stack:"

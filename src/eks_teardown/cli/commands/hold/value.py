@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 
 from eks_teardown.errors import BadInput
-from eks_teardown.times import format_time
+from eks_teardown.values.times import format_time
 
 _LONGEST_REASON = 200
 _REFUSED_IN_A_TAG = re.compile(r"[^\w .:/=+@-]")

@@ -13,20 +13,20 @@ from eks_teardown.cli.output import Output
 from eks_teardown.cli.outside import Outside
 from eks_teardown.cli.progress import Progress
 from eks_teardown.config import Config
+from eks_teardown.documents.report import Report
+from eks_teardown.documents.request import Source, parse_input
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome, Power
-from eks_teardown.report import Report
 from eks_teardown.reporting.terminal import Page
-from eks_teardown.request import Source, parse_input
 from eks_teardown.stages.admit import admit
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.drive import drive
 from eks_teardown.store.records import MemoryBlobs, Records
-from eks_teardown.times import format_duration, format_time
 from eks_teardown.triggers.detection import Detected, detect
 from eks_teardown.triggers.notice import Ignored, Notice, Started
 from eks_teardown.triggers.patterns import NO_MATCH, notices_by_name
 from eks_teardown.triggers.payload import MAX_BYTES
+from eks_teardown.values.times import format_duration, format_time
 
 _OBSERVING = 'mode is "observe", so the stack would only report. This is what "finish" would do.'
 
@@ -64,7 +64,7 @@ def plan_event(
         output.conclude(Outcome.PLANNED, f"This event allows nothing. {NO_MATCH}")
     # The stack knows nothing of the inventories on this machine.
     context = Context(
-        aws=aws, config=config, records=Records(MemoryBlobs()), deployed=True, clock=outside.clock
+        aws=aws, config=config, records=Records(MemoryBlobs()), unattended=True, clock=outside.clock
     )
     warnings = [text for text in (found.caveat, _OBSERVING if config.mode is Power.OBSERVE else "") if text]
     with Progress(output.stderr, context.clock):

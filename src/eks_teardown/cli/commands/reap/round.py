@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import NoReturn
 
-from eks_teardown.aws import AWS_ERRORS, explain
+from eks_teardown.aws.calls import AWS_ERRORS, explain
 from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.cli.unattended.executions import Executions
+from eks_teardown.documents.record import Life
+from eks_teardown.documents.report import Report, Subject
 from eks_teardown.model import Outcome
-from eks_teardown.record import Life
-from eks_teardown.report import Report, Subject
-from eks_teardown.stages.leak_detection import cluster_named, look_at, search
+from eks_teardown.stages.leak_detection import cluster_named, detect_leak, search
 
 # The round ends as the first of these that any cluster did.
 _WORST_FIRST = (Outcome.BLOCKED, Outcome.PLANNED, Outcome.UNBLOCKED, Outcome.CLEAN, Outcome.REFUSED)
@@ -23,8 +23,8 @@ def reap_once(executions: Executions, output: Output, yes: bool) -> NoReturn:
     for name, resources in leftovers.items():
         try:
             cluster = cluster_named(context, name)
-            life = executions.desk.note_cluster(name, cluster) if cluster else Life()
-            if sign := look_at(context, name, cluster, resources, life).sign:
+            life = executions.coordinator.note_cluster(name, cluster) if cluster else Life()
+            if sign := detect_leak(context, name, cluster, resources, life).sign:
                 output.say(f"{name}: {sign.words}.")
                 plans.append(executions.plan(name, sign.words, dry_run=not yes))
         except AWS_ERRORS as error:

@@ -6,22 +6,22 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import NoReturn
 
-from eks_teardown.aws import AWS_ERRORS, explain
+from eks_teardown.aws.calls import AWS_ERRORS, explain
 from eks_teardown.cli.commands.run.question import confirm
 from eks_teardown.cli.local import execution_name
 from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.cli.progress import Progress
+from eks_teardown.documents.report import Action, Report, Row
+from eks_teardown.documents.request import Request
 from eks_teardown.errors import BadInput
 from eks_teardown.model import DataClass, Outcome, Power
-from eks_teardown.policy.decision import Plan
-from eks_teardown.policy.gate import refusal_by_name
-from eks_teardown.policy.verdict import Verdict, blind_spots_of, run_command
-from eks_teardown.report import Action, Report, Row
-from eks_teardown.reporting.build import preview_of, report_of, report_without_look
+from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.rules.gate import refusal_by_name
+from eks_teardown.policy.verdict.outcome import Verdict, blind_spots_of, run_command
+from eks_teardown.reporting.build import preview_of, report_of, report_without_read
 from eks_teardown.reporting.sections import FOR_GOOD, loses_data
 from eks_teardown.reporting.text import counted
-from eks_teardown.request import Request
-from eks_teardown.stages.admit import first_cursor, first_look, new_record
+from eks_teardown.stages.admit import first_cursor, first_plan, new_record
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.drive import drive
 
@@ -37,10 +37,10 @@ def clear(
     on_yes: Callable[[], None] = lambda: None,
 ) -> NoReturn:
     record = new_record(context, request, execution_name(), timeout)
-    if refusal := refusal_by_name(request, record.place, context.config, context.deployed):
-        output.finish(report_without_look(record, Verdict(Outcome.REFUSED, refusal.reason), record.started))
+    if refusal := refusal_by_name(request, record.place, context.config, context.unattended):
+        output.finish(report_without_read(record, Verdict(Outcome.REFUSED, refusal.reason), record.started))
     with Progress(output.stderr, context.clock):
-        plan = first_look(context, record)
+        plan = first_plan(context, record)
     if plan.refusal or not (plan.steps or yes or _was_cut_short(plan)):
         output.finish(report_of(plan))
 
@@ -109,7 +109,7 @@ def _stopped(context: Context, plan: Plan, cause: str) -> Report:
     doing = f" while waiting for {last.removeprefix('wait for ')}" if last.startswith("wait for ") else ""
     reason = f"{cause}{doing}. Deletions that AWS has accepted carry on. Run it again to go on from here."
     verdict = Verdict(Outcome.BLOCKED, reason, run_command(plan))
-    report = report_without_look(record, verdict, context.clock.now())
+    report = report_without_read(record, verdict, context.clock.now())
     rows = sorted(
         map(_as_last_seen, report.resources), key=lambda row: row.gone is None and row.requested is None
     )

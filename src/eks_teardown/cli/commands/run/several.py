@@ -12,20 +12,20 @@ from eks_teardown.cli.output import Output
 from eks_teardown.cli.progress import Progress
 from eks_teardown.cli.refusals import refuse_elsewhere
 from eks_teardown.cli.selection import Selection, chosen_in, request_in
+from eks_teardown.documents.record import Record
+from eks_teardown.documents.report import Action, Report
+from eks_teardown.documents.request import Request
 from eks_teardown.model import Outcome, Resource
-from eks_teardown.names import ClusterName
-from eks_teardown.policy.decision import Plan
-from eks_teardown.policy.verdict import blind_spots_of, verdict_of
-from eks_teardown.record import Record
-from eks_teardown.report import Action, Report
+from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.verdict.outcome import blind_spots_of, verdict_of
 from eks_teardown.reporting.build import INCOMPLETE, preview_of, report_of
 from eks_teardown.reporting.merged import merged
 from eks_teardown.reporting.text import counted
-from eks_teardown.request import Request
-from eks_teardown.stages.admit import first_look, new_record
+from eks_teardown.stages.admit import first_plan, new_record
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.step import take_in
 from eks_teardown.terraform.state import State
+from eks_teardown.values.names import ClusterName
 
 _Going = list[tuple[str, Resource]]  # each with its region
 
@@ -59,8 +59,8 @@ class Root:
             context, request = context_in(named.region), request_in(state, named, asked)
             output.announce(context.aws.place)
             refuse_elsewhere(request, context.aws, context.config, output)
-            alone, last = self._look(context, request), state.inform(request, named, going)
-            shared = alone if last == request else self._look(context, last)
+            alone, last = self._read(context, request), state.inform(request, named, going)
+            shared = alone if last == request else self._read(context, last)
             self._members.append(_Member(named, context, alone, shared, list(going)))
             going += [named] * _would_be_gone(shared)
 
@@ -127,9 +127,9 @@ class Root:
             gone += [named] * bool(_as_saved(context, plans[named]).cluster_gone or _is_absent(plans[named]))
         return merged(list(endings.values()), earlier), None
 
-    def _look(self, context: Context, request: Request) -> Plan:
+    def _read(self, context: Context, request: Request) -> Plan:
         with Progress(self._output.stderr, context.clock):
-            return first_look(context, new_record(context, request, execution_name(), self._timeout))
+            return first_plan(context, new_record(context, request, execution_name(), self._timeout))
 
 
 def _foresee(plan: Plan, going: _Going) -> Plan:
@@ -144,7 +144,7 @@ def _foresee(plan: Plan, going: _Going) -> Plan:
     foreseen = take_in(
         replace(case, survey=replace(case.survey, resources=left), record=deepcopy(case.record))
     )
-    going += [(region, step.thing) for step in foreseen.steps]
+    going += [(region, step.resource) for step in foreseen.steps]
     return foreseen
 
 
@@ -161,4 +161,4 @@ def _is_absent(plan: Plan) -> bool:
 
 
 def _would_be_gone(plan: Plan) -> bool:
-    return _is_absent(plan) or any(step.thing.ref == plan.case.cluster_ref for step in plan.steps)
+    return _is_absent(plan) or any(step.resource.ref == plan.case.cluster_ref for step in plan.steps)

@@ -9,7 +9,7 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
-from eks_teardown.aws import AWS_ERRORS, Aws, explain
+from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain
 from eks_teardown.errors import BadInput
 from eks_teardown.triggers.run_over import EVENT_SOURCE, SIGNATURE_HEADER
 from eks_teardown.triggers.signatures import hex_signature

@@ -40,11 +40,11 @@ def scan(
         from eks_teardown.cli.commands.scan.page import print_scan, summary_of
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_config, read_tags
-        from eks_teardown.names import parse_region
+        from eks_teardown.documents.serial import to_data
         from eks_teardown.reporting.terminal import Page
         from eks_teardown.scan.account import scan_account
         from eks_teardown.scan.reads import Terms
-        from eks_teardown.serial import to_data
+        from eks_teardown.values.names import parse_region
 
         asked = [parse_region(region, "--region") for region in regions or ()]
         settings, marks = read_config(config), read_tags(tags or [])

@@ -6,7 +6,7 @@ from eks_teardown.model import Power
 from eks_teardown.reporting.terminal import Page
 from eks_teardown.reporting.text import counted, printable
 from eks_teardown.scan.result import Found, Scan, Would
-from eks_teardown.times import format_duration
+from eks_teardown.values.times import format_duration
 
 _COLOURS = {Would.FINISH: "red", Would.UNBLOCK: "yellow", Would.BLOCKED: "red", Would.UNKNOWN: "yellow"}
 _HEADINGS = ("WOULD", "NAME", "REGION", "STATUS", "AGE", "$/HOUR")

@@ -7,7 +7,7 @@ from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.deployment import MODE_OUTPUT
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome
-from eks_teardown.times import Clock
+from eks_teardown.values.times import Clock
 
 
 def follow(deployment: Deployment, arn: str, output: Output, clock: Clock, wait: bool) -> None:

@@ -7,13 +7,13 @@ from eks_teardown.cli.commands.pause.switch import pause_in_words
 from eks_teardown.cli.deployed_stack import Deployment, Execution, explained
 from eks_teardown.cli.output import Output
 from eks_teardown.deployment import MODE_OUTPUT, TABLE_OUTPUT, VERSION_OUTPUT
+from eks_teardown.documents.serial import to_data
 from eks_teardown.model import Outcome
-from eks_teardown.names import parse_region
 from eks_teardown.reporting.terminal import Page
-from eks_teardown.serial import to_data
 from eks_teardown.store.items import CAP, CLUSTER_PREFIX, PAUSE, Cap, ClusterItem, Pause
 from eks_teardown.store.table import Table
-from eks_teardown.times import Clock, format_duration
+from eks_teardown.values.names import parse_region
+from eks_teardown.values.times import Clock, format_duration
 
 _MOST_RUNNING, _MOST_RECENT = 100, 10
 _MODES = {

@@ -1,0 +1,172 @@
+"""The inventory: all that one execution remembers between stages, and hands on to the next."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from eks_teardown.documents.report import Moment, Report
+from eks_teardown.documents.request import Request, Trigger
+from eks_teardown.model import Issue, Outcome, Ref, Resource, ref
+from eks_teardown.values.names import Place
+
+FORMAT = 1
+
+
+@dataclass(kw_only=True)
+class Entry:
+    """One resource. A later one with the same id has an entry of its own."""
+
+    kind: str
+    id: str
+    label: str = ""
+    arn: str = ""
+    created: datetime | None = None
+    hourly_cost: float = 0.0
+    data: str = ""  # as it was before we touched it
+    free_after: float | None = 0
+    writes_logs: bool = False
+    name_tag: str = ""
+    link_of: Ref = ""
+    first_seen: datetime
+    last_seen: datetime | None = None  # of a cluster, with this run tag
+    look: int  # the number of the read that first saw it
+    reborn: bool = False  # another had its name before
+
+    # What the cluster's going would make us forget.
+    tied: bool = False  # to the record's cluster
+    referred: bool = False  # by the cluster itself, or through what it refers to
+    anchored: bool = False  # surely ours, though a living neighbour shares the mark
+    leaders: tuple[Ref, ...] = ()
+    under_our_own: bool = False  # something in the run's own VPC stood on it
+    stack: Ref = ""  # that it is a member of
+    outside: bool = False  # it names the cluster from another VPC
+
+    # Its deletion.
+    proof: str = ""  # set once it is to go
+    automatic: bool = False  # AWS removes it with something else
+    after: tuple[Ref, ...] = ()
+    requested: datetime | None = None  # our first call that may have taken effect
+    turn: int = 0  # its place among our deletes
+    accepted: int = 0  # deletes that AWS took, in this execution
+    refusals: int = 0
+    error: str = ""  # AWS's last refusal
+    failure: str = ""  # why this execution gave up on it
+    doubts: int = 0  # reads that may still show it as it was before our delete
+    lingering_since: datetime | None = None
+    spent: bool = False
+    remedy: str = ""
+    gone: datetime | None = None
+    in_checked_state: bool = False  # a state listed it while the live cluster matched that state
+    tagged: bool = False
+    name: str = ""  # if it holds one
+    placed: bool = False  # only claimed, and seen in the VPC where the cluster ran
+
+    @property
+    def ref(self) -> Ref:
+        return ref(self.kind, self.id)
+
+
+@dataclass(kw_only=True)
+class Watch:
+    """What a wait is for, so that a cheap read can tell when it is over."""
+
+    stage: str  # goes on when something changes
+    then: str = ""  # goes on instead once all of `things` are gone; empty: any one going is a change
+    about: str
+    since: datetime
+    until: datetime
+    gap: float | None = None  # None: as suits deletions
+    things: list[Resource] = field(default_factory=list)
+    absent: list[Ref] = field(default_factory=list)  # what may come back
+    braked: bool = False
+    polls: int = 0
+    at_end: str = ""  # the stage that will have work once `until` has passed
+    on_change: str = ""  # the same, for when something changes before that
+
+
+@dataclass
+class Life:
+    """Signs that a run is still at work. The key is its run tag, or "" for a cluster that has none."""
+
+    active: dict[str, datetime] = field(default_factory=dict)  # when it last started, or made something
+    # When its tag was first seen in place of another's. That may be long after the change.
+    retagged: dict[str, datetime] = field(default_factory=dict)
+
+    def merged(self, other: "Life") -> "Life":
+        return Life(_latest(self.active, other.active), _latest(self.retagged, other.retagged))
+
+    def since(self, moment: datetime) -> "Life":
+        return Life(
+            *({run: at for run, at in one.items() if at > moment} for one in (self.active, self.retagged))
+        )
+
+    def last_sign_of(self, run: str | None) -> datetime | None:
+        return max(filter(None, (self.active.get(run or ""), self.retagged.get(run or ""))), default=None)
+
+
+def _latest(first: dict[str, datetime], second: dict[str, datetime]) -> dict[str, datetime]:
+    return {run: max(at, first.get(run, at)) for run, at in (first | second).items()}
+
+
+@dataclass(kw_only=True)
+class Record:
+    format: int = FORMAT
+    execution: str
+    request: Request
+    place: Place
+    started: datetime
+    deadline: datetime
+    triggers: list[Trigger]
+    owed: list[Trigger] = field(default_factory=list)  # of earlier executions that did not finish
+
+    cluster: Resource | None = None  # the one that this record is about, as first identified
+    earlier_marks: dict[str, str] = field(default_factory=dict)  # the --tag of earlier tries at it
+    cluster_look: int = 0  # the last read that saw it
+    cluster_seen: datetime | None = None
+    cluster_gone: datetime | None = None
+    vouched: bool = False  # the mark was read live, in this execution or an earlier one
+    finishing: bool = False  # the cluster's finish has begun
+    spoiled: bool = False  # at the last decision, something of the run's had to stay or was unseen
+
+    life: Life = field(default_factory=Life)
+    notice: Report | None = None  # that is still to be sent
+    notice_error: str = ""  # why the last one was not delivered
+    notice_due: datetime | None = None  # the time that a delivered notice gave
+
+    looks: int = 0  # full reads so far
+    first_look: int = 1  # of this execution
+    part_read: datetime | None = None  # when a read began that has covered only some kinds so far
+    blind: dict[str, int] = field(default_factory=dict)  # for each kind, the last read that failed
+    tied_unseen: set[Ref] = field(default_factory=set)  # what a tied resource named while such a read failed
+    unasked: tuple[str, ...] = ()  # extra checks that were denied, in any read
+    entries: dict[str, Entry] = field(default_factory=dict)
+    issues: list[Issue] = field(default_factory=list)
+
+    succeeded: datetime | None = None  # when the name became the next run's
+    counted: bool = False  # towards the cap
+    ousted: str = ""  # why a redriven execution may write no more
+
+    desk_digest: str = ""  # of the triggers and signs of life that were last taken in
+    watch: Watch | None = None
+    writes: int = 0
+    rounds: int = 0  # times that verify sent it back
+    blind_tries: int = 0
+    timeline: list[Moment] = field(default_factory=list)
+    report: Report | None = None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.report.outcome if self.report else None
+
+    @property
+    def known_cluster(self) -> Resource | None:
+        """`cluster` or, before that is identified, the cluster of the operator's state."""
+        return self.cluster or (self.request.state.cluster if self.request.state else None)
+
+    def add_trigger(self, trigger: Trigger) -> bool:
+        """Keep the latest trigger of each sort. Returns whether this one was news."""
+        for known in list(filter(trigger.is_like, self.triggers)):
+            if not trigger.is_after(known):
+                return False
+            self.triggers.remove(known)
+        self.triggers.append(replace(trigger, look=trigger.look or self.looks + 1))
+        return True

@@ -1,0 +1,138 @@
+"""What was asked, and the triggers that may prove that a run is over."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from eks_teardown.config import TagKeys
+from eks_teardown.errors import BadInput, quoted
+from eks_teardown.model import NODEGROUP, Power, Ref, Resource, ref
+from eks_teardown.tags.marks import Marks
+from eks_teardown.values.names import parse_account, parse_cluster, parse_region
+from eks_teardown.values.validation import structure
+
+_RUN = re.compile(r"[\w .:/=+@-]{1,256}")  # what a tag's value may hold
+_DETAIL_LIMIT = 300
+
+
+class Source(StrEnum):
+    OPERATOR = "operator"  # the command line, after its confirmation
+    PERSON = "person"  # the console, or `start`
+    REFUSED_DELETE = "refused-delete"
+    CI_FAILURE = "ci-failure"
+    RUN_OVER = "run-over"
+    SCHEDULE = "schedule"
+    EXPIRY = "expiry"  # noted by an execution itself, when it first sees the cluster expired
+
+
+@dataclass(frozen=True)
+class Trigger:
+    source: Source
+    at: datetime | None = None  # by AWS's or the CI's clock; None where only our own would do
+    run: str | None = None
+    power: Power = Power.FINISH  # the most that it may allow
+    detail: str = ""
+    look: int = 0  # the first of the record's reads that came after it
+
+    @property
+    def by_a_person(self) -> bool:
+        return self.source in (Source.OPERATOR, Source.PERSON)
+
+    def is_like(self, other: "Trigger") -> bool:
+        """Of two such triggers, only the later is kept."""
+        return (self.source, self.run, self.power) == (other.source, other.run, other.power)
+
+    def is_after(self, other: "Trigger") -> bool:
+        return bool(self.at and other.at and self.at > other.at)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recorded:
+    """What a Terraform state tells, beside the resources that it manages. Identifiers and times only."""
+
+    source: str = ""  # as --state would name it
+    cluster: Resource | None = None
+    runs: tuple[str, ...] = ()  # the run tags on its resources
+    newest: datetime | None = None  # the last creation that it dates
+    stores: tuple[str, ...] = ()  # ARNs of what no listing finds, and must be asked after
+    unchecked: tuple[Ref, ...] = ()  # by Terraform's type: what we neither delete nor read
+    skipped: tuple[Ref, ...] = ()  # what has skip_destroy
+    generated: tuple[Ref, ...] = ()  # what Terraform named, from a prefix
+    options: dict[Ref, dict[str, str]] = field(default_factory=dict)  # how far its own destroy would go
+    attachments: dict[Ref, tuple[Ref, ...]] = field(default_factory=dict)  # each policy's roles
+    contents: dict[Ref, tuple[str, ...]] = field(default_factory=dict)  # what it manages inside each
+    addresses: dict[Ref, str] = field(default_factory=dict)  # for a reader of the report
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    cluster: str
+    trigger: Trigger
+    dry_run: bool = False
+    region: str | None = None  # these two are only checked
+    account: str | None = None
+
+    # Only the command line can give the rest.
+    tags: dict[str, str] = field(default_factory=dict)  # each counts as the mark
+    managed: dict[Ref, str] = field(default_factory=dict)  # in a Terraform state, with any unique id
+    state: Recorded | None = None
+    stray_nodegroups: tuple[str, ...] = ()  # to unblock although they have not failed
+    dates_by_run: bool = False  # this machine may have no earlier sighting of what AWS does not date
+
+    @property
+    def strays(self) -> list[Ref]:
+        return [ref(NODEGROUP, name) for name in self.stray_nodegroups]
+
+    def marks(self, keys: TagKeys) -> Marks:
+        return Marks(self.cluster, keys, self.tags)
+
+
+@dataclass(frozen=True)
+class _TriggerInput:
+    source: Literal["refused-delete", "ci-failure", "run-over", "schedule"]
+    at: datetime
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class _ExecutionInput:
+    cluster: str
+    run: str | None = None
+    dry_run: bool = False
+    power: Power = Power.FINISH
+    region: str | None = None
+    account: str | None = None
+    trigger: _TriggerInput | None = None
+
+
+def parse_run(value: object, field: str = "run") -> str:
+    """An empty id is an unset CI variable: taken for "no run", it would finish every run."""
+    if not isinstance(value, str) or not _RUN.fullmatch(value.strip()):
+        raise BadInput(f"{field}: {quoted(value)} is not a run's id, which is the value of its run tag.")
+    return value.strip()
+
+
+def parse_input(data: object, started: datetime) -> Request:
+    """Read an execution's input. Without a `trigger` it is a person's request, made at `started`."""
+    given = structure(data, _ExecutionInput)
+    named = parse_cluster(given.cluster)
+    region = None if given.region is None else parse_region(given.region)
+    account = None if given.account is None else parse_account(given.account)
+    for name, stated, in_arn in (("region", region, named.region), ("account", account, named.account)):
+        if stated and in_arn and stated != in_arn:
+            raise BadInput(f"{name}: {stated} disagrees with the cluster's ARN, which says {in_arn}.")
+    run = None if given.run is None else parse_run(given.run)
+    cause = given.trigger
+    source = Source(cause.source) if cause else Source.PERSON
+    if source in (Source.CI_FAILURE, Source.RUN_OVER) and run is None:
+        raise BadInput(f"run: a {source} trigger must name its run.")
+    at, detail = (cause.at, cause.detail[:_DETAIL_LIMIT]) if cause else (started, "")
+    return Request(
+        cluster=named.name,
+        trigger=Trigger(source, at, run, given.power, detail),
+        dry_run=given.dry_run or given.power is Power.OBSERVE,
+        region=region or named.region,
+        account=account or named.account,
+    )

@@ -1,0 +1,53 @@
+"""When a run is over by the clock alone."""
+
+from datetime import datetime
+
+from eks_teardown.config import Config
+from eks_teardown.model import Power, Resource
+from eks_teardown.policy.case import Case
+from eks_teardown.tags.marks import Marks, Tags, end_in
+from eks_teardown.values.times import format_duration
+
+
+def expiry_counts(case: Case) -> bool:
+    """A person gets what they asked for, and no more."""
+    return any(t.power is Power.FINISH and not t.by_a_person for t in case.record.triggers)
+
+
+def expiry_of(resource: Resource, case: Case) -> str:
+    return why_expired(
+        case.marks, resource.tags, case.born(resource), _active_at(resource, case), case.config, case.now
+    )
+
+
+def why_expired(
+    marks: Marks, tags: Tags, born: datetime | None, active: datetime | None, config: Config, now: datetime
+) -> str:
+    """Nothing if it has not. An expiry that cannot be read never comes, and of several the last counts."""
+    if stated := marks.expiries_in(tags):
+        ends = [end_in(value, born, now) for value in stated.values()]
+        return f"it expired at {max(stated.values())}" if all(end and end <= now for end in ends) else ""
+    limit = config.max_runtime_of(marks.cluster)
+    return (
+        f"it is older than max_runtime ({format_duration(limit)})" if active and now - active > limit else ""
+    )
+
+
+def is_overdue(resource: Resource, case: Case) -> bool:
+    """It would have expired, had it no tag that says otherwise."""
+    return bool(why_expired(case.marks, {}, None, _active_at(resource, case), case.config, case.now))
+
+
+def _active_at(resource: Resource, case: Case) -> datetime | None:
+    """With no creation time, it counts from our first sight of it. A sign of its run's life restarts it."""
+    entry = case.entry_of(resource)
+    born = resource.created or _date_of_run(resource, case) or (entry.first_seen if entry else None)
+    return born and max(born, case.record.life.last_sign_of(case.run_of(resource)) or born)
+
+
+def _date_of_run(resource: Resource, case: Case) -> datetime | None:
+    """That of its run's newest dated resource. What appears while we work is new, whatever its run."""
+    record, entry, run = case.record, case.entry_of(resource), case.run_of(resource)
+    if not (record.request.dates_by_run and run and entry and case.survey.saw_whole_region):
+        return None
+    return record.life.active.get(run) if entry.look <= record.first_look else None

@@ -1,0 +1,58 @@
+"""Life overrules death: "over" is withdrawn as easily as it is given."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from eks_teardown.documents.record import Life
+from eks_teardown.documents.request import Trigger
+from eks_teardown.model import Phase, Resource
+from eks_teardown.policy.case import Case
+from eks_teardown.values.times import ROUNDING
+
+
+def life_in(case: Case, declared: Iterable[Resource]) -> Life:
+    """What each run last made. An untagged resource counts for no run, unless it is the cluster's own."""
+    made: dict[str, datetime] = {}
+    attached = [resource for resource in case.survey.resources.values() if resource.phase is Phase.ATTACHED]
+    runs = [
+        (case.run_of(resource), resource)
+        for resource in declared
+        if case.run_of(resource) and shows_life(resource)
+    ]
+    runs += [(case.run_of(case.live), resource) for resource in attached] if case.live else []
+    for run, resource in runs:
+        if resource.created:
+            made[run or ""] = max(resource.created, made.get(run or "", resource.created))
+    return Life(active=made)
+
+
+def shows_life(resource: Resource) -> bool:
+    """What a controller or AWS makes can appear at any time."""
+    return not resource.controlled and (not resource.part_of or resource.in_stack)
+
+
+def lived_after(trigger: Trigger, run: str | None, case: Case) -> bool:
+    active = case.record.life.active.get(run or "")
+    return active is not None and active > (trigger.at or case.record.started) + ROUNDING
+
+
+def is_healthy(case: Case) -> bool:
+    """It stands, and nothing of it is broken. Node groups come and go in a healthy cluster too."""
+    resources = [
+        resource
+        for resource in case.survey.resources.values()
+        if resource.is_of_cluster and not resource.neighbour_in
+    ]
+    return case.live is not None and not (case.live.leaving or any(resource.failed for resource in resources))
+
+
+def has_lapsed(trigger: Trigger, case: Case) -> bool:
+    """So that a later change of mode collects no old debts."""
+    record = case.record
+    if not (case.unattended and trigger.at) or record.request.dry_run or not is_healthy(case):
+        return False
+    has_begun = record.finishing and any(entry.tied and entry.requested for entry in record.entries.values())
+    deadline, due = trigger.at + case.config.deadline, record.notice_due
+    if due and due - case.config.grace <= deadline:  # a later notice is another trigger's
+        deadline = max(deadline, due + case.config.deadline)
+    return not has_begun and case.now > deadline

@@ -1,0 +1,23 @@
+"""The deployed stack deletes no standing cluster unannounced, unless a person or "this run is over" asked."""
+
+from datetime import datetime, timedelta
+
+from eks_teardown.documents.request import Source, Trigger
+from eks_teardown.policy.case import Case
+
+_UNASKED = (Source.REFUSED_DELETE, Source.CI_FAILURE, Source.EXPIRY)
+_SHORTEST_NOTICE = timedelta(seconds=1)  # even with no grace, it is sent first
+NOTICE_LASTS = timedelta(days=1)
+
+
+def needs_notice(trigger: Trigger, case: Case) -> bool:
+    """Of a trigger that covers the cluster."""
+    cluster = case.live
+    if not (case.unattended and case.may_finish and trigger.source in _UNASKED) or case.dry:
+        return False
+    return cluster is not None and not (cluster.leaving or cluster.failed or case.record.finishing)
+
+
+def end_of_notice(case: Case) -> datetime:
+    """Until one has been delivered, this keeps moving away."""
+    return case.record.notice_due or case.now + max(case.config.grace, _SHORTEST_NOTICE)

@@ -1,0 +1,1 @@
+"""What the next apply would collide with."""

@@ -1,0 +1,252 @@
+"""What the next apply would collide with. `check`, the report, `scan` and the schedule all ask `names_in`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import Enum, auto
+from functools import cached_property
+
+from eks_teardown.model import OTHER_REGIONS, BlindSpot, Ref, Resource, split_ref
+from eks_teardown.policy.case import Case
+from eks_teardown.policy.facts.expiry import expiry_of
+from eks_teardown.policy.names.generated_names import ends_in_a_digest, why_generated, why_maybe_generated
+
+
+@dataclass(frozen=True)
+class Holder:
+    resource: Resource
+    why: str  # its name is one of the run's or, if it does not collide, why not
+    run: str | None
+
+
+@dataclass(frozen=True)
+class Names:
+    case: Case
+    holders: list[Holder]  # the next apply collides with these
+    doubtful: list[Holder] = field(default_factory=list)  # it may, and we cannot tell
+    harmless: list[Holder] = field(default_factory=list)  # the run's, under a name that will not be asked for
+    gaps: list[str] = field(default_factory=list)  # sentences on names that we do not know of
+
+    @property
+    def blind_spots(self) -> list[BlindSpot]:
+        """Other regions only ever excuse a holder, so a failed read there hides no collision."""
+        return [spot for spot in self.case.survey.blind_spots if spot.kind != OTHER_REGIONS]
+
+    @property
+    def are_free(self) -> bool:
+        """Nothing is known to collide, and every read worked. A doubt is only a warning."""
+        return not (self.holders or self.blind_spots or names_barred(self.case))
+
+    @property
+    def next_run_can_start(self) -> bool | None:
+        if self.holders or names_barred(self.case):
+            return False
+        return None if self.blind_spots or self.doubtful or self.gaps else True
+
+    @property
+    def expiry(self) -> str:
+        """Why the run that holds them is certainly over, or nothing. A live cluster speaks for its run."""
+        case = self.case
+        resources = [case.live] if case.live else [holder.resource for holder in self.holders]
+        marked = (t for t in resources if case.marks.borne_by(t.tags) and not case.hold_on(t))
+        return next(filter(None, (expiry_of(resource, case) for resource in marked)), "")
+
+    @property
+    def may_be_a_twins(self) -> list[Holder]:
+        """IAM is global, so a namesake in another region has roles with this same mark."""
+        managed = self.case.record.request.managed
+        resources = [] if self.case.live else self.holders
+        return [h for h in resources if h.resource.is_global and h.resource.ref not in managed]
+
+
+def names_in(case: Case) -> Names:
+    judge = _Judge(case)
+    found: dict[_Answer, list[Holder]] = {answer: [] for answer in _Answer}
+    for resource in case.survey.resources.values():
+        if judged := judge.of(resource):
+            found[judged[0]].append(Holder(resource, judged[1], judge.run_of(resource)))
+    return Names(case, found[_Answer.COLLIDES], found[_Answer.MAY], found[_Answer.CANNOT], list(judge.gaps()))
+
+
+def names_barred(case: Case) -> dict[Ref, datetime]:
+    """What has gone, but whose name AWS does not take again yet, and until when."""
+    ends = {
+        e.ref: e.gone + timedelta(seconds=e.free_after)
+        for e in case.record.entries.values()
+        if e.gone and e.free_after
+    }
+    return {reference: end for reference, end in ends.items() if end > case.now}
+
+
+def collides(resource: Resource, case: Case) -> bool:
+    judged = _Judge(case).of(resource)
+    return judged is not None and judged[0] is _Answer.COLLIDES
+
+
+class _Answer(Enum):
+    COLLIDES = auto()
+    MAY = auto()
+    CANNOT = auto()
+
+
+class _Judge:
+    def __init__(self, case: Case) -> None:
+        self._case, self._resources = case, case.survey.resources
+        self._request = case.record.request
+
+    def of(self, resource: Resource) -> tuple[_Answer, str] | None:
+        """None for what is not the run's, or holds only an id."""
+        case = self._case
+        if resource.ref == case.cluster_ref:
+            return _Answer.COLLIDES, "it has the cluster's name"
+        if resource.neighbour_in:
+            is_ours = self._is_of_the_same_root(resource)
+            return (_Answer.COLLIDES, f"it is tagged as a cluster of {case.name}'s root") if is_ours else None
+        if not self._holds_something_unique(resource) or self._is_another_roots(resource):
+            return None
+        why = self._why_the_runs(resource)
+        if not (why or self._may_be_the_runs(resource)):
+            return None
+        if by_its_form := self._if_generated(resource):
+            return by_its_form if why else None
+        if not why:
+            return _Answer.MAY, "it may be the run's, but it has no mark"
+        doubt = self._doubt_about(resource)
+        return (_Answer.MAY, doubt) if doubt else (_Answer.COLLIDES, why)
+
+    def run_of(self, resource: Resource) -> str | None:
+        return self._case.run_of(self._named_by(resource) or resource)
+
+    def gaps(self) -> Iterator[str]:
+        state = self._request.state
+        unchecked = [named for named in state.unchecked if named not in state.generated] if state else []
+        if types := ", ".join(sorted({split_ref(named)[0] for named in unchecked})):
+            yield f"Some of the state's resources were not read, and may hold a name: {types}."
+        if (self._case.pinned or self._case.live) and not self._is_root_known:
+            yield (
+                "Nothing here is tagged with the mark, so the cluster's network, roles and key stay. If they "
+                "are the run's, name a tag that they share with --tag KEY=VALUE, or give its --state."
+            )
+
+    def _holds_something_unique(self, resource: Resource) -> bool:
+        """What is unique in its VPC collides where every run uses the same VPC."""
+        if not (resource.holds_name_in_vpc or resource.holds_range):
+            return resource.holds_name and not resource.adopted
+        if resource.controlled or resource.part_of or resource.adopted:
+            return False
+        vpc = self._resources.get(resource.vpc)
+        return not (vpc and self._is_made_anew(vpc))
+
+    def _is_made_anew(self, resource: Resource) -> bool:
+        return bool(self._why_declared(resource)) and not resource.adopted
+
+    def _is_another_roots(self, resource: Resource) -> bool:
+        """Its own mark names another cluster, so it shares at most a --tag with ours."""
+        key = self._case.config.tags.mark
+        is_asked_for = resource.named_after_cluster or resource.ref in self._request.managed
+        return (
+            key,
+            resource.tags.get(key, self._case.name),
+        ) not in self._case.marks.pairs and not is_asked_for
+
+    def _why_declared(self, resource: Resource) -> str:
+        """Even a stale state tells which names its root asks for."""
+        if mark := self._case.marks.borne_by(resource.tags):
+            return f"it is tagged {mark}"
+        return "the state has its name" if resource.ref in self._request.managed else ""
+
+    def _why_the_runs(self, resource: Resource) -> str:
+        if why := self._why_declared(resource):
+            return why
+        if resource.named_after_cluster:
+            return "it is named after the cluster"
+        if resource.came_back:
+            return "AWS created it again under one of the run's names"
+        # A controller adopts or renames its own. People type claims too, so the name must agree.
+        is_named = resource.claim and not resource.controlled and self._has_the_clusters_name(resource)
+        if is_named and (resource.holds_name or self._is_root_known):  # else its VPC may be the root's own
+            return f"it is {resource.claim}"
+        leader = self._named_by(resource)
+        is_ours = leader and self._why_declared(leader) and not self._is_another_roots(leader)
+        return f"it belongs to the run's {leader}" if is_ours else ""
+
+    def _named_by(self, resource: Resource) -> Resource | None:
+        """An alias has no tags, so its key's speak for it."""
+        return next(
+            filter(None, map(self._resources.get, resource.follows if resource.only_a_name else ())), None
+        )
+
+    def _may_be_the_runs(self, resource: Resource) -> bool:
+        if resource.controlled or self._is_root_known:
+            return False
+        return bool(resource.claim) or (
+            self._has_the_clusters_name(resource) and not resource.holds_name_in_vpc
+        )
+
+    def _has_the_clusters_name(self, resource: Resource) -> bool:
+        return self._case.name in resource.name
+
+    def _if_generated(self, resource: Resource) -> tuple[_Answer, str] | None:
+        case, state = self._case, self._request.state
+        if resource.holds_range or resource.named_after_cluster:
+            return None
+        if state and resource.ref in state.generated and not ends_in_a_digest(resource.name):
+            return _Answer.CANNOT, "Terraform generated its name"
+        repeated = (case.record.place.account, *(value for _, value in case.marks.pairs))
+        if why := why_generated(resource.name, repeated=repeated, own_ids=self._own_ids):
+            return _Answer.CANNOT, why
+        why = why_maybe_generated(resource.name, repeated=repeated, run=self.run_of(resource))
+        return (_Answer.MAY, f"{why}; `check --plan` can tell") if why else None
+
+    def _doubt_about(self, resource: Resource) -> str:
+        case = self._case
+        if case.config.accepts(resource):
+            return "it is listed in accept"
+        if resource.only_indexed:
+            return (
+                f"only {'the state' if resource.ref in self._request.managed else 'the tag index'} lists it"
+            )
+        if resource.ref in self._request.managed:
+            return ""
+        if resource.claimed_by_name and resource.spared_by_choice and not resource.came_back:
+            return f"{resource.spared}, and it collides only if the root creates it"
+        if resource.named_after_cluster or case.live:
+            return ""
+        for other, runs in self._strangers:
+            is_in_reach = resource.is_global or other.neighbour_in == case.record.place.region
+            if is_in_reach and self.run_of(resource) in runs:
+                return f"it seems to belong to the living {other}"
+        return ""
+
+    def _is_of_the_same_root(self, other: Resource) -> bool:
+        """Only the scope, or `accept`, tells a root's second cluster from one that copied its tags."""
+        case, config = self._case, self._case.config
+        has_mark = (config.tags.mark, other.tags.get(config.tags.mark)) in case.marks.pairs
+        is_in_scope = not config.clusters or config.in_scope(other.id)
+        is_here = other.neighbour_in == case.record.place.region
+        return has_mark and is_here and is_in_scope and not config.accepts(other)
+
+    @cached_property
+    def _strangers(self) -> list[tuple[Resource, set[str | None]]]:
+        """Other roots' living clusters that share our mark or name, with the runs of what they stand on."""
+        case, found = self._case, []
+        for other in case.neighbours:
+            if (other is case.twin or case.marks.borne_by(other.tags)) and not self._is_of_the_same_root(
+                other
+            ):
+                used = filter(None, map(self._resources.get, other.relies_on))
+                marked = (t for t in used if case.marks.borne_by(t.tags) and not self._is_another_roots(t))
+                found.append((other, {case.run_of(resource) for resource in marked}))
+        return found
+
+    @cached_property
+    def _own_ids(self) -> set[str]:
+        return {resource.id for resource in self._resources.values() if self._is_made_anew(resource)}
+
+    @cached_property
+    def _is_root_known(self) -> bool:
+        """A mark or a state lists the root's resources. With neither, we see only what names the cluster."""
+        case = self._case
+        resources = (*self._resources.values(), *filter(None, [case.pinned]))
+        is_marked = case.record.vouched or any(case.marks.borne_by(resource.tags) for resource in resources)
+        return is_marked or bool(self._request.managed)

@@ -1,0 +1,1 @@
+"""The named rules, as tables. docs/safety.md lists them."""

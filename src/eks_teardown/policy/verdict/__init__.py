@@ -1,0 +1,1 @@
+"""How a plan is told: its outcome, its reasons and the next command."""

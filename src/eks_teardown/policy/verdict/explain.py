@@ -1,0 +1,84 @@
+"""Of all that stays, what a report tells, and with what reason."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from eks_teardown.model import Ref, Resource
+from eks_teardown.policy.case import Case
+from eks_teardown.policy.finding import Standing
+from eks_teardown.policy.is_over import Coverage
+from eks_teardown.policy.rules.in_use import InUse, Stay
+from eks_teardown.policy.select import Selected
+
+
+def all_kept(case: Case, proofs: Collection[Ref], why: str) -> dict[Ref, Stay]:
+    resources = (case.survey.resources[reference] for reference in proofs)
+    return {
+        resource.ref: Stay(why, blocks_clean=False)
+        for resource in resources
+        if not resource.spent and not resource.part_of
+    }
+
+
+def stays_to_report(case: Case, coverage: Coverage, selected: Selected, in_use: InUse) -> dict[Ref, Stay]:
+    stays = _worth_telling(_never_wanted(case, coverage, selected) | in_use.stays, case, selected)
+    return {
+        reference: replace(stay, blocks_clean=False) if _fails_nothing(reference, case) else stay
+        for reference, stay in stays.items()
+    }
+
+
+def _fails_nothing(reference: Ref, case: Case) -> bool:
+    """Whatever else keeps it."""
+    resource = case.survey.resources[reference]
+    return (
+        resource.only_indexed
+        or resource.adopted
+        or (case.config.accepts(resource) and not resource.is_of_cluster)
+    )
+
+
+def _never_wanted(case: Case, coverage: Coverage, selected: Selected) -> dict[Ref, Stay]:
+    resources, stays = case.survey.resources, {}
+    for reference in coverage.tied - coverage.findings.keys() - selected.reasons.keys():
+        if resource := resources.get(reference):
+            unsure = bool(resource.unreadable) and coverage.cluster_over
+            only_used = "the run used it, but nothing proves that it is the run's"
+            stays[reference] = Stay(resource.unreadable or only_used, blocks_clean=unsure)
+            if tag := _earlier_mark_on(resource, case):
+                stays[reference] = Stay(f"the last try counted it as marked, but this one lacks --tag {tag}")
+    for reference, finding in coverage.findings.items():
+        if reference in selected.reasons:
+            continue
+        if reference in selected.own:
+            stays[reference] = _belongs_to_another(resources[reference], case)
+        elif finding.standing is Standing.OVER:
+            stays[reference] = Stay("the run is over, but mode is unblock")
+        else:
+            stays[reference] = Stay(finding.reason, blocks_clean=finding.standing is Standing.UNSURE)
+    return stays
+
+
+def _earlier_mark_on(resource: Resource, case: Case) -> str:
+    pairs = case.record.earlier_marks.items()
+    return next((f"{key}={value}" for key, value in pairs if resource.tags.get(key) == value), "")
+
+
+def _belongs_to_another(resource: Resource, case: Case) -> Stay:
+    leader = resource.part_of or next(iter(resource.follows), "")
+    return Stay(f"it belongs to {case.survey.resources.get(leader, leader)}, which stays", held_by=leader)
+
+
+def _worth_telling(stays: dict[Ref, Stay], case: Case, selected: Selected) -> dict[Ref, Stay]:
+    """A part is told through its whole, unless it is a stack's member or itself the cause."""
+    resources = case.survey.resources
+
+    def is_told(resource: Resource, stay: Stay) -> bool:
+        if resource.spent:
+            # A pending key is a leftover for as long as its alias holds a name.
+            return not stay.held_by and any(resource.ref in other.follows for other in resources.values())
+        if not resource.part_of or case.survey.confirms_absent(resource.part_of) or stay.firm:
+            return True
+        return resource.in_stack and resource.ref in selected.own
+
+    return {r: stay for r, stay in stays.items() if is_told(resources[r], stay)}

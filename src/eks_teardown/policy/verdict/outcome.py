@@ -1,0 +1,214 @@
+"""How a decision ends: the outcome, its reason, and what a person should do next."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from eks_teardown.model import (
+    CLUSTER,
+    NODEGROUP,
+    OTHER_REGIONS,
+    BlindSpot,
+    DataClass,
+    Outcome,
+    Power,
+    Ref,
+    Resource,
+    split_ref,
+)
+from eks_teardown.policy.finding import Standing
+from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.rules.data import awaits_opt_in
+from eks_teardown.policy.rules.in_use import Stay
+from eks_teardown.policy.verdict.next_command import next_command
+from eks_teardown.policy.verdict.precondition import (
+    IS_DELETED,
+    IS_MENDED,
+    IS_THE_RUNS,
+    IS_UNUSED,
+    READ_WORKS,
+    RUN_IS_OVER,
+    precondition_for,
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    reason: str
+    next_command: str = ""
+    next_once: str = ""
+
+
+def verdict_of(plan: Plan, interruption: str = "") -> Verdict:
+    """The verdict as if the plan's steps were done, unless an `interruption` says why they are not."""
+    case = plan.case
+    if plan.refusal:
+        if plan.refusal.successor and _all_ours_went(plan) and not unchecked_in(plan):
+            return Verdict(Outcome.CLEAN, "Nothing of the run is left, and the next run has begun.")
+        return Verdict(Outcome.REFUSED, plan.refusal.reason)
+    if interruption:
+        return Verdict(Outcome.BLOCKED, interruption, run_command(plan))
+    if blocked := _blocked(plan):
+        return blocked
+    if refused := _met_another_run(plan):
+        return refused
+    live = any(finding.standing is Standing.LIVE for finding in plan.coverage.findings.values())
+    deletes_cluster = any(step.resource.ref == case.cluster_ref for step in plan.steps)
+    if (live and _has_leftovers(plan)) or (case.live and not deletes_cluster):
+        reason = f"No failed node group is left, and the run of {case.name} is not known to be over."
+        # A run failed, and nothing says whether this cluster is its own: only a person can.
+        unproved = any(t.run and t.power is Power.FINISH for t in case.record.triggers)
+        way_on = (run_command(plan, with_run=False), RUN_IS_OVER) if unproved else ()
+        return Verdict(Outcome.UNBLOCKED, reason, *way_on)
+    if unchecked := unchecked_in(plan):
+        types = ", ".join(sorted({split_ref(named)[0] for named in unchecked}))
+        reason = f"The state lists what we neither delete nor read: {types}. Destroy again to clear that."
+        return Verdict(Outcome.BLOCKED, reason)
+    if case.pinned or plan.steps or any(entry.proof for entry in case.record.entries.values()):
+        return Verdict(Outcome.CLEAN, f"Nothing of the run of {case.name} is left{_exceptions_in(plan)}.")
+    whose = " of this run" if plan.stays else ""
+    reason = f"No cluster named {case.name}, and no leftover{whose}, in {case.record.place}."
+    return Verdict(Outcome.NOT_FOUND, reason)
+
+
+def blind_spots_of(plan: Plan) -> list[BlindSpot]:
+    """The failed reads that matter. While a run lives, only those that hold up an unblock do."""
+    only_unblocking = plan.case.live and not plan.coverage.in_force
+    # Another region matters only to what is not tied to the cluster.
+    spots = [
+        s
+        for s in plan.case.survey.blind_spots
+        if s.kind != OTHER_REGIONS or plan.coverage.shared_mark.awaits_a_region
+    ]
+    return [s for s in spots if not only_unblocking or {s.kind, *s.shields} & {CLUSTER, NODEGROUP}]
+
+
+def unchecked_in(plan: Plan) -> tuple[Ref, ...]:
+    """What a Terraform state proves to be the run's, and we cannot read."""
+    state = plan.case.record.request.state
+    return state.unchecked if state and not plan.case.state.staleness else ()
+
+
+def run_command(plan: Plan, with_run: bool = True, more_data: Iterable[DataClass] = ()) -> str:
+    """The command line that finishes this from a person's machine."""
+    request = plan.case.record.request
+    return next_command(
+        "run",
+        request,
+        plan.case.record.place,
+        state=request.state.source if request.state else "",
+        run=request.trigger.run if with_run else None,
+        unblock=request.trigger.power is Power.UNBLOCK,
+        delete_data=(*plan.case.config.delete_data, *more_data),
+    )
+
+
+def _exceptions_in(plan: Plan) -> str:
+    resources = [plan.case.survey.resources[reference] for reference in plan.stays]
+    exceptions = {
+        "what accept lists": any(map(plan.case.config.accepts, resources)),
+        "what only the tag index lists": any(resource.only_indexed for resource in resources),
+    }
+    named = " and ".join(words for words, applies in exceptions.items() if applies)
+    return f", except {named}" if named else ""
+
+
+def _has_leftovers(plan: Plan) -> bool:
+    findings = plan.coverage.findings
+    return any(r in findings and findings[r].standing is Standing.LIVE for r in plan.stays)
+
+
+def _all_ours_went(plan: Plan) -> bool:
+    record = plan.case.record
+    ours = [entry for entry in record.entries.values() if entry.proof]
+    complete = record.finishing and record.watch is not None and record.watch.stage == "verify"
+    in_doubt = record.spoiled or plan.case.survey.blind_spots
+    return complete and not in_doubt and all(entry.gone for entry in ours)
+
+
+def _blocked(plan: Plan) -> Verdict | None:
+    case = plan.case
+    blocking = {reference: stay for reference, stay in plan.stays.items() if stay.blocks_clean}
+    if spots := blind_spots_of(plan):
+        others = len(spots) - 1
+        more = f" {others} more read{'s' * (others > 1)} failed." if others else ""
+        reason = f"Could not read {spots[0].kind}: {spots[0].error.rstrip('.')}.{more}"
+        return Verdict(Outcome.BLOCKED, reason, run_command(plan), READ_WORKS)
+    if not blocking:
+        return _other_clusters_of_the_root(plan)
+    count = f"{len(blocking)} of the run's resources remain" + ("s" if len(blocking) == 1 else "")
+    if not case.may_finish and plan.coverage.in_force:
+        reason = f'The run is over and {count}, but mode is "unblock". Set mode = "finish" to clear them.'
+        return Verdict(Outcome.BLOCKED, reason, run_command(plan))
+    resource, stay = _root_cause(blocking, plan)
+    reason = f"{count}. The {resource} stays: {stay.reason.rstrip('.')}."
+    return Verdict(Outcome.BLOCKED, reason, *_way_past(resource, blocking, plan))
+
+
+def _way_past(resource: Resource, blocking: dict[Ref, Stay], plan: Plan) -> tuple[str, str]:
+    """A command that gets further, and what must come first. One that only reads stays in its row."""
+    case, stay = plan.case, blocking[resource.ref]
+    finding, entry = plan.coverage.findings.get(resource.ref), case.entry_of(resource)
+    if finding and finding.standing is Standing.UNSURE:
+        return run_command(plan, with_run=False), IS_THE_RUNS
+    if resource.is_stack and resource.spared and not stay.firm:
+        return _commands_for_stacks(blocking, plan), ""
+    if holder := case.survey.resources.get(stay.held_by):
+        return run_command(plan), precondition_for(holder, case) if case.hold_on(holder) else IS_UNUSED
+    first = precondition_for(resource, case)
+    if awaits_opt_in(resource, case.config) and not (stay.firm or resource.unreadable):
+        if resource.claim:  # another machine may have no inventory to prove it by
+            return resource.remedy, "you have decided that its data may go"
+        stores = (case.survey.resources[reference] for reference in sorted(blocking))
+        classes = (t.data_class for t in stores if t.data_class and awaits_opt_in(t, case.config))
+        return run_command(plan, more_data=classes), first  # it shows the plan, and asks
+    return run_command(plan), first or (IS_MENDED if entry and entry.failure else IS_DELETED)
+
+
+def _other_clusters_of_the_root(plan: Plan) -> Verdict | None:
+    """Each is over only on its own proof, and until then the run has not all gone."""
+    others = plan.coverage.shared_mark.of_the_same_run
+    if not (others and plan.coverage.cluster_over):
+        return None
+    request = replace(plan.case.record.request, cluster=others[0].id)
+    reason = f"The {others[0]} has the same mark and still stands. It goes only on a proof of its own."
+    return Verdict(Outcome.BLOCKED, reason, next_command("plan", request, plan.case.record.place))
+
+
+def _commands_for_stacks(blocking: dict[Ref, Stay], plan: Plan) -> str:
+    """Those that import from another go first."""
+    resources = (plan.case.survey.resources[reference] for reference in sorted(blocking))
+    stacks = [resource for resource in resources if resource.is_stack and not resource.part_of]
+    return " && ".join(stack.remedy for stack in sorted(stacks, key=lambda stack: not stack.uses))
+
+
+def _root_cause(blocking: dict[Ref, Stay], plan: Plan) -> tuple[Resource, Stay]:
+    """The one that stays for a reason of its own, and keeps the most others with it."""
+    weight = dict.fromkeys(blocking, 0)
+    for reference in blocking:
+        seen = {reference}
+        while (holder := blocking[reference].held_by) in blocking and holder not in seen:
+            seen.add(holder)
+            reference = holder
+        weight[reference] += 1
+    cause = max(sorted(weight), key=weight.__getitem__)
+    return plan.case.survey.resources[cause], blocking[cause]
+
+
+def _met_another_run(plan: Plan) -> Verdict | None:
+    case, coverage = plan.case, plan.coverage
+    runs = [t.run or (case.pinned and case.run_of(case.pinned)) for t in coverage.overtaken]
+    if runs and not coverage.in_force:
+        who = f"Run {runs[0]}" if runs[0] else f"The run of {case.name}"
+        return Verdict(
+            Outcome.REFUSED,
+            f"{who} has started again or made new resources since the trigger: it runs again.",
+        )
+    if case.live and not coverage.cluster_over:
+        theirs = case.run_of(case.live)
+        for trigger in case.record.triggers:
+            if trigger.run and trigger.run != theirs and (theirs or trigger.by_a_person):
+                whose = f"is run {theirs}'s" if theirs else "has no run tag"
+                reason = f"The live cluster {case.name} {whose}. Only run {trigger.run}'s leftovers may go."
+                return Verdict(Outcome.REFUSED, reason)
+    return None

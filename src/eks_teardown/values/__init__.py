@@ -1,0 +1,1 @@
+"""Names, times and structured input as people write them, checked before use."""
