@@ -6,9 +6,9 @@ from eks_teardown.aws.calls import Aws
 from eks_teardown.config import config_from
 from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.model import Power
+from eks_teardown.operations.runner import Runner
 from eks_teardown.stages.admit import admit
 from eks_teardown.stages.context import Context
-from eks_teardown.stages.drive import drive
 from eks_teardown.store.records import MemoryBlobs, Records
 from eks_teardown.values.names import Place
 
@@ -58,7 +58,7 @@ class Product:
 
     def execute(self, request, deployed, timeout=None):
         context = self.context(deployed)
-        return drive(context, admit(context, request, f"execution-{next(self._executions)}", timeout))
+        return Runner(context).follow(admit(context, request, f"execution-{next(self._executions)}", timeout))
 
 
 def rows(report, action):

@@ -4,11 +4,11 @@ from eks_teardown.aws.calls import Aws
 from eks_teardown.config import Config
 from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.model import DataClass
+from eks_teardown.operations.runner import Runner
 from eks_teardown.simulator import Simulator
 from eks_teardown.simulator.services.eks.nodegroups import fail_to_create
 from eks_teardown.stages.admit import admit
 from eks_teardown.stages.context import Context
-from eks_teardown.stages.drive import drive
 from eks_teardown.store.records import MemoryBlobs, Records
 from eks_teardown.values.names import Place
 from scripts.real_aws.probes import early_name, incident
@@ -37,7 +37,9 @@ def play(aws, clock, name, show=lambda _line: None):
 def _clear(aws, clock, name):
     config = Config(regions=regions_of(aws.place), key_deletion_days=7, delete_data=tuple(DataClass))
     context = Context(aws=aws, config=config, records=Records(MemoryBlobs()), unattended=False, clock=clock)
-    return drive(context, admit(context, Request(cluster=name, trigger=Trigger(Source.OPERATOR)), name))
+    return Runner(context).follow(
+        admit(context, Request(cluster=name, trigger=Trigger(Source.OPERATOR)), name)
+    )
 
 
 def account_in(sim, region="us-east-1", *, botocore=False):

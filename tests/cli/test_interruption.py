@@ -64,7 +64,7 @@ def test_at_the_question_nothing_has_changed(cli, sim, leak, state_home):
 
 def test_a_second_ctrl_c_does_not_claim_that_nothing_changed(cli, sim, leak, monkeypatch):
     sim.clock.at(400, ctrl_c)
-    monkeypatch.setattr("eks_teardown.cli.commands.run.clear.report_without_read", ctrl_c)
+    monkeypatch.setattr("eks_teardown.operations.stopped.report_without_read", ctrl_c)
 
     result = cli("run", leak.name, "--yes")
 

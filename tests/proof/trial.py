@@ -16,7 +16,7 @@ from eks_teardown.documents.record import Life
 from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.simulator import Simulator, deleting
 from eks_teardown.simulator.worlds.apply import apply
-from eks_teardown.stages import admit, drive
+from eks_teardown.stages import admit, table
 from eks_teardown.stages.context import Context, Coordinator
 from eks_teardown.stages.cursor import Stage
 from eks_teardown.store.records import MemoryBlobs, Records
@@ -227,7 +227,7 @@ class Trial(ExitStack):
                 yield cursor.wait
             if context.config.mode != self.oracle.mode:
                 context.config = config_from(self.settings)
-            cursor = self._step(request, state, lambda c=cursor: drive.STAGES[c.next](context, c))
+            cursor = self._step(request, state, lambda c=cursor: table.STAGES[c.next](context, c))
         else:
             raise AssertionError(f"The execution never ends: {cursor}")
         self.reports.append(report := context.records.load(NAME, name).report)

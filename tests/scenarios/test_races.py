@@ -3,10 +3,10 @@
 import pytest
 
 from eks_teardown.documents.request import Request, Source, Trigger
+from eks_teardown.operations.runner import Runner
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.worlds.builder import Owner
 from eks_teardown.stages.admit import admit
-from eks_teardown.stages.drive import drive
 from tests.harness import HOLD, NAME, after_call, ids_left, kinds_left, operations, state_of, tag_ec2, tags
 
 
@@ -97,7 +97,7 @@ def test_a_later_trigger_about_no_such_run_does_not_expose_a_re_run(sim, product
     later = Trigger(source, sim.clock.now(), run_id)
     context.coordinator.triggers = lambda _record: [later]
 
-    drive(context, cursor)
+    Runner(context).follow(cursor)
 
     assert "DeleteCluster" not in operations(sim)
     assert state_of(sim, again) == before
@@ -113,7 +113,7 @@ def test_a_second_trigger_in_its_grace_does_not_leave_the_log_group_that_came_ba
     context.coordinator.triggers = lambda _record: [Trigger(Source.CI_FAILURE, now, "100")]
     request = Request(cluster=NAME, trigger=Trigger(Source.RUN_OVER, now, "100"))
 
-    report = drive(context, admit(context, request, "over"))
+    report = Runner(context).follow(admit(context, request, "over"))
 
     assert (report.outcome, stack.left()) == ("clean", set())
 

@@ -2,7 +2,6 @@
 
 import sys
 from pathlib import Path
-from uuid import uuid4
 
 from eks_teardown.aws.calls import Aws
 from eks_teardown.config import Config
@@ -52,7 +51,3 @@ def local_context(
     folder = _StateFolder(state_folder(aws.place) / subfolder)
     records = Records(folder if saves else MemoryBlobs(under=folder), folder.root)
     return Context(aws=aws, config=config, records=records, unattended=False, clock=clock, poll=poll)
-
-
-def execution_name() -> str:
-    return f"command-line-{uuid4().hex[:12]}"

@@ -9,13 +9,12 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from eks_teardown.documents.report import Action, Row
+from eks_teardown.operations.listener import REMINDER_EVERY, Watcher
 from eks_teardown.reporting.terminal import Page
 from eks_teardown.reporting.text import printable
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.values.times import Clock, format_duration
 
-# Some CI systems end a job that has been silent for ten minutes.
-REMINDER_EVERY = timedelta(minutes=5)
 _DOING = {
     Stage.ADMIT: "Taking the inventory",
     Stage.NODEGROUPS: "Reading the node groups",
@@ -26,7 +25,7 @@ _DOING = {
 }
 
 
-class Progress:
+class Progress(Watcher):
     def __init__(self, console: Console, clock: Clock, live: bool = True) -> None:
         self._page, self._clock = Page(console), clock
         self._started = self._since = self._last_line = clock.now()
@@ -50,7 +49,6 @@ class Progress:
         self._line(f"{verb} {row.label or row.kind} {row.id}")
 
     def on_step(self, cursor: Cursor, until: datetime | None = None) -> None:
-        """`until` is when the wait ends, if that is known."""
         now = self._clock.now()
         if cursor.next is not Stage.WAIT:
             self._doing, self._since = _DOING[cursor.next], now

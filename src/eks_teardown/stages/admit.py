@@ -47,21 +47,29 @@ def admit(context: Context, request: Request, execution: str, timeout: timedelta
     record.report = record.watch = None
     reader = _begin_first_read(context, record)
     if note_failed_groups(case_from(context, reader, _OF_EKS)):
-        cursor = replace(cursor, next=Stage.NODEGROUPS)  # which completes the read
-    elif (plan := take_in(case_from(context, reader))).refusal:
+        _save_as_latest(context, record)
+        return replace(cursor, next=Stage.NODEGROUPS)  # which completes the read
+    return begin(context, take_in(case_from(context, reader)))
+
+
+def begin(context: Context, plan: Plan, paused: str = "") -> Cursor:
+    """Save an execution's first plan, and say where it leads. One that may not write has its report now."""
+    record = plan.case.record
+    if plan.refusal:
         record.report = report_of(plan)
     elif plan.case.dry:
         record.report = report_of_plan(plan)
-    else:
-        cursor = first_cursor(plan)
+    elif paused:
+        record.report = report_of(plan, f"{paused}.")
+    _save_as_latest(context, record)
+    cursor = Cursor(plan.case.name, record.execution, Stage.REPORT)
+    return cursor if record.report else to_stage_for(plan, cursor)
+
+
+def _save_as_latest(context: Context, record: Record) -> None:
     context.records.save(record)
-    if not request.dry_run:
+    if not record.request.dry_run:
         context.records.make_latest(record)
-    return cursor
-
-
-def first_cursor(plan: Plan) -> Cursor:
-    return to_stage_for(plan, Cursor(plan.case.name, plan.case.record.execution, Stage.ADMIT))
 
 
 def new_record(context: Context, request: Request, execution: str, timeout: timedelta | None) -> Record:
@@ -93,9 +101,8 @@ def _begin_first_read(context: Context, record: Record) -> Reader:
         _allow_for_fargate(case)
     record.add_trigger(record.request.trigger)
     if record.request.trigger.source is Source.SCHEDULE:
-        for (
-            trigger
-        ) in record.owed:  # before the coordinator's copies, which have lost their place among the reads
+        # Before the coordinator's copies, which have lost their place among the reads.
+        for trigger in record.owed:
             record.add_trigger(trigger)
     take_triggers(context, record)
     return reader

@@ -39,6 +39,10 @@ class Coordinator:
         """Why nothing may be written just now, or nothing. Asked before each write."""
         return ""
 
+    def why_paused(self) -> str:
+        """Why an execution that cannot wait for a brake should not begin, or nothing."""
+        return ""
+
     def life(self, record: Record) -> Life:
         """Signs of life that CI or the schedule gave. While there is a new one, `brake` says so."""
         return Life()

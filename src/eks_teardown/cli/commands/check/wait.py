@@ -8,12 +8,12 @@ from eks_teardown.cli.commands.check.read import read_names
 from eks_teardown.cli.commands.check.report import report_of_names
 from eks_teardown.cli.deployed_stack import Deployment, find_deployment
 from eks_teardown.cli.output import Output
-from eks_teardown.cli.progress import REMINDER_EVERY
 from eks_teardown.deployment import MODE_OUTPUT
 from eks_teardown.documents.report import Report
 from eks_teardown.documents.request import Request, Source
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Power
+from eks_teardown.operations.listener import REMINDER_EVERY
 from eks_teardown.policy.names.collisions import Names
 from eks_teardown.policy.names.outlook import may_clear_itself, why_taken_until
 from eks_teardown.resources.reader import Reader

@@ -7,11 +7,11 @@ from eks_teardown.aws.calls import AWS_ERRORS, explain, is_gone
 from eks_teardown.cli.commands.destroy.objections import objection_to
 from eks_teardown.cli.commands.destroy.setbacks import Setbacks
 from eks_teardown.cli.commands.run.clear import carry_out
-from eks_teardown.cli.local import execution_name
 from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.documents.report import Action, Report
 from eks_teardown.documents.request import Request
 from eks_teardown.model import CLUSTER, Outcome, Power, Ref, ref
+from eks_teardown.operations.runner import execution_name
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.names.collisions import names_in
 from eks_teardown.policy.plan import Plan

@@ -50,12 +50,12 @@ def plan(
         from eks_teardown.cli.commands.run.several import Root
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_config
-        from eks_teardown.cli.local import execution_name, local_context
+        from eks_teardown.cli.local import local_context
         from eks_teardown.cli.progress import Progress
         from eks_teardown.cli.selection import Selection, request_for_one, state_from
+        from eks_teardown.operations.runner import Runner, execution_name
         from eks_teardown.stages.admit import admit
         from eks_teardown.stages.context import Context
-        from eks_teardown.stages.drive import drive
 
         settings = read_config(config, delete_data=delete_data)
         asked = Selection(cluster, region, tags, run, unblock, dry_run=True)
@@ -72,4 +72,4 @@ def plan(
         output.announce(context.aws.place)
         with Progress(output.stderr, context.clock):
             cursor = admit(context, request, execution_name())
-        output.finish(drive(context, cursor))
+        output.finish(Runner(context).follow(cursor))

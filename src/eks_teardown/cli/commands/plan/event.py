@@ -8,7 +8,6 @@ from typing import NoReturn
 from eks_teardown.cli.commands.plan.wrappers import Unwrapped, unwrap
 from eks_teardown.cli.connection import connect
 from eks_teardown.cli.inputs import read_bytes, read_config
-from eks_teardown.cli.local import execution_name
 from eks_teardown.cli.output import Output
 from eks_teardown.cli.outside import Outside
 from eks_teardown.cli.progress import Progress
@@ -17,10 +16,10 @@ from eks_teardown.documents.report import Report
 from eks_teardown.documents.request import Source, parse_input
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome, Power
+from eks_teardown.operations.runner import Runner, execution_name
 from eks_teardown.reporting.terminal import Page
 from eks_teardown.stages.admit import admit
 from eks_teardown.stages.context import Context
-from eks_teardown.stages.drive import drive
 from eks_teardown.store.records import MemoryBlobs, Records
 from eks_teardown.triggers.detection import Detected, detect
 from eks_teardown.triggers.notice import Ignored, Notice, Started
@@ -173,5 +172,5 @@ def _power_in_words(notice: Notice, config: Config) -> str:
 
 def _plan(context: Context, notice: Notice, warnings: list[str]) -> Report:
     request = parse_input(notice.execution_input | {"dry_run": True}, notice.at)
-    report = drive(context, admit(context, request, execution_name()))
+    report = Runner(context).follow(admit(context, request, execution_name()))
     return replace(report, warnings=[*warnings, *report.warnings])

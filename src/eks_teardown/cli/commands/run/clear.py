@@ -1,29 +1,26 @@
 """One read, the question, then the stages. That read is the baseline: nothing made after it goes."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from typing import NoReturn
 
-from eks_teardown.aws.calls import AWS_ERRORS, explain
 from eks_teardown.cli.commands.run.question import confirm
-from eks_teardown.cli.local import execution_name
+from eks_teardown.cli.narrator import Narrator
 from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.cli.progress import Progress
-from eks_teardown.documents.report import Action, Report, Row
+from eks_teardown.documents.report import Action, Report
 from eks_teardown.documents.request import Request
-from eks_teardown.errors import BadInput
 from eks_teardown.model import DataClass, Outcome, Power
+from eks_teardown.operations.runner import Runner, execution_name
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.rules.gate import refusal_by_name
-from eks_teardown.policy.verdict.outcome import Verdict, blind_spots_of, run_command
+from eks_teardown.policy.verdict.outcome import Verdict, blind_spots_of
 from eks_teardown.reporting.build import preview_of, report_of, report_without_read
 from eks_teardown.reporting.sections import FOR_GOOD, loses_data
 from eks_teardown.reporting.text import counted
-from eks_teardown.stages.admit import first_cursor, first_plan, new_record
+from eks_teardown.stages.admit import first_plan, new_record
 from eks_teardown.stages.context import Context
-from eks_teardown.stages.drive import drive
 
 _MOST_STORES = 10
 
@@ -53,9 +50,6 @@ def clear(
     # The time spent on the question is not the run's.
     on_yes()
     record.deadline += context.clock.now() - record.started
-    context.records.save(record)
-    context.records.make_latest(record)
-    output.writes_have_begun = True
     output.finish(*carry_out(context, plan, output))
 
 
@@ -90,34 +84,6 @@ def _data_at_stake(shown: Report) -> list[str]:
 
 
 def carry_out(context: Context, plan: Plan, output: Output) -> tuple[Report, int | None]:
-    """From here on resources may have been deleted, so every ending says where they stand."""
-    try:
-        with Progress(output.stderr, context.clock) as progress:
-            watched = replace(context, on_write=progress.on_write)
-            return drive(watched, first_cursor(plan), progress.on_step), None
-    except KeyboardInterrupt:
-        return _stopped(context, plan, "Interrupted"), INTERRUPTED
-    except (BadInput, *AWS_ERRORS) as error:
-        return _stopped(context, plan, f"Stopped ({explain(error).rstrip('.')})"), None
-
-
-def _stopped(context: Context, plan: Plan, cause: str) -> Report:
-    record = plan.case.record
-    with suppress(BadInput):  # if the folder is what failed, the first read still knows what was to go
-        record = context.records.load(plan.case.name, record.execution) or record
-    last = record.timeline[-1].text
-    doing = f" while waiting for {last.removeprefix('wait for ')}" if last.startswith("wait for ") else ""
-    reason = f"{cause}{doing}. Deletions that AWS has accepted carry on. Run it again to go on from here."
-    verdict = Verdict(Outcome.BLOCKED, reason, run_command(plan))
-    report = report_without_read(record, verdict, context.clock.now())
-    rows = sorted(
-        map(_as_last_seen, report.resources), key=lambda row: row.gone is None and row.requested is None
-    )
-    return replace(report, resources=rows)
-
-
-def _as_last_seen(row: Row) -> Row:
-    """The plan gave the proofs. What matters now is how far each resource got."""
-    if row.action is not Action.UNKNOWN:
-        return row
-    return replace(row, reason=f"{'being deleted' if row.requested else 'still to delete'}, as last seen")
+    runner = Runner(context, Narrator(output))
+    (report,) = runner.carry_out([plan])
+    return report, INTERRUPTED if runner.was_interrupted else None

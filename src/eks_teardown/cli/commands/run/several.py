@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import NoReturn
 
-from eks_teardown.cli.commands.run.clear import carry_out, is_confirmed
-from eks_teardown.cli.local import execution_name
-from eks_teardown.cli.output import Output
+from eks_teardown.cli.commands.run.clear import is_confirmed
+from eks_teardown.cli.narrator import Narrator
+from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.cli.progress import Progress
 from eks_teardown.cli.refusals import refuse_elsewhere
 from eks_teardown.cli.selection import Selection, chosen_in, request_in
-from eks_teardown.documents.record import Record
 from eks_teardown.documents.report import Action, Report
 from eks_teardown.documents.request import Request
 from eks_teardown.model import Outcome, Resource
+from eks_teardown.operations.root import Member, clear_root
+from eks_teardown.operations.runner import Runner, execution_name
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.verdict.outcome import blind_spots_of, verdict_of
 from eks_teardown.reporting.build import INCOMPLETE, preview_of, report_of
@@ -94,38 +95,22 @@ class Root:
         elif not yes:
             self._output.finish(merged([report_of(member.shared) for member in self._members]))
         on_yes()
-        self._output.writes_have_begun = True
-        self._output.finish(*self._carry_out())
+        cleared = clear_root([self._turns_of(member) for member in self._members])
+        self._output.finish(cleared.report, INTERRUPTED if cleared.was_interrupted else None)
 
-    def _carry_out(self) -> tuple[Report, int | None]:
-        began = self._members[0].context.clock.now()
-        gone: list[ClusterName] = []
-        endings: dict[ClusterName, Report] = {}
-        earlier: list[Report] = []
-        plans: dict[ClusterName, Plan] = {}
-        # A second turn is for what a later cluster was still using.
-        for member in (*self._members, *self._members[:-1]):
-            named, context = member.named, member.context
-            if named not in plans:
-                plans[named] = member.shared if set(member.after) <= set(gone) else member.alone
-                record = plans[named].case.record
-                record.deadline += began - record.started  # the time spent on the question is not the run's
-            elif named in gone and endings[named].outcome is Outcome.BLOCKED:
-                earlier.append(endings[named])
-                record = _as_saved(context, plans[named])
-                record.report = record.watch = None
-            else:
-                continue
-            if plans[named].refusal:
-                endings[named] = report_of(plans[named])
-                continue
-            context.records.save(record)
-            context.records.make_latest(record)
-            endings[named], code = carry_out(context, _with_record(plans[named], record), self._output)
-            if code:
-                return merged(list(endings.values()), earlier), code
-            gone += [named] * bool(_as_saved(context, plans[named]).cluster_gone or _is_absent(plans[named]))
-        return merged(list(endings.values()), earlier), None
+    def _turns_of(self, member: _Member) -> Member:
+        runner, began = Runner(member.context, Narrator(self._output)), member.context.clock.now()
+
+        def plan(gone: list[ClusterName]) -> Plan:
+            chosen = member.shared if set(member.after) <= set(gone) else member.alone
+            chosen.case.record.deadline += began - chosen.case.record.started
+            return chosen
+
+        def plan_again(first: Plan) -> Plan:
+            record = replace(runner.saved(first), report=None, watch=None)
+            return replace(first, case=replace(first.case, record=record))
+
+        return Member(member.named, runner, plan, plan_again)
 
     def _read(self, context: Context, request: Request) -> Plan:
         with Progress(self._output.stderr, context.clock):
@@ -146,14 +131,6 @@ def _foresee(plan: Plan, going: _Going) -> Plan:
     )
     going += [(region, step.resource) for step in foreseen.steps]
     return foreseen
-
-
-def _as_saved(context: Context, plan: Plan) -> Record:
-    return context.records.load(plan.case.name, plan.case.record.execution) or plan.case.record
-
-
-def _with_record(plan: Plan, record: Record) -> Plan:
-    return replace(plan, case=replace(plan.case, record=record))
 
 
 def _is_absent(plan: Plan) -> bool:

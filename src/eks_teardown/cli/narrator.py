@@ -1,0 +1,27 @@
+"""Tells a person what an operation is doing."""
+
+from eks_teardown.cli.output import Output
+from eks_teardown.cli.progress import Progress
+from eks_teardown.documents.report import Report
+from eks_teardown.operations.listener import Listener
+from eks_teardown.values.times import Clock
+
+
+class Narrator(Listener):
+    def __init__(self, output: Output) -> None:
+        self.output = output
+
+    def say(self, text: str) -> None:
+        self.output.say(text)
+
+    def warn(self, text: str) -> None:
+        self.output.say(text, "yellow")
+
+    def preview(self, report: Report) -> None:
+        self.output.preview(report)
+
+    def before_writes(self) -> None:
+        self.output.writes_have_begun = True
+
+    def watch(self, clock: Clock, alone: bool = True) -> Progress:
+        return Progress(self.output.stderr, clock, live=alone)
