@@ -29,7 +29,7 @@ test: lint node_modules/.package-lock.json
 	$(BIN)/pytest -q -n 2
 
 soak: .venv/.dev
-	$(BIN)/pytest -q -n 2 -m soak
+	$(BIN)/pytest -q -n 2 -m soak $(if $(SHARE),--share $(SHARE))
 
 replay: .venv/.dev
 	SEED=$(SEED) $(BIN)/pytest -q -m soak tests/proof/test_random_worlds.py -k seed-$(SEED)-

@@ -5,11 +5,25 @@ import pytest
 
 from eks_teardown.simulator import Simulator
 from eks_teardown.simulator.worlds import nightly
-from tests import built_once
+from tests import built_once, shares
 
 # moto and botocore keep a million objects alive, and by default the collector walks them often.
 gc.set_threshold(100_000, 20, 100)
 built_once.install()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--share", metavar="N/M", help="run only the Nth of M shares of the selected tests")
+
+
+def pytest_configure(config):
+    if (text := config.getoption("share")) is not None:
+        shares.read_share(text)  # before any worker starts
+
+
+@pytest.hookimpl(trylast=True)  # after -m and -k have selected
+def pytest_collection_modifyitems(config, items):
+    shares.keep_share(config, items)
 
 
 def pytest_collection_finish():

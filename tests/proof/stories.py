@@ -233,17 +233,32 @@ _around_stores = _either(
     _event("write"),
     _event("fault", st.sampled_from(FAULTS), st.sampled_from(STORE_CALLS), _times),
 )
-stories_with_data = _stories(
-    st.lists(_around_stores, max_size=2),
-    _triggers,
-    _around_stores,
-    stores=st.lists(st.sampled_from(STORES), min_size=2, max_size=5, unique=True).map(tuple),
-    delete_data=_either(st.just(DATA_CLASSES), st.just(()), _some(DATA_CLASSES, 3)),
-    others=_either(
-        st.just(()), _some(COPIES, 1), st.tuples(st.sampled_from(COPIES)), _some(NEIGHBOURS + OBSTACLES, 2)
-    ),
-    deployed=st.sampled_from((False, False, False, False, True)),
+
+
+def _with_data(stores, delete_data):
+    copy = st.tuples(st.sampled_from(COPIES))
+    return _stories(
+        st.lists(_around_stores, max_size=2),
+        _triggers,
+        _around_stores,
+        stores=stores,
+        delete_data=delete_data,
+        others=_either(st.just(()), _some(COPIES, 1), copy, _some(NEIGHBOURS + OBSTACLES, 2)),
+        deployed=st.sampled_from((False, False, False, False, True)),
+    )
+
+
+stories_with_data = _with_data(
+    st.lists(st.sampled_from(STORES), min_size=2, max_size=5, unique=True).map(tuple),
+    _either(st.just(DATA_CLASSES), st.just(()), _some(DATA_CLASSES, 3)),
 )
+# Chance can miss a store under one setting, so each is also dealt into a hand that is played under both.
+HANDS = 5
+stories_with_dealt_stores = {
+    f"hand-{hand + 1}-{fate}": _with_data(st.just(STORES[hand::HANDS]), st.just(opted_in))
+    for hand in range(HANDS)
+    for fate, opted_in in (("kept", ()), ("opted-in", DATA_CLASSES))
+}
 
 _operator = _event("ask", st.just("operator"), st.booleans())
 _retry = _event("retry", st.sampled_from(RETRIES))

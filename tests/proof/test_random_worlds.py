@@ -19,6 +19,7 @@ SORTS = {
     "wishes": (stories.stories_with_wishes, 4, 12, 25),
     "hostile-deployed": (stories.hostile_deployed_stories, 2, 4, 25),
     "fenced": (stories.fenced_stories, 0, 2, 15),
+    **{name: (strategy, 0, 1, 3) for name, strategy in stories.stories_with_dealt_stores.items()},
 }
 SOAK = [
     pytest.param(sort, number, id=f"seed-{number}-{sort}")
