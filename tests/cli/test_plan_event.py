@@ -1,6 +1,5 @@
 """`plan --event`."""
 
-import base64
 import gzip
 import json
 from pathlib import Path
@@ -142,9 +141,6 @@ WRAPPERS = {
     "SNS to SQS": lambda e: {"Messages": [{"MessageId": "1", "Body": json.dumps(sns(e))}]},
     "SQS to Lambda": lambda e: {"Records": [{"messageId": "1", "body": json.dumps(e)}]},
     "filter-log-events": lambda e: {"events": logged("START RequestId: 1", json.dumps(e))},
-    "a log subscription": lambda e: {
-        "awslogs": {"data": base64.b64encode(zipped({"logEvents": logged(json.dumps(e))})).decode()}
-    },
     "a CloudTrail file": lambda e: zipped({"Records": [OTHER_CALL, e["detail"]]}),
 }
 

@@ -12,8 +12,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.terraform.states import saved
-
 COMMAND = str(Path(sys.executable).with_name("eks-teardown"))
 QUICK = ("--region", "us-east-1", "--poll", "0.1s", "--settle", "0", "--json")
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -76,11 +74,3 @@ def test_sigterm_ends_with_a_report(served, sim, leak):
     assert process.returncode == 130
     assert json.loads(out)["reason"].startswith("Interrupted while waiting for node group")
     assert "Traceback" not in err
-
-
-@pytest.mark.soak
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces it")
-def test_a_plan_from_a_state_fits_in_250_mb_of_address_space(served, leak):
-    limited = ("sh", "-c", 'ulimit -v 250000; exec "$@"', "sh", COMMAND)
-
-    assert json.loads(output_of(*limited, "plan", "--state", saved(leak), "--json"))["outcome"] == "planned"

@@ -8,18 +8,15 @@ import signal
 import subprocess
 import sys
 import threading
-import tracemalloc
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from eks_teardown.cli import connection, main
-from eks_teardown.cli.inputs import read_bytes
 from eks_teardown.cli.outside import Outside
 from eks_teardown.cli.watchdog import Patience
 from eks_teardown.reporting.terminal import Page, console_on
-from eks_teardown.terraform.document import MAX_BYTES
 from tests.cli.conftest import Pipe
 from tests.harness import HOLD, NAME, after_call, tag_ec2
 
@@ -182,13 +179,3 @@ def test_a_run_outlives_its_saved_inventory(sim, cli, leak, state_home, harm):
     sim.clock.at(300, lambda: harm(state_home))
 
     assert (cli("run", NAME, *HERE, "--yes").code, leak.left()) == (0, set())
-
-
-def test_a_small_state_takes_little_memory():
-    Path("state.json").write_bytes(b" " * 4096)
-    tracemalloc.start()
-    try:
-        assert len(read_bytes("state.json", MAX_BYTES)) == 4096
-        assert tracemalloc.get_traced_memory()[1] < MAX_BYTES / 20
-    finally:
-        tracemalloc.stop()

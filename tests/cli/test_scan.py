@@ -72,6 +72,11 @@ def test_the_verdicts_are_the_policys(sim, scan):
     ):
         assert (rows[name]["would"], why in rows[name]["reason"]) == (would, True), rows[name]
     assert 7 * HOURS < rows["ci-old"]["age_seconds"] < 8 * HOURS
+
+
+def test_it_lists_only_the_configured_regions(sim, scan, leak):
+    Path("teardown.toml").write_text('regions = ["us-east-1"]')
+    scan()
     assert {call.region for call in sim.calls if call.operation == "ListClusters"} == {"us-east-1"}
 
 

@@ -23,7 +23,6 @@ from eks_teardown.cli.commands import (
     start,
     status,
 )
-from eks_teardown.cli.memory import keep_threads_small
 from eks_teardown.cli.outside import Outside
 from eks_teardown.cli.streams import unfailing_streams
 
@@ -83,7 +82,6 @@ def _program(
 def main(arguments: Sequence[str] | None = None, outside: Outside | None = None) -> int:
     """Run one command, and return its exit code."""
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    keep_threads_small()
     with unfailing_streams() as stdout:
         code = _run(words, outside or Outside())
         stdout.flush()

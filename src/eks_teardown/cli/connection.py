@@ -79,7 +79,7 @@ def _have_expired(error: Exception) -> bool:
 
 
 def _default_region(session: Any, fallback: str) -> str:
-    """Never from teardown.toml: its `regions` says where to deploy, and not where this cluster is."""
+    """It is never teardown.toml's, whose `regions` says where to deploy, and not where this cluster is."""
     for variable in ("AWS_REGION", "AWS_DEFAULT_REGION"):  # as the AWS CLI and Terraform rank them
         if value := os.environ.get(variable):
             return parse_region(value, variable)

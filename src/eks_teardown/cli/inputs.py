@@ -1,11 +1,9 @@
 """Reading the options. All of this happens before the first call to AWS."""
 
-import io
 import sys
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
-from typing import BinaryIO
 
 from eks_teardown.config import Config
 from eks_teardown.config_file import load_config
@@ -17,7 +15,6 @@ from eks_teardown.values.times import parse_duration
 
 _LONGEST_TAG_KEY = 128
 _LONGEST_TAG_VALUE = 256
-_CHUNK = 1024 * 1024
 
 
 def read_request(
@@ -91,7 +88,7 @@ def _read_data_classes(words: list[str]) -> list[DataClass]:
 
 
 def read_span(text: str | None, option: str) -> timedelta | None:
-    """A duration for which zero makes no sense."""
+    """Read a duration for which zero makes no sense."""
     if text is None:
         return None
     span = parse_duration(text, option)
@@ -106,16 +103,8 @@ def read_poll(text: str | None) -> float | None:
 
 
 def read_bytes(file: str, limit: int) -> bytes:
-    """`-` is stdin."""
+    """`-` is stdin. One byte past the limit is enough for a parser to refuse it."""
     if file == "-":
-        return read_up_to(sys.stdin.buffer, limit) if sys.stdin else b""
+        return sys.stdin.buffer.read(limit + 1) if sys.stdin else b""
     with Path(file).open("rb") as stream:
-        return read_up_to(stream, limit)
-
-
-def read_up_to(stream: BinaryIO, limit: int) -> bytes:
-    """One byte past the limit is enough for a parser to refuse it. In chunks, as `read(n)` reserves all n."""
-    body = io.BytesIO()
-    while body.tell() <= limit and (chunk := stream.read(min(_CHUNK, limit + 1 - body.tell()))):
-        body.write(chunk)
-    return body.getvalue()
+        return stream.read(limit + 1)

@@ -20,6 +20,9 @@ class Narrator(Listener):
     def preview(self, report: Report) -> None:
         self.output.preview(report)
 
+    def show_others(self, reports: list[Report]) -> None:
+        self.output.show_others(reports)
+
     def before_writes(self) -> None:
         self.output.writes_have_begun = True
 

@@ -66,13 +66,13 @@ class Output:
         Page(self.stderr).prose(text, style)
 
     def preview(self, report: Report) -> None:
-        """A report on the way to the last one, such as the plan before the question."""
+        """Print a report on the way to the last one, such as the plan before the question."""
         self.stderr.print()
         print_report(self._with_flags(report), self.stderr)
         self.stderr.print()
 
     def show_others(self, reports: list[Report]) -> None:
-        """Reports that are as final as the last one, but about other clusters."""
+        """Print reports that are as final as the last one, but about other clusters."""
         reports = [self._with_flags(report) for report in reports]
         if self.as_json:
             self.more_json["other_reports"] = to_data(reports)

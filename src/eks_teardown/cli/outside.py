@@ -27,5 +27,5 @@ class Outside:
         self.deadline = math.inf  # on time.monotonic()
 
     def limit_calls_to(self, span: timedelta | None) -> None:
-        """From now. After that, a call that hangs is soon given up."""
+        """Shorten the timeout of AWS calls once `span` has passed."""
         self.deadline = time.monotonic() + span.total_seconds() if span else math.inf

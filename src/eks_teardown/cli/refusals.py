@@ -1,33 +1,13 @@
 """The gate's refusals, for the commands that do not pass through admit."""
 
-from datetime import datetime
-
 from eks_teardown.aws.calls import Aws
 from eks_teardown.cli.output import Output
 from eks_teardown.config import Config
-from eks_teardown.documents.record import Record
 from eks_teardown.documents.request import Request
-from eks_teardown.model import CLUSTER, Outcome, Survey, split_ref
-from eks_teardown.policy.facts.state import StateProof
+from eks_teardown.model import Outcome
 from eks_teardown.policy.rules.gate import refusal_by_name
-from eks_teardown.resources.reader import Reader
 
 
 def refuse_elsewhere(request: Request, aws: Aws, config: Config, output: Output) -> None:
     if refusal := refusal_by_name(request, aws.place, config, unattended=False):
         output.conclude(Outcome.REFUSED, refusal.reason)
-
-
-def refuse_if_stale(request: Request, aws: Aws, config: Config, now: datetime, output: Output) -> None:
-    """For `start`: the deployed stack never sees the state, so it is judged here."""
-    refuse_elsewhere(request, aws, config, output)
-    record = Record(execution="", request=request, place=aws.place, started=now, deadline=now, triggers=[])
-    reader = Reader(aws, config, record)
-    known = {kind.name for kind in reader.every_kind} & {split_ref(named)[0] for named in request.managed}
-    resources = {resource.ref: resource for kind in (CLUSTER, *sorted(known)) for resource in reader.of(kind)}
-    proof = StateProof(request, Survey(resources), reader.marks)
-    if spots := reader.blind_spots:
-        reason = f"Could not check that the state is not stale: {spots[0].error.rstrip('.')}."
-        output.conclude(Outcome.BLOCKED, reason)
-    if reason := proof.staleness or proof.sign_of_a_later_run:
-        output.conclude(Outcome.REFUSED, reason)

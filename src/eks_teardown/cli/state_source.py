@@ -5,7 +5,7 @@ from functools import partial
 
 from eks_teardown.aws.calls import AWS_ERRORS, CLIENT_CONFIG, explain
 from eks_teardown.cli.connection import guard_for
-from eks_teardown.cli.inputs import read_bytes, read_up_to
+from eks_teardown.cli.inputs import read_bytes
 from eks_teardown.cli.outside import Outside
 from eks_teardown.errors import BadInput, quoted
 from eks_teardown.terraform.document import MAX_BYTES
@@ -40,6 +40,6 @@ def _from_s3(url: str, outside: Outside, profile: str | None, region: str | None
         # The bucket's region need not be the cluster's: botocore follows S3's redirect.
         s3 = outside.open_session(profile).client("s3", region_name=region, config=CLIENT_CONFIG)
         send = partial(s3.get_object, Bucket=bucket, Key=key)
-        return read_up_to(guard_for(outside)("s3 get-object", region or "S3", send)["Body"], MAX_BYTES)
+        return bytes(guard_for(outside)("s3 get-object", region or "S3", send)["Body"].read(MAX_BYTES + 1))
     except (*AWS_ERRORS, ValueError) as error:
         raise BadInput(f"{flag}: cannot read {quoted(url)}: {explain(error).rstrip('.')}.") from None

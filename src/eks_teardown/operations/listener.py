@@ -31,6 +31,9 @@ class Listener:
     def preview(self, report: Report) -> None:
         """See a report on the way to the last one, such as a notice."""
 
+    def show_others(self, reports: list[Report]) -> None:
+        """See reports that are as final as the one that the operation returns."""
+
     def before_writes(self) -> None:
         """From now on, it is no longer true that nothing was changed."""
 

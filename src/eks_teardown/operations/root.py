@@ -18,7 +18,7 @@ class Member:
     named: ClusterName
     runner: Runner
     plan: Callable[[list[ClusterName]], Plan | None]  # is given the root's clusters that have gone
-    plan_again: Callable[[Plan], Plan | None]  # is given the plan of its first turn
+    plan_again: Callable[[Plan], Plan | None] = lambda _first: None  # is given the plan of its first turn
 
 
 @dataclass

@@ -11,6 +11,7 @@ from eks_teardown.documents.record import Record
 from eks_teardown.documents.report import Report
 from eks_teardown.documents.request import Request
 from eks_teardown.errors import BadInput
+from eks_teardown.model import Survey
 from eks_teardown.operations.listener import Listener, Watcher
 from eks_teardown.operations.stopped import report_of_stop
 from eks_teardown.policy.plan import Plan
@@ -27,15 +28,21 @@ def execution_name() -> str:
     return f"command-line-{uuid4().hex[:12]}"
 
 
+@dataclass(frozen=True)
+class Ending:
+    report: Report
+    was_interrupted: bool = False
+
+
 @dataclass
 class Runner:
     context: Context
     listener: Listener = field(default_factory=Listener)
     was_interrupted: bool = field(default=False, init=False)
 
-    def plan(self, request: Request, timeout: timedelta | None = None) -> Plan:
+    def plan(self, request: Request, timeout: timedelta | None = None, seen: Survey | None = None) -> Plan:
         """Read and decide, and save nothing. This read is the baseline: nothing made after it goes."""
-        return first_plan(self.context, new_record(self.context, request, execution_name(), timeout))
+        return first_plan(self.context, new_record(self.context, request, execution_name(), timeout), seen)
 
     def carry_out(self, plans: Sequence[Plan]) -> list[Report]:
         """Save the plans, drive them side by side, and return a report for each.

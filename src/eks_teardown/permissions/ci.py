@@ -39,4 +39,5 @@ def ci_statements(
 
 def read_only_statements(config: Config, place: Place) -> list[Statement]:
     """For `scan`, `plan` and `check`, of any cluster."""
-    return [*reads_of("verify", config, place), *reads_of(SCHEDULE, config, place)]
+    life = statement("Allow", ["dynamodb:GetItem"], [place.arn("dynamodb", f"table/{STACK_NAME}*")])
+    return [*reads_of("verify", config, place), *reads_of(SCHEDULE, config, place), life]

@@ -1,6 +1,6 @@
 """One report for the clusters of one root."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from eks_teardown.documents.report import Action, Report, Row
@@ -8,13 +8,26 @@ from eks_teardown.model import Outcome, Ref
 from eks_teardown.reporting.cost import joint_cost
 
 _OUR_WORK = (Action.WOULD_DELETE, Action.DELETED, Action.SCHEDULED)
+_BEST_FIRST = (
+    *(Outcome.CLEAN, Outcome.NOT_FOUND, Outcome.UNBLOCKED, Outcome.PLANNED),
+    *(Outcome.BLOCKED, Outcome.BAD_INPUT, Outcome.REFUSED),
+)
+
+
+def severity(outcome: Outcome) -> int:
+    """Rank an ending, for every command that must say which of several was the worst."""
+    return _BEST_FIRST.index(outcome)
+
+
+def worst_first(reports: Iterable[Report]) -> list[Report]:
+    return sorted(reports, key=lambda report: -severity(report.outcome))
 
 
 def merged(endings: Sequence[Report], earlier: Sequence[Report] = ()) -> Report:
     """`endings` has each cluster's last report. The one that fared worst leads."""
     if len(endings) == 1 and not earlier:
         return endings[0]
-    ordered = sorted(endings, key=lambda one: (-one.outcome.exit_code, one.outcome is Outcome.CLEAN))
+    ordered = worst_first(endings)
     answers = {one.next_run_can_start for one in endings}
     rows: dict[tuple[Ref, str], Row] = {}
     done = [row for one in earlier for row in one.resources if row.action in _OUR_WORK]

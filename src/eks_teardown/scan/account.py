@@ -1,27 +1,34 @@
 """The scan itself: the regions side by side, and IAM once, as it belongs to none of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain
 from eks_teardown.model import CLUSTER, BlindSpot, Resource
+from eks_teardown.scan.confirming import Confirmer
 from eks_teardown.scan.grouping import by_mark
 from eks_teardown.scan.judging import judge
 from eks_teardown.scan.neighbours import Neighbourhood
 from eks_teardown.scan.reads import Sighting, Terms, read_global_kinds
 from eks_teardown.scan.regions import WHOLE_REGION, Region, list_region, read_region, unread_in
 from eks_teardown.scan.result import GLOBAL, Found, Scan, Unread, Would
+from eks_teardown.stages.context import Context
 
 _AT_ONCE = 20
+_WHOLE_READS_AT_ONCE = 4
 _REGION_LIST = "the list of regions"
 _OWNERS = "whether a cluster there owns what is left in IAM"
 Groups = dict[str, list[Resource]]
+_Judgement = Callable[[], Found]
 
 
-def scan_account(aws: Aws, terms: Terms, asked: Sequence[str] = ()) -> Scan:
-    """Scans the regions `asked`, else the configured ones, else every enabled one."""
+def scan_account(
+    aws: Aws, terms: Terms, context_for: Callable[[Aws], Context], asked: Sequence[str] = ()
+) -> Scan:
+    """Scan the regions `asked`, else the configured ones, else every enabled one."""
     unread: list[Unread] = []
     names = list(dict.fromkeys(asked or terms.config.regions or _enabled(aws, unread) or [aws.place.region]))
     with ThreadPoolExecutor(_AT_ONCE) as pool, ExitStack() as on_leaving:
@@ -42,12 +49,18 @@ def scan_account(aws: Aws, terms: Terms, asked: Sequence[str] = ()) -> Scan:
     unread += (one for region in (*regions, *elsewhere) for one in region.unread)
     is_sure = not any(one.what in (_OWNERS, _REGION_LIST, WHOLE_REGION) for one in unread)
 
-    others = Neighbourhood(regions)
-    found = [one for region in regions for one in _found_in(region, terms, in_iam, others)]
+    confirmer = Confirmer(terms, context_for)
+    judging = partial(judge, terms=terms, others=Neighbourhood(regions), confirmer=confirmer)
+    regional = [one for region in regions for one in _names_in(region, in_iam, judging)]
     # What no region has taken is all that its run left.
     doubt = Sighting(blind_spots=[] if is_sure else [BlindSpot(CLUSTER, "a region could not be read")])
-    for name, resources in in_iam.items():
-        found.append(replace(judge(name, regions[0].aws, terms, doubt, resources, (), others), region=GLOBAL))
+    only_in_iam = [
+        partial(judging, name, regions[0].aws, own=doubt, marked=resources, claimed=())
+        for name, resources in in_iam.items()
+    ]
+    found = _side_by_side(regional)
+    found += (replace(one, region=GLOBAL) for one in _side_by_side(only_in_iam))
+    unread += confirmer.unread
     found.sort(key=lambda one: (list(Would).index(one.would), -one.hourly_cost, one.name, one.region))
     return Scan(
         account=aws.place.account,
@@ -68,14 +81,20 @@ def _enabled(aws: Aws, unread: list[Unread]) -> list[str]:
         return []
 
 
-def _found_in(region: Region, terms: Terms, in_iam: Groups, others: Neighbourhood) -> Iterator[Found]:
-    """Takes out of `in_iam` what belongs with this region's leftovers."""
+def _side_by_side(judgements: Sequence[_Judgement]) -> list[Found]:
+    with ThreadPoolExecutor(_WHOLE_READS_AT_ONCE) as pool:
+        return list(pool.map(lambda judgement: judgement(), judgements))
+
+
+def _names_in(region: Region, in_iam: Groups, judging: Callable[..., Found]) -> Iterator[_Judgement]:
+    """Take out of `in_iam` what belongs with this region's leftovers."""
     for name in sorted({*region.clusters, *region.marked}):
         own, marked = region.clusters.get(name), region.marked.get(name, [])
         if own is None and all(resource.spent for resource in marked):
             continue  # a pending key with no alias is no leftover
         marked = [*marked, *(() if own else in_iam.pop(name, ()))]
-        yield judge(name, region.aws, terms, own or Sighting(), marked, region.claimed.get(name, ()), others)
+        claimed = region.claimed.get(name, ())
+        yield partial(judging, name, region.aws, own=own or Sighting(), marked=marked, claimed=claimed)
 
 
 def _read_iam(aws: Aws, terms: Terms, regions: list[Region]) -> Sighting:

@@ -1,19 +1,22 @@
 """What we would do about one name. The policy that decides a run decides this too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from eks_teardown.aws.calls import Aws
 from eks_teardown.model import CLUSTER, Outcome, Resource
+from eks_teardown.operations.unasked import Unasked
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.decide import decide
-from eks_teardown.policy.facts.expiry import expiry_of, is_overdue
+from eks_teardown.policy.facts.expiry import is_overdue
 from eks_teardown.policy.finding import Standing
 from eks_teardown.policy.names.collisions import names_in
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.verdict.next_command import next_command
 from eks_teardown.policy.verdict.outcome import verdict_of
 from eks_teardown.policy.verdict.remarks import remarks_in
+from eks_teardown.scan.confirming import EVERY_NAME, Confirmer
 from eks_teardown.scan.neighbours import Neighbourhood
 from eks_teardown.scan.reads import Sighting, Terms
 from eks_teardown.scan.result import FailedGroup, Found, Would
@@ -29,16 +32,17 @@ def judge(
     marked: Sequence[Resource],
     claimed: Sequence[Resource],
     others: Neighbourhood,
+    confirmer: Confirmer,
 ) -> Found:
     """`own` is the cluster with its node groups. What is `claimed` counts only towards the cost."""
     # With no configuration there is no scope yet: show what a stack would do that had this name in it.
-    config = terms.config if terms.config.clusters else replace(terms.config, clusters=("*",))
+    config = terms.config if terms.config.clusters else replace(terms.config, clusters=(EVERY_NAME,))
     alone = Case(own.survey(*marked), terms.record_for(name, aws), config, terms.now, unattended=True)
     case = replace(alone, survey=own.survey(*marked, *others.of(alone.marks, aws.place.region)))
     left = [resource for resource in marked if not resource.spent]
     resources = [case.live] if case.live else left
     plan, _ = decide(case)
-    would, reason = _decision(plan, left)
+    would, reason = _confirmed(plan, left, partial(confirmer.decide_unasked, name, aws))
     created = min((resource.created for resource in resources if resource.created), default=None)
     runs = {run for resource in resources if (run := case.run_of(resource))}
     priced = {resource.ref: resource.hourly_cost for resource in (*own.resources, *left, *claimed)}
@@ -78,21 +82,41 @@ def _remarks(plan: Plan, stays_overdue: bool) -> Iterator[str]:
         yield f"What is not surely its own stays for {plan.coverage.shared_mark.in_words(first)}{more}."
 
 
-def _decision(plan: Plan, left: Sequence[Resource]) -> tuple[Would, str]:
-    case = plan.case
-    if plan.refusal:
-        return Would.LEAVE, plan.refusal.reason
+def _confirmed(seeming: Plan, left: Sequence[Resource], confirm: Callable[[], Unasked]) -> tuple[Would, str]:
+    """More reading can only show a cluster to be alive. Leftovers it can also date."""
+    case = seeming.case
+    if seeming.refusal:
+        return Would.LEAVE, seeming.refusal.reason
     for spot in case.survey.blind_spots:
         what = "cluster" if spot.kind == CLUSTER else "node groups"
         return Would.UNKNOWN, f"Its {what} could not be read."
-    if not CLUSTER_NAME.fullmatch(case.name) and "=" not in case.name:
-        return Would.LEAVE, f"The value of {case.config.tags.mark} is not a cluster's name."
-    if plan.steps and plan.run.is_due and case.may_finish:
-        return Would.FINISH, _why_over(case, left)
-    if plan.steps:
+    if not CLUSTER_NAME.fullmatch(case.name):
+        if "=" not in case.name:
+            return Would.LEAVE, f"The value of {case.config.tags.mark} is not a cluster's name."
+        return _decision(
+            seeming, left, f"Its run seems over, but it names no cluster: {Unasked(seeming).why}."
+        )
+    if case.live and not seeming.run.is_over:
+        return _decision(seeming, left)
+    unasked = confirm()
+    plan = unasked.plan
+    if plan and plan.refusal:
+        return Would.LEAVE, plan.refusal.reason
+    if plan is None or (unasked.doubt and (plan.run.is_over or not plan.case.live)):
+        lead = "Its run seems over, but" if (plan or seeming).run.is_over else "Its run may be over:"
+        return Would.UNKNOWN, f"{lead} {unasked.doubt}."
+    return _decision(plan, left, f"Its run is over: {unasked.why}.")
+
+
+def _decision(plan: Plan, left: Sequence[Resource], if_over: str = "") -> tuple[Would, str]:
+    case = plan.case
+    if plan.steps and plan.run.is_over and case.may_finish:
+        return Would.FINISH, if_over
+    if any(step.resource.failed and step.resource.is_of_cluster for step in plan.steps):
         return Would.UNBLOCK, "A node group has failed, and would make EKS refuse to delete the cluster."
     verdict = verdict_of(plan)
-    if verdict.outcome is Outcome.BLOCKED:
+    is_about_another_run = plan.run.is_due and not plan.run.is_over
+    if verdict.outcome is Outcome.BLOCKED and not is_about_another_run:
         return Would.BLOCKED, verdict.reason
     if case.neighbours and not case.live and not any(_may_be_ours(resource, plan) for resource in left):
         return Would.LEAVE, "All that is tagged with its mark belongs to a living cluster."
@@ -104,14 +128,6 @@ def _decision(plan: Plan, left: Sequence[Resource]) -> tuple[Would, str]:
 def _may_be_ours(resource: Resource, plan: Plan) -> bool:
     finding = plan.coverage.findings.get(resource.ref)
     return finding is not None and finding.standing is not Standing.OTHERS
-
-
-def _why_over(case: Case, left: Sequence[Resource]) -> str:
-    for resource in (*filter(None, [case.live]), *left, *case.survey.resources.values()):
-        if why := expiry_of(resource, case):
-            whose = "" if resource is case.live else f", going by the {resource}"
-            return f"Its run is over{whose}: {why}."
-    return "Its run is over."
 
 
 def _failure(group: Resource) -> FailedGroup:

@@ -28,7 +28,7 @@ class Neighbourhood:
                         self._by_tag[pair].add(where)
 
     def of(self, marks: Marks, region: str) -> list[Resource]:
-        """As a read from `region` would give them."""
+        """List them as a read from `region` would."""
         sharing = self._by_name[marks.cluster].union(*(self._by_tag[pair] for pair in marks.pairs))
         return [
             _as_neighbour(self._clusters[there, name], there, there == region, name == marks.cluster)

@@ -32,7 +32,7 @@ class Terms:
     abandoned: Event = field(default_factory=Event)  # Ctrl-C reaches only the main thread
 
     def record_for(self, name: str, aws: Aws) -> Record:
-        """As the schedule would ask: it proves nothing by itself, so only failure and expiry count."""
+        """Ask as the schedule would. It proves nothing by itself, so only failure and expiry count."""
         trigger = Trigger(Source.SCHEDULE, look=1)
         request = Request(cluster=name, trigger=trigger, dry_run=True, tags=self.tags)
         return Record(

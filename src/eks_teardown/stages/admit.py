@@ -1,12 +1,13 @@
 """Admit: pass the gate, identify the cluster and save the inventory, before anything is touched."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
 
 from eks_teardown.config import MAX_DEADLINE
 from eks_teardown.documents.record import Record
 from eks_teardown.documents.request import Request, Source
-from eks_teardown.model import NODEGROUP, Outcome
+from eks_teardown.model import NODEGROUP, Outcome, Survey
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.history import close_part_read
 from eks_teardown.policy.inheritance import forget_cluster, inherit
@@ -81,12 +82,21 @@ def new_record(context: Context, request: Request, execution: str, timeout: time
     )
 
 
-def first_plan(context: Context, record: Record) -> Plan:
-    """Read and decide, going on from the last execution for this name if it was about the same cluster."""
-    return take_in(case_from(context, _begin_first_read(context, record)))
+def first_plan(context: Context, record: Record, seen: Survey | None = None) -> Plan:
+    """Read and decide, going on from the last execution for this name if it was about the same cluster.
+
+    With a whole read that has just been `seen`, it makes no call of its own.
+    """
+    return take_in(_case(context, _begin_first_read(context, record, seen), seen))
 
 
-def _begin_first_read(context: Context, record: Record) -> Reader:
+def _case(context: Context, reader: Reader, seen: Survey | None, only: Iterable[str] | None = None) -> Case:
+    if seen is None:
+        return case_from(context, reader, only)
+    return Case(seen, reader.record, context.config, context.clock.now(), context.unattended)
+
+
+def _begin_first_read(context: Context, record: Record, seen: Survey | None = None) -> Reader:
     close_part_read(record, context.clock.now(), kinds())
     reader = Reader(context.aws, context.config, record)
     if record.looks < record.first_look and not record.part_read:  # a retried admit keeps what it identified
@@ -94,7 +104,7 @@ def _begin_first_read(context: Context, record: Record) -> Reader:
         if earlier := context.records.latest(record.request.cluster):
             close_part_read(earlier, context.clock.now(), kinds())
             inherit(record, earlier)
-        case = case_from(context, reader, _OF_EKS)
+        case = _case(context, reader, seen, _OF_EKS)
         if case.live and not case.is_pinned(case.live) and (record.cluster or record.owed):
             forget_cluster(record)
             reader = Reader(context.aws, context.config, record)

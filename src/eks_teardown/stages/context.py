@@ -15,7 +15,7 @@ from eks_teardown.values.times import Clock, SystemClock
 
 @dataclass(frozen=True)
 class Turn:
-    """With neither, the turn is ours."""
+    """The answer to a request for the lease. Both fields are empty if we got it."""
 
     waiting_for: str = ""
     answered_by: str = ""  # the execution that has done what we came to ask

@@ -31,10 +31,28 @@ class MemoryBlobs:
         self._blobs[key] = body
 
 
+class _Subfolder:
+    def __init__(self, blobs: Blobs, name: str) -> None:
+        self._blobs, self._name = blobs, name
+
+    def get(self, key: str) -> bytes | None:
+        return self._blobs.get(f"{self._name}/{key}")
+
+    def put(self, key: str, body: bytes) -> None:
+        self._blobs.put(f"{self._name}/{key}", body)
+
+
 class Records:
     def __init__(self, blobs: Blobs, folder: Path | None = None) -> None:
         self.blobs = blobs
         self._folder = folder or Path()  # so that a message gives the whole path
+
+    def within(self, subfolder: str) -> "Records":
+        return Records(_Subfolder(self.blobs, subfolder), self._folder / subfolder)
+
+    def scratch(self) -> "Records":
+        """Return records that know what these do, and keep their own changes in memory."""
+        return Records(MemoryBlobs(under=self.blobs), self._folder)
 
     def load(self, cluster: str, execution: str) -> Record | None:
         key = _key(cluster, execution)

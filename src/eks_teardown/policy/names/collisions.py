@@ -1,14 +1,14 @@
 """What the next apply would collide with. `check`, the report, `scan` and the schedule all ask `names_in`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import Enum, auto
 from functools import cached_property
 
-from eks_teardown.model import OTHER_REGIONS, BlindSpot, Ref, Resource, split_ref
+from eks_teardown.documents.record import Entry
+from eks_teardown.model import CLUSTER, OTHER_REGIONS, BlindSpot, Ref, Resource, split_ref
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.facts.expiry import expiry_of
 from eks_teardown.policy.names.generated_names import ends_in_a_digest, why_generated, why_maybe_generated
 
 
@@ -44,12 +44,8 @@ class Names:
         return None if self.blind_spots or self.doubtful or self.gaps else True
 
     @property
-    def expiry(self) -> str:
-        """Why the run that holds them is certainly over, or nothing. A live cluster speaks for its run."""
-        case = self.case
-        resources = [case.live] if case.live else [holder.resource for holder in self.holders]
-        marked = (t for t in resources if case.marks.borne_by(t.tags) and not case.hold_on(t))
-        return next(filter(None, (expiry_of(resource, case) for resource in marked)), "")
+    def of_the_leading_run(self) -> list[Resource]:
+        return [holder.resource for holder in of_the_leading_run(self.holders, self.case)]
 
     @property
     def may_be_a_twins(self) -> list[Holder]:
@@ -68,14 +64,22 @@ def names_in(case: Case) -> Names:
     return Names(case, found[_Answer.COLLIDES], found[_Answer.MAY], found[_Answer.CANNOT], list(judge.gaps()))
 
 
+def of_the_leading_run(holders: list[Holder], case: Case) -> list[Holder]:
+    """Pick the holder that a report speaks of, and after it the others of its run."""
+    ranked = sorted(
+        holders, key=lambda h: (h.resource.ref != case.cluster_ref, h.resource.kind != CLUSTER, not h.run)
+    )
+    return [holder for holder in ranked if holder.run == ranked[0].run]
+
+
 def names_barred(case: Case) -> dict[Ref, datetime]:
-    """What has gone, but whose name AWS does not take again yet, and until when."""
-    ends = {
-        e.ref: e.gone + timedelta(seconds=e.free_after)
-        for e in case.record.entries.values()
-        if e.gone and e.free_after
-    }
-    return {reference: end for reference, end in ends.items() if end > case.now}
+    return bars_on(case.record.entries.values(), case.now)
+
+
+def bars_on(entries: Iterable[Entry], now: datetime) -> dict[Ref, datetime]:
+    """Find what has gone, but whose name AWS does not take again yet, and until when."""
+    ends = {e.ref: e.gone + timedelta(seconds=e.free_after) for e in entries if e.gone and e.free_after}
+    return {reference: end for reference, end in ends.items() if end > now}
 
 
 def collides(resource: Resource, case: Case) -> bool:
@@ -95,7 +99,7 @@ class _Judge:
         self._request = case.record.request
 
     def of(self, resource: Resource) -> tuple[_Answer, str] | None:
-        """None for what is not the run's, or holds only an id."""
+        """Return None for what is not the run's, or holds only an id."""
         case = self._case
         if resource.ref == case.cluster_ref:
             return _Answer.COLLIDES, "it has the cluster's name"

@@ -3,12 +3,11 @@
 from dataclasses import replace
 from datetime import datetime
 
-from eks_teardown.policy.facts.expiry import expiry_of
 from eks_teardown.policy.names.collisions import Names
 
 
 def why_taken_until(names: Names, end: datetime) -> str:
-    """What neither a run's own destroy nor a teardown will remove by then, in words, or nothing."""
+    """Name what neither a run's own destroy nor a teardown will remove by then, if anything."""
     then = replace(names.case, now=end)
     for resource in (holder.resource for holder in names.holders if not holder.resource.leaving):
         if hold := then.hold_on(resource):
@@ -18,10 +17,9 @@ def why_taken_until(names: Names, end: datetime) -> str:
     return ""
 
 
-def may_clear_itself(names: Names) -> bool:
+def may_clear_itself(names: Names, seems_over: bool) -> bool:
     """AWS is deleting some of it, or its run may be alive and still to destroy it."""
     case, held = names.case, [holder.resource for holder in names.holders]
     if any(resource.leaving for resource in held):
         return True
-    resources = [case.live] if case.live else [resource for resource in held if not resource.controlled]
-    return bool(resources) and not any(expiry_of(resource, case) for resource in resources)
+    return not seems_over and (case.live is not None or not all(resource.controlled for resource in held))

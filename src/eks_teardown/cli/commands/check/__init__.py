@@ -1,11 +1,11 @@
 """`eks-teardown check`."""
 
-from functools import partial
 from typing import Annotated
 
 import typer
 
 from eks_teardown.cli import options
+from eks_teardown.errors import BadInput
 
 EXAMPLES = """\b
 Examples:
@@ -49,25 +49,24 @@ def check(
     --wait it asks the deployed stack, if there is one, to clear a run that has expired. With --clear it
     clears such a run from this machine, and checks again.
     """
-    from eks_teardown.cli.output import Output
+    from eks_teardown.cli.output import INTERRUPTED, Output
 
     with Output(as_json, profile, config) as output:
         output.also_write(html, markdown)
-        from eks_teardown.cli.commands.check.clear import check_and_clear, refuse_unused
-        from eks_teardown.cli.commands.check.plan import plan_and_request
-        from eks_teardown.cli.commands.check.wait import check_names
+        from eks_teardown.cli.commands.check.saved_plan import plan_and_request
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_config, read_poll, read_span
         from eks_teardown.cli.local import local_context
+        from eks_teardown.cli.narrator import Narrator
         from eks_teardown.cli.refusals import refuse_elsewhere
         from eks_teardown.cli.selection import Selection, request_from
-        from eks_teardown.cli.unattended.executions import SUBFOLDER
-        from eks_teardown.errors import BadInput
         from eks_teardown.model import Power
+        from eks_teardown.operations.check.clear import check_and_clear
+        from eks_teardown.operations.check.wait import Check
         from eks_teardown.values.times import parse_duration
 
         if not clear:
-            refuse_unused(delete_data=delete_data, grace=grace, timeout=timeout, settle=settle)
+            _refuse_unused(delete_data=delete_data, grace=grace, timeout=timeout, settle=settle)
         settings = read_config(config, settle, delete_data, grace, mode=Power.FINISH)
         limit = read_span(timeout, "--timeout")
         patience, gap = parse_duration("0" if wait is None else wait, "--wait"), read_poll(poll)
@@ -84,9 +83,15 @@ def check(
         aws = connect(invocation.obj, profile, region, request.region)
         output.announce(aws.place)
         refuse_elsewhere(request, aws, settings, output)
-        context = local_context(aws, settings, invocation.obj.clock, gap, saves=False)
-        check_within = partial(check_names, context, request, output, plan=saved)
-        if clear:
-            saving = local_context(aws, settings, invocation.obj.clock, gap, saves=True, subfolder=SUBFOLDER)
-            check_and_clear(check_within, saving, request, output, patience, limit)
-        output.finish(check_within(patience))
+        context = local_context(aws, settings, invocation.obj.clock, gap, saves=clear)
+        names = Check(context, request, Narrator(output), saved)
+        if not clear:
+            output.finish(names.within(patience))
+        ending = check_and_clear(names, patience, limit)
+        output.finish(ending.report, INTERRUPTED if ending.was_interrupted else None)
+
+
+def _refuse_unused(**given: object) -> None:
+    for name, value in given.items():
+        if value is not None:
+            raise BadInput(f"--{name.replace('_', '-')}: it has no effect without --clear.")

@@ -18,10 +18,10 @@ from eks_teardown.cli.commands.doctor import (
 )
 from eks_teardown.cli.commands.doctor.check import DEPLOY, Check, failed, made, optional, unknown
 from eks_teardown.cli.commands.doctor.parts import Parts
-from eks_teardown.cli.deployed_stack import find_deployment
 from eks_teardown.config import Config
 from eks_teardown.deployment import STACK_NAME
 from eks_teardown.errors import BadInput
+from eks_teardown.operations.deployed_stack import find_deployment
 from eks_teardown.values.times import Clock
 
 Checks = dict[str, Callable[[], Iterable[Check]]]

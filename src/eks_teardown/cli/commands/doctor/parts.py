@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
-from eks_teardown.cli.deployed_stack import Deployment
 from eks_teardown.errors import BadInput
+from eks_teardown.operations.deployed_stack import Deployment
 
 _MACHINE_PATH = "WorkflowTeardown"  # within the construct
 

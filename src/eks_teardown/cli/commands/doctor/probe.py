@@ -7,9 +7,9 @@ from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain
 from eks_teardown.cli.commands.doctor.check import Check, aws_command, failed, passed, unknown
 from eks_teardown.cli.commands.doctor.scope import Clusters
 from eks_teardown.cli.commands.doctor.stack import NO_CONFIG
-from eks_teardown.cli.deployed_stack import Deployment
 from eks_teardown.config import Config
 from eks_teardown.model import Outcome
+from eks_teardown.operations.deployed_stack import Deployment
 from eks_teardown.values.times import Clock, format_duration
 
 _LONGEST = timedelta(minutes=10)  # a function that fails is retried for minutes

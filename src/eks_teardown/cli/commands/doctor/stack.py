@@ -5,8 +5,8 @@ from importlib.metadata import version
 
 from eks_teardown import deployment as outputs
 from eks_teardown.cli.commands.doctor.check import DEPLOY, Check, aws_command, failed, passed, unknown
-from eks_teardown.cli.deployed_stack import Deployment
 from eks_teardown.config import Config
+from eks_teardown.operations.deployed_stack import Deployment
 
 _SOUND = ("CREATE_COMPLETE", "UPDATE_COMPLETE", "IMPORT_COMPLETE", "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS")
 NO_CONFIG = "Run doctor beside the teardown.toml that you deployed, or pass --config."

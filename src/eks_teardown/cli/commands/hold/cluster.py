@@ -7,7 +7,6 @@ from typing import NoReturn
 import typer
 
 from eks_teardown.cli.connection import connect
-from eks_teardown.cli.deployed_stack import explained
 from eks_teardown.cli.inputs import read_request
 from eks_teardown.cli.output import Output
 from eks_teardown.cli.outside import Outside
@@ -15,6 +14,7 @@ from eks_teardown.cli.refusals import refuse_elsewhere
 from eks_teardown.config import Config
 from eks_teardown.documents.record import Record
 from eks_teardown.model import CLUSTER, Outcome, Resource, ref
+from eks_teardown.operations.deployed_stack import explained
 from eks_teardown.reporting.terminal import Page
 from eks_teardown.resources.reader import Reader
 from eks_teardown.tags.marks import end_in

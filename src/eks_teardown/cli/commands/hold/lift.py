@@ -4,8 +4,8 @@ from typing import NoReturn
 
 from eks_teardown.cli.commands.hold.cluster import Answer, FoundCluster, tell
 from eks_teardown.cli.commands.hold.value import key_for_reason
-from eks_teardown.cli.deployed_stack import explained
 from eks_teardown.cli.output import Output
+from eks_teardown.operations.deployed_stack import explained
 from eks_teardown.policy.facts.expiry import why_expired
 
 

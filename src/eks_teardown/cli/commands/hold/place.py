@@ -6,9 +6,9 @@ from typing import NoReturn
 
 from eks_teardown.cli.commands.hold.cluster import NEVER, Answer, FoundCluster, tell
 from eks_teardown.cli.commands.hold.value import fit_for_a_tag, key_for_reason, lasting_value, timed_value
-from eks_teardown.cli.deployed_stack import explained
 from eks_teardown.cli.output import Output
 from eks_teardown.model import NODEGROUP
+from eks_teardown.operations.deployed_stack import explained
 from eks_teardown.permissions.fence import enforces_hold
 from eks_teardown.tags.marks import Tags
 from eks_teardown.values.times import format_time

@@ -1,12 +1,12 @@
 """Setting and lifting the deployed stack's pause."""
 
 from eks_teardown.cli.connection import connect
-from eks_teardown.cli.deployed_stack import explained, require_deployment
 from eks_teardown.cli.output import Output
 from eks_teardown.cli.outside import Outside
 from eks_teardown.deployment import TABLE_OUTPUT
 from eks_teardown.documents.serial import to_data
 from eks_teardown.errors import BadInput
+from eks_teardown.operations.deployed_stack import explained, require_deployment
 from eks_teardown.reporting.terminal import Page
 from eks_teardown.store.items import PAUSE, Pause
 from eks_teardown.store.table import Table

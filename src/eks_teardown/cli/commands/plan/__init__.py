@@ -47,29 +47,19 @@ def plan(
             plan_event(output, invocation.obj, event, config, profile, region)
         if cluster is None and state is None:
             raise BadInput("CLUSTER: it is missing. Give a cluster's name or ARN, --state or --event.")
-        from eks_teardown.cli.commands.run.several import Root
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_config
         from eks_teardown.cli.local import local_context
-        from eks_teardown.cli.progress import Progress
-        from eks_teardown.cli.selection import Selection, request_for_one, state_from
-        from eks_teardown.operations.runner import Runner, execution_name
-        from eks_teardown.stages.admit import admit
+        from eks_teardown.cli.proposing import meant_by, propose
+        from eks_teardown.cli.selection import Selection, state_from
         from eks_teardown.stages.context import Context
 
         settings = read_config(config, delete_data=delete_data)
         asked = Selection(cluster, region, tags, run, unblock, dry_run=True)
-        given = state_from(asked, state, settings, invocation.obj, profile)
+        meant = meant_by(asked, state_from(asked, state, settings, invocation.obj, profile), output)
 
         def context_in(its_region: str | None) -> Context:
             aws = connect(invocation.obj, profile, region, its_region)
             return local_context(aws, settings, invocation.obj.clock, None, saves=False)
 
-        if given and asked.means_several(given):
-            output.finish(Root(given, asked, context_in, output).preview()[0])
-        request = request_for_one(asked, given, output)
-        context = context_in(request.region)
-        output.announce(context.aws.place)
-        with Progress(output.stderr, context.clock):
-            cursor = admit(context, request, execution_name())
-        output.finish(Runner(context).follow(cursor))
+        output.finish(propose(meant, context_in, output).preview()[0])

@@ -1,5 +1,6 @@
 """`eks-teardown run`."""
 
+from dataclasses import replace
 from functools import partial
 
 import typer
@@ -41,23 +42,21 @@ def run(
     Shows the plan and asks first. It needs nothing deployed. After Ctrl-C or a timeout, run it again: it
     goes on from where it stopped.
     """
-    from eks_teardown.cli.output import Output
+    from eks_teardown.cli.output import INTERRUPTED, Output
 
     with Output(as_json, profile, config) as output:
         output.also_write(html, markdown)
-        from eks_teardown.cli.commands.run.clear import clear
-        from eks_teardown.cli.commands.run.several import Root
+        from eks_teardown.cli.commands.run.question import is_confirmed
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_config, read_poll, read_span
         from eks_teardown.cli.local import local_context
-        from eks_teardown.cli.selection import Selection, request_for_one, state_from
+        from eks_teardown.cli.proposing import meant_by, propose
+        from eks_teardown.cli.selection import Selection, state_from
         from eks_teardown.stages.context import Context
 
         settings = read_config(config, settle, delete_data)
         asked = Selection(cluster, region, tags, run, unblock)
-        given = state_from(asked, state, settings, invocation.obj, profile)
-        several = given if given and asked.means_several(given) else None
-        request = None if several else request_for_one(asked, given, output)
+        meant = meant_by(asked, state_from(asked, state, settings, invocation.obj, profile), output)
         limit, gap = read_span(timeout, "--timeout"), read_poll(poll)
         start_timeout = partial(invocation.obj.limit_calls_to, limit)
 
@@ -66,9 +65,14 @@ def run(
             aws = connect(invocation.obj, profile, region, its_region)
             return local_context(aws, settings, invocation.obj.clock, gap, saves=True)
 
-        if several:
-            Root(several, asked, context_in, output, limit).clear(yes, start_timeout)
-        elif request:
-            context = context_in(request.region)
-            output.announce(context.aws.place)
-            clear(context, request, output, yes, limit, start_timeout)
+        proposal = propose(meant, context_in, output, limit)
+        shown, plans = proposal.preview()
+        if any(plan.steps for plan in plans):
+            output.preview(replace(shown, next_command=""))
+            if not (yes or is_confirmed(output, plans, shown)):
+                output.finish(replace(shown, reason="Declined. No write was made."), brief=True)
+        elif not yes and (ending := proposal.ending_without_a_yes()):
+            output.finish(ending)
+        start_timeout()
+        cleared = proposal.carry_out()
+        output.finish(cleared.report, INTERRUPTED if cleared.was_interrupted else None)

@@ -4,8 +4,16 @@ import sys
 from collections.abc import Sequence
 
 from eks_teardown.cli.output import Output
+from eks_teardown.documents.report import Action, Report
 from eks_teardown.errors import BadInput
+from eks_teardown.model import DataClass
+from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.verdict.outcome import blind_spots_of
+from eks_teardown.reporting.sections import FOR_GOOD, loses_data
 from eks_teardown.reporting.terminal import Page
+from eks_teardown.reporting.text import counted
+
+_MOST_STORES = 10
 
 
 def confirm(output: Output, question: str, warning: Sequence[str] = ()) -> bool:
@@ -20,3 +28,28 @@ def confirm(output: Output, question: str, warning: Sequence[str] = ()) -> bool:
     if not answer.endswith(b"\n"):
         output.stderr.print()
     return answer.strip().lower() in (b"y", b"yes")
+
+
+def is_confirmed(output: Output, plans: list[Plan], shown: Report) -> bool:
+    return confirm(output, _question(plans, shown), _data_at_stake(shown))
+
+
+def _question(plans: list[Plan], shown: Report) -> str:
+    what = counted(sum(row.action is Action.WOULD_DELETE for row in shown.resources), "resource")
+    if stores := sum(map(loses_data, shown.resources)):
+        what += f" ({stores:,} with data)"
+    if any(map(blind_spots_of, plans)):
+        data_too = " data included," if any(map(plans[0].case.config.deletes, DataClass)) else ""
+        what += f", and whatever of the run's turns up among what could not be seen,{data_too}"
+    places = " and ".join(dict.fromkeys(str(plan.case.record.place) for plan in plans))
+    return f"Delete {what} in {places}?"
+
+
+def _data_at_stake(shown: Report) -> list[str]:
+    """Name it again beside the question, as the plan may have scrolled away."""
+    stores = [
+        f"  {row.label or row.kind} {row.id} ({row.data})" for row in shown.resources if loses_data(row)
+    ]
+    if len(stores) > _MOST_STORES:
+        stores[_MOST_STORES:] = [f"  and {len(stores) - _MOST_STORES:,} more, listed above"]
+    return [f"Data would be deleted. {FOR_GOOD}", *stores] if stores else []

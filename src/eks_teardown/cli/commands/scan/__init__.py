@@ -36,10 +36,12 @@ def scan(
 
     with Output(as_json, profile, config) as output:
         from dataclasses import replace
+        from functools import partial
 
         from eks_teardown.cli.commands.scan.page import print_scan, summary_of
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_config, read_tags
+        from eks_teardown.cli.local import local_context
         from eks_teardown.documents.serial import to_data
         from eks_teardown.reporting.terminal import Page
         from eks_teardown.scan.account import scan_account
@@ -52,7 +54,9 @@ def scan(
         aws = connect(invocation.obj, profile, None, next(iter(named), None), fallback="us-east-1")
         where = ", ".join(dict.fromkeys(named)) or "every enabled region"
         output.say(f"Account {aws.place.account}, {where}", "bold")
-        result = scan_account(aws, Terms(settings, marks, invocation.obj.clock.now()), asked)
+        clock = invocation.obj.clock
+        context_for = partial(local_context, config=settings, clock=clock, poll=None, saves=False)
+        result = scan_account(aws, Terms(settings, marks, clock.now()), context_for, asked)
 
         rows = [replace(row, next_command=output.flagged(row.next_command)) for row in result.clusters]
         result = replace(result, clusters=rows)

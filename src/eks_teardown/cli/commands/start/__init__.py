@@ -40,11 +40,12 @@ def start(
     with Output(as_json, profile, config) as output:
         from eks_teardown.cli.commands.start.follow import follow
         from eks_teardown.cli.connection import connect
-        from eks_teardown.cli.deployed_stack import require_deployment
         from eks_teardown.cli.inputs import read_config
-        from eks_teardown.cli.refusals import refuse_if_stale
+        from eks_teardown.cli.refusals import refuse_elsewhere
         from eks_teardown.cli.selection import Selection, request_from
         from eks_teardown.config import Config
+        from eks_teardown.operations.deployed_stack import require_deployment
+        from eks_teardown.operations.stale_state import objection_to_state
 
         settings = Config() if state is None else read_config(config)
         asked = Selection(cluster, region, None, run, unblock)
@@ -52,7 +53,9 @@ def start(
         aws = connect(invocation.obj, profile, region, request.region)
         output.announce(aws.place)
         if state is not None:
-            refuse_if_stale(request, aws, settings, invocation.obj.clock.now(), output)
+            refuse_elsewhere(request, aws, settings, output)
+            if objection := objection_to_state(request, aws, settings, invocation.obj.clock.now()):
+                output.conclude(objection.outcome, objection.reason)
         optional: dict[str, Any] = {
             "run": request.trigger.run,
             "power": "unblock" if unblock else None,

@@ -2,11 +2,11 @@
 
 import typer
 
-from eks_teardown.cli.deployed_stack import Deployment
 from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.deployment import MODE_OUTPUT
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome
+from eks_teardown.operations.deployed_stack import Deployment
 from eks_teardown.values.times import Clock
 
 

@@ -35,7 +35,7 @@ def status(
     with Output(as_json, profile, config) as output:
         from eks_teardown.cli.commands.status.page import region_in, show_execution, show_stack
         from eks_teardown.cli.connection import connect
-        from eks_teardown.cli.deployed_stack import require_deployment
+        from eks_teardown.operations.deployed_stack import require_deployment
 
         aws = connect(invocation.obj, profile, region, region_in(execution))
         output.announce(aws.place)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from eks_teardown.cli.commands.pause.switch import pause_in_words
-from eks_teardown.cli.deployed_stack import Deployment, Execution, explained
 from eks_teardown.cli.output import Output
 from eks_teardown.deployment import MODE_OUTPUT, TABLE_OUTPUT, VERSION_OUTPUT
 from eks_teardown.documents.serial import to_data
 from eks_teardown.model import Outcome
+from eks_teardown.operations.deployed_stack import Deployment, Execution, explained
 from eks_teardown.reporting.terminal import Page
 from eks_teardown.store.items import CAP, CLUSTER_PREFIX, PAUSE, Cap, ClusterItem, Pause
 from eks_teardown.store.table import Table

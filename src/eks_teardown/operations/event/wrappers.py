@@ -1,6 +1,5 @@
 """The events inside what the AWS CLI prints, a queue or a topic delivers, or CloudTrail saves."""
 
-import base64
 import gzip
 import io
 import zlib
@@ -16,9 +15,7 @@ _LISTS = {
     "Events": "the output of lookup-events",
     "Messages": "the output of receive-message",
     "events": "the output of filter-log-events",
-    "logEvents": "a batch of log events",
     "Records": "a batch of records",
-    "Entries": "a request to PutEvents",
 }
 
 
@@ -64,7 +61,7 @@ def _events_in(item: object, allowed: int) -> Iterator[Payload | BadInput]:
 
 
 def _opened(payload: Payload) -> tuple[str, list[object]] | None:
-    """The wrapper's name, and what it holds."""
+    """Return the wrapper's name, and what it holds."""
     match payload:
         case {"CloudTrailEvent": inner}:
             return "an item of lookup-events", [inner]
@@ -74,12 +71,5 @@ def _opened(payload: Payload) -> tuple[str, list[object]] | None:
             return "an SQS message", [inner]
         case {"timestamp": int(), "message": inner}:
             return "a log event", [inner]
-        case {"Detail": inner}:
-            return "an entry for PutEvents", [inner]
-        case {"awslogs": {"data": str(data)}}:
-            try:
-                return "a log subscription's event", [base64.b64decode(data)]
-            except ValueError:
-                raise BadInput("awslogs.data: it is not base64.") from None
     lists = ((name, payload.get(key)) for key, name in _LISTS.items())
     return next(((name, items) for name, items in lists if isinstance(items, list)), None)

@@ -1,44 +1,44 @@
 """The cap and signs of life from the state folder, and the pause of any stack that is deployed here."""
 
 import json
-from contextlib import suppress
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from eks_teardown.aws.calls import AWS_ERRORS, explain
-from eks_teardown.cli.deployed_stack import find_deployment
 from eks_teardown.deployment import TABLE_OUTPUT
 from eks_teardown.documents.record import Life, Record
 from eks_teardown.documents.serial import from_data, to_data
 from eks_teardown.errors import BadInput
+from eks_teardown.operations.deployed_stack import Deployment
 from eks_teardown.stages.context import Context, Coordinator
 from eks_teardown.store.items import CAP, CLUSTER_PREFIX, PAUSE, Cap, ClusterItem, Pause
 from eks_teardown.store.table import Table
-from eks_teardown.tags.marks import Marks
+from eks_teardown.tags.marks import Marks, Tags
 
 T = TypeVar("T")
 
 
 class LocalCoordinator(Coordinator):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, stack: Deployment | None) -> None:
         self._config, self._clock, self._blobs = context.config, context.clock, context.records.blobs
-        stack = find_deployment(context.aws)
-        self.stack_outputs = stack.outputs if stack else {}
         self._table = Table(context.aws, stack.output(TABLE_OUTPUT), context.clock) if stack else None
+        self.failed_read = ""  # why `life` may lack what the stack knows
 
-    def note_cluster(self, name: str, cluster: Any) -> Life:
+    def note_cluster(self, name: str, created: datetime, tags: Tags) -> Life:
         """A run tag that has changed since the last round is a sign of life."""
         item = self._load(f"dockets/{name}", ClusterItem)
-        run = Marks(name, self._config.tags).run_of(cluster.get("tags") or {}) or ""
-        item.note_cluster(cluster["createdAt"], run, self._clock.now())
+        run = Marks(name, self._config.tags).run_of(tags) or ""
+        item.note_cluster(created, run, self._clock.now())
         self._save(f"dockets/{name}", item)
         return item.life
 
     def life(self, record: Record) -> Life:
         life = self._load(f"dockets/{record.request.cluster}", ClusterItem).life
-        with suppress(*AWS_ERRORS):  # `brake` reads it again before any write
+        try:
             return life.merged(self._life_known_to_stack(record))
-        return life
+        except AWS_ERRORS as error:  # `brake` reads it again before any write
+            self.failed_read = explain(error)
+            return life
 
     def brake(self, record: Record) -> str:
         """The next round goes on, so a pause or a full cap ends the execution where the stack's waits."""

@@ -2,22 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from functools import cache
 
 from eks_teardown.aws.calls import AWS_ERRORS, code_of, explain, unless_gone
+from eks_teardown.config import Config
 from eks_teardown.model import Resource, Takeover
+from eks_teardown.policy.names.planned import Answer, Create, Delete, judge_create
 from eks_teardown.resources.reader import Reader
 from eks_teardown.tags.marks import marks_for
 from eks_teardown.terraform.plan import PlannedName, SavedPlan
-
-
-class Answer(Enum):
-    FREE = auto()
-    TAKEN = auto()
-    REUSED = auto()  # the create succeeds, and takes over what is there
-    UNSURE = auto()
-    UNREAD = auto()
 
 
 @dataclass(frozen=True)
@@ -30,7 +23,7 @@ class Finding:
 
 
 def look_up(plan: SavedPlan, reader: Reader) -> list[Finding]:
-    """At least one finding for each name."""
+    """Return at least one finding for each name."""
 
     @cache
     def reader_in(region: str, cluster: str) -> Reader:
@@ -56,7 +49,10 @@ def look_up(plan: SavedPlan, reader: Reader) -> list[Finding]:
 def _findings_on(one: PlannedName, plan: SavedPlan, reader: Reader) -> list[Finding]:
     region = reader.aws.place.region
     try:
-        found = [Finding(one, *_judge(one, held, plan), held, region) for held in _holders(one, reader)]
+        found = [
+            Finding(one, *_judge(one, held, plan, reader.config), held, region)
+            for held in _holders(one, reader)
+        ]
     except AWS_ERRORS as error:
         cannot_collide = one.kind.takeover is Takeover.OVERWRITES
         # AWS's message may repeat the name.
@@ -74,30 +70,7 @@ def _holders(one: PlannedName, reader: Reader) -> Iterator[Resource]:
         yield from one.kind.holders_of(reader, one.comparable, one.within)
 
 
-def _judge(one: PlannedName, holder: Resource, plan: SavedPlan) -> tuple[Answer, str]:
-    for old in plan.deleted:
-        if old.kind is one.kind and old.is_the(holder):
-            if old.address != one.address:
-                return (
-                    Answer.UNSURE,
-                    f"the apply deletes {old.address}, which has the name, but maybe too late",
-                )
-            if old.goes_first:
-                return Answer.FREE, ""
-            if one.kind.takeover is Takeover.NONE:
-                return Answer.TAKEN, "it is replaced with create_before_destroy, and keeps its name"
-    if one.kind.takeover is Takeover.OVERWRITES:
-        return Answer.REUSED, "the apply overwrites it, and its tags stay"
-    if one.kind.takeover is Takeover.ADOPTS:
-        return _judge_adoption(one, holder)
-    return Answer.TAKEN, ""
-
-
-def _judge_adoption(one: PlannedName, holder: Resource) -> tuple[Answer, str]:
-    if one.tags and one.tags != holder.tags:
-        return Answer.TAKEN, "its tags differ, so the apply cannot adopt it"
-    if differing := [name for name, value in one.settings.items() if holder.facts["settings"][name] != value]:
-        return Answer.TAKEN, f"its {differing[0]} differs, so the apply cannot adopt it"
-    if one.tags is None:
-        return Answer.UNSURE, "it exists, and the apply adopts it only if the tags turn out the same"
-    return Answer.REUSED, "the apply adopts it"
+def _judge(one: PlannedName, holder: Resource, plan: SavedPlan, config: Config) -> tuple[Answer, str]:
+    create = Create(one.address, one.kind.takeover, one.tags, one.settings)
+    deleted = (old for old in plan.deleted if old.kind is one.kind and old.is_the(holder))
+    return judge_create(create, holder, (Delete(old.address, old.goes_first) for old in deleted), config)

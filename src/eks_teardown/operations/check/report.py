@@ -5,8 +5,9 @@ from datetime import datetime
 from functools import partial
 
 from eks_teardown.documents.report import Action, Report, Row
-from eks_teardown.model import CLUSTER, BlindSpot, Outcome, Resource, split_ref
-from eks_teardown.policy.names.collisions import Holder, Names
+from eks_teardown.model import Outcome, Resource, split_ref
+from eks_teardown.operations.unasked import NOT_SHOWN, Unasked
+from eks_teardown.policy.names.collisions import Holder, Names, of_the_leading_run
 from eks_teardown.policy.verdict.next_command import next_command
 from eks_teardown.policy.verdict.outcome import Verdict
 from eks_teardown.policy.verdict.precondition import RUN_IS_OVER, precondition_for
@@ -15,19 +16,19 @@ from eks_teardown.reporting.names import names_checked, warnings_about
 from eks_teardown.values.times import format_duration, format_time
 
 
-def report_of_names(names: Names) -> Report:
+def report_of_names(names: Names, unasked: Unasked) -> Report:
     case, spots = names.case, names.blind_spots
     state = case.record.request.state
     unchecked = [split_ref(named) for named in state.unchecked] if state else []
-    unasked = "the state lists it, but we do not read it"
+    not_read = "the state lists it, but we do not read it"
     lesser = [] if names.holders else [*names.doubtful, *names.harmless]
     rows = [
         *(_row(h.resource, f"{h.why}{_whose(h)}{_since(h.resource, case.now)}", True) for h in names.holders),
         *(_row(h.resource, h.why, False) for h in lesser),
         *(Row(kind=s.kind, id="*", action=Action.UNKNOWN, reason=s.error, blocks_clean=True) for s in spots),
-        *(Row(kind=kind, id=name, action=Action.KEPT, reason=unasked) for kind, name in unchecked),
+        *(Row(kind=kind, id=name, action=Action.KEPT, reason=not_read) for kind, name in unchecked),
     ]
-    report = report_without_read(case.record, _verdict(names, spots), case.now)
+    report = report_without_read(case.record, _verdict(names, unasked), case.now)
     live = case.live
     return replace(
         report,
@@ -42,8 +43,8 @@ def report_of_names(names: Names) -> Report:
     )
 
 
-def _verdict(names: Names, spots: list[BlindSpot]) -> Verdict:
-    case, count = names.case, len(names.holders)
+def _verdict(names: Names, unasked: Unasked) -> Verdict:
+    case, count, spots = names.case, len(names.holders), names.blind_spots
     if names.next_run_can_start:
         return Verdict(Outcome.NOT_FOUND, f"The names of {case.name} are free in {case.record.place}.")
     if names.are_free:
@@ -52,31 +53,35 @@ def _verdict(names: Names, spots: list[BlindSpot]) -> Verdict:
         )
     if not count:
         return Verdict(Outcome.BLOCKED, f"Could not read {spots[0].kind}: {spots[0].error.rstrip('.')}.")
-    first = min(
-        names.holders, key=lambda h: (h.resource is not case.live, h.resource.kind != CLUSTER, not h.run)
-    )
+    first, resources = of_the_leading_run(names.holders, case)[0], names.of_the_leading_run
     taken = f"{count} of the run's names {'is' if count == 1 else 'are'} taken."
     who = f"The {first.resource} exists{_whose(first)}{_since(first.resource, case.now)}."
-    if hold := case.hold_on(first.resource):
-        standing = f"It is {hold}: lift that first."
-    elif names.expiry:
-        standing = f"That run is over: {names.expiry}."
+    hold = case.hold_on(first.resource)
+    is_over = not hold and unasked.is_over(resources)
+    if hold:
+        told = f"It is {hold}: lift that first."
+    elif is_over:
+        told = f"That run is over: {unasked.why}."
     else:
-        standing = "Nothing shows that its run is over: make sure before you clear it."
+        told = f"{NOT_SHOWN}: make sure before you clear it."
+        told += f" It seems to be, but {unasked.doubt}." if unasked.seems_over(resources) else ""
+    runs = {holder.run for holder in names.holders if holder.run}
+    run = runs.pop() if len(runs) == 1 else None  # so that pasting the command tomorrow costs nothing
+    is_safe = is_over and not (run in unasked.open_runs if run else unasked.open_runs)
     # While a run can free some name, it gets further. Its own report then says what is in the way.
     obstacles = [precondition_for(holder.resource, case) for holder in (first, *names.holders)]
     is_stuck = all(obstacles) or (obstacles[0] and first.resource is case.live)
-    once = obstacles[0] if is_stuck else "" if names.expiry else RUN_IS_OVER
-    return Verdict(Outcome.BLOCKED, f"{taken} {who} {standing}", _command(names), once)
+    conditions = [obstacles[0]] if is_stuck else []
+    conditions += [] if is_safe else [RUN_IS_OVER]
+    return Verdict(Outcome.BLOCKED, f"{taken} {who} {told}", _command(names, run), ", and ".join(conditions))
 
 
-def _command(names: Names) -> str:
+def _command(names: Names, run: str | None) -> str:
     request, place = names.case.record.request, names.case.record.place
-    runs = {holder.run for holder in names.holders if holder.run}
     classes = sorted({holder.resource.data_class for holder in names.holders if holder.resource.data_class})
     command = partial(next_command, "run", request, place, delete_data=classes)  # it shows the plan, and asks
-    if len(runs) == 1:
-        return command(run=runs.pop())  # so that pasting it tomorrow costs nothing
+    if run:
+        return command(run=run)
     is_fresh = request.state and not names.case.state.staleness
     return command(state=request.state.source if request.state and is_fresh else "")
 

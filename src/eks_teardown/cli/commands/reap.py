@@ -35,16 +35,17 @@ def reap(
     It is one round of the deployed stack's schedule in one region, with nothing deployed. It needs
     `clusters` in teardown.toml, and obeys `mode` and the cap.
     """
-    from eks_teardown.cli.output import Output
+    from eks_teardown.cli.output import INTERRUPTED, Output
 
     with Output(as_json, profile, config) as output:
         output.also_write(html, markdown)
-        from eks_teardown.cli.commands.reap.round import reap_once
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_config, read_poll, read_span
         from eks_teardown.cli.local import local_context
-        from eks_teardown.cli.unattended.executions import SUBFOLDER, Executions
+        from eks_teardown.cli.narrator import Narrator
         from eks_teardown.deployment import require_scope
+        from eks_teardown.model import Outcome
+        from eks_teardown.operations.reap import reap_once
 
         settings = read_config(config, settle, delete_data, grace)
         require_scope(settings)
@@ -53,5 +54,7 @@ def reap(
         invocation.obj.limit_calls_to(limit)
         aws = connect(invocation.obj, profile, region)
         output.announce(aws.place)
-        context = local_context(aws, settings, invocation.obj.clock, gap, saves=yes, subfolder=SUBFOLDER)
-        reap_once(Executions(context, output, limit), output, yes)
+        context = local_context(aws, settings, invocation.obj.clock, gap, saves=yes)
+        ending = reap_once(context, Narrator(output), limit, yes)
+        has_failed = ending.report.outcome is Outcome.BLOCKED  # a refusal is routine
+        output.finish(ending.report, INTERRUPTED if ending.was_interrupted else int(has_failed))

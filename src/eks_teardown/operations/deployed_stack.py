@@ -74,7 +74,7 @@ class Deployment:
         return Records(BucketBlobs(self.aws, self.output(outputs.BUCKET_OUTPUT)))
 
     def start(self, given: Mapping[str, Any]) -> str:
-        """Returns the execution's ARN. Having a name makes the SDK's retry harmless."""
+        """Return the execution's ARN. Having a name makes the SDK's retry harmless."""
         tail = f"-{given.get('trigger', {}).get('source', 'person')}-{uuid.uuid4().hex[:16]}"
         name = given["cluster"][: _NAME_LIMIT - len(tail)] + tail
         with explained("start an execution"):
@@ -82,7 +82,7 @@ class Deployment:
             return str(self.aws.call("stepfunctions", "start_execution", **call)["executionArn"])
 
     def execution(self, name: str) -> Execution:
-        """By its name or its ARN."""
+        """Read an execution by its name or its ARN."""
         prefix = self.state_machine.replace(":stateMachine:", ":execution:")
         arn = name if name.startswith("arn:") else f"{prefix}:{name}"
         missing = BadInput(f"execution: the stack has none called {quoted(name)}. `status` lists them.")
@@ -97,14 +97,14 @@ class Deployment:
                 raise
 
     def executions(self, most: int, status: str | None = None) -> list[Execution]:
-        """Newest first."""
+        """List them, the newest first."""
         call = {"stateMachineArn": self.state_machine, **({"statusFilter": status} if status else {})}
         with explained("list the executions"):
             listed = self.aws.call("stepfunctions", "list_executions", maxResults=most, **call)["executions"]
         return [self.execution(one["executionArn"]) for one in listed]
 
     def record_of(self, execution: Execution) -> Record | None:
-        """None too if it cannot be read: the execution itself says enough without it."""
+        """Return None if it cannot be read, as the execution itself says enough without it."""
         with suppress(BadInput, *AWS_ERRORS):
             return self.records.load(execution.cluster, execution.arn) if execution.cluster else None
         return None
@@ -114,7 +114,7 @@ class Deployment:
         return record.watch.about if record and record.watch else ""
 
     def report_of(self, execution: Execution) -> Report:
-        """Of one that has ended. Its own output is cut to fit, and a failed one has none."""
+        """Find an ended execution's report. Its own output is cut to fit, and a failed one has none."""
         if execution.output and not execution.output.get("left_out"):
             return from_data(execution.output, Report)
         outcome, reason = execution.ending
@@ -145,7 +145,7 @@ class Deployment:
 
 
 def find_deployment(aws: Aws) -> Deployment | None:
-    """None if it is confirmed that nothing is deployed here."""
+    """Return None if it is confirmed that nothing is deployed here."""
     with explained(f"read the stack {outputs.STACK_NAME}"):
         try:
             (stack,) = aws.call("cloudformation", "describe_stacks", StackName=outputs.STACK_NAME)["Stacks"]

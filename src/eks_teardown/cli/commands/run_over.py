@@ -39,11 +39,11 @@ def run_over(
     from eks_teardown.cli.output import Output
 
     with Output(False, profile) as output:
-        from eks_teardown.cli.commands.run_over.send import NotAccepted, post_run_over, put_run_over
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_request
         from eks_teardown.cli.refusals import refuse_elsewhere
         from eks_teardown.config import Config
+        from eks_teardown.operations.run_over import NotAccepted, post_run_over, put_run_over
 
         request = read_request(cluster, None, run, unblock=False)
         output.about(request.cluster)

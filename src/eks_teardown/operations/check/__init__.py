@@ -1,0 +1,1 @@
+"""`check`: are the names that the next apply asks for free?"""

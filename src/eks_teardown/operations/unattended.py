@@ -1,0 +1,64 @@
+"""The schedule's executions on this machine, for `reap` and `check --clear`. No person confirms them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import timedelta
+
+from eks_teardown.deployment import KEEPS_MORE_OUTPUT
+from eks_teardown.documents.report import Report
+from eks_teardown.documents.request import Request, Source, Trigger
+from eks_teardown.model import Survey
+from eks_teardown.operations.deployed_stack import Deployment
+from eks_teardown.operations.listener import Listener
+from eks_teardown.operations.local_brakes import LocalCoordinator
+from eks_teardown.operations.runner import Runner
+from eks_teardown.policy.plan import Plan
+from eks_teardown.stages.context import Context
+
+# Apart from `run`'s inventories, or a person's yes would be taken up again with nobody there.
+_SUBFOLDER = "unattended"
+
+
+class Unattended:
+    def __init__(
+        self, local: Context, stack: Deployment | None, listener: Listener, timeout: timedelta | None = None
+    ) -> None:
+        def announce(notice: Report) -> str:
+            listener.preview(notice)
+            return ""
+
+        local = replace(local, records=local.records.within(_SUBFOLDER))
+        self.coordinator = LocalCoordinator(local, stack)
+        self.context = replace(local, unattended=True, coordinator=self.coordinator, announce=announce)
+        self.runner, self._timeout = Runner(self.context, listener), timeout
+
+    def plan(
+        self,
+        cluster: str,
+        why: str,
+        dry_run: bool = False,
+        seen: Survey | None = None,
+        tags: Mapping[str, str] = {},
+    ) -> Plan:
+        """Decide as the schedule would, on a whole read or on one that has just been `seen`."""
+        trigger = Trigger(Source.SCHEDULE, self.context.clock.now(), detail=why)
+        request = Request(
+            cluster=cluster, trigger=trigger, dry_run=dry_run, tags=dict(tags), dates_by_run=True
+        )
+        plan = self.runner.plan(request, self._timeout, seen)
+        live, known = plan.case.live, plan.case.record.life
+        if live and live.created:
+            life = self.coordinator.note_cluster(cluster, live.created, live.tags)
+            if known.merged(life) != known:
+                return self.runner.plan(request, self._timeout, plan.case.survey)
+        return plan
+
+
+def with_scope(local: Context, default: str) -> Context:
+    """With no `clusters` in the configuration, the command's own names are the scope."""
+    return replace(local, config=replace(local.config, clusters=local.config.clusters or (default,)))
+
+
+def what_the_stack_keeps(local: Context, stack: Deployment | None) -> str:
+    """Name the settings by which a deployed stack keeps more than we would without its configuration."""
+    return stack.outputs.get(KEEPS_MORE_OUTPUT, "") if stack and not local.config.clusters else ""
