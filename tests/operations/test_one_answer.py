@@ -11,7 +11,7 @@ from tests.cli.test_unattended import FINISH, configure, make_role, make_vpc
 from tests.harness import HOLD, NAME, REGION, tags
 
 NOT_SHOWN, SURE = "Nothing shows that its run is over", "you are sure that the run is over"
-OVER, ALIVE = dict(check=True, scan="finish", plan=True), dict(check=False, scan="wait", plan=False)
+OVER, ALIVE = {"check": True, "scan": "finish", "plan": True}, {"check": False, "scan": "wait", "plan": False}
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def answers(ask):
         says_over = "That run is over: " in check["reason"]
         assert says_over or SURE in check["next_once"]
         is_sure = not any(NOT_SHOWN in warning for warning in ask("plan", NAME)["warnings"])
-        return dict(check=says_over, scan=row["would"], plan=is_sure)
+        return {"check": says_over, "scan": row["would"], "plan": is_sure}
 
     return of_each
 
@@ -156,7 +156,7 @@ def test_where_a_read_is_denied_a_run_only_seems_over(sim, ask, answers, service
     old_run(sim)
     sim.faults.add(service, operation, "deny")
 
-    assert answers() == dict(check=False, scan="unknown", plan=False)
+    assert answers() == {"check": False, "scan": "unknown", "plan": False}
     assert "It seems to be, but" in ask("check", NAME)["reason"]
     assert operation in str(ask("scan")["unread"])
 
@@ -166,7 +166,7 @@ def test_nothing_is_over_that_a_stack_whose_configuration_we_lack_may_keep(sim, 
     old_run(sim)
     Path("teardown.toml").unlink()
 
-    assert answers() == dict(check=False, scan="unknown", plan=False)
+    assert answers() == {"check": False, "scan": "unknown", "plan": False}
 
 
 def test_a_damaged_state_folder_is_a_doubt_and_no_error(sim, ask, state_home):
