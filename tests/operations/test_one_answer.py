@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from eks_teardown.documents.record import Life
+from eks_teardown.simulator.worlds import nightly
 from eks_teardown.store.items import CLUSTER_PREFIX, ClusterItem
 from tests.brakes.stack import DAY, HOUR, UNFAILING, Stack, bare_run, retag
 from tests.cli.test_unattended import FINISH, configure, make_role, make_vpc
@@ -139,6 +140,27 @@ def test_a_command_that_would_take_a_later_run_too_comes_with_a_caution(sim, ask
     assert ("That run is over: " in check["reason"], check["next_once"]) == (True, SURE)
     assert "run 101 made would go too" in warning
     assert not any("your word" in one for one in ask("plan", NAME, "--run", "100")["warnings"])
+
+
+def test_with_no_run_tags_what_is_new_beside_an_old_leftover_earns_the_caution(sim, ask):
+    make_role(sim, tags())
+    sim.clock.sleep(DAY)
+    assert ask("check", NAME)["next_once"] == ""
+    sim.client("kms").create_key(Tags=[{"TagKey": k, "TagValue": v} for k, v in tags().items()])
+    sim.clock.sleep(60)
+
+    assert ask("check", NAME)["next_once"] == SURE
+    assert "a run with no run tag made would go too" in ask("plan", NAME)["warnings"][0]
+    assert reap_deletes(sim, ask) == ["DeleteRole"]
+
+
+@pytest.mark.parametrize("run", ["100", None])
+def test_a_whole_root_that_has_expired_needs_no_caution(sim, ask, answers, run):
+    nightly(sim, tags=tags(run), interface_endpoints=0)
+    sim.clock.sleep(DAY)
+
+    assert (answers(), ask("check", NAME)["next_once"]) == (OVER, "")
+    assert not any("your word" in warning for warning in ask("plan", NAME)["warnings"])
 
 
 @pytest.mark.parametrize(

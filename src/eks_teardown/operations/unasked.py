@@ -50,14 +50,21 @@ class Unasked:
         return run.is_due and (not resources or any(one.ref in self._ended for one in resources))
 
     @cached_property
-    def open_runs(self) -> set[str]:
-        """The runs that have left something under this name, and are not known to be over."""
+    def of_open_runs(self) -> dict[Ref, str | None]:
+        """What a person's word would take under this name, though its run is not known to be over."""
         if self.plan is None:
-            return set()
+            return {}
         case = self.plan.case
-        left = (one for one in map(case.survey.resources.__getitem__, self.plan.proofs) if not one.spent)
-        runs = {one.ref: run for one in left if (run := case.run_of(one))}
-        return set(runs.values()) - {run for reference, run in runs.items() if reference in self._ended}
+        left = [one for one in map(case.survey.resources.__getitem__, self.plan.proofs) if not one.spent]
+        ended_runs = {case.run_of(one) for one in left if one.ref in self._ended} - {None}
+
+        def is_open(one: Resource) -> bool:
+            if one.ref in self._ended or one.spared or case.hold_on(one) or case.config.accepts(one):
+                return False
+            run = case.run_of(one)  # with none, only its own date tells it from the ended run's
+            return run not in ended_runs if run else bool(one.created and case.marks.borne_by(one.tags))
+
+        return {one.ref: case.run_of(one) for one in left if is_open(one)}
 
     @cached_property
     def _ended(self) -> set[Ref]:

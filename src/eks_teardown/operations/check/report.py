@@ -67,7 +67,7 @@ def _verdict(names: Names, unasked: Unasked) -> Verdict:
         told += f" It seems to be, but {unasked.doubt}." if unasked.seems_over(resources) else ""
     runs = {holder.run for holder in names.holders if holder.run}
     run = runs.pop() if len(runs) == 1 else None  # so that pasting the command tomorrow costs nothing
-    is_safe = is_over and not (run in unasked.open_runs if run else unasked.open_runs)
+    is_safe = is_over and not any(run in (None, its) for its in unasked.of_open_runs.values())
     # While a run can free some name, it gets further. Its own report then says what is in the way.
     obstacles = [precondition_for(holder.resource, case) for holder in (first, *names.holders)]
     is_stuck = all(obstacles) or (obstacles[0] and first.resource is case.live)
