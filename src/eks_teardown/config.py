@@ -64,20 +64,20 @@ class Config:
     max_clusters_per_hour: int = 10
     key_deletion_days: int = 30
     keep_logs: bool = False
+    delete_data: tuple[DataClass, ...] = ()
     delete_volumes: bool = False
+    bucket_names: tuple[str, ...] = ()
+    final_snapshot: bool = False
     delete_stacks: bool = False
     lift_termination_protection: bool = False
+    accept: tuple[str, ...] = ()
+    strict_fence: bool = False
     create_trail: bool = False
     buildkite_bus: str | None = None
     run_over_webhook: bool = False
     notify: Notify = field(default_factory=Notify)
     tags: TagKeys = field(default_factory=TagKeys)
     pipelines: tuple[Pipeline, ...] = ()
-    delete_data: tuple[DataClass, ...] = ()
-    bucket_names: tuple[str, ...] = ()
-    final_snapshot: bool = False
-    strict_fence: bool = False
-    accept: tuple[str, ...] = ()
 
     def accepts(self, resource: Resource) -> bool:
         return any(one == resource.kind or fnmatchcase(resource.arn, one) for one in self.accept)

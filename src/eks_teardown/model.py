@@ -236,7 +236,7 @@ class BlindSpot:
 class Survey:
     resources: Mapping[Ref, Resource]
     blind_spots: tuple[BlindSpot, ...] = ()
-    unasked: tuple[str, ...] = ()  # extra checks that a role made for an earlier release may not make
+    unasked: tuple[str, ...] = ()  # extra checks that failed, as in a region that is closed to us
 
     @property
     def saw_whole_region(self) -> bool:

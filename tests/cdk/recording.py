@@ -1,9 +1,11 @@
 """Turning the simulator's calls into the questions that IAM would be asked."""
 
-from eks_teardown.permissions.functions import CUT_SHORT, INTAKE, SCHEDULE, WORKFLOW
+from eks_teardown.permissions.functions import CUT_SHORT, INTAKE, READING, SCHEDULE
 from eks_teardown.simulator import GLOBAL
 from tests.cdk.evaluator import Ask
 from tests.every_kind import IAM_PREFIXES, iam_action
+
+WORKFLOW = (*READING, "report")
 
 _SNAPSHOTS = {
     "DeleteDBInstance": ("db", "snapshot", "rds:CreateDBSnapshot"),

@@ -6,10 +6,10 @@ import pytest
 from moto.events.models import EventPattern
 
 from eks_teardown.deployed.assets import definition_path
-from eks_teardown.permissions.functions import CUT_SHORT, INTAKE, SCHEDULE, WORKFLOW
+from eks_teardown.permissions.functions import CUT_SHORT, INTAKE, SCHEDULE
 from tests.brakes.stack import Stack, bare_run, clusters
 from tests.cdk.evaluator import ALLOWED, DENIED, Ask, verdicts
-from tests.cdk.recording import record
+from tests.cdk.recording import WORKFLOW, record
 from tests.cdk.synthesis import PLACE
 from tests.harness import NAME
 

@@ -9,11 +9,11 @@ from eks_teardown.config import parse_config
 from eks_teardown.demo.simulated_stack import SimulatedDeployment
 from eks_teardown.permissions.ci import ci_statements
 from eks_teardown.permissions.documents import document, managed_policies
-from eks_teardown.permissions.functions import INTAKE, WORKFLOW, writes_of
+from eks_teardown.permissions.functions import INTAKE, writes_of
 from eks_teardown.resources.registry import kinds
 from eks_teardown.simulator import Simulator, worlds
 from tests.cdk.evaluator import ALLOWED, WRONG_TYPE, verdicts
-from tests.cdk.recording import record
+from tests.cdk.recording import WORKFLOW, record
 from tests.cdk.synthesis import EVERYTHING_ON, PLACE
 from tests.every_kind import add_all_that_stays, all_that_goes
 

@@ -12,7 +12,6 @@ from eks_teardown.permissions.functions import (
     INTAKE,
     SCHEDULE,
     WEBHOOK,
-    WORKFLOW,
     kinds_deleted_by,
     reads_of,
     writes_of,
@@ -20,6 +19,7 @@ from eks_teardown.permissions.functions import (
 from eks_teardown.resources.kind import Fence
 from eks_teardown.resources.registry import kinds
 from tests.cdk.evaluator import ALLOWED, DENIED, Ask, verdicts
+from tests.cdk.recording import WORKFLOW
 from tests.cdk.synthesis import EVERYTHING_ON, PLACE, ROOT
 from tests.every_kind import OPT_INS
 from tests.harness import HOLD, MARK, NAME

@@ -10,9 +10,10 @@ from eks_teardown.errors import BadInput
 from eks_teardown.permissions.ci import ci_statements
 from eks_teardown.permissions.documents import document, managed_policies, role_policies, size_of
 from eks_teardown.permissions.fence import is_read
-from eks_teardown.permissions.functions import DELETING, INTAKE, WORKFLOW, reads_of, writes_of
+from eks_teardown.permissions.functions import DELETING, INTAKE, reads_of, writes_of
 from eks_teardown.permissions.wildcards import READS
 from eks_teardown.values.names import Place
+from tests.cdk.recording import WORKFLOW
 from tests.every_kind import OPT_INS
 
 LONGEST = Place("${AWS::AccountId}", "${AWS::Region}", "${AWS::Partition}")

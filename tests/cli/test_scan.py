@@ -156,8 +156,7 @@ def test_each_denied_call_is_named(sim, cli, leak):
     made = {(c.service, c.operation) for c in sim.calls if c.caller == "product" and c.service != "sts"}
     made.discard(("elbv2", "DescribeTargetHealth"))  # its denial only keeps the target group
     assert len(made) > 30
-    # A role made for the first release lacks this right, and `scan` says nothing of keys.
-    for service, operation in sorted(made - {("ec2", "DescribeSnapshots")}):
+    for service, operation in sorted(made):
         fault = sim.faults.add(service, operation, "deny")
         result = cli("scan", *HERE, "--json")
         assert result.code == 1 and operation in json.dumps(result.report["unread"]), operation

@@ -169,7 +169,7 @@ def test_a_record_that_the_state_does_not_list_goes_only_with_force_destroy(cli,
     assert (result.code, ids_left(run)) == ((0, set()) if goes else (1, {zone}))
 
 
-def test_an_earlier_releases_role_passes_check_while_the_tag_index_lags(sim, cli, run):
+def test_the_released_role_passes_check_while_the_tag_index_lags(sim, cli, run):
     for add in (*IN_THE_VPC, worlds.hosted_zone):
         add(run)
     sim.durations.stale_tag_hints = 10**6

@@ -309,11 +309,11 @@ def test_so_does_one_that_a_person_took_with_no_mark(sim, product, stack, its_ta
     assert (report.outcome, ids_left(stack)) == ("clean", {snapshot.id, stack.key_id})
 
 
-def test_a_role_that_may_not_list_snapshots_works_as_it_did_and_is_told(sim, product, stack):
+def test_a_key_stays_while_its_snapshots_cannot_be_listed(sim, product, stack):
     sim.faults.add("ec2", "DescribeSnapshots", "deny")
     report = product.run()
-    assert (report.outcome, stack.left()) == ("clean", set())
-    assert any("DescribeSnapshots" in warning for warning in report.warnings)
+    assert (report.outcome, {kind for _, kind, _ in stack.left()}) == ("blocked", {"kms:key", "kms:alias"})
+    assert "DescribeSnapshots" in repr(report)
 
 
 def test_a_deleted_functions_interface_is_waited_for_with_its_role_in_place(sim, product, stack):

@@ -1,8 +1,8 @@
 """Threads change how long a read takes, and nothing else."""
 
 import random
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter, defaultdict
+from graphlib import TopologicalSorter
 from threading import Barrier
 
 import pytest
@@ -10,7 +10,6 @@ import pytest
 from eks_teardown.aws.calls import WORKERS
 from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.resources.reader import Reader
-from eks_teardown.resources.turns import Turns
 from eks_teardown.simulator import worlds
 from eks_teardown.stages.admit import new_record
 from tests.every_kind import OPT_INS, add_all_that_stays, all_that_goes
@@ -19,10 +18,10 @@ from tests.harness import NAME, Product, state_of
 PATIENCE = 30  # only a deadlock waits this long
 
 
-def a_reader(product, workers):
+def a_reader(product, workers, dry_run=True):
     product.aws.workers = workers
     context = product.context(deployed=False)
-    request = Request(cluster=NAME, trigger=Trigger(Source.OPERATOR), dry_run=True)
+    request = Request(cluster=NAME, trigger=Trigger(Source.OPERATOR), dry_run=dry_run)
     return Reader(context.aws, context.config, new_record(context, request, "reading", None))
 
 
@@ -66,33 +65,37 @@ def test_services_are_read_at_once_and_after_the_cluster(sim):
     assert [sum(call.operation == name for call in sim.calls) for name in slow] == [1, 1, 1]
 
 
-def test_no_kinds_ask_each_other_in_a_circle(product, monkeypatch):
-    """One of them would see only a part of the other, and which one would depend on the threads."""
-    asking, of = [], Reader.of
+def test_no_kinds_ask_each_other_in_a_circle(sim, product, monkeypatch):
+    """Two threads would wait for each other. All reads count together, as each may take half of a circle."""
+    asking, asks, of = ["the survey"], defaultdict(set), Reader.of
 
     def traced(reader, name):
-        assert name not in asking[:-1], asking
+        asks[asking[-1]].add(name)
         asking.append(name)
         try:
             return of(reader, name)
         finally:
             asking.pop()
 
+    def survey(dry_run, for_cluster):
+        reader = a_reader(product, 1, dry_run)
+        reader.for_cluster = for_cluster
+        assert reader.survey().blind_spots == ()
+
     monkeypatch.setattr(Reader, "of", traced)
-    assert a_reader(product, 1).survey().blind_spots == ()
+    survey(dry_run=True, for_cluster=False)
+    survey(dry_run=False, for_cluster=True)
+    sim.faults.add("eks", "DescribeCluster", code="ResourceNotFoundException")
+    survey(dry_run=False, for_cluster=False)
+
+    assert "rds:db" in asks["ec2:network-interface"]
+    TopologicalSorter(asks).prepare()
 
 
-def test_questions_that_wait_for_each_other_do_not_deadlock():
-    turns, all_hold_one = Turns(), Barrier(3, timeout=PATIENCE)
-
-    def ask(number):
-        with turns.at(number):
-            all_hold_one.wait()
-            with turns.at((number + 1) % 3):
-                return number
-
-    with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(ask, range(3), timeout=PATIENCE)) == [0, 1, 2]
+def test_a_read_that_waits_for_itself_fails_and_does_not_hang(sim):
+    reader = a_reader(Product(sim), 1)
+    with pytest.raises(RuntimeError, match="waits for itself"):
+        reader.once("a", lambda: reader.once("b", lambda: reader.once("a", list)))
 
 
 def test_an_interrupt_on_one_thread_ends_the_read(sim):

@@ -1,9 +1,11 @@
-"""A CI role that was made from the first release's `ci-policy` keeps passing where it did."""
+"""A CI role that was made from 041d6ac's `ci-policy` keeps passing where it did."""
 
 # Fixtures of other folders are imported by name.
 # ruff: noqa: F401, F811
 
 import json
+from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -11,14 +13,14 @@ import pytest
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.worlds import stores
 from tests.cli.conftest import cli, state_home
-from tests.every_kind import iam_action
-from tests.harness import NAME, operations, state_of
+from tests.every_kind import all_that_goes, iam_action
+from tests.harness import NAME, kinds_left, operations, state_of
 from tests.simulators import quick_sim_with_no_late_logs
 from tests.terraform.conftest import terraform
 from tests.terraform.states import saved
 
 ARN = f"arn:aws:eks:us-east-1:123456789012:cluster/{NAME}"
-PLAIN, FINISH = "ci-policy-1.json", "ci-policy-finish-1.json"
+PLAIN, FINISH = "ci-policy-2.json", "ci-policy-finish-2.json"
 ROOTS = {
     "marked": ({}, 0),
     "marked, and the tag index lags": ({}, 10**6),
@@ -39,10 +41,11 @@ def take_role(sim, file):
     policies = stored if isinstance(stored, list) else [stored]
     allows = (one for policy in policies for one in policy["Statement"] if one["Effect"] == "Allow")
     allowed = {"sts:GetCallerIdentity"}.union(*(one["Action"] for one in allows))
+    is_allowed = cache(lambda action: any(fnmatchcase(action, pattern) for pattern in allowed))
     sim.faults.add(
         kind="deny",
         caller="product",
-        when=lambda call: iam_action(call.service, call.operation) not in allowed,
+        when=lambda call: not is_allowed(iam_action(call.service, call.operation)),
     )
 
 
@@ -117,7 +120,7 @@ def test_a_failed_destroy_is_unblocked(sim, cli, terraform, run, neighbour):
     assert (set(operations(sim)), len(terraform.destroys)) == ({"DeleteNodegroup"}, 2)
 
 
-def test_a_claimed_load_balancer_is_no_obstacle_though_its_targets_cannot_be_read(sim, cli, terraform):
+def test_a_claimed_load_balancer_is_no_obstacle(sim, cli, terraform):
     terraform.runs.append(run := worlds.nightly(sim))
     worlds.load_balancer(run)
     run.fail_nodegroup()
@@ -161,7 +164,7 @@ def test_finish_clears_the_rest_once_terraform_has_removed_the_stores(sim, cli, 
 
 
 @pytest.mark.parametrize("root", ROOTS)
-def test_kinds_with_no_data_that_the_role_cannot_read_fail_no_good_night(sim, cli, terraform, root):
+def test_kinds_with_no_data_fail_no_good_night(sim, cli, terraform, root):
     options, sim.durations.stale_tag_hints = ROOTS[root]
     terraform.runs.append(run := worlds.nightly(sim, nodegroups=False, **options))
     for add in (worlds.key_pair, worlds.placement_group, worlds.resource_group, worlds.certificate):
@@ -173,3 +176,25 @@ def test_kinds_with_no_data_that_the_role_cannot_read_fail_no_good_night(sim, cl
 
     assert destroy(cli) == check(cli) == (0, [])
     assert (check(cli, "--state", state)[0], run.left()) == (0, set())
+
+
+@pytest.mark.parametrize("file", [PLAIN, FINISH, "ci-policy-read-only-2.json", "ci-policy-data-2.json"])
+def test_no_read_of_any_kind_is_denied(sim, cli, file):
+    all_that_goes(sim)
+    take_role(sim, file)
+
+    result = cli("plan", ARN, "--json", *["--delete-data", "all"] * ("data" in file))
+
+    assert len(result.ids("would_delete")) > 50
+    assert sum(fault.fired for fault in sim.faults.active) == 0
+
+
+def test_a_role_from_before_that_is_told_what_it_lacks_and_loses_nothing_that_it_cannot_see(sim, cli):
+    run = worlds.nightly(sim)
+    worlds.key_pair(run)
+    take_role(sim, "ci-policy-finish-1.json")
+
+    result = cli("run", ARN, "--yes", "--json", "--settle", "0")
+
+    assert (result.code, "DescribeKeyPairs" in result.out) == (1, True)
+    assert {"ec2:key-pair", "kms:key"} <= kinds_left(run)

@@ -1,4 +1,4 @@
-"""A report with every field of 0.1.0 in use. Never edit or remake report-1.json."""
+"""A report with every field of 5857b28 in use. Never edit or remake report-1.json."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The table's items, as 0.1.0 wrote them to DynamoDB. Never edit or remake table-1.json."""
+"""The table's items, as 5857b28 wrote them to DynamoDB. Never edit or remake table-1.json."""
 
 import json
 from pathlib import Path

@@ -1,6 +1,7 @@
 """What each source's payload comes to."""
 
 import json
+from urllib.parse import urlencode
 
 import pytest
 from hypothesis import given, seed, settings
@@ -198,3 +199,9 @@ def test_any_damage_gives_a_usable_result_or_a_clear_refusal(place, value, noise
     for notice in reading:
         assert parse_input(notice.execution_input, ENDED).trigger.run
         assert notice.cluster == CLUSTER or notice.source is Source.RUN_OVER
+
+
+def test_a_form_keeps_its_text_and_plain_json_is_never_taken_for_a_form():
+    event = {"title": 'é + 100% &payload={"other": 1}'}
+    body = json.dumps(event, ensure_ascii=False)
+    assert load(urlencode({"payload": body}).encode()) == load(body.encode()) == event

@@ -7,13 +7,20 @@ from eks_teardown.config import MAX_DEADLINE
 from eks_teardown.deployed.assets import WORKFLOW_FUNCTIONS, definition_path, lambdas_dir
 from eks_teardown.deployed.runtime import MAX_STEPS
 from eks_teardown.model import Outcome
-from eks_teardown.stages.cursor import ROUTES, ROUTES_AFTER_WAIT, Stage
+from eks_teardown.stages.cursor import ROUTES, Stage
 from scripts.state_graph import NOTICE, ROOT, with_graph
 
 DEFINITION = json.loads(definition_path().read_text())
 STATES = DEFINITION["States"]
 TASKS = [name for name, state in STATES.items() if state["Type"] == "Task"]
 LAMBDA_TIMEOUT = 300
+# Where the read that follows each stage's wait may lead.
+ROUTES_AFTER_WAIT = {
+    Stage.NODEGROUPS: (Stage.WAIT, Stage.NODEGROUPS, Stage.CLUSTER, Stage.VERIFY),
+    Stage.CLUSTER: (Stage.WAIT, Stage.CLUSTER, Stage.SWEEP, Stage.VERIFY),
+    Stage.SWEEP: (Stage.WAIT, Stage.SWEEP),
+    Stage.VERIFY: (Stage.WAIT, Stage.VERIFY),
+}
 
 
 def function_of(name):

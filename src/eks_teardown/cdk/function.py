@@ -36,7 +36,7 @@ def log_group(scope: Construct, name: str | None = None) -> logs.LogGroup:
 
 
 def vended_log_group(scope: Construct, service: str) -> logs.LogGroup:
-    """For logs that AWS delivers. Under any other prefix, the group must fit in a policy of 5,120
+    """AWS delivers these logs. Under any other prefix, the group must fit in a policy of 5,120
     characters that the whole region shares, and the deploy fails once that is full."""
     return log_group(scope, f"/aws/vendedlogs/{service}/{Stack.of(scope).stack_name}-{scope.node.addr[-8:]}")
 

@@ -56,7 +56,7 @@ class Intake(Construct):
         return function
 
     def target(self, function: lambda_.Function, longest: Duration = _A_DAY) -> targets.LambdaFunction:
-        """For a rule. What fails ends among the dead letters, so the function needs `sending`."""
+        """An event that fails ends among the dead letters, so the function needs `sending`."""
         # A rule's queue takes only what Lambda would not accept. This takes what the function failed on.
         resource = function.node.default_child
         assert isinstance(resource, lambda_.CfnFunction)

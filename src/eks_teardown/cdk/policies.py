@@ -46,7 +46,7 @@ class Policies(Construct):
 
 
 def attach_afterwards(scope: Construct, name: str, roles: list[iam.IRole], needs: list[Statement]) -> None:
-    """For rights to something that itself depends on the roles' functions."""
+    """These are rights to something that itself depends on the roles' functions."""
     names, body = [role.role_name for role in roles], _template_of(document(needs))
     policy = iam.CfnPolicy(scope, name, policy_name=name.lower(), policy_document=body, roles=names)
     _accept_wildcards(policy, needs, "An execution's name is not known in advance.")

@@ -1,9 +1,10 @@
 """The whole deployment, for one account and region."""
 
 from collections.abc import Mapping
+from importlib.metadata import version
 from pathlib import Path
 
-from aws_cdk import Aws, Tags
+from aws_cdk import Aws, CfnOutput, Tags
 from aws_cdk import aws_dynamodb as dynamodb
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_s3 as s3
@@ -13,6 +14,7 @@ from aws_cdk import aws_sqs as sqs
 from aws_cdk import aws_stepfunctions as sfn
 from constructs import Construct
 
+from eks_teardown import deployment
 from eks_teardown.cdk.alarms import Alarms
 from eks_teardown.cdk.backstops import Backstops
 from eks_teardown.cdk.code import code_for
@@ -20,7 +22,6 @@ from eks_teardown.cdk.dashboard import dashboard
 from eks_teardown.cdk.function import Shared
 from eks_teardown.cdk.intake import Intake
 from eks_teardown.cdk.notifications import Notifications
-from eks_teardown.cdk.outputs import add_outputs
 from eks_teardown.cdk.storage import Storage
 from eks_teardown.cdk.table import make_table
 from eks_teardown.cdk.trail import Trail
@@ -29,7 +30,6 @@ from eks_teardown.cdk.workflow import Workflow
 from eks_teardown.config import Config, check_config
 from eks_teardown.config_file import load_config
 from eks_teardown.deployed import settings
-from eks_teardown.deployment import require_scope
 from eks_teardown.permissions.functions import DELETING
 
 
@@ -56,7 +56,7 @@ class EksTeardown(Construct):
         super().__init__(scope, construct_id)
         self.config = config if isinstance(config, Config) else load_config(Path(config))
         check_config(self.config)  # one built in code has passed no check yet
-        require_scope(self.config)
+        deployment.require_scope(self.config)
 
         storage, notifications = Storage(self), Notifications(self, topic, self.config.notify)
         self.table: dynamodb.ITable = make_table(self)
@@ -87,9 +87,34 @@ class EksTeardown(Construct):
         self.dashboard = dashboard(self, alarms, self.state_machine, self.dead_letters)
         if topic is None:  # a policy on the user's own topic would replace the one that it has
             alarms.allow_publishing()
-        add_outputs(self)
+        self._add_outputs()
 
         if permissions_boundary:
             iam.PermissionsBoundary.of(self).apply(permissions_boundary)
         for key, value in (tags or {}).items():
             Tags.of(self).add(key, value)
+
+    def _add_outputs(self) -> None:
+        """The command line finds the deployment by these, in our stack or in a user's own."""
+        outputs = {
+            deployment.STATE_MACHINE_OUTPUT: self.state_machine.state_machine_arn,
+            deployment.TABLE_OUTPUT: self.table.table_name,
+            deployment.BUCKET_OUTPUT: self.bucket.bucket_name,
+            deployment.TOPIC_OUTPUT: self.topic.topic_arn,
+            deployment.DEAD_LETTERS_OUTPUT: self.dead_letters.queue_url,
+            deployment.MODE_OUTPUT: self.config.mode.value,
+            deployment.VERSION_OUTPUT: version("eks-teardown"),
+            deployment.CONFIG_OUTPUT: deployment.digest_of(self.config),
+            deployment.DASHBOARD_OUTPUT: self.dashboard.dashboard_name,
+            **deployment.keeps_more_by(self.config),
+        }
+        if webhook := self.webhook:
+            outputs[deployment.WEBHOOK_OUTPUT] = webhook.url
+            for sender, secret in webhook.secrets.items():
+                outputs[deployment.WEBHOOK_SECRET_OUTPUTS[sender]] = secret.secret_arn
+        if self.chat_topic:
+            outputs[deployment.CHAT_TOPIC_OUTPUT] = self.chat_topic.topic_arn
+        if self.slack_secret:
+            outputs[deployment.SLACK_SECRET_OUTPUT] = self.slack_secret.secret_arn
+        for name, value in outputs.items():
+            CfnOutput(self, f"{name}Output", key=name, value=value)

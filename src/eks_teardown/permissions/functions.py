@@ -13,7 +13,6 @@ from eks_teardown.values.names import Place
 
 DELETING = {"nodegroups": NODEGROUP_PHASES, "cluster": CLUSTER_PHASES, "sweep": SWEEP_PHASES}
 READING = ("admit", *DELETING, "look_again", "verify")
-WORKFLOW = (*READING, "report")
 INTAKE = "intake"
 SCHEDULE = "schedule"
 CUT_SHORT = "cut_short"

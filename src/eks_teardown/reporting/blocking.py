@@ -34,7 +34,7 @@ class Stop:
 
 
 def stops_of(report: Report) -> list[Stop]:
-    """Each comes after its blockers. One for each kind if they fit, else one for each depth."""
+    """Each comes after its blockers. There is one for each kind if they fit, else for each depth."""
     rows = {row.ref: row for row in report.resources}
     blockers = _blockers(rows)
     depths = _depths(blockers)
@@ -59,7 +59,7 @@ def stops_of(report: Report) -> list[Stop]:
 
 
 def _blockers(rows: dict[Ref, Row]) -> Blockers:
-    """Only what has a line. While something of the run's is held up, that alone is worth drawing."""
+    """Only what has a line counts. While something of the run's is held up, that alone is drawn."""
 
     def above(row: Row) -> list[Ref]:
         holder = rows.get(row.held_by)
@@ -100,7 +100,7 @@ def _depths(blockers: Blockers) -> dict[Ref, int]:
 
 
 def _in_order(stops: list[Stop]) -> list[Stop]:
-    """Each close behind its blockers, and without the lines that a longer path already implies."""
+    """Each comes close behind its blockers. A line that a longer path implies is left out."""
     above: dict[Stop, set[Stop]] = {}
 
     def visit(stop: Stop) -> None:

@@ -63,7 +63,7 @@ def preview_of(plan: Plan) -> Report:
 
 
 def report_without_read(record: Record, verdict: Verdict, now: datetime) -> Report:
-    """From the record alone: for a refusal by name, a crash or an interruption."""
+    """After a refusal by name, a crash or an interruption, the record is all that we have."""
     unsure = "its state was not read again"
     pending = [e for e in record.entries.values() if e.proof and not (e.gone or e.automatic)]
     rows = [

@@ -43,7 +43,7 @@ def cost_of_plan(plan: Plan) -> Cost | None:
 
 
 def joint_cost(reports: Sequence[Report], rows: Iterable[Row]) -> Cost | None:
-    """Of several clusters. What they share is in each one's report, and must count once.
+    """What several clusters share is in each one's report, and must count once.
 
     So `rows`, which has each resource once, is priced afresh. What is no row, such as a node, is one
     cluster's alone, and comes from the last of that cluster's dearest reports.

@@ -10,7 +10,7 @@ WITHHELD = "(see the whole report for this command)"
 
 @dataclass(frozen=True)
 class Limits:
-    """For a rendering that must fit somewhere."""
+    """A rendering that must fit somewhere is cut to these."""
 
     items: int  # in each list
     text: int  # bytes

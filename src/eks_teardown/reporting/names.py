@@ -11,7 +11,7 @@ _MOST_TO_NAME = 5
 
 
 def names_checked(names: Names) -> list[Name]:
-    """Those that something holds, then the cluster's own and any others that the inventory knows."""
+    """Held names come first, then the cluster's own and any others that the inventory knows."""
     case, record = names.case, names.case.record
     answers = ((names.holders, True), (names.doubtful, None), (names.harmless, False))
     held = [

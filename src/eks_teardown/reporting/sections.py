@@ -48,7 +48,7 @@ class Section:
 
     @property
     def groups(self) -> list[tuple[str, list[Item]]]:
-        """By reason, as many share one."""
+        """Items are grouped by their reason, as many share one."""
         found: dict[str, list[Item]] = {}
         for item in self.items:
             found.setdefault(item.reason, []).append(item)

@@ -23,7 +23,7 @@ def next_run_of(report: Report) -> str:
 
 
 def remains_of(report: Report) -> str:
-    """Only of a teardown that is blocked."""
+    """Only a teardown that is blocked has remains."""
     if report.outcome is not Outcome.BLOCKED or report.would_end or report.is_check:
         return ""
     rows = [row for row in report.resources if remains(row)]
@@ -41,7 +41,7 @@ def remains_of(report: Report) -> str:
 
 
 def noun_of(row: Row) -> str:
-    """Its label where no id follows. "suspension of Terminate on" needs one."""
+    """This is its label where no id follows. "suspension of Terminate on" needs one."""
     return (row.label or row.kind).removesuffix(" on")
 
 

@@ -11,14 +11,14 @@ _LOG_COMMAND_AT_START = re.compile(r"^(\s*)(?=::|(?:---|\+\+\+|~~~|\^\^\^)(?:\s|
 
 
 def printable(text: str) -> str:
-    """On one line, with escapes and other invisible characters spelled out."""
+    """The text is put on one line, with escapes and other invisible characters spelled out."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else " " if c in "\t\n\r" else ascii(c)[1:-1] for c in text)
 
 
 def inert(text: str, starts_line: bool) -> str:
-    """With a backslash in whatever a CI system would take for a command in its log."""
+    """A backslash goes into whatever a CI system would take for a command in its log."""
     text = _LOG_COMMAND.sub(r"\1\\[", text)
     return _LOG_COMMAND_AT_START.sub(r"\1\\", text) if starts_line else text
 
@@ -49,5 +49,5 @@ def dollars(amount: float) -> str:
 
 
 def list_price(amount: float) -> str:
-    """With all its digits, and never with an exponent."""
+    """A price keeps all its digits, and never has an exponent."""
     return f"${amount:.2f}" if amount == round(amount, 2) else f"${amount:.9f}".rstrip("0")

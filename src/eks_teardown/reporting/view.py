@@ -9,10 +9,8 @@ from itertools import groupby
 
 from eks_teardown.documents.report import Action, Cause, Cost, Report
 from eks_teardown.model import Outcome
-from eks_teardown.reporting.limits import WITHHELD as WITHHELD  # released under this name
 from eks_teardown.reporting.limits import Limits, Words
 from eks_teardown.reporting.links import console_url
-from eks_teardown.reporting.sections import Item as Item  # released under this name
 from eks_teardown.reporting.sections import Section, Tone, section_key, sections_of
 from eks_teardown.reporting.standing import next_run_of, remains_of, still_billed
 from eks_teardown.reporting.text import dollars, list_price
@@ -150,7 +148,7 @@ def _heading(report: Report) -> str:
 
 
 def _warnings(report: Report) -> list[str]:
-    """Without those that a reminder says too. The warning may count more resources that have the tag."""
+    """One that a reminder says too is left out, though it may count more resources with the tag."""
     said = {reminder.partition(_AND_MORE)[0] for reminder in report.reminders}
     return [warning for warning in report.warnings if warning.partition(_AND_MORE)[0] not in said]
 

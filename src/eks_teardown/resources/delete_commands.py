@@ -60,7 +60,7 @@ _ONLY_IN = {"ecr-public": "us-east-1"}  # its ARNs name no region
 
 
 def delete_command(arn: str) -> str:
-    """Nothing, if we know none."""
+    """The command is empty if we know none."""
     arn_type, identifier = split_arn(arn)
     delete = DELETES.get(arn_type)
     if delete is None or (arn_type == "dynamodb:table" and "/" in identifier):  # its stream, or a backup

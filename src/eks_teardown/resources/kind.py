@@ -7,15 +7,13 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from enum import Enum, StrEnum, auto
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from eks_teardown.config import Config
 from eks_teardown.model import STACK, DataClass, Deletion, Phase, Ref, Resource, Takeover, ref
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.tags.claims import ClaimTag
 from eks_teardown.tags.marks import Tags
-
-if TYPE_CHECKING:
-    from eks_teardown.resources.reader import Reader
 
 Item = Mapping[str, Any]  # one resource, as AWS describes it
 
@@ -139,27 +137,27 @@ class Kind:
     grants: ClassVar[tuple[Grant, ...]] = ()
     stack_actions: ClassVar[tuple[str, ...]] = ()  # for a stack with no service role to delete one
 
-    def find(self, reader: "Reader") -> Iterable[Resource]:
-        """All that may be the run's, and all that may be using those. Raises if it cannot see."""
+    def find(self, reader: Lookup) -> Iterable[Resource]:
+        """Finds all that may be the run's, and all that may be using those. Raises if it cannot see."""
         raise NotImplementedError
 
-    def read(self, reader: "Reader", identifier: str) -> Resource | None:
-        """One resource afresh, before a write or during a wait. AWS's not-found error is as good as None."""
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
+        """Reads one afresh, before a write or during a wait. AWS's not-found error is as good as None."""
         raise NotImplementedError
 
-    def shields(self, reader: "Reader") -> tuple[str, ...]:
+    def shields(self, reader: Lookup) -> tuple[str, ...]:
         """The kinds or groups that must stay, once `find` has failed."""
         return self.may_use
 
-    def holders_of(self, reader: "Reader", name: str, within: str) -> Iterable[Resource]:
-        """Any resource with a name that a plan asks for. With `ignores_case`, `name` is in lower case."""
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
+        """Finds what has a name that a plan asks for. With `ignores_case`, `name` is in lower case."""
         return filter(None, [self.read(reader, name)])
 
-    def delete(self, reader: "Reader", resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         """Ask AWS to delete it, and nothing else that has a life of its own. Never waits."""
         raise NotImplementedError
 
-    def empty_some(self, reader: "Reader", resource: Resource) -> bool:
+    def empty_some(self, reader: Lookup, resource: Resource) -> bool:
         """Delete a few seconds' worth of its contents. Returns whether any are left."""
         raise NotImplementedError
 
@@ -177,10 +175,10 @@ class Kind:
         return identifier or "", get(its_type.unique_id).rpartition("/")[2]  # a key may be given by its ARN
 
     def content_in_state(self, get: Callable[[str], str]) -> tuple[str, str]:
-        """For a type that names none by itself: the id of what it is inside, or nothing, and its own name."""
+        """A type that names none by itself gives the id of what it is inside, if any, and its own name."""
         return "", ""
 
-    def resource(self, reader: "Reader", identifier: str, tags: Tags, **fields: Any) -> Resource:
+    def resource(self, reader: Lookup, identifier: str, tags: Tags, **fields: Any) -> Resource:
         """Build a resource of this kind, with what its tags say."""
         defaults: dict[str, Any] = {
             "phase": self.phases[0],
@@ -207,7 +205,7 @@ class Kind:
 
 @lru_cache(maxsize=4096)  # every kind is asked about every ARN
 def split_arn(arn: str) -> tuple[str, str]:
-    """Its "service:type", and the rest. Both are empty if it is no ARN."""
+    """Returns its "service:type", and the rest. Both are empty if it is no ARN."""
     parts = _ARN.fullmatch(arn)
     return (f"{parts['service']}:{parts['type'] or ''}", parts["id"]) if parts else ("", "")
 
@@ -230,7 +228,7 @@ def tags_of(pairs: Iterable[Item] | None) -> dict[str, str]:
     return {pair["Key"]: pair.get("Value", "") for pair in pairs or ()}
 
 
-def only_hold(reader: "Reader", tags: Tags) -> dict[str, str]:
+def only_hold(reader: Lookup, tags: Tags) -> dict[str, str]:
     """The hold tags among these. Lapsed or not: the policy alone knows the time."""
     return reader.marks.holds_in(tags)
 
@@ -247,5 +245,5 @@ def name_in(arn: str | None) -> str | None:
     return arn.rpartition("/")[2] if arn else None
 
 
-def aws_command(reader: "Reader", *words: str) -> str:
+def aws_command(reader: Lookup, *words: str) -> str:
     return shlex.join(["aws", *words, "--region", reader.aws.place.region])

@@ -11,8 +11,8 @@ from eks_teardown.resources.delete_commands import delete_command
 from eks_teardown.resources.ec2.base import has_tags
 from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.kind import Kind, Unique, aws_command, split_arn
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
-from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kind_of
 from eks_teardown.tags.marks import Tags
 
@@ -50,20 +50,20 @@ class _Check:
     """Asks the owning service. None means that it is gone."""
 
     action: str
-    ask: Callable[[Reader, str, str], _Found | None]
+    ask: Callable[[Lookup, str, str], _Found | None]
 
 
-def _topic(reader: Reader, _name: str, arn: str) -> _Found:
+def _topic(reader: Lookup, _name: str, arn: str) -> _Found:
     attributes = reader.aws.call("sns", "get_topic_attributes", TopicArn=arn)["Attributes"]
     return _Found(attributes.get("KmsMasterKeyId"))
 
 
-def _table(reader: Reader, name: str, _arn: str) -> _Found:
+def _table(reader: Lookup, name: str, _arn: str) -> _Found:
     table = reader.aws.call("dynamodb", "describe_table", TableName=name)["Table"]
     return _Found(table.get("SSEDescription", {}).get("KMSMasterKeyArn"))
 
 
-def _in_ec2(reader: Reader, identifier: str, _arn: str) -> _Found | None:
+def _in_ec2(reader: Lookup, identifier: str, _arn: str) -> _Found | None:
     return _Found() if has_tags(reader, identifier) else None
 
 
@@ -82,7 +82,7 @@ class OtherMarked(Kind):
     may_use = (KEY,)
     reads = ("tag:GetResources", *(check.action for check in _CHECKS.values()))
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         state = reader.record.request.state
         in_state: dict[str, Tags] = {arn: {} for arn in state.stores} if state else {}
         for arn, tags in (in_state | reader.hints() | global_hints(reader)).items():
@@ -91,7 +91,7 @@ class OtherMarked(Kind):
                 yield from _confirmed(reader, *named, arn, tags, in_state=arn in in_state)
 
 
-def global_hints(reader: Reader, *, needed: bool = False) -> dict[str, Tags]:
+def global_hints(reader: Lookup, *, needed: bool = False) -> dict[str, Tags]:
     """What has no region, such as a hosted zone, is listed in one region only. That may be closed to us."""
     home, regions = HOME_REGIONS.get(reader.aws.place.partition), reader.config.regions
     if not home or (regions and home not in regions):
@@ -117,7 +117,7 @@ def kind_and_id(arn: str) -> tuple[str, str] | None:
 
 
 def _confirmed(
-    reader: Reader, kind: str, identifier: str, arn: str, tags: Tags, *, in_state: bool
+    reader: Lookup, kind: str, identifier: str, arn: str, tags: Tags, *, in_state: bool
 ) -> Iterable[Resource]:
     check = _CHECKS.get(kind) or _CHECKS.get(kind.partition(":")[0])
     lister = "the state" if in_state else "the tag index"

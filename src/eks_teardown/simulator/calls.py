@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-
-from .cloud import Json
+from typing import Any
 
 READ_PREFIXES = (
     "Describe",
@@ -29,7 +28,7 @@ class Call:
     region: str
     service: str
     operation: str
-    params: Json
+    params: dict[str, Any]
     error_code: str | None = None
     error_message: str | None = None
     met_a_fault: bool = False

@@ -7,16 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from .calls import Call
 from .clock import Clock
 from .durations import Durations
 from .switches import Switches
 from .tags import Tags
-
-if TYPE_CHECKING:
-    from .calls import Call
-    from .engine import Engine
 
 ACCOUNT = "123456789012"
 GLOBAL = "global"
@@ -147,13 +144,13 @@ class Region:
 class Cloud:
     # Set by the gateway: (service, region, caller) gives a client, for services that call others.
     connect: Callable[[str, str, str], Any]
-    calls: list["Call"]  # the gateway's log, which CloudTrail's history is read from
+    calls: list[Call]  # the gateway's log, which CloudTrail's history is read from
 
     def __init__(self, clock: Clock, switches: Switches, durations: Durations, seed: int) -> None:
         self.clock, self.switches, self.durations = clock, switches, durations
         self.random = random.Random(seed)
         self.regions: dict[str, Region] = {}
-        self.state_machines: dict[str, Engine] = {}  # by ARN
+        self.state_machines: dict[str, Any] = {}  # each one's `Engine`, by ARN
         self.enabled_regions = list(REGIONS)
         self.caller = ""
         # Who truly made each thing. No API tells this; it is what tests judge a clean-up by.

@@ -26,6 +26,7 @@ class Durations:
     log_group_return: float = 120
     log_group_late_return: float = 900
     stack_patience: float = 300
+    tag_index_lag: float = 0  # the tag index is late with new tags
     stale_tag_hints: float = 0  # the tag index goes on listing what has gone
     call: float = 0
     database_create: float = 0
@@ -42,7 +43,6 @@ class Durations:
     parameter_name_bar: float = 30
     queue_name_bar: float = 60
     bucket_name_bar_elsewhere: float = 3600
-    tag_index_lag: float = 0  # the tag index is late with new tags
     lambda_lets_go: float = 1200
     certificate_release: float = 60
 

@@ -214,7 +214,8 @@ class Engine:
 
 
 def _machine(region: Region, params: Json) -> Engine:
-    if engine := region.cloud.state_machines.get(params["stateMachineArn"]):
+    engine: Engine | None = region.cloud.state_machines.get(params["stateMachineArn"])
+    if engine:
         return engine
     raise AwsError("StateMachineDoesNotExist", f"State Machine Does Not Exist: '{params['stateMachineArn']}'")
 

@@ -28,13 +28,6 @@ ROUTES = {
     Stage.VERIFY: (Stage.WAIT, Stage.NODEGROUPS, Stage.SWEEP, Stage.NOTICE, Stage.REPORT),
     Stage.NOTICE: (Stage.VERIFY,),
 }
-# Where the read that follows each stage's wait may lead.
-ROUTES_AFTER_WAIT = {
-    Stage.NODEGROUPS: (Stage.WAIT, Stage.NODEGROUPS, Stage.CLUSTER, Stage.VERIFY),
-    Stage.CLUSTER: (Stage.WAIT, Stage.CLUSTER, Stage.SWEEP, Stage.VERIFY),
-    Stage.SWEEP: (Stage.WAIT, Stage.SWEEP),
-    Stage.VERIFY: (Stage.WAIT, Stage.VERIFY),
-}
 
 
 @dataclass(frozen=True)

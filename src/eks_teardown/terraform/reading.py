@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from eks_teardown.config import TagKeys
-from eks_teardown.terraform.document import MAX_BYTES as MAX_BYTES  # released under this name
 from eks_teardown.terraform.document import MAX_MODULE_DEPTH, Document
 from eks_teardown.terraform.state_resource import StateResource, identifiers_in
 

@@ -7,7 +7,7 @@ from eks_teardown.documents.request import parse_run
 from eks_teardown.errors import quoted
 from eks_teardown.triggers.notice import Ignored, Reading
 from eks_teardown.triggers.payload import Payload, place_of, required_text, required_time, text_at
-from eks_teardown.triggers.pipelines import FailedRun, names_to_match, no_failure, notices_of
+from eks_teardown.triggers.pipelines import RunEvent, names_to_match, no_failure, reading_of
 
 _SOURCE = "aws.codebuild"
 _TYPE = "CodeBuild Build State Change"
@@ -33,12 +33,12 @@ def read(event: Payload, config: Config) -> Reading:
         return Ignored("The build is of a pull request, and CodeBuild does not say whether from a fork.")
     # The event has the build's ARN, of which the variable holds only `project:uuid`.
     build = required_text(event, "detail", "build-id").rpartition(":build/")[2]
-    failed = FailedRun(
+    failed = RunEvent(
         source="codebuild",
         pipeline=required_text(event, "detail", "project-name"),
         run=parse_run(build, "detail.build-id"),
-        outcome=status,
-        ended=required_time(event, "time"),
+        failure=status,
+        at=required_time(event, "time"),
         place=place_of(event),
     )
-    return notices_of(failed, config)
+    return reading_of(failed, config)

@@ -3,7 +3,7 @@
 import json
 from datetime import datetime
 from typing import Any
-from urllib.parse import unquote_to_bytes
+from urllib.parse import parse_qs
 
 from eks_teardown.errors import BadInput, quoted
 from eks_teardown.values.names import parse_account, parse_region
@@ -16,7 +16,6 @@ TOO_LARGE = "it is larger than the limit of 2 MiB."
 MAX_DEPTH = 50
 _TOO_DEEP = f"it is nested deeper than the limit of {MAX_DEPTH} levels."
 _CONTAINERS: dict[type, str] = {dict: "an object", list: "a list"}  # named, and never quoted
-_FORM = b"payload="  # how GitHub wraps the JSON, unless its content type is changed
 
 
 def load(raw: bytes) -> Payload:
@@ -25,10 +24,8 @@ def load(raw: bytes) -> Payload:
         raise BadInput(TOO_LARGE)
     if not raw.strip():
         raise BadInput("it is empty.")
-    if raw.startswith(_FORM):
-        raw = unquote_to_bytes(raw.removeprefix(_FORM).replace(b"+", b" "))
     try:
-        payload = json.loads(raw)
+        payload = json.loads(_out_of_form(raw))
     except json.JSONDecodeError as error:
         problem = error.msg.removesuffix(" at").removesuffix(" starting")
         raise BadInput(f"it is not JSON: {problem} at line {error.lineno}, column {error.colno}.") from None
@@ -42,6 +39,15 @@ def load(raw: bytes) -> Payload:
         raise BadInput("expected one event, which is a JSON object: {...}.")
     _check_depth(payload)
     return payload
+
+
+def _out_of_form(raw: bytes) -> bytes:
+    """GitHub wraps the JSON in a form's one field, unless its content type is changed."""
+    try:  # Latin-1 keeps each byte. With two fields, text inside plain JSON could pass for the second
+        form = parse_qs(raw.decode("latin-1"), encoding="latin-1", max_num_fields=1)
+    except ValueError:
+        return raw
+    return form["payload"][0].encode("latin-1") if "payload" in form else raw
 
 
 def _check_depth(payload: Payload) -> None:
@@ -60,7 +66,7 @@ def value_at(payload: object, *path: str) -> object:
 
 
 def text_at(payload: object, *path: str) -> str:
-    """The string at this path, or nothing."""
+    """Anything but a string counts as empty."""
     value = value_at(payload, *path)
     return value if isinstance(value, str) else ""
 
@@ -72,7 +78,7 @@ def required_text(payload: object, *path: str) -> str:
 
 
 def required_number(payload: object, *path: str) -> int:
-    """An id or a count. Tools on the way turn 31 into 31.0 or "31"."""
+    """Tools on the way turn 31 into 31.0 or "31"."""
     match value := value_at(payload, *path):
         case int() if not isinstance(value, bool) and 0 < value < 10**20:
             return value
@@ -90,7 +96,7 @@ def required_time(payload: object, *path: str) -> datetime:
 
 
 def times_at(payload: object, *keys: str) -> list[datetime]:
-    """Those of these fields that hold a time."""
+    """A field that holds no time is left out."""
     return [moment for key in keys if (moment := parse_time(text_at(payload, key)))]
 
 

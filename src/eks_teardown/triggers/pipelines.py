@@ -1,7 +1,7 @@
 """From a CI run's event to its clusters. Only `[[pipelines]]` names them, never the payload."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 
 from eks_teardown.config import Config, Pipeline
@@ -25,24 +25,6 @@ class RunEvent:
     workflow: str = ""
     earlier: tuple[str, ...] = ()  # as in `Started`
     place: tuple[str, str] | tuple[None, None] = (None, None)  # region and account
-
-
-@dataclass(frozen=True, kw_only=True)
-class FailedRun:
-    """For a CI that never reuses a run's id, and so tells only of failures."""
-
-    source: str
-    pipeline: str
-    run: str
-    outcome: str
-    ended: datetime
-    workflow: str = ""
-    place: tuple[str, str] | tuple[None, None] = (None, None)
-
-
-def notices_of(failed: FailedRun, config: Config) -> Reading:
-    fields = asdict(failed)
-    return reading_of(RunEvent(failure=fields.pop("outcome"), at=fields.pop("ended"), **fields), config)
 
 
 def reading_of(event: RunEvent, config: Config) -> Reading:
@@ -78,7 +60,7 @@ def no_failure(field: str, outcome: object, failures: Sequence[str]) -> Ignored:
 
 
 def names_to_match(config: Config, source: str) -> list[object]:
-    """For a rule, so that other builds' events and variables never reach us. Intake checks again."""
+    """A rule matches these, so other builds' events and variables never reach us. Intake checks again."""
     names = sorted({one.name for one in config.pipelines if one.source == source})
     return [*names] if len(ascii(names)) <= _ROOM_FOR_NAMES else [{"exists": True}]
 

@@ -1,10 +1,10 @@
 from collections.abc import Iterable
 
 from eks_teardown.model import Resource, ref
-from eks_teardown.resources.indexed import Indexed, answers_any
+from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Grant, TerraformType, aws_command, split_arn, tags_of
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import CERTIFICATE, CLASSIC_LOAD_BALANCER, LOAD_BALANCER
-from eks_teardown.resources.reader import Reader
 
 
 class Certificate(Indexed):
@@ -17,7 +17,7 @@ class Certificate(Indexed):
     grants = (Grant(("acm:DeleteCertificate",), ("acm:certificate/*",)),)
     stack_actions = ("acm:DeleteCertificate",)
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         arn = self.arn_of(reader, identifier)
         item = reader.aws.call("acm", "describe_certificate", CertificateArn=arn)["Certificate"]
         users = item.get("InUseBy", ())
@@ -34,21 +34,17 @@ class Certificate(Indexed):
             remedy=aws_command(reader, "acm", "describe-certificate", "--certificate-arn", arn),
         )
 
-    def is_confirmed(self, reader: Reader, identifier: str) -> bool:
-        arn = {"CertificateArn": self.arn_of(reader, identifier)}
-        return answers_any(reader, "acm", describe_certificate=arn, list_tags_for_certificate=arn)
-
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("acm", "delete_certificate", CertificateArn=resource.arn)
 
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("acm", f"certificate/{identifier}")
 
     def id_in_stack(self, physical_id: str, cluster: str) -> str:
         return self.id_in(physical_id) or physical_id
 
 
-def _balancer_in(arn: str, reader: Reader) -> str:
+def _balancer_in(arn: str, reader: Lookup) -> str:
     """API Gateway's domains show as balancers too, in an account of AWS's."""
     if not arn.startswith(reader.aws.place.arn("elasticloadbalancing", "loadbalancer/")):
         return ""
@@ -56,6 +52,6 @@ def _balancer_in(arn: str, reader: Reader) -> str:
     return ref(LOAD_BALANCER if "/" in identifier else CLASSIC_LOAD_BALANCER, identifier)
 
 
-def _why_spared(reader: Reader, users: Iterable[str], manager: str | None) -> str:
+def _why_spared(reader: Lookup, users: Iterable[str], manager: str | None) -> str:
     others = (f"still in use by {user}" for user in users if not _balancer_in(user, reader))
     return next(others, f"{manager} manages it" if manager else "")

@@ -18,7 +18,7 @@ from eks_teardown.resources.kind import (
     refs,
     tags_of,
 )
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.tags import claims
 
 _ARN = "autoscaling:autoScalingGroup:*:autoScalingGroupName/"
@@ -50,22 +50,22 @@ class ScalingGroup(Kind):
     reads = ("autoscaling:DescribeAutoScalingGroups",)
     grants = grants_to("autoscaling:DeleteAutoScalingGroup")
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         vpcs = {subnet.ref: subnet.vpc for subnet in reader.of(names.SUBNET)}
         for item in _listed(reader):
             group = self._describe(reader, item)
             yield replace(group, vpc=next((vpcs[used] for used in group.uses if used in vpcs), ""))
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         items = _listed(reader, AutoScalingGroupNames=[identifier])
         return next((self._describe(reader, item) for item in items), None)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call(
             "autoscaling", "delete_auto_scaling_group", AutoScalingGroupName=resource.id, ForceDelete=True
         )
 
-    def _describe(self, reader: Reader, item: Item) -> Resource:
+    def _describe(self, reader: Lookup, item: Item) -> Resource:
         name, tags = item["AutoScalingGroupName"], tags_of(item.get("Tags"))
         subnets = refs(names.SUBNET, *map(str.strip, item.get("VPCZoneIdentifier", "").split(",")))
         return self.resource(
@@ -93,7 +93,7 @@ class ScalingGroup(Kind):
         )
 
 
-def _listed(reader: Reader, **params: Any) -> list[Item]:
+def _listed(reader: Lookup, **params: Any) -> list[Item]:
     return reader.aws.items("autoscaling", "describe_auto_scaling_groups", "AutoScalingGroups", **params)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from eks_teardown.model import Phase, Resource, ref
 from eks_teardown.resources.autoscaling.scaling_group import ScalingGroup, grants_to
 from eks_teardown.resources.kind import Kind, only_hold
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import SCALING_GROUP
-from eks_teardown.resources.reader import Reader
 
 
 class SuspendedTerminate(Kind):
@@ -19,21 +19,21 @@ class SuspendedTerminate(Kind):
     reads = ScalingGroup.reads
     grants = grants_to("autoscaling:ResumeProcesses")
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         return filter(None, (self._on(reader, group) for group in reader.of(SCALING_GROUP)))
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         group = reader.read(ref(SCALING_GROUP, identifier))
         return self._on(reader, group) if group else None
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         # Resuming every process would resume Launch, and the nodes would come back.
         processes = ["Terminate"]
         reader.aws.call(
             "autoscaling", "resume_processes", AutoScalingGroupName=resource.id, ScalingProcesses=processes
         )
 
-    def _on(self, reader: Reader, group: Resource) -> Resource | None:
+    def _on(self, reader: Lookup, group: Resource) -> Resource | None:
         if "Terminate" not in group.facts["suspended"]:
             return None
         hold, leader = only_hold(reader, group.tags), (group.ref,)

@@ -17,7 +17,7 @@ from eks_teardown.resources.kind import (
     ref_if,
     tags_of,
 )
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.registry import kinds
 from eks_teardown.tags import claims
 
@@ -57,7 +57,7 @@ class Stack(Kind):
             ),
         )
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         for item in reader.items("cloudformation", "describe_stacks", "Stacks"):
             listed = self._describe(reader, item)
             if listed and not reader.may_be_ours(listed):
@@ -67,11 +67,11 @@ class Stack(Kind):
             ):  # the listing leaves termination protection out
                 yield _with_members(ours, reader)
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         items = reader.aws.items("cloudformation", "describe_stacks", "Stacks", StackName=identifier)
         return self._describe(reader, items[0]) if items else None
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         client = reader.aws.client("cloudformation")
         if resource.facts["protected"]:
             client.update_termination_protection(StackName=resource.arn, EnableTerminationProtection=False)
@@ -81,7 +81,7 @@ class Stack(Kind):
         stack_id = get("id")
         return (stack_id.split("/")[1], stack_id) if stack_id.count("/") == 2 else ("", "")
 
-    def _describe(self, reader: Reader, item: Item) -> Resource | None:
+    def _describe(self, reader: Lookup, item: Item) -> Resource | None:
         name, status, config = item["StackName"], item["StackStatus"], reader.config
         if status == "DELETE_COMPLETE":
             return None
@@ -118,7 +118,7 @@ class Stack(Kind):
         )
 
 
-def _with_members(stack: Resource, reader: Reader) -> Resource:
+def _with_members(stack: Resource, reader: Lookup) -> Resource:
     listed = reader.aws.items(
         "cloudformation", "list_stack_resources", "StackResourceSummaries", StackName=stack.arn
     )

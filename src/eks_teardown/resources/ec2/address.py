@@ -1,8 +1,8 @@
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import ADDRESS, INSTANCE, INTERFACE
-from eks_teardown.resources.reader import Reader
 
 _ADDRESS = "public IPv4 address"
 
@@ -19,12 +19,12 @@ class Address(Ec2Kind):
     reads = ("ec2:DescribeAddresses",)
     grants = (Grant(("ec2:ReleaseAddress",), ("ec2:elastic-ip/*",)),)
 
-    def describe(self, reader: Reader, item: Item) -> Resource | None:
+    def describe(self, reader: Lookup, item: Item) -> Resource | None:
         if not item.get("AllocationId"):
             return None
         users = (*refs(INTERFACE, item.get("NetworkInterfaceId")), *refs(INSTANCE, item.get("InstanceId")))
         cost = self.prices[_ADDRESS]
         return self.build(reader, item, used_by=users, note=item.get("PublicIp"), hourly_cost=cost)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "release_address", AllocationId=resource.id)

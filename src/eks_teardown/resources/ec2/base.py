@@ -8,8 +8,8 @@ from botocore.exceptions import ClientError
 
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.kind import Item, Kind, aws_command, ref_if, refs, split_arn, tags_of
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import SECURITY_GROUP, SUBNET, VPC
-from eks_teardown.resources.reader import Reader
 
 # An account can hide what AWS manages in it, and a VPC in use would then look empty.
 WITH_MANAGED = {"IncludeManagedResources": True}
@@ -23,15 +23,15 @@ class Listing:
     page_size: int | None = 1000
     params: Mapping[str, Any] = field(default_factory=dict)
 
-    def everything(self, reader: Reader) -> list[Item]:
+    def everything(self, reader: Lookup) -> list[Item]:
         paging = {"PaginationConfig": {"PageSize": self.page_size}} if self.page_size else {}
         return reader.items("ec2", self.operation, self.key, **self.params, **paging)
 
-    def by_id(self, reader: Reader, identifier: str) -> list[Item]:
+    def by_id(self, reader: Lookup, identifier: str) -> list[Item]:
         ids: dict[str, Any] = {f"{self.id_key}s": [identifier]}
         return reader.aws.items("ec2", self.operation, self.key, **self.params, **ids)
 
-    def command(self, reader: Reader, identifier: str) -> str:
+    def command(self, reader: Lookup, identifier: str) -> str:
         flag = "".join(f"-{c.lower()}" if c.isupper() else c for c in f"{self.id_key}s")
         return aws_command(reader, "ec2", self.operation.replace("_", "-"), f"-{flag}", identifier)
 
@@ -41,14 +41,14 @@ class Ec2Kind(Kind):
     id_prefix: ClassVar[str]
     not_found: ClassVar[tuple[str, ...]] = ("*NotFound*",)  # EC2 spells each type's code differently
 
-    def describe(self, reader: Reader, item: Item) -> Resource | None:
+    def describe(self, reader: Lookup, item: Item) -> Resource | None:
         """None for what is listed although it is gone. Makes no call."""
         raise NotImplementedError
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         return self._described(reader, self.listing.everything(reader))
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         found = self._described(reader, self.listing.by_id(reader, identifier))
         return next((resource for resource in found if resource.id == identifier), None)
 
@@ -58,7 +58,7 @@ class Ec2Kind(Kind):
         is_ours = arn_type.startswith("ec2:") and identifier.rpartition("-")[0] == self.id_prefix
         return identifier if is_ours else super().id_in(arn)
 
-    def build(self, reader: Reader, item: Item, **fields: Any) -> Resource:
+    def build(self, reader: Lookup, item: Item, **fields: Any) -> Resource:
         identifier = item[self.listing.id_key]
         defaults = {
             "arn": reader.aws.place.arn("ec2", f"{self.name.removeprefix('ec2:')}/{identifier}"),
@@ -68,7 +68,7 @@ class Ec2Kind(Kind):
         tags = tags_of(item.get("Tags") or item.get("TagSet"))
         return self.resource(reader, identifier, tags, **(defaults | fields))
 
-    def _described(self, reader: Reader, items: Iterable[Item]) -> Iterable[Resource]:
+    def _described(self, reader: Lookup, items: Iterable[Item]) -> Iterable[Resource]:
         return filter(None, (self.describe(reader, item) for item in items))
 
 
@@ -81,7 +81,7 @@ def footing(item: Item, groups_key: str = "Groups") -> tuple[Ref, ...]:
     )
 
 
-def has_tags(reader: Reader, identifier: str) -> bool:
+def has_tags(reader: Lookup, identifier: str) -> bool:
     """One call that serves every type. What is gone has none."""
     by_id = [{"Name": "resource-id", "Values": [identifier]}]
     return bool(reader.aws.items("ec2", "describe_tags", "Tags", Filters=by_id))

@@ -6,8 +6,8 @@ from eks_teardown.resources.ec2.base import Listing
 from eks_teardown.resources.ec2.indexed import IndexedEc2Kind
 from eks_teardown.resources.ec2.vpc import Vpc
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import VPC
-from eks_teardown.resources.reader import Reader
 
 
 class DhcpOptions(IndexedEc2Kind):
@@ -17,11 +17,11 @@ class DhcpOptions(IndexedEc2Kind):
     cloudformation = ("AWS::EC2::DHCPOptions",)
     id_prefix = "dopt"
     listing = Listing("describe_dhcp_options", "DhcpOptions", "DhcpOptionsId")
-    reads = ("ec2:DescribeDhcpOptions", "ec2:DescribeTags", "ec2:DescribeVpcs", "tag:GetResources")
+    reads = ("ec2:DescribeDhcpOptions", "ec2:DescribeVpcs", "tag:GetResources")
     grants = (Grant(("ec2:DeleteDhcpOptions",), ("ec2:dhcp-options/*",)),)
     stack_actions = ("ec2:DeleteDhcpOptions",)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         for resource in super().find(reader):
             vpcs = (
                 vpc["VpcId"]
@@ -30,8 +30,8 @@ class DhcpOptions(IndexedEc2Kind):
             )
             yield replace(resource, used_by=refs(VPC, *vpcs))
 
-    def describe(self, reader: Reader, item: Item) -> Resource:
+    def describe(self, reader: Lookup, item: Item) -> Resource:
         return self.build(reader, item)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "delete_dhcp_options", DhcpOptionsId=resource.id)

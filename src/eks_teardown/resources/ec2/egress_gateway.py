@@ -1,8 +1,8 @@
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import IN_VPC, Grant, Item, TerraformType, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import EGRESS_GATEWAY, NETWORK, VPC
-from eks_teardown.resources.reader import Reader
 
 
 class EgressGateway(Ec2Kind):
@@ -23,9 +23,9 @@ class EgressGateway(Ec2Kind):
     reads = ("ec2:DescribeEgressOnlyInternetGateways",)
     grants = (Grant(("ec2:DeleteEgressOnlyInternetGateway",), ("ec2:egress-only-internet-gateway/*",)),)
 
-    def describe(self, reader: Reader, item: Item) -> Resource:
+    def describe(self, reader: Lookup, item: Item) -> Resource:
         vpcs = refs(VPC, *(attachment.get("VpcId") for attachment in item.get("Attachments", ())))
         return self.build(reader, item, vpc=next(iter(vpcs), ""), uses=vpcs, fixture=True)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "delete_egress_only_internet_gateway", EgressOnlyInternetGatewayId=resource.id)

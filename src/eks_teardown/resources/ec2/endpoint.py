@@ -1,6 +1,7 @@
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, footing, raise_unsuccessful
 from eks_teardown.resources.kind import IN_VPC, Fence, Grant, Item, TerraformType, refs, tags_of
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import (
     ENDPOINT,
     ENDPOINT_SERVICE,
@@ -11,7 +12,6 @@ from eks_teardown.resources.names import (
     SUBNET,
     VPC,
 )
-from eks_teardown.resources.reader import Reader
 
 _EACH_ZONE = "interface endpoint, each zone"
 
@@ -35,7 +35,7 @@ class Endpoint(Ec2Kind):
         Grant(("ec2:DeleteVpcEndpoints",), ("ec2:vpc-endpoint/*",), Fence.CODE, {"GuardDutyManaged": "true"}),
     )
 
-    def describe(self, reader: Reader, item: Item) -> Resource | None:
+    def describe(self, reader: Lookup, item: Item) -> Resource | None:
         state, service = item["State"].lower(), item.get("ServiceName", "")
         if state == "deleted":
             return None
@@ -58,6 +58,6 @@ class Endpoint(Ec2Kind):
             hourly_cost=self.prices[_EACH_ZONE] * len(item.get("SubnetIds", ())),
         )
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reply = reader.aws.call("ec2", "delete_vpc_endpoints", VpcEndpointIds=[resource.id])
         raise_unsuccessful(reply, "DeleteVpcEndpoints")

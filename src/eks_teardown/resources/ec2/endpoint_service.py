@@ -7,8 +7,8 @@ from eks_teardown.resources.ec2.base import Listing, raise_unsuccessful
 from eks_teardown.resources.ec2.indexed import IndexedEc2Kind
 from eks_teardown.resources.elb.load_balancer import id_in
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import ENDPOINT, ENDPOINT_SERVICE, LOAD_BALANCER
-from eks_teardown.resources.reader import Reader
 
 _DELETE = "ec2:DeleteVpcEndpointServiceConfigurations"
 _ENDED = ("deleted", "rejected", "failed", "expired")
@@ -26,17 +26,16 @@ class EndpointService(IndexedEc2Kind):
     reads = (
         "ec2:DescribeVpcEndpointServiceConfigurations",
         "ec2:DescribeVpcEndpointConnections",
-        "ec2:DescribeTags",
         "tag:GetResources",
     )
     grants = (Grant((_DELETE,), ("ec2:vpc-endpoint-service/*",)),)
     stack_actions = (_DELETE,)
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         resource = super().read(reader, identifier)
         return _with_connections(resource, reader) if resource else None
 
-    def describe(self, reader: Reader, item: Item) -> Resource | None:
+    def describe(self, reader: Lookup, item: Item) -> Resource | None:
         state = item["ServiceState"].lower()
         if state == "deleted":
             return None
@@ -44,12 +43,12 @@ class EndpointService(IndexedEc2Kind):
         uses = refs(LOAD_BALANCER, *map(id_in, balancers))
         return self.build(reader, item, status=state, leaving=state == "deleting", uses=uses)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reply = reader.aws.call("ec2", "delete_vpc_endpoint_service_configurations", ServiceIds=[resource.id])
         raise_unsuccessful(reply, "DeleteVpcEndpointServiceConfigurations")
 
 
-def _with_connections(resource: Resource, reader: Reader) -> Resource:
+def _with_connections(resource: Resource, reader: Lookup) -> Resource:
     to_it = [{"Name": "service-id", "Values": [resource.id]}]
     items = reader.aws.items(
         "ec2", "describe_vpc_endpoint_connections", "VpcEndpointConnections", Filters=to_it

@@ -3,8 +3,8 @@ from dataclasses import replace
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, raise_unsuccessful
 from eks_teardown.resources.kind import IN_VPC, Item, TerraformType, name_in, on_any, ref_if, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import BUCKET, FLOW_LOG, INTERFACE, LOG_GROUP, ROLE, SUBNET, VPC
-from eks_teardown.resources.reader import Reader
 
 _WATCHED = {"vpc": VPC, "subnet": SUBNET, "eni": INTERFACE}
 
@@ -22,7 +22,7 @@ class FlowLog(Ec2Kind):
     reads = ("ec2:DescribeFlowLogs",)
     grants = (on_any(("ec2:DeleteFlowLogs",), ("ec2:vpc-flow-log/*",)),)
 
-    def describe(self, reader: Reader, item: Item) -> Resource:
+    def describe(self, reader: Lookup, item: Item) -> Resource:
         watched_id = item.get("ResourceId", "")
         kind = _WATCHED.get(watched_id.partition("-")[0])
         watched = refs(kind, watched_id) if kind else ()
@@ -44,7 +44,7 @@ class FlowLog(Ec2Kind):
         # Someone else's, such as a security team's: it records to the very end, and never blocks a delete.
         return replace(resource, follows=watched, after=watched)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         raise_unsuccessful(
             reader.aws.call("ec2", "delete_flow_logs", FlowLogIds=[resource.id]), "DeleteFlowLogs"
         )

@@ -4,26 +4,16 @@ import re
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-from eks_teardown.model import Resource, ref
-from eks_teardown.resources.ec2.base import Ec2Kind, has_tags
+from eks_teardown.model import Resource
+from eks_teardown.resources.ec2.base import Ec2Kind
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Item, Unique, tags_of
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 
 class IndexedEc2Kind(Indexed, Ec2Kind):
-    """Where a read is denied, these fall back on DescribeTags, which every release's role may call."""
-
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("ec2", f"{self.name.removeprefix('ec2:')}/{identifier}")
-
-    def is_absent(self, reader: Reader, identifier: str) -> bool:
-        """What the tag index listed had tags. What only a state lists may never have had any."""
-        in_state = ref(self.name, identifier) in reader.record.request.managed
-        return self.is_ec2s_id(identifier) and not in_state and not has_tags(reader, identifier)
-
-    def is_confirmed(self, reader: Reader, identifier: str) -> bool:
-        return self.is_ec2s_id(identifier) and has_tags(reader, identifier)
 
     def is_ec2s_id(self, identifier: str) -> bool:
         return bool(re.fullmatch(rf"{self.id_prefix}-([0-9a-f]{{8}}|[0-9a-f]{{17}})", identifier))
@@ -35,16 +25,16 @@ class NamedEc2Kind(IndexedEc2Kind):
     name_key: ClassVar[str]
     unique = Unique.ID
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         return {resource.id: resource for resource in super().find(reader)}.values()
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         key = self.listing.id_key if self.is_ec2s_id(identifier) else self.name_key
         wanted: dict[str, Any] = {f"{key}s": [identifier]}
         items = reader.aws.items("ec2", self.listing.operation, self.listing.key, **wanted)
         return next(iter(self._described(reader, items)), None)
 
-    def build(self, reader: Reader, item: Item, **fields: Any) -> Resource:
+    def build(self, reader: Lookup, item: Item, **fields: Any) -> Resource:
         name, ec2s_id = item[self.name_key], item[self.listing.id_key]
         fields |= {"arn": self.arn_of(reader, ec2s_id), "remedy": self.listing.command(reader, ec2s_id)}
         return self.resource(reader, name, tags_of(item.get("Tags")), unique_id=ec2s_id, **fields)

@@ -16,7 +16,7 @@ from eks_teardown.resources.kind import (
     refs,
     tags_of,
 )
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.tags import claims
 
 _TERMINATE = Grant(("ec2:TerminateInstances",), ("ec2:instance/*",))
@@ -24,10 +24,10 @@ _EACH_VCPU = "instance, each vCPU, priced as t3.medium"
 
 
 class _InReservations(Listing):
-    def everything(self, reader: Reader) -> list[Item]:
+    def everything(self, reader: Lookup) -> list[Item]:
         return [item for reservation in super().everything(reader) for item in reservation["Instances"]]
 
-    def by_id(self, reader: Reader, identifier: str) -> list[Item]:
+    def by_id(self, reader: Lookup, identifier: str) -> list[Item]:
         return [
             item for reservation in super().by_id(reader, identifier) for item in reservation["Instances"]
         ]
@@ -51,12 +51,12 @@ class Instance(Ec2Kind):
     reads = ("ec2:DescribeInstances", "ec2:DescribeInstanceAttribute")
     grants = (_TERMINATE, in_place_of_owned(_TERMINATE, {"karpenter.sh/managed-by": "{cluster}"}))
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         for resource in super().find(reader):
             with unless_gone():
                 yield _with_protection(resource, reader)
 
-    def describe(self, reader: Reader, item: Item) -> Resource | None:
+    def describe(self, reader: Lookup, item: Item) -> Resource | None:
         state, tags = item["State"]["Name"], tags_of(item.get("Tags"))
         if state == "terminated":
             return None
@@ -86,11 +86,11 @@ class Instance(Ec2Kind):
             hourly_cost=self.prices[_EACH_VCPU] * vcpus,
         )
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "terminate_instances", InstanceIds=[resource.id])
 
 
-def _with_protection(resource: Resource, reader: Reader) -> Resource:
+def _with_protection(resource: Resource, reader: Lookup) -> Resource:
     if resource.part_of or resource.leaving or not reader.may_be_ours(resource):
         return resource
     reply = reader.aws.call(

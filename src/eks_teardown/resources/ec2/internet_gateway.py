@@ -5,6 +5,7 @@ from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Resource, split_ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import IN_VPC, Grant, Item, TerraformType, on_any, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import (
     CLASSIC_LOAD_BALANCER,
     INTERFACE,
@@ -15,7 +16,6 @@ from eks_teardown.resources.names import (
     ROUTE_TABLE,
     VPC,
 )
-from eks_teardown.resources.reader import Reader
 
 _MAY_BE_PUBLIC = (INTERFACE, NAT_GATEWAY, LOAD_BALANCER, CLASSIC_LOAD_BALANCER)
 
@@ -36,7 +36,7 @@ class InternetGateway(Ec2Kind):
         on_any(("ec2:DetachInternetGateway",), ("ec2:vpc/*",)),
     )
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         # It cannot be detached while anything in the VPC has a public address.
         public: dict[str, list[str]] = {}
         for user in (resource for kind in _MAY_BE_PUBLIC for resource in reader.of(kind)):
@@ -50,11 +50,11 @@ class InternetGateway(Ec2Kind):
             )
             yield replace(resource, used_by=users, relies_on=routes)
 
-    def describe(self, reader: Reader, item: Item) -> Resource:
+    def describe(self, reader: Lookup, item: Item) -> Resource:
         vpcs = refs(VPC, *(attachment.get("VpcId") for attachment in item.get("Attachments", ())))
         return self.build(reader, item, vpc=next(iter(vpcs), ""), uses=vpcs, fixture=True)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         for vpc in resource.uses:
             with unless_gone():
                 ids = {"InternetGatewayId": resource.id, "VpcId": split_ref(vpc)[1]}

@@ -2,8 +2,8 @@ from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Listing
 from eks_teardown.resources.ec2.indexed import NamedEc2Kind
 from eks_teardown.resources.kind import Grant, Item, TerraformType
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY_PAIR
-from eks_teardown.resources.reader import Reader
 
 
 class KeyPair(NamedEc2Kind):
@@ -14,12 +14,12 @@ class KeyPair(NamedEc2Kind):
     id_prefix = "key"
     name_key = "KeyName"
     listing = Listing("describe_key_pairs", "KeyPairs", "KeyPairId", page_size=None)
-    reads = ("ec2:DescribeKeyPairs", "ec2:DescribeTags", "tag:GetResources")
+    reads = ("ec2:DescribeKeyPairs", "tag:GetResources")
     grants = (Grant(("ec2:DeleteKeyPair",), ("ec2:key-pair/*",)),)
     stack_actions = ("ec2:DeleteKeyPair",)
 
-    def describe(self, reader: Reader, item: Item) -> Resource:
+    def describe(self, reader: Lookup, item: Item) -> Resource:
         return self.build(reader, item, created=item.get("CreateTime"))
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "delete_key_pair", KeyPairId=resource.unique_id)

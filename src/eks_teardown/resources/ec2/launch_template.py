@@ -6,6 +6,7 @@ from eks_teardown.model import CLUSTER, NODEGROUP, Ref, Resource
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
 from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, name_in, only_hold, refs, tags_of
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import (
     INSTANCE_PROFILE,
     KEY_PAIR,
@@ -13,7 +14,6 @@ from eks_teardown.resources.names import (
     PLACEMENT_GROUP,
     SECURITY_GROUP,
 )
-from eks_teardown.resources.reader import Reader
 from eks_teardown.tags import claims
 
 
@@ -35,7 +35,7 @@ class LaunchTemplate(Ec2Kind):
     reads = ("ec2:DescribeLaunchTemplates", "ec2:DescribeLaunchTemplateVersions")
     grants = (Grant(("ec2:DeleteLaunchTemplate",), ("ec2:launch-template/*",)),)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         # What a template names costs a call, and matters only if the template is to be kept usable.
         for resource in super().find(reader):
             yield (
@@ -44,7 +44,7 @@ class LaunchTemplate(Ec2Kind):
                 else resource
             )
 
-    def describe(self, reader: Reader, item: Item) -> Resource:
+    def describe(self, reader: Lookup, item: Item) -> Resource:
         return self.build(
             reader,
             item,
@@ -55,15 +55,15 @@ class LaunchTemplate(Ec2Kind):
             lingers=item.get("Operator", {}).get("Managed"),
         )
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         items = self.listing.everything(reader)
         return (self.describe(reader, item) for item in items if item.get("LaunchTemplateName") == name)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "delete_launch_template", LaunchTemplateId=resource.id)
 
 
-def _named_in(reader: Reader, template: Resource) -> tuple[Ref, ...]:
+def _named_in(reader: Lookup, template: Resource) -> tuple[Ref, ...]:
     named: list[Ref] = []
     with unless_gone():
         for version in reader.aws.items(

@@ -1,6 +1,7 @@
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, footing
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import (
     ADDRESS,
     INTERNET_GATEWAY,
@@ -10,7 +11,6 @@ from eks_teardown.resources.names import (
     SUBNET,
     VPC,
 )
-from eks_teardown.resources.reader import Reader
 
 _GATEWAY = "NAT gateway"
 
@@ -30,7 +30,7 @@ class NatGateway(Ec2Kind):
     reads = ("ec2:DescribeNatGateways",)
     grants = (Grant(("ec2:DeleteNatGateway",), ("ec2:natgateway/*",)),)
 
-    def describe(self, reader: Reader, item: Item) -> Resource | None:
+    def describe(self, reader: Lookup, item: Item) -> Resource | None:
         if item["State"] in ("deleted", "failed"):
             return None
         addresses = refs(ADDRESS, *(one.get("AllocationId") for one in item.get("NatGatewayAddresses", ())))
@@ -46,5 +46,5 @@ class NatGateway(Ec2Kind):
             hourly_cost=self.prices[_GATEWAY],
         )
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "delete_nat_gateway", NatGatewayId=resource.id)

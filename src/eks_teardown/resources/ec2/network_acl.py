@@ -1,8 +1,8 @@
 from eks_teardown.model import Resource, ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import NETWORK, NETWORK_ACL, SUBNET, VPC
-from eks_teardown.resources.reader import Reader
 
 
 class NetworkAcl(Ec2Kind):
@@ -17,11 +17,11 @@ class NetworkAcl(Ec2Kind):
     reads = ("ec2:DescribeNetworkAcls",)
     grants = (Grant(("ec2:DeleteNetworkAcl",), ("ec2:network-acl/*",)),)
 
-    def describe(self, reader: Reader, item: Item) -> Resource:
+    def describe(self, reader: Lookup, item: Item) -> Resource:
         vpc = ref(VPC, item["VpcId"])
         subnets = refs(SUBNET, *(association.get("SubnetId") for association in item.get("Associations", ())))
         part_of = vpc if item.get("IsDefault") else ""
         return self.build(reader, item, part_of=part_of, uses=(vpc,), used_by=subnets, fixture=True)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "delete_network_acl", NetworkAclId=resource.id)

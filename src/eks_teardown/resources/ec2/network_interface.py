@@ -10,7 +10,7 @@ from eks_teardown.resources import names
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing, footing
 from eks_teardown.resources.ec2.nat_gateway import NatGateway
 from eks_teardown.resources.kind import Item, TerraformType, on_any, refs
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.registry import kinds
 from eks_teardown.tags import claims
 
@@ -39,7 +39,7 @@ class NetworkInterface(Ec2Kind):
     # The CNI names its cluster in a tag only when it has been told the name.
     grants = (on_any(("ec2:DeleteNetworkInterface",), ("ec2:network-interface/*",)),)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         gateways = _nat_gateways_by_interface(reader)
         instances = {instance.ref for instance in reader.of(names.INSTANCE)}
         of_nodegroups = {part for nodegroup in reader.of(NODEGROUP) for part in nodegroup.parts}
@@ -57,7 +57,7 @@ class NetworkInterface(Ec2Kind):
             else:
                 yield resource
 
-    def describe(self, reader: Reader, item: Item) -> Resource:
+    def describe(self, reader: Lookup, item: Item) -> Resource:
         description, attachment = item.get("Description") or "", item.get("Attachment") or {}
         instance = refs(names.INSTANCE, attachment.get("InstanceId"))
         goes_with_instance = attachment.get("DeleteOnTermination") or attachment.get("DeviceIndex") == 0
@@ -105,12 +105,12 @@ class NetworkInterface(Ec2Kind):
             return replace(resource, claim=f"EKS made it for {reader.cluster}", controlled=True)
         return resource
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "delete_network_interface", NetworkInterfaceId=resource.id)
 
 
-def owners_in_our_subnets(reader: Reader, kind: str) -> set[str]:
-    """For a kind that is never listed. Unless it reads these, a stranger's would pass for gone."""
+def owners_in_our_subnets(reader: Lookup, kind: str) -> set[str]:
+    """A kind that is never listed must read these, or a stranger's would pass for gone."""
     ours = {subnet.ref for subnet in reader.of(names.SUBNET) if reader.may_be_ours(subnet)}
     attached = (
         i for i in reader.of(names.INTERFACE) if i.status != "available" and ours.intersection(i.uses)
@@ -137,7 +137,7 @@ def _kind_in(description: str) -> str:
     )
 
 
-def _of_an_unnamed_owner(resource: Resource, candidates: list[Resource], reader: Reader) -> Resource:
+def _of_an_unnamed_owner(resource: Resource, candidates: list[Resource], reader: Lookup) -> Resource:
     """Its owner has the same security groups. Of several, a stranger's wins. With none, it is going."""
     groups = sorted(used for used in resource.uses if used.startswith(f"{names.SECURITY_GROUP} "))
     owners = sorted((c for c in candidates if c.facts["interface_groups"] == groups), key=reader.may_be_ours)
@@ -151,7 +151,7 @@ def _whose(item: Item) -> str:
     return ", ".join(filter(None, words))
 
 
-def _nat_gateways_by_interface(reader: Reader) -> dict[str, Ref]:
+def _nat_gateways_by_interface(reader: Lookup) -> dict[str, Ref]:
     """Deleted gateways too: they stay listed for a while, and their interfaces may outlast them."""
     return {
         address["NetworkInterfaceId"]: ref(names.NAT_GATEWAY, gateway["NatGatewayId"])
@@ -172,7 +172,7 @@ def _as_stray(resource: Resource) -> Resource:
     return replace(resource, follows=leaders, follows_all=True, phase=phase)
 
 
-def _as_orphan(resource: Resource, reader: Reader, instances: set[Ref]) -> Resource:
+def _as_orphan(resource: Resource, reader: Lookup, instances: set[Ref]) -> Resource:
     """A pod interface belongs to its node while that lives, and then to what it stands in."""
     node = resource.facts["node"] or resource.tags.get("node.k8s.amazonaws.com/instance_id")
     if nodes := instances.intersection((*resource.used_by, *refs(names.INSTANCE, node))):

@@ -2,8 +2,8 @@ from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Listing
 from eks_teardown.resources.ec2.indexed import NamedEc2Kind
 from eks_teardown.resources.kind import Grant, Item, TerraformType
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import PLACEMENT_GROUP
-from eks_teardown.resources.reader import Reader
 
 
 class PlacementGroup(NamedEc2Kind):
@@ -15,13 +15,13 @@ class PlacementGroup(NamedEc2Kind):
     name_key = "GroupName"
     listing = Listing("describe_placement_groups", "PlacementGroups", "GroupId", page_size=None)
     not_found = ("InvalidPlacementGroup*.Unknown", "*NotFound*")
-    reads = ("ec2:DescribePlacementGroups", "ec2:DescribeTags", "tag:GetResources")
+    reads = ("ec2:DescribePlacementGroups", "tag:GetResources")
     grants = (Grant(("ec2:DeletePlacementGroup",), ("ec2:placement-group/*",)),)
     stack_actions = ("ec2:DeletePlacementGroup",)
 
-    def describe(self, reader: Reader, item: Item) -> Resource | None:
+    def describe(self, reader: Lookup, item: Item) -> Resource | None:
         state = item["State"]
         return None if state == "deleted" else self.build(reader, item, leaving=state == "deleting")
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "delete_placement_group", GroupName=resource.id)

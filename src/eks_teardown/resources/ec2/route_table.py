@@ -3,7 +3,7 @@ from eks_teardown.model import Ref, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 _TARGETS = {
     "igw": names.INTERNET_GATEWAY,
@@ -34,7 +34,7 @@ class RouteTable(Ec2Kind):
         ),
     )
 
-    def describe(self, reader: Reader, item: Item) -> Resource:
+    def describe(self, reader: Lookup, item: Item) -> Resource:
         vpc, associations = ref(names.VPC, item["VpcId"]), item.get("Associations", [])
         return self.build(
             reader,
@@ -48,7 +48,7 @@ class RouteTable(Ec2Kind):
             facts={"associations": [association["RouteTableAssociationId"] for association in associations]},
         )
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         # What is left associates it with a gateway, or with a subnet that only a store keeps.
         for association in resource.facts["associations"]:
             with unless_gone():

@@ -15,8 +15,8 @@ from eks_teardown.resources.kind import (
     refs,
     tags_of,
 )
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import NETWORK, SECURITY_GROUP, VPC
-from eks_teardown.resources.reader import Reader
 from eks_teardown.tags import claims
 
 _DELETE = Grant(("ec2:DeleteSecurityGroup",), ("ec2:security-group/*",))
@@ -39,7 +39,7 @@ class SecurityGroup(Ec2Kind):
     reads = ("ec2:DescribeSecurityGroups",)
     grants = (_DELETE, replace(_DELETE, fence=Fence.CODE, tags={"GuardDutyManaged": "true"}))
 
-    def describe(self, reader: Reader, item: Item) -> Resource:
+    def describe(self, reader: Lookup, item: Item) -> Resource:
         name, vpc = item["GroupName"], item.get("VpcId")
         guardduty = (
             name == f"GuardDutyManagedSecurityGroup-{vpc}"
@@ -62,12 +62,12 @@ class SecurityGroup(Ec2Kind):
             replace(resource, controlled=True) if resource.claim and name.startswith("k8s-elb-") else resource
         )
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         vpcs = (
             [within] if within else [v["VpcId"] for v in Vpc.listing.everything(reader) if v.get("IsDefault")]
         )
         items = (item for item in self.listing.everything(reader) if item.get("VpcId") in vpcs)
         return (self.describe(reader, item) for item in items if item["GroupName"].lower() == name)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "delete_security_group", GroupId=resource.id)

@@ -15,8 +15,8 @@ from eks_teardown.resources.kind import (
     only_hold,
     refs,
 )
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import SECURITY_GROUP
-from eks_teardown.resources.reader import Reader
 from eks_teardown.tags import claims
 
 _ID = "security_group_rule_id"
@@ -46,7 +46,7 @@ class SecurityGroupRule(Ec2Kind):
     grants = (on_any(_REVOKES, _GROUPS, Grant(_REVOKES, _GROUPS, Fence.NAME, {claims.EKS.key: "{cluster}"})),)
     stack_actions = _REVOKES
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         groups = {group.ref: group for group in reader.of(SECURITY_GROUP)}
         of_nodegroups = {part for nodegroup in reader.of(NODEGROUP) for part in nodegroup.parts}
         for rule in super().find(reader):
@@ -59,7 +59,7 @@ class SecurityGroupRule(Ec2Kind):
             elif named or only_hold(reader, rule.tags) or (reader.may_be_ours(rule) and not group_is_ours):
                 yield replace(rule, vpc=vpc)
 
-    def describe(self, reader: Reader, item: Item) -> Resource:
+    def describe(self, reader: Lookup, item: Item) -> Resource:
         owner, named = item["GroupId"], item.get("ReferencedGroupInfo", {}).get("GroupId")
         revoke = f"revoke-security-group-{'egress' if item['IsEgress'] else 'ingress'}"
         ids = ("--group-id", owner, "--security-group-rule-ids", item["SecurityGroupRuleId"])
@@ -78,6 +78,6 @@ class SecurityGroupRule(Ec2Kind):
         """The older type's own id is a hash."""
         return get(_ID), ""
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         operation = f"revoke_security_group_{'egress' if resource.facts['egress'] else 'ingress'}"
         reader.aws.call("ec2", operation, GroupId=resource.facts["group"], SecurityGroupRuleIds=[resource.id])

@@ -3,11 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from botocore.exceptions import ClientError
-
-from eks_teardown.aws.calls import explain, is_denied
 from eks_teardown.model import CLUSTER, DataClass, Resource, ref
-from eks_teardown.resources.ec2.base import has_tags
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import (
     Grant,
@@ -18,8 +14,8 @@ from eks_teardown.resources.kind import (
     opted_in,
     tags_of,
 )
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, VOLUME, key_refs
-from eks_teardown.resources.reader import Reader
 from eks_teardown.tags import claims
 
 _OPTED_IN = opted_in(DataClass.SNAPSHOTS)
@@ -46,23 +42,23 @@ class Snapshot(Indexed):
     opt_in_reads = (opt_in_read(data_class, "ec2:DescribeImages"),)
     grants = (Grant(("ec2:DeleteSnapshot",), ("ec2:snapshot/*",), when=_OPTED_IN),)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         """An account can have very many, so they are listed only as a key's turn comes."""
         keys = {key.ref for key in reader.of(KEY) if reader.may_be_ours(key) and not key.spent}
         of_cluster = {used for cluster in reader.of(CLUSTER) for used in cluster.uses}
-        items = _all(reader) if keys and (reader.record.request.dry_run or keys - of_cluster) else None
-        if items is None:
+        if not (keys and (reader.record.request.dry_run or keys - of_cluster)):
             yield from super().find(reader)
             return
         remembered = reader.remembered(self.name)
-        for item in items:
+        mine = {"OwnerIds": ["self"], "PaginationConfig": {"PageSize": 1000}}
+        for item in reader.items("ec2", "describe_snapshots", "Snapshots", **mine):
             resource = self._describe(reader, item)
             if reader.may_be_ours(resource):
                 yield _with_images(reader, resource)
             elif resource.id in remembered or keys.intersection(resource.uses):
                 yield replace(resource, spared="it is not the run's", spared_by_choice=True)
 
-    def named_by_others(self, reader: Reader) -> Iterable[str]:
+    def named_by_others(self, reader: Lookup) -> Iterable[str]:
         """The tagging API needs a call for each claim. EC2's own index takes them all in one."""
         if reader.of(CLUSTER) and not reader.record.request.dry_run:
             return ()  # they wait for the cluster
@@ -73,20 +69,17 @@ class Snapshot(Indexed):
         tags = reader.aws.items("ec2", "describe_tags", "Tags", Filters=filters)
         return (tag["ResourceId"] for tag in tags if (tag["Key"], tag["Value"]) in pairs)
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         items = reader.aws.items("ec2", "describe_snapshots", "Snapshots", SnapshotIds=[identifier])
         return _with_images(reader, self._describe(reader, items[0])) if items else None
 
-    def is_absent(self, reader: Reader, identifier: str) -> bool:
-        return not has_tags(reader, identifier)
-
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "delete_snapshot", SnapshotId=resource.id)
 
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("ec2", f"snapshot/{identifier}")
 
-    def _describe(self, reader: Reader, item: Item) -> Resource:
+    def _describe(self, reader: Lookup, item: Item) -> Resource:
         name, tags, size = item["SnapshotId"], tags_of(item.get("Tags")), item.get("VolumeSize", 0)
         resource = self.resource(
             reader,
@@ -106,21 +99,7 @@ class Snapshot(Indexed):
         return resource
 
 
-def _all(reader: Reader) -> list[Item] | None:
-    try:
-        paging = {"PageSize": 1000}
-        return reader.items(
-            "ec2", "describe_snapshots", "Snapshots", OwnerIds=["self"], PaginationConfig=paging
-        )
-    except ClientError as error:
-        # A role made for an earlier release lacks the right, and must work as it did.
-        if is_denied(error) and set(reader.config.delete_data) <= {DataClass.VOLUMES}:
-            reader.unasked.append(f"Did not check that no snapshot needs the key: {explain(error)}")
-            return None
-        raise
-
-
-def _why_meant_to_stay(reader: Reader, resource: Resource, item: Item) -> str:
+def _why_meant_to_stay(reader: Lookup, resource: Resource, item: Item) -> str:
     if manager := next((who for key, who in _MANAGERS.items() if key in resource.tags), ""):
         return f"{manager} manages it"
     of_volume = reader.options_in_state(ref(VOLUME, item.get("VolumeId", ""))) or {}
@@ -128,7 +107,7 @@ def _why_meant_to_stay(reader: Reader, resource: Resource, item: Item) -> str:
     return "it is a final snapshot" if is_final else ""
 
 
-def _with_images(reader: Reader, resource: Resource) -> Resource:
+def _with_images(reader: Lookup, resource: Resource) -> Resource:
     if resource.spared or not _OPTED_IN(reader.config):
         return resource
     images = reader.aws.items(

@@ -4,8 +4,8 @@ from ipaddress import IPv4Network
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import IN_VPC, Grant, Item, TerraformType, Unique, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import NETWORK, SUBNET, VPC
-from eks_teardown.resources.reader import Reader
 
 
 class Subnet(Ec2Kind):
@@ -22,18 +22,18 @@ class Subnet(Ec2Kind):
     reads = ("ec2:DescribeSubnets",)
     grants = (Grant(("ec2:DeleteSubnet",), ("ec2:subnet/*",)),)
 
-    def describe(self, reader: Reader, item: Item) -> Resource:
+    def describe(self, reader: Lookup, item: Item) -> Resource:
         spared = "it is its zone's default subnet" if item.get("DefaultForAz") else ""
         return self.build(
             reader, item, uses=refs(VPC, item["VpcId"]), fixture=True, spared=spared, adopted=bool(spared)
         )
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         """The name is an address range."""
         items = (item for item in self.listing.everything(reader) if item["VpcId"] == within)
         return (self.describe(reader, item) for item in items if _overlap(item.get("CidrBlock", ""), name))
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "delete_subnet", SubnetId=resource.id)
 
 

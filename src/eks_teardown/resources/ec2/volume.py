@@ -1,8 +1,8 @@
 from eks_teardown.model import CLUSTER, NODEGROUP, DataClass, Resource
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
 from eks_teardown.resources.kind import Grant, Item, TerraformType, aws_command, opted_in, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import INSTANCE, KEY, VOLUME, key_refs
-from eks_teardown.resources.reader import Reader
 from eks_teardown.tags import claims
 
 _DELETE = Grant(("ec2:DeleteVolume",), ("ec2:volume/*",), when=opted_in(DataClass.VOLUMES))
@@ -26,7 +26,7 @@ class Volume(Ec2Kind):
     reads = ("ec2:DescribeVolumes",)
     grants = (_DELETE,)
 
-    def describe(self, reader: Reader, item: Item) -> Resource | None:
+    def describe(self, reader: Lookup, item: Item) -> Resource | None:
         if item["State"] == "deleted":
             return None
         attachments, size = item.get("Attachments", []), item.get("Size", 0)
@@ -48,5 +48,5 @@ class Volume(Ec2Kind):
             hourly_cost=size * self.prices[_GP3 if gp3 else _OTHER],
         )
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "delete_volume", VolumeId=resource.id)

@@ -1,8 +1,8 @@
 from eks_teardown.model import Resource, ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
 from eks_teardown.resources.kind import Grant, Item, TerraformType
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import HOSTED_ZONE, NETWORK, VPC
-from eks_teardown.resources.reader import Reader
 
 
 class Vpc(Ec2Kind):
@@ -18,9 +18,9 @@ class Vpc(Ec2Kind):
     reads = ("ec2:DescribeVpcs",)
     grants = (Grant(("ec2:DeleteVpc",), ("ec2:vpc/*",)),)
 
-    def describe(self, reader: Reader, item: Item) -> Resource:
+    def describe(self, reader: Lookup, item: Item) -> Resource:
         spared = "it is the region's default VPC" if item.get("IsDefault") else ""
         return self.build(reader, item, vpc=ref(VPC, item["VpcId"]), spared=spared, adopted=bool(spared))
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "delete_vpc", VpcId=resource.id)

@@ -14,8 +14,8 @@ from eks_teardown.resources.kind import (
     opted_in,
     tags_of,
 )
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
-from eks_teardown.resources.reader import Reader
 
 _OPTED_IN = opted_in(DataClass.REPOSITORIES)
 _EACH_GB = "repository, each GB"
@@ -36,7 +36,7 @@ class Repository(Indexed):
     opt_in_reads = (opt_in_read(data_class, "ecr:DescribeImages", "ecr:ListTagsForResource"),)
     grants = (Grant(("ecr:DeleteRepository",), ("ecr:repository/*",), when=_OPTED_IN),)
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         items = reader.aws.items("ecr", "describe_repositories", "repositories", repositoryNames=[identifier])
         if not items:
             return None
@@ -44,7 +44,7 @@ class Repository(Indexed):
         resource = self.resource(
             reader,
             identifier,
-            # Without the opt-in it stays whatever its tags, so it takes no right that older roles lack.
+            # Without the opt-in it stays whatever its tags, and our roles may not read them.
             _tags_of(reader, arn) if is_opted_in else reader.hints().get(arn, {}),
             arn=arn,
             created=items[0].get("createdAt"),
@@ -53,15 +53,15 @@ class Repository(Indexed):
         )
         return self._with_images(reader, resource) if is_opted_in else resource
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call(
             "ecr", "delete_repository", repositoryName=resource.id, force=_may_force(reader, resource)
         )
 
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("ecr", f"repository/{identifier}")
 
-    def _with_images(self, reader: Reader, resource: Resource) -> Resource:
+    def _with_images(self, reader: Lookup, resource: Resource) -> Resource:
         page = reader.aws.call("ecr", "describe_images", repositoryName=resource.id, maxResults=1000)
         images, has_more = page["imageDetails"], "nextToken" in page
         size = sum(image.get("imageSizeInBytes", 0) for image in images)
@@ -75,10 +75,10 @@ class Repository(Indexed):
         )
 
 
-def _tags_of(reader: Reader, arn: str) -> dict[str, str]:
+def _tags_of(reader: Lookup, arn: str) -> dict[str, str]:
     return tags_of(reader.aws.call("ecr", "list_tags_for_resource", resourceArn=arn).get("tags"))
 
 
-def _may_force(reader: Reader, resource: Resource) -> bool:
+def _may_force(reader: Lookup, resource: Resource) -> bool:
     options = reader.options_in_state(resource.ref)
     return options is None or options["force_delete"] == "true"

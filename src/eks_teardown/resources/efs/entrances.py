@@ -21,7 +21,7 @@ from eks_teardown.resources.kind import (
     refs,
     tags_of,
 )
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 
 class _Entrance(Indexed):
@@ -30,7 +30,7 @@ class _Entrance(Indexed):
     data_class = DataClass.FILE_SYSTEMS
     may_use = (FileSystem.name,)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         listed: dict[str, Resource] = {}
         for system in reader.of(FileSystem.name) if OPTED_IN(reader.config) else ():
             if reader.may_be_ours(system) and not system.unreadable:
@@ -41,24 +41,21 @@ class _Entrance(Indexed):
         yield from listed.values()
         yield from self.find_but(reader, set(listed))
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         return next(iter(self._matching(reader, **{f"{self.noun}Id": identifier})), None)
 
-    def is_confirmed(self, reader: Reader, identifier: str) -> bool:
-        return OPTED_IN(reader.config)
-
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         params: dict[str, Any] = {f"{self.noun}Id": resource.id}
         reader.aws.call("efs", xform_name(f"Delete{self.noun}"), **params)
 
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("elasticfilesystem", f"{xform_name(self.noun, '-')}/{identifier}")
 
-    def _matching(self, reader: Reader, **wanted: Any) -> list[Resource]:
+    def _matching(self, reader: Lookup, **wanted: Any) -> list[Resource]:
         items = reader.aws.items("efs", xform_name(f"Describe{self.noun}s"), f"{self.noun}s", **wanted)
         return [self._describe(reader, item) for item in items if item["LifeCycleState"] != "deleted"]
 
-    def _describe(self, reader: Reader, item: Item) -> Resource:
+    def _describe(self, reader: Lookup, item: Item) -> Resource:
         identifier, system = item[f"{self.noun}Id"], refs(FileSystem.name, item["FileSystemId"])
         word = xform_name(self.noun, "-")
         return self.resource(

@@ -19,7 +19,7 @@ from eks_teardown.resources.kind import (
     opted_in,
     tags_of,
 )
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 OPTED_IN = opted_in(DataClass.FILE_SYSTEMS)
 _EACH_GB = "file system, each GB, priced as Standard"
@@ -45,7 +45,7 @@ class FileSystem(Indexed):
         Grant(("elasticfilesystem:DeleteFileSystem",), ("elasticfilesystem:file-system/*",), when=OPTED_IN),
     )
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         for resource in super().find(reader):
             # These tell where it is mounted, with no call and no right of their own.
             mounts = [
@@ -57,26 +57,26 @@ class FileSystem(Indexed):
                 resource, parts=tuple(one.ref for one in mounts), vpc=mounts[0].vpc if mounts else ""
             )
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         resource = next(self._matching(reader, FileSystemId=identifier), None)
         if resource and OPTED_IN(reader.config) and _is_replicated(reader, identifier):
             return replace(resource, spared="it is the source or the destination of a replication")
         return resource
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         return self._matching(reader, CreationToken=name)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("efs", "delete_file_system", FileSystemId=resource.id)
 
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("elasticfilesystem", f"file-system/{identifier}")
 
-    def _matching(self, reader: Reader, **wanted: Any) -> Iterator[Resource]:
+    def _matching(self, reader: Lookup, **wanted: Any) -> Iterator[Resource]:
         items = reader.aws.items("efs", "describe_file_systems", "FileSystems", **wanted)
         return (self._describe(reader, item) for item in items if item["LifeCycleState"] != "deleted")
 
-    def _describe(self, reader: Reader, item: Item) -> Resource:
+    def _describe(self, reader: Lookup, item: Item) -> Resource:
         identifier, size = item["FileSystemId"], item["SizeInBytes"]["Value"]
         return self.resource(
             reader,
@@ -94,7 +94,7 @@ class FileSystem(Indexed):
         )
 
 
-def _is_replicated(reader: Reader, identifier: str) -> bool:
+def _is_replicated(reader: Lookup, identifier: str) -> bool:
     """EFS would refuse to delete it, but only after its mount targets had gone."""
     with unless_gone(("ReplicationNotFound",)):
         call = ("efs", "describe_replication_configurations", "Replications")

@@ -10,7 +10,7 @@ from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import CLUSTER, Deletion, Phase, Ref, Resource, ref
 from eks_teardown.resources.eks.cluster import Cluster
 from eks_teardown.resources.kind import Item, Kind
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 
 class Attached(Kind):
@@ -20,10 +20,10 @@ class Attached(Kind):
     not_found = Cluster.not_found
     may_use = (CLUSTER,)
 
-    def names(self, reader: Reader) -> list[str]:
+    def names(self, reader: Lookup) -> list[str]:
         raise NotImplementedError
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         listed: list[str] = []
         if reader.of(CLUSTER):
             with unless_gone():
@@ -33,7 +33,7 @@ class Attached(Kind):
     def id_in_stack(self, physical_id: str, cluster: str) -> str:
         return physical_id.removeprefix(f"{cluster}/").removeprefix(f"{cluster}|")
 
-    def attached(self, reader: Reader, name: str, item: Item, uses: Iterable[Ref], **fields: Any) -> Resource:
+    def attached(self, reader: Lookup, name: str, item: Item, uses: Iterable[Ref], **fields: Any) -> Resource:
         return self.resource(
             reader,
             name,

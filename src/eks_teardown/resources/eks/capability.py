@@ -15,8 +15,8 @@ from eks_teardown.resources.kind import (
     name_in,
     refs,
 )
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import ROLE
-from eks_teardown.resources.reader import Reader
 
 
 class Capability(Attached):
@@ -28,10 +28,10 @@ class Capability(Attached):
     reads = ("eks:ListCapabilities", "eks:DescribeCapability")
     grants = (Grant(("eks:DeleteCapability",), ("eks:capability/{cluster}/*/*/*",), Fence.NAME),)
 
-    def names(self, reader: Reader) -> list[str]:
+    def names(self, reader: Lookup) -> list[str]:
         return _names(reader.aws, reader.cluster)
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         item = _described(reader.aws, reader.cluster, identifier)
         where = ("--cluster-name", reader.cluster, "--capability-name", identifier)
         return self.attached(
@@ -44,7 +44,7 @@ class Capability(Attached):
             remedy=aws_command(reader, "eks", "describe-capability", *where),
         )
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("eks", "delete_capability", clusterName=reader.cluster, capabilityName=resource.id)
 
 

@@ -13,7 +13,7 @@ from eks_teardown.resources.kind import (
     ref_if,
     refs,
 )
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 _IN_STATE = (
     "name",
@@ -48,10 +48,10 @@ class Cluster(Kind):
     reads = ("eks:DescribeCluster",)
     grants = (Grant(("eks:DeleteCluster",), ("eks:cluster/{cluster}",)),)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         return filter(None, [reader.read(ref(CLUSTER, reader.cluster))])
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         item = reader.aws.call("eks", "describe_cluster", name=identifier)["cluster"]
         network = item.get("resourcesVpcConfig", {})
         logging = item.get("logging", {}).get("clusterLogging", ())
@@ -78,7 +78,7 @@ class Cluster(Kind):
             remedy=aws_command(reader, "eks", "describe-cluster", "--name", identifier),
         )
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("eks", "delete_cluster", name=resource.id)
 
 

@@ -13,8 +13,8 @@ from eks_teardown.resources.kind import (
     name_in,
     refs,
 )
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import FARGATE_PROFILE, ROLE, SUBNET
-from eks_teardown.resources.reader import Reader
 
 
 class FargateProfile(Attached):
@@ -34,18 +34,18 @@ class FargateProfile(Attached):
     reads = ("eks:ListFargateProfiles", "eks:DescribeFargateProfile")
     grants = (Grant(("eks:DeleteFargateProfile",), ("eks:fargateprofile/{cluster}/*/*",), Fence.NAME),)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         # EKS deletes one at a time, so they queue behind any that is already going.
         queue = sorted(super().find(reader), key=lambda profile: (not profile.leaving, profile.id))
         for place, profile in enumerate(queue):
             yield replace(profile, after=tuple(earlier.ref for earlier in queue[:place]))
 
-    def names(self, reader: Reader) -> list[str]:
+    def names(self, reader: Lookup) -> list[str]:
         return reader.aws.items(
             "eks", "list_fargate_profiles", "fargateProfileNames", clusterName=reader.cluster
         )
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         item = reader.aws.call(
             "eks", "describe_fargate_profile", clusterName=reader.cluster, fargateProfileName=identifier
         )["fargateProfile"]
@@ -56,7 +56,7 @@ class FargateProfile(Attached):
             reader, identifier, item, fargate_footing(item), arn=arn, unique_id=arn, remedy=remedy
         )
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call(
             "eks", "delete_fargate_profile", clusterName=reader.cluster, fargateProfileName=resource.id
         )

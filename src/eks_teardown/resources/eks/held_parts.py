@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from eks_teardown.aws.calls import AWS_ERRORS
 from eks_teardown.model import CLUSTER, Resource, ref
 from eks_teardown.resources.kind import Kind, aws_command
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.tags.marks import Tags
 
 _LABELS = {
@@ -28,7 +28,7 @@ class HeldPart(Kind):
     taken_by = (CLUSTER,)
     reads = ("tag:GetResources", "eks:ListTagsForResource")
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         # EKS would take three listings and a call for each part, at every read. The tag index takes one.
         if not reader.of(CLUSTER):
             return
@@ -48,12 +48,12 @@ class HeldPart(Kind):
         if errors:
             raise errors[0]
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         arn = reader.aws.place.arn("eks", identifier)
         tags = reader.aws.call("eks", "list_tags_for_resource", resourceArn=arn).get("tags", {})
         return self._describe(reader, identifier, tags)
 
-    def _describe(self, reader: Reader, identifier: str, tags: Tags) -> Resource:
+    def _describe(self, reader: Lookup, identifier: str, tags: Tags) -> Resource:
         arn = reader.aws.place.arn("eks", identifier)
         return self.resource(
             reader,

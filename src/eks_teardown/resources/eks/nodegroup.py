@@ -12,7 +12,7 @@ from eks_teardown.resources.kind import (
     ref_if,
     refs,
 )
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.tags.claims import NODEGROUP_OF
 from eks_teardown.tags.marks import Tags
 
@@ -41,10 +41,10 @@ class Nodegroup(Attached):
     reads = ("eks:ListNodegroups", "eks:DescribeNodegroup")
     grants = (Grant(("eks:DeleteNodegroup",), ("eks:nodegroup/{cluster}/*/*",), Fence.NAME),)
 
-    def names(self, reader: Reader) -> list[str]:
+    def names(self, reader: Lookup) -> list[str]:
         return reader.aws.items("eks", "list_nodegroups", "nodegroups", clusterName=reader.cluster)
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         reply = reader.aws.call(
             "eks", "describe_nodegroup", clusterName=reader.cluster, nodegroupName=identifier
         )
@@ -69,7 +69,7 @@ class Nodegroup(Attached):
             remedy=aws_command(reader, "eks", "describe-nodegroup", *where, "--query", "nodegroup.health"),
         )
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("eks", "delete_nodegroup", clusterName=reader.cluster, nodegroupName=resource.id)
 
 
@@ -81,7 +81,7 @@ def nodegroup_footing(item: Item) -> tuple[Ref, ...]:
     )
 
 
-def nodegroup_named_in(tags: Tags, reader: Reader) -> Ref:
+def nodegroup_named_in(tags: Tags, reader: Lookup) -> Ref:
     """The node group of our cluster that EKS made a resource for, or nothing."""
     return (
         ref_if(NODEGROUP, tags.get("eks:nodegroup-name")) if NODEGROUP_OF.is_on(tags, reader.cluster) else ""

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws.calls import AWS_ERRORS, code_of, is_denied, is_gone, unless_gone
+from eks_teardown.aws.calls import AWS_ERRORS, code_of, is_gone, unless_gone
 from eks_teardown.model import CLUSTER, OTHER_CLUSTERS, Phase, Ref, Resource, split_ref
 from eks_teardown.resources import names
 from eks_teardown.resources.eks.capability import Capability, roles_of_capabilities
@@ -14,7 +14,7 @@ from eks_teardown.resources.eks.fargate_profile import fargate_footing
 from eks_teardown.resources.eks.nodegroup import nodegroup_footing
 from eks_teardown.resources.eks.pod_identity import POD_IDENTITY_READS, roles_of_pods
 from eks_teardown.resources.kind import Kind, ref_if
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.registry import kinds
 
 AT_ONCE = 8  # clusters, or regions
@@ -39,7 +39,7 @@ class Neighbours(Kind):
     may_use = (names.NETWORK, names.IAM, names.KEY, names.LAUNCH_TEMPLATE, names.LOG_GROUP)
     reads = READS
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         # Whatever we delete by the mark may be a neighbour's that shares it.
         if not anything_to_protect(reader, leftover_kinds()):
             return ()
@@ -56,8 +56,8 @@ class Neighbours(Kind):
         )
 
 
-def only_the_cluster_can_go(reader: Reader) -> bool:
-    """In this stage, with what EKS lists under it. No other cluster can stand on those."""
+def only_the_cluster_can_go(reader: Lookup) -> bool:
+    """No other cluster can stand on ours, or on what EKS lists under it."""
     if not (reader.for_cluster and reader.of(CLUSTER)):
         return False
     early = (k for k in kinds().values() if k.beside_cluster or Phase.EARLY in k.phases)
@@ -65,8 +65,8 @@ def only_the_cluster_can_go(reader: Reader) -> bool:
     return not any(t.phase is Phase.EARLY or (t.beside_cluster and reader.may_be_ours(t)) for t in resources)
 
 
-def _close_by(reader: Reader) -> list[str] | None:
-    """Those with our mark or in a VPC of ours, which change what the inventory notes. None if unsure."""
+def _close_by(reader: Lookup) -> list[str] | None:
+    """Clusters with our mark or in a VPC of ours change what the inventory notes. None means unsure."""
     vpcs = {vpc.ref for vpc in reader.of(names.VPC) if reader.may_be_ours(vpc)}
     vpcs.update(cluster.vpc for cluster in reader.of(CLUSTER))
     owners = (split_ref(card.part_of) for card in reader.of(names.INTERFACE) if card.vpc in vpcs)
@@ -82,18 +82,18 @@ def leftover_kinds() -> list[str]:
     return [kind.name for kind in kinds().values() if kind.grants and Phase.LEFTOVER in kind.phases]
 
 
-def anything_to_protect(reader: Reader, shared: Iterable[str]) -> bool:
+def anything_to_protect(reader: Lookup, shared: Iterable[str]) -> bool:
     known = {entry.ref for entry in reader.record.entries.values() if entry.proof}
     resources = (resource for kind in shared for resource in reader.of(kind) if not resource.spent)
     return any(reader.may_be_ours(resource) or resource.ref in known for resource in resources)
 
 
-def roles_of_ours(reader: Reader) -> list[Resource]:
+def roles_of_ours(reader: Lookup) -> list[Resource]:
     return [role for role in reader.of(names.ROLE) if reader.may_be_ours(role)]
 
 
 def neighbour(
-    reader: Reader, region: str, name: str, our_roles: list[Resource], *, only_if_marked: bool = False
+    reader: Lookup, region: str, name: str, our_roles: list[Resource], *, only_if_marked: bool = False
 ) -> Resource | None:
     item = None
     with unless_gone():
@@ -127,7 +127,7 @@ def neighbour(
     )
 
 
-def _footing_under_our_mark(reader: Reader, vpc: Ref, footing: Collection[Ref]) -> list[Ref]:
+def _footing_under_our_mark(reader: Lookup, vpc: Ref, footing: Collection[Ref]) -> list[Ref]:
     """What else a cluster uses, where the mark does not tell its resources from ours."""
     workloads = (resource for kind in _WORKLOADS for resource in reader.of(kind))
     return [
@@ -136,7 +136,7 @@ def _footing_under_our_mark(reader: Reader, vpc: Ref, footing: Collection[Ref]) 
     ]
 
 
-def _roles_with_access(reader: Reader, region: str, cluster: str, our_roles: list[Resource]) -> Iterable[Ref]:
+def _roles_with_access(reader: Lookup, region: str, cluster: str, our_roles: list[Resource]) -> Iterable[Ref]:
     try:
         if our_roles:
             principals = reader.aws.items(
@@ -144,16 +144,13 @@ def _roles_with_access(reader: Reader, region: str, cluster: str, our_roles: lis
             )
             return [role.ref for role in our_roles if role.arn in principals]
     except ClientError as error:
-        if is_denied(error):
-            # A role that was made for an earlier release lacks this right. Then only a state tells.
-            return [role.ref for role in our_roles if role.ref not in reader.record.request.managed]
         # A cluster that admits by aws-auth alone has no entries, and says so with this code.
         if not (is_gone(error) or code_of(error) == "InvalidRequestException"):
             raise
     return ()
 
 
-def _footing_of_compute(reader: Reader, region: str, cluster: str) -> list[Ref]:
+def _footing_of_compute(reader: Lookup, region: str, cluster: str) -> list[Ref]:
     footing: list[Ref] = []
     aws, eks = reader.aws, reader.aws.client("eks", region)
     with unless_gone():

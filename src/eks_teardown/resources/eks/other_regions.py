@@ -18,6 +18,7 @@ from eks_teardown.resources.eks.other_clusters import (
     roles_of_ours,
 )
 from eks_teardown.resources.kind import Kind
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kind_of, kinds_in
 
@@ -31,7 +32,7 @@ class ClustersElsewhere(Kind):
     proof = "never deleted"
     reads = (*READS, "ec2:DescribeRegions", "tag:GetResources")
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         """One region that fails hides nothing of another."""
         if reader.record.looks >= reader.record.first_look and only_the_cluster_can_go(reader):
             return  # the first read has noted what only the live cluster can show
@@ -56,7 +57,7 @@ class ClustersElsewhere(Kind):
 
 
 def _read_region(
-    reader: Reader, region: str, roles: list[Resource]
+    reader: Lookup, region: str, roles: list[Resource]
 ) -> tuple[list[Resource], Exception | None]:
     found: list[Resource] = []
     is_listed = not reader.config.regions or region in reader.config.regions
@@ -87,7 +88,7 @@ def _naming(region: str, error: Exception) -> Exception:
     return named
 
 
-def _being_built(reader: Reader, region: str, known_runs: set[str | None]) -> Iterable[Resource]:
+def _being_built(reader: Lookup, region: str, known_runs: set[str | None]) -> Iterable[Resource]:
     """One marked resource of each run that has no cluster there yet. Its roles may exist already."""
     record = replace(reader.record, cluster=None)
     there = Reader(reader.aws.in_region(region), reader.config, record, reader.marks)

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.kind import name_in, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import ROLE
-from eks_teardown.resources.reader import Reader
 
 POD_IDENTITY_READS = ("eks:ListPodIdentityAssociations", "eks:DescribePodIdentityAssociation")
 
 
-def roles_of_pods(reader: Reader, region: str, cluster: str, of_interest: Iterable[Resource]) -> set[Ref]:
+def roles_of_pods(reader: Lookup, region: str, cluster: str, of_interest: Iterable[Resource]) -> set[Ref]:
     """Each association costs a call, so we ask only if a role of interest can be assumed that way."""
     roles: set[Ref] = set()
     if not any(role.facts["for_pods"] for role in of_interest):

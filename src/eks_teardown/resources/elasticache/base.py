@@ -11,7 +11,7 @@ from eks_teardown.model import DataClass, Deletion, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Item, Unique, aws_command, opted_in, refs, tags_of
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.tags.marks import Tags
 
 REPLICATION_GROUP = "elasticache:replicationgroup"
@@ -32,7 +32,7 @@ class ElastiCacheKind(Indexed):
     unique = Unique.ID
     ignores_case = True
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         operation, named = xform_name(f"Describe{self.noun}s"), {self.id_field: identifier}
         items = reader.aws.items("elasticache", operation, f"{self.noun}s", **named)
         if not items:
@@ -41,20 +41,17 @@ class ElastiCacheKind(Indexed):
         remedy = aws_command(reader, "elasticache", xform_name(f"Delete{self.noun}", "-"), flag, name)
         return replace(self.describe(reader, name, items[0]), arn=self.arn_of(reader, name), remedy=remedy)
 
-    def describe(self, reader: Reader, name: str, item: Item) -> Resource:
+    def describe(self, reader: Lookup, name: str, item: Item) -> Resource:
         raise NotImplementedError
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         by_name: dict[str, Any] = {self.id_field: resource.id}
         reader.aws.call("elasticache", xform_name(f"Delete{self.noun}"), **by_name)
 
-    def is_confirmed(self, reader: Reader, identifier: str) -> bool:
-        return reader.expects(self.name, identifier, DataClass.CACHES)
-
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("elasticache", f"{self.name.partition(':')[2]}:{identifier}")
 
-    def tags(self, reader: Reader, name: str) -> Tags:
+    def tags(self, reader: Lookup, name: str) -> Tags:
         arn = self.arn_of(reader, name)
         return tags_of(reader.aws.items("elasticache", "list_tags_for_resource", "TagList", ResourceName=arn))
 
@@ -68,7 +65,7 @@ class Cache(ElastiCacheKind):
     # Its interfaces show what it needs of the network.
     may_use: ClassVar[tuple[str, ...]] = (names.KEY, SUBNET_GROUP, PARAMETER_GROUP)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         """ElastiCache names a cache's VPC only on its subnet group, which we would have to read."""
         for resource in super().find(reader):
             its_own = (
@@ -76,7 +73,7 @@ class Cache(ElastiCacheKind):
             )
             yield replace(resource, vpc=next((interface.vpc for interface in its_own), ""))
 
-    def cache(self, reader: Reader, name: str, item: Item, status: str, **fields: Any) -> Resource:
+    def cache(self, reader: Lookup, name: str, item: Item, status: str, **fields: Any) -> Resource:
         destinations = (
             one.get("DestinationDetails", {}) for one in item.get("LogDeliveryConfigurations", ())
         )
@@ -89,7 +86,7 @@ class Cache(ElastiCacheKind):
             return self.resource(reader, name, self.tags(reader, name), **fields)
         return self._with_indexed_tags(reader, name, fields)
 
-    def _with_indexed_tags(self, reader: Reader, name: str, fields: dict[str, Any]) -> Resource:
+    def _with_indexed_tags(self, reader: Lookup, name: str, fields: dict[str, Any]) -> Resource:
         """Only an available cache shows its tags. The index may be stale, so it is only waited for."""
         resource = self.resource(reader, name, reader.hints().get(self.arn_of(reader, name), {}), **fields)
         if resource.leaving:

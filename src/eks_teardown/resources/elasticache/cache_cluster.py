@@ -7,7 +7,7 @@ from eks_teardown.resources import names
 from eks_teardown.resources.ec2.network_interface import owners_in_our_subnets
 from eks_teardown.resources.elasticache import base
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 _BURSTABLE = "burstable cache node, priced as cache.t4g.small"
 _STANDARD = "other cache node, priced as cache.m6g.large"
@@ -29,11 +29,11 @@ class CacheCluster(base.Cache):
     reads = ("elasticache:DescribeCacheClusters", *base.TAG_READS)
     grants = (Grant(("elasticache:DeleteCacheCluster",), ("elasticache:cluster:*",), when=base.OPTED_IN),)
 
-    def named_by_others(self, reader: Reader) -> Iterable[str]:
+    def named_by_others(self, reader: Lookup) -> Iterable[str]:
         members = (split_ref(part)[1] for group in reader.of(base.REPLICATION_GROUP) for part in group.parts)
         return (*members, *owners_in_our_subnets(reader, self.name))
 
-    def describe(self, reader: Reader, name: str, item: Item) -> Resource:
+    def describe(self, reader: Lookup, name: str, item: Item) -> Resource:
         nodes, size = item.get("NumCacheNodes", 1), item.get("CacheNodeType", "")
         group = item.get("ReplicationGroupId")
         return self.cache(

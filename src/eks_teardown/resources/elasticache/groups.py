@@ -6,11 +6,11 @@ from eks_teardown.model import Resource, split_ref
 from eks_teardown.resources import names
 from eks_teardown.resources.elasticache import base
 from eks_teardown.resources.kind import Grant, Item, TerraformType, ref_if, refs
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 
 class _Group(base.ElastiCacheKind):
-    def named_by_others(self, reader: Reader) -> Iterable[str]:
+    def named_by_others(self, reader: Lookup) -> Iterable[str]:
         used = (split_ref(one) for cache in reader.of(base.CACHE_CLUSTER) for one in cache.uses)
         return (name for kind, name in used if kind == self.name and name.partition(".")[0] != "default")
 
@@ -27,7 +27,7 @@ class CacheSubnetGroup(_Group):
     grants = (Grant(("elasticache:DeleteCacheSubnetGroup",), ("elasticache:subnetgroup:*",)),)
     stack_actions = grants[0].actions
 
-    def describe(self, reader: Reader, name: str, item: Item) -> Resource:
+    def describe(self, reader: Lookup, name: str, item: Item) -> Resource:
         return self.resource(
             reader,
             name,
@@ -49,5 +49,5 @@ class CacheParameterGroup(_Group):
     grants = (Grant(("elasticache:DeleteCacheParameterGroup",), ("elasticache:parametergroup:*",)),)
     stack_actions = grants[0].actions
 
-    def describe(self, reader: Reader, name: str, item: Item) -> Resource:
+    def describe(self, reader: Lookup, name: str, item: Item) -> Resource:
         return self.resource(reader, name, self.tags(reader, name))

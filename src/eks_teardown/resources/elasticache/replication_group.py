@@ -3,8 +3,8 @@
 from eks_teardown.model import Resource
 from eks_teardown.resources.elasticache import base
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import key_refs
-from eks_teardown.resources.reader import Reader
 
 
 class ReplicationGroup(base.Cache):
@@ -28,7 +28,7 @@ class ReplicationGroup(base.Cache):
         ),
     )
 
-    def describe(self, reader: Reader, name: str, item: Item) -> Resource:
+    def describe(self, reader: Lookup, name: str, item: Item) -> Resource:
         members = item.get("MemberClusters", ())
         whole = item.get("GlobalReplicationGroupInfo", {}).get("GlobalReplicationGroupId")
         return self.cache(

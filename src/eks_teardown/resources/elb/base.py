@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from eks_teardown.aws.calls import unless_gone
 from eks_teardown.resources.kind import Grant, Item, Kind, tags_of
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.tags import claims
 from eks_teardown.tags.marks import Tags
 
@@ -20,7 +20,7 @@ def grants_to(action: str, arn_type: str) -> tuple[Grant, ...]:
     return (Grant((f"elasticloadbalancing:{action}",), (f"elasticloadbalancing:{arn_type}/*",)),)
 
 
-def with_tags(reader: Reader, service: str, items: list[Item], id_key: str) -> Iterable[tuple[Item, Tags]]:
+def with_tags(reader: Lookup, service: str, items: list[Item], id_key: str) -> Iterable[tuple[Item, Tags]]:
     """Each listed item that is still there, with its tags."""
     for start in range(0, len(items), _TAGS_AT_ONCE):
         batch = items[start : start + _TAGS_AT_ONCE]
@@ -28,7 +28,7 @@ def with_tags(reader: Reader, service: str, items: list[Item], id_key: str) -> I
         yield from ((item, tags[item[id_key]]) for item in batch if item[id_key] in tags)
 
 
-def _tags_by_id(reader: Reader, service: str, identifiers: list[str]) -> dict[str, Tags]:
+def _tags_by_id(reader: Lookup, service: str, identifiers: list[str]) -> dict[str, Tags]:
     key = "LoadBalancerName" if service == "elb" else "ResourceArn"
     with unless_gone():
         reply = reader.aws.client(service).describe_tags(**{f"{key}s": identifiers})

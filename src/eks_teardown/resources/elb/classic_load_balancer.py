@@ -4,6 +4,7 @@ from typing import Any
 from eks_teardown.model import Resource
 from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
 from eks_teardown.resources.kind import TerraformType, Unique, aws_command, ref_if, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import (
     CERTIFICATE,
     CLASSIC_LOAD_BALANCER,
@@ -13,7 +14,6 @@ from eks_teardown.resources.names import (
     SUBNET,
     VPC,
 )
-from eks_teardown.resources.reader import Reader
 
 _BALANCER = "classic load balancer"
 
@@ -30,16 +30,16 @@ class ClassicLoadBalancer(ElbKind):
     reads = ("elasticloadbalancing:DescribeLoadBalancers", "elasticloadbalancing:DescribeTags")
     grants = grants_to("DeleteLoadBalancer", "loadbalancer")
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         return self._listed(reader)
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         return next(iter(self._listed(reader, LoadBalancerNames=[identifier])), None)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("elb", "delete_load_balancer", LoadBalancerName=resource.id)
 
-    def _listed(self, reader: Reader, **params: Any) -> Iterable[Resource]:
+    def _listed(self, reader: Lookup, **params: Any) -> Iterable[Resource]:
         items = reader.aws.items("elb", "describe_load_balancers", "LoadBalancerDescriptions", **params)
         for item, tags in with_tags(reader, "elb", items, "LoadBalancerName"):
             name = item["LoadBalancerName"]

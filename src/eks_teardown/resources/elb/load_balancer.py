@@ -10,7 +10,7 @@ from eks_teardown.model import Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
 from eks_teardown.resources.kind import TerraformType, Unique, aws_command, ref_if, refs
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 _BALANCER = "application or network load balancer"
 
@@ -34,7 +34,7 @@ class LoadBalancer(ElbKind):
     )
     grants = grants_to("DeleteLoadBalancer", "loadbalancer")
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         groups = defaultdict(list)
         for group in reader.of(names.TARGET_GROUP):
             for balancer in group.used_by:
@@ -44,17 +44,17 @@ class LoadBalancer(ElbKind):
             replace(one, serves=tuple(groups[one.ref]), serves_unread=unread) for one in self._listed(reader)
         )
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         arn = reader.aws.place.arn("elasticloadbalancing", f"loadbalancer/{identifier}")
         return next(iter(self._listed(reader, LoadBalancerArns=[arn])), None)
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         return self._listed(reader, Names=[name])
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("elbv2", "delete_load_balancer", LoadBalancerArn=resource.arn)
 
-    def _listed(self, reader: Reader, **params: Any) -> Iterable[Resource]:
+    def _listed(self, reader: Lookup, **params: Any) -> Iterable[Resource]:
         items = reader.aws.items("elbv2", "describe_load_balancers", "LoadBalancers", **params)
         for item, tags in with_tags(reader, "elbv2", items, "LoadBalancerArn"):
             arn, zones = item["LoadBalancerArn"], item.get("AvailabilityZones", ())
@@ -87,7 +87,7 @@ def id_in(arn: str) -> str:
     return arn.partition(":loadbalancer/")[2]
 
 
-def _with_protection(resource: Resource, reader: Reader) -> Resource:
+def _with_protection(resource: Resource, reader: Lookup) -> Resource:
     reply = reader.aws.call("elbv2", "describe_load_balancer_attributes", LoadBalancerArn=resource.arn)
     protected = {"Key": "deletion_protection.enabled", "Value": "true"} in reply["Attributes"]
     return replace(resource, protected="deletion protection") if protected else resource

@@ -3,15 +3,13 @@ from dataclasses import replace
 from ipaddress import ip_address, ip_network
 from typing import Any
 
-from botocore.exceptions import ClientError
-
-from eks_teardown.aws.calls import explain, is_denied, unless_gone
+from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.elb.base import ElbKind, grants_to, with_tags
 from eks_teardown.resources.elb.load_balancer import id_in
 from eks_teardown.resources.kind import TerraformType, Unique, aws_command, ref_if, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import INSTANCE, INTERFACE, LOAD_BALANCER, SECURITY_GROUP, TARGET_GROUP, VPC
-from eks_teardown.resources.reader import Reader
 
 
 class TargetGroup(ElbKind):
@@ -31,22 +29,22 @@ class TargetGroup(ElbKind):
     )
     grants = grants_to("DeleteTargetGroup", "targetgroup")
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         for resource in self._listed(reader):
             is_only_claimed = resource.claim and not reader.is_declared(self.name, resource.id, resource.tags)
             with unless_gone():
                 yield _with_targets(resource, reader) if is_only_claimed else resource
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         return next(iter(self._listed(reader, TargetGroupArns=[identifier])), None)
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         return self._listed(reader, Names=[name])
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("elbv2", "delete_target_group", TargetGroupArn=resource.id)
 
-    def _listed(self, reader: Reader, **params: Any) -> Iterable[Resource]:
+    def _listed(self, reader: Lookup, **params: Any) -> Iterable[Resource]:
         items = reader.aws.items("elbv2", "describe_target_groups", "TargetGroups", **params)
         for item, tags in with_tags(reader, "elbv2", items, "TargetGroupArn"):
             arn = item["TargetGroupArn"]
@@ -62,19 +60,14 @@ class TargetGroup(ElbKind):
             )
 
 
-def _with_targets(resource: Resource, reader: Reader) -> Resource:
-    try:
-        reply = reader.aws.call("elbv2", "describe_target_health", TargetGroupArn=resource.id)
-    except ClientError as error:
-        if not is_denied(error):
-            raise
-        return replace(resource, serves_unread=explain(error))  # a role made for an earlier release lacks it
+def _with_targets(resource: Resource, reader: Lookup) -> Resource:
+    reply = reader.aws.call("elbv2", "describe_target_health", TargetGroupArn=resource.id)
     ids = {one["Target"]["Id"] for one in reply.get("TargetHealthDescriptions", ())}
     nodes = refs(INSTANCE, *sorted(one for one in ids if one.startswith("i-")))
     return replace(resource, serves=(*nodes, *_holders_of(ids, resource.vpc, reader)))
 
 
-def _holders_of(targets: Iterable[str], vpc: Ref, reader: Reader) -> Iterable[Ref]:
+def _holders_of(targets: Iterable[str], vpc: Ref, reader: Lookup) -> Iterable[Ref]:
     """A pod's address is on its node's interface, alone or in a prefix, or on an interface of its own."""
     addresses = [ip_address(one) for one in targets if not one.startswith(("i-", "arn:"))]
     nodes = {node.ref for node in reader.of(INSTANCE)}

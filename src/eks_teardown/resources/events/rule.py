@@ -8,8 +8,8 @@ from botocore.exceptions import ClientError
 from eks_teardown.model import Resource, Takeover, ref, split_ref
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Grant, Item, Scope, TerraformType, aws_command, name_in, refs, tags_of
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import ROLE
-from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kind_of
 
 _DELETE = ("events:DeleteRule", "events:RemoveTargets")
@@ -34,7 +34,7 @@ class Rule(Indexed):
     grants = (Grant(_DELETE, ("events:rule/*",)),)
     stack_actions = _DELETE
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         name, bus = _name_and_bus(identifier)
         item = reader.aws.call("events", "describe_rule", Name=name, EventBusName=bus)
         tags = reader.aws.items("events", "list_tags_for_resource", "Tags", ResourceARN=item["Arn"])
@@ -57,11 +57,11 @@ class Rule(Indexed):
             ),
         )
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         bus = name_in(within) or "default"
         return [self.read(reader, name if bus == "default" else f"{bus}/{name}")]
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         name, bus = _name_and_bus(resource.id)
         ids = [target["Id"] for target in _targets_of(reader, resource.id)]
         for start in range(0, len(ids), _TARGETS_AT_ONCE):
@@ -72,20 +72,20 @@ class Rule(Indexed):
                 raise ClientError({"Error": error}, "RemoveTargets")
         reader.aws.call("events", "delete_rule", Name=name, EventBusName=bus)
 
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("events", f"rule/{identifier}")
 
     def id_in_stack(self, physical_id: str, cluster: str) -> str:
         return (self.id_in(physical_id) or physical_id.replace("|", "/")).removeprefix("default/")
 
 
-def fed_by_rules(reader: Reader, kind: str) -> Iterable[str]:
+def fed_by_rules(reader: Lookup, kind: str) -> Iterable[str]:
     """The ids of one kind among the rules' targets. Whose target a rule feeds tells whose rule it is now."""
     fed = (split_ref(target) for rule in reader.of(Rule.name) for target in rule.feeds)
     return (identifier for its_kind, identifier in fed if its_kind == kind)
 
 
-def with_senders(resource: Resource, reader: Reader) -> Resource:
+def with_senders(resource: Resource, reader: Lookup) -> Resource:
     """Spares the target of someone else's rule. A rule that is in the survey says itself what it feeds."""
     if resource.unreadable or not reader.may_be_ours(resource):
         return resource
@@ -99,10 +99,10 @@ def _name_and_bus(identifier: str) -> tuple[str, str]:
     return name, bus or "default"
 
 
-def _targets_of(reader: Reader, identifier: str) -> list[Item]:
+def _targets_of(reader: Lookup, identifier: str) -> list[Item]:
     name, bus = _name_and_bus(identifier)
     return reader.aws.items("events", "list_targets_by_rule", "Targets", Rule=name, EventBusName=bus)
 
 
-def _is_here(arn: str, reader: Reader) -> bool:
+def _is_here(arn: str, reader: Lookup) -> bool:
     return f":{reader.aws.place.region}:{reader.aws.place.account}:" in arn

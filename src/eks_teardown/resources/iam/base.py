@@ -8,8 +8,8 @@ from eks_teardown.aws.calls import AWS_ERRORS, Aws
 from eks_teardown.documents.record import Record
 from eks_teardown.model import Ref
 from eks_teardown.resources.kind import Item, Kind, Unique
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import IAM
-from eks_teardown.resources.reader import Reader
 
 # The tag index lists IAM's resources in one region of each partition.
 HOME_REGIONS = {"aws": "us-east-1", "aws-us-gov": "us-gov-west-1", "aws-cn": "cn-north-1"}
@@ -33,8 +33,8 @@ class IamKind(Kind):
     ignores_case = True
     not_found = ("NoSuchEntity",)
 
-    def worth_reading(self, reader: Reader, candidates: Iterable[Candidate]) -> set[str]:
-        """Those that anything points to, and the likeliest of the rest, as the tag index lags."""
+    def worth_reading(self, reader: Lookup, candidates: Iterable[Candidate]) -> set[str]:
+        """The tag index lags, so we read those that anything points to, and the likeliest of the rest."""
         candidates = list(candidates)
         if len(candidates) <= _LIKELIEST:
             return {candidate.id for candidate in candidates}
@@ -55,7 +55,7 @@ class IamKind(Kind):
         return has_passed and candidate.created is not None and candidate.created < record.started - _LAG
 
 
-def attached_by_root(reader: Reader, policy: Ref) -> tuple[Ref, ...]:
+def attached_by_root(reader: Lookup, policy: Ref) -> tuple[Ref, ...]:
     """The roles to which a given state says that the root attached its own policy."""
     state = reader.record.request.state
     return state.attachments.get(policy, ()) if state else ()
@@ -68,7 +68,7 @@ def details_of(aws: Aws, *entities: str) -> list[Item]:
     return [item for page in pages for entity in entities for item in page.get(f"{entity}DetailList", ())]
 
 
-def every(reader: Reader, entity: str) -> list[Item]:
+def every(reader: Lookup, entity: str) -> list[Item]:
     """Roles and users share one listing, as it is the slowest that we make."""
     listed = reader.once("roles and users", lambda: details_of(reader.aws, "Role", "User"))
     return [item for item in listed if f"{entity}Name" in item]

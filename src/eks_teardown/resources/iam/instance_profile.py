@@ -15,8 +15,8 @@ from eks_teardown.resources.kind import (
     refs,
     tags_of,
 )
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import INSTANCE_PROFILE, ROLE
-from eks_teardown.resources.reader import Reader
 from eks_teardown.tags import claims
 
 _DELETE = Grant(
@@ -41,7 +41,7 @@ class InstanceProfile(IamKind):
     reads = ("iam:ListInstanceProfiles", "iam:GetInstanceProfile")
     grants = (_DELETE, in_place_of_owned(_DELETE, {"karpenter.sh/managed-by": "{cluster}"}), _OF_AUTO_MODE)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         our_roles = {role.id for role in reader.of(ROLE) if reader.may_be_ours(role)}
         items = _by_name(reader)
         karpenters = f"/karpenter/{reader.aws.place.region}/{reader.cluster}/"
@@ -63,14 +63,14 @@ class InstanceProfile(IamKind):
             if resource:
                 yield resource
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         reply = reader.aws.call("iam", "get_instance_profile", InstanceProfileName=identifier)
         return self._describe(reader, reply["InstanceProfile"])
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         return (self.read(reader, listed) for listed in _by_name(reader) if listed.lower() == name)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         iam = reader.aws.client("iam")
         for role in resource.uses:
             with unless_gone():
@@ -79,7 +79,7 @@ class InstanceProfile(IamKind):
                 )
         iam.delete_instance_profile(InstanceProfileName=resource.id)
 
-    def _describe(self, reader: Reader, item: Item) -> Resource:
+    def _describe(self, reader: Lookup, item: Item) -> Resource:
         name, tags = item["InstanceProfileName"], tags_of(item.get("Tags"))
         if _region_named_in(item, tags) not in (None, reader.aws.place.region):
             # The claim is for a namesake in that region.
@@ -99,7 +99,7 @@ class InstanceProfile(IamKind):
         )
 
 
-def _is_of_auto_mode(item: Item, reader: Reader) -> bool:
+def _is_of_auto_mode(item: Item, reader: Lookup) -> bool:
     """EKS has no right to tag it. It is empty once Terraform has deleted the node role."""
     name, prefix = item["InstanceProfileName"], f"eks-{reader.aws.place.region}-{reader.cluster}-"
     if not re.fullmatch(re.escape(prefix) + "[0-9]{12,}", name):
@@ -108,7 +108,7 @@ def _is_of_auto_mode(item: Item, reader: Reader) -> bool:
     return all(role and reader.may_be_ours(role) for role in roles)
 
 
-def _by_name(reader: Reader) -> dict[str, Item]:
+def _by_name(reader: Lookup) -> dict[str, Item]:
     listed = reader.items(
         "iam", "list_instance_profiles", "InstanceProfiles", PaginationConfig={"PageSize": 1000}
     )

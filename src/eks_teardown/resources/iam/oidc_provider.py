@@ -6,8 +6,8 @@ from eks_teardown.model import Resource, ref
 from eks_teardown.resources.iam.base import Candidate, IamKind
 from eks_teardown.resources.iam.role import is_of_eks
 from eks_teardown.resources.kind import Fence, Grant, TerraformType, tags_of
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import OIDC_PROVIDER
-from eks_teardown.resources.reader import Reader
 
 _DELETE = ("iam:DeleteOpenIDConnectProvider",)
 
@@ -27,7 +27,7 @@ class OidcProvider(IamKind):
         Grant(_DELETE, ("iam:oidc-provider/oidc.eks.{region}.*",), Fence.CODE),
     )
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         items = reader.items("iam", "list_open_id_connect_providers", "OpenIDConnectProviderList")
         candidates = (Candidate(item["Arn"], item["Arn"], item["Arn"]) for item in items)
         issuer = cluster.facts.get("issuer") if (cluster := reader.own_cluster) else None
@@ -37,7 +37,7 @@ class OidcProvider(IamKind):
                 claim = f"it is the issuer of this very {reader.cluster}"
                 yield replace(resource, claim=claim, controlled=True) if is_its_own else resource
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         item = reader.aws.call("iam", "get_open_id_connect_provider", OpenIDConnectProviderArn=identifier)
         flag = "--open-id-connect-provider-arn"
         resource = self.resource(
@@ -55,12 +55,12 @@ class OidcProvider(IamKind):
             else resource
         )
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         return [
             self.read(reader, reader.aws.place.arn("iam", f"oidc-provider/{name.removeprefix('https://')}"))
         ]
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("iam", "delete_open_id_connect_provider", OpenIDConnectProviderArn=resource.id)
 
 

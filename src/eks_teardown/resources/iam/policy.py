@@ -6,8 +6,8 @@ from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Resource, ref, split_ref
 from eks_teardown.resources.iam.base import Candidate, IamKind, attached_by_root
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs, tags_of
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import POLICY, ROLE
-from eks_teardown.resources.reader import Reader
 
 
 class Policy(IamKind):
@@ -22,7 +22,7 @@ class Policy(IamKind):
     reads = ("iam:ListPolicies", "iam:GetPolicy", "iam:ListEntitiesForPolicy", "iam:ListPolicyVersions")
     grants = (Grant(("iam:DeletePolicy", "iam:DeletePolicyVersion"), ("iam:policy/*",)),)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         on_our_roles = {used for role in reader.of(ROLE) if reader.may_be_ours(role) for used in role.uses}
         candidates = (
             Candidate(
@@ -34,7 +34,7 @@ class Policy(IamKind):
             None, (reader.read(ref(POLICY, arn)) for arn in sorted(self.worth_reading(reader, candidates)))
         )
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         item = reader.aws.call("iam", "get_policy", PolicyArn=identifier)["Policy"]
         resource = self.resource(
             reader,
@@ -47,13 +47,13 @@ class Policy(IamKind):
         )
         return _with_users(resource, reader) if reader.may_be_ours(resource) else resource
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         """The name is unique whatever the path."""
         return (
             self.read(reader, item["Arn"]) for item in _listed(reader) if item["PolicyName"].lower() == name
         )
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         for role in resource.facts.get("lent_to", ()):
             with unless_gone():
                 reader.aws.call(
@@ -68,13 +68,13 @@ class Policy(IamKind):
         reader.aws.call("iam", "delete_policy", PolicyArn=resource.id)
 
 
-def _listed(reader: Reader) -> list[Item]:
+def _listed(reader: Lookup) -> list[Item]:
     return reader.items(
         "iam", "list_policies", "Policies", Scope="Local", PaginationConfig={"PageSize": 1000}
     )
 
 
-def _with_users(resource: Resource, reader: Reader) -> Resource:
+def _with_users(resource: Resource, reader: Lookup) -> Resource:
     pages = reader.aws.client("iam").get_paginator("list_entities_for_policy").paginate(PolicyArn=resource.id)
     entities = pages.build_full_result()
     people = [f"user {user['UserName']}" for user in entities.get("PolicyUsers", ())]

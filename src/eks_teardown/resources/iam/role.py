@@ -9,8 +9,8 @@ from eks_teardown.model import CLUSTER, Resource, ref
 from eks_teardown.resources.eks.pod_identity import POD_IDENTITY_READS, roles_of_pods
 from eks_teardown.resources.iam.base import IamKind, attached_by_root, every
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs, tags_of
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import INSTANCE_PROFILE, OIDC_PROVIDER, POLICY, ROLE
-from eks_teardown.resources.reader import Reader
 
 _PROVIDER = re.compile(r'"(arn:[\w-]+:iam::\d+:oidc-provider/([^"]+))"')
 
@@ -34,7 +34,7 @@ class Role(IamKind):
     )
     grants = (Grant(("iam:DeleteRole", "iam:DetachRolePolicy", "iam:DeleteRolePolicy"), ("iam:role/*",)),)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         roles = [self._describe(reader, item) for item in every(reader, "Role")]
         cluster = reader.own_cluster
         if cluster is None:
@@ -48,18 +48,18 @@ class Role(IamKind):
             for role in roles
         ]
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         item = reader.aws.call("iam", "get_role", RoleName=identifier)["Role"]
         profiles = reader.aws.items(
             "iam", "list_instance_profiles_for_role", "InstanceProfiles", RoleName=identifier
         )
         return self._describe(reader, {**item, "InstanceProfileList": profiles})
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         items = every(reader, "Role")
         return (self._describe(reader, item) for item in items if item["RoleName"].lower() == name)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         aws, role = reader.aws, resource.id
         for policy in aws.items("iam", "list_attached_role_policies", "AttachedPolicies", RoleName=role):
             with unless_gone():
@@ -69,7 +69,7 @@ class Role(IamKind):
                 aws.call("iam", "delete_role_policy", RoleName=role, PolicyName=name)
         aws.call("iam", "delete_role", RoleName=role)
 
-    def _describe(self, reader: Reader, item: Item) -> Resource:
+    def _describe(self, reader: Lookup, item: Item) -> Resource:
         trust = json.dumps(item.get("AssumeRolePolicyDocument", {}))
         providers = dict(_PROVIDER.findall(trust))
         policies = [policy["PolicyArn"] for policy in item.get("AttachedManagedPolicies", ())]

@@ -7,7 +7,7 @@ from eks_teardown.model import Resource
 from eks_teardown.resources.delete_commands import command
 from eks_teardown.resources.iam.base import IamKind, every
 from eks_teardown.resources.kind import Item, TerraformType, tags_of
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 
 class User(IamKind):
@@ -18,7 +18,7 @@ class User(IamKind):
     terraform = (TerraformType("aws_iam_user", None, plan_name="name"),)
     reads = ("iam:GetAccountAuthorizationDetails",)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         for item in every(reader, "User"):
             yield self.resource(
                 reader,
@@ -32,7 +32,7 @@ class User(IamKind):
                 delete_command=_delete_command(item),
             )
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         return (user for user in self.find(reader) if user.id.lower() == name)
 
 

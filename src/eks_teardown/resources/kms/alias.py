@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from eks_teardown.model import Resource
 from eks_teardown.resources.kind import Fence, Grant, Item, Kind, TerraformType, Unique, aws_command, refs
 from eks_teardown.resources.kms.key import conventional_alias, every_alias
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import ALIAS, KEY
-from eks_teardown.resources.reader import Reader
 
 _NAMED_IN_SCOPE = Grant(("kms:DeleteAlias",), ("kms:alias/*{cluster}*",), Fence.NAME)
 
@@ -26,7 +26,7 @@ class Alias(Kind):
         Grant(("kms:DeleteAlias",), ("kms:alias/*",), Fence.CODE, narrowed=(_NAMED_IN_SCOPE,)),
     )
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         keys = {key.id for key in reader.of(KEY)}
         named = {*reader.remembered(ALIAS), conventional_alias(reader.cluster)}
         items = every_alias(reader)
@@ -36,18 +36,18 @@ class Alias(Kind):
             if i.get("TargetKeyId") in keys or i["AliasName"] in named
         )
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         key = reader.aws.call("kms", "describe_key", KeyId=identifier)["KeyMetadata"]["KeyId"]
         items = reader.aws.items("kms", "list_aliases", "Aliases", KeyId=key)
         return next((self._describe(reader, item) for item in items if item["AliasName"] == identifier), None)
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         return (self._describe(reader, item) for item in every_alias(reader) if item["AliasName"] == name)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("kms", "delete_alias", AliasName=resource.id)
 
-    def _describe(self, reader: Reader, item: Item) -> Resource:
+    def _describe(self, reader: Lookup, item: Item) -> Resource:
         key = refs(KEY, item.get("TargetKeyId"))
         return self.resource(
             reader,

@@ -8,8 +8,8 @@ from botocore.exceptions import ClientError
 from eks_teardown.aws.calls import explain, is_denied
 from eks_teardown.model import Deletion, Resource, ref
 from eks_teardown.resources.kind import Grant, Item, Kind, TerraformType, aws_command
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY
-from eks_teardown.resources.reader import Reader
 
 PENDING = ("PendingDeletion", "PendingReplicaDeletion")
 _NEEDED = ["kms:DescribeKey", "kms:ListResourceTags", "kms:ScheduleKeyDeletion", "kms:DeleteAlias"]
@@ -27,7 +27,7 @@ class Key(Kind):
     reads = ("kms:DescribeKey", "kms:ListResourceTags", "kms:ListAliases", "tag:GetResources")
     grants = (Grant(("kms:ScheduleKeyDeletion",), ("kms:key/*",)),)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         # KMS has no bulk read of tags, so we read only the keys that something points to.
         known = reader.remembered(KEY)
         yield from self._each(reader, known)
@@ -39,7 +39,7 @@ class Key(Kind):
         }
         yield from self._each(reader, (hinted | aliased) - known)
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         item = reader.aws.call("kms", "describe_key", KeyId=identifier)["KeyMetadata"]
         ours_to_manage = item.get("KeyManager", "CUSTOMER") == "CUSTOMER"
         pairs = (
@@ -64,11 +64,11 @@ class Key(Kind):
             remedy=f"{cancel} && {enable}" if pending else show,
         )
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         days = reader.config.key_deletion_days
         reader.aws.call("kms", "schedule_key_deletion", KeyId=resource.id, PendingWindowInDays=days)
 
-    def _each(self, reader: Reader, identifiers: Iterable[str]) -> Iterable[Resource]:
+    def _each(self, reader: Lookup, identifiers: Iterable[str]) -> Iterable[Resource]:
         for identifier in sorted(identifiers):
             try:
                 if resource := reader.read(ref(KEY, identifier)):
@@ -78,7 +78,7 @@ class Key(Kind):
                     raise
                 yield self._unreadable(reader, identifier, error)
 
-    def _unreadable(self, reader: Reader, identifier: str, error: ClientError) -> Resource:
+    def _unreadable(self, reader: Lookup, identifier: str, error: ClientError) -> Resource:
         """One key's policy can shut us out. That must not hide the other keys."""
         place = reader.aws.place
         arn = place.arn("kms", f"key/{identifier}")
@@ -95,7 +95,7 @@ class Key(Kind):
         )
 
 
-def every_alias(reader: Reader) -> list[Item]:
+def every_alias(reader: Lookup) -> list[Item]:
     return reader.items("kms", "list_aliases", "Aliases", PaginationConfig={"PageSize": 100})
 
 

@@ -10,9 +10,9 @@ from eks_teardown.aws.calls import AWS_ERRORS, explain, is_denied
 from eks_teardown.model import Ref, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.events.rule import fed_by_rules, with_senders
-from eks_teardown.resources.indexed import Indexed, answers_any
+from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Grant, TerraformType, Unique, aws_command, name_in, ref_if, refs
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.registry import kind_of
 
 _ARNS = ("lambda:function:*",)
@@ -34,14 +34,14 @@ class Function(Indexed):
     grants = (Grant(("lambda:DeleteFunction",), _ARNS),)
     stack_actions = ("lambda:DeleteFunction", "lambda:RemovePermission")
 
-    def named_by_others(self, reader: Reader) -> Iterable[str]:
+    def named_by_others(self, reader: Lookup) -> Iterable[str]:
         return fed_by_rules(reader, self.name)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         for resource in super().find(reader):
             yield replace(with_senders(resource, reader), parts=_interfaces_of(resource, reader))
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         resource = self._with_tags(reader, identifier)
         if not reader.may_be_ours(resource):
             return resource
@@ -52,43 +52,40 @@ class Function(Indexed):
                 raise
             return replace(resource, unreadable=explain(error), may_need=(names.KEY, names.ROLE))
 
-    def shields(self, reader: Reader) -> tuple[str, ...]:
+    def shields(self, reader: Lookup) -> tuple[str, ...]:
         """Only a function that we know of keeps roles and logs, or every failure of the tag index would."""
         known = reader.remembered(self.name)
         with suppress(*AWS_ERRORS):
             known.update(self._hinted(reader))
         return (*self.may_use, names.ROLE, names.LOG_GROUP) if known else self.may_use
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         return [self._with_tags(reader, name)]
 
-    def is_confirmed(self, reader: Reader, identifier: str) -> bool:
-        return answers_any(reader, "lambda", get_function_configuration={"FunctionName": identifier})
-
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("lambda", "delete_function", FunctionName=resource.id)
 
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("lambda", f"function:{identifier}")
 
     def id_in(self, arn: str) -> str | None:
         """A version or an alias may follow the name."""
         return (super().id_in(arn) or "").partition(":")[0] or None
 
-    def _with_tags(self, reader: Reader, name: str) -> Resource:
+    def _with_tags(self, reader: Lookup, name: str) -> Resource:
         arn = self.arn_of(reader, name)
         tags = reader.aws.call("lambda", "list_tags", Resource=arn).get("Tags", {})
         remedy = aws_command(reader, "lambda", "list-tags", "--resource", arn)
         return self.resource(reader, name, tags, arn=arn, remedy=remedy)
 
 
-def _interfaces_of(function: Resource, reader: Reader) -> tuple[Ref, ...]:
-    """Those that have its name. Another function may share one, and then Lambda does not remove it."""
+def _interfaces_of(function: Resource, reader: Lookup) -> tuple[Ref, ...]:
+    """They have its name. Another function may share one, and then Lambda does not remove it."""
     there = reader.of(names.INTERFACE) if function.vpc else ()
     return tuple(one.ref for one in there if (one.vpc, one.facts["function"]) == (function.vpc, function.id))
 
 
-def _with_needs(resource: Resource, reader: Reader) -> Resource:
+def _with_needs(resource: Resource, reader: Lookup) -> Resource:
     item = reader.aws.call("lambda", "get_function_configuration", FunctionName=resource.id)
     network = item.get("VpcConfig", {})
     dead_letters = kind_of(item.get("DeadLetterConfig", {}).get("TargetArn", ""))

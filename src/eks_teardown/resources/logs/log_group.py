@@ -17,8 +17,8 @@ from eks_teardown.resources.kind import (
     only_hold,
     split_arn,
 )
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import FLOW_LOG, KEY, LOG_GROUP, key_refs
-from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
 
 _DELETE = Grant(("logs:DeleteLogGroup",), ("logs:log-group:*",), when=lambda config: not config.keep_logs)
@@ -53,13 +53,13 @@ class LogGroup(Kind):
     # EKS re-creates the cluster's group with no tags.
     grants = (_DELETE, replace(_DELETE, resources=_BY_NAME, fence=Fence.NAME))
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         writers = _writers_by_prefix(reader)
         for resource in self._pointed_to(reader, writers):
             writer = writers.get(resource.id.rpartition("/")[0] + "/")
             yield _with_writer(resource, writer, reader) if writer else _if_it_came_back(resource, reader)
 
-    def _pointed_to(self, reader: Reader, writers: Mapping[str, "_Writer"]) -> Iterable[Resource]:
+    def _pointed_to(self, reader: Lookup, writers: Mapping[str, "_Writer"]) -> Iterable[Resource]:
         # Logs has no bulk read of tags, so we read only the groups that something points to.
         control_plane, *insights = by_name = log_groups_of(reader.cluster)
         yield from self._among(reader, control_plane, [control_plane])
@@ -75,7 +75,7 @@ class LogGroup(Kind):
         yield from self._each(reader, known - seen)
         yield from self._each(reader, _hinted(reader) - known - seen)
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         # Groups are listed in order of name, so an exact match leads the first page.
         reply = reader.aws.call("logs", "describe_log_groups", logGroupNamePrefix=identifier)
         items = [item for item in reply.get("logGroups", ()) if item["logGroupName"] == identifier]
@@ -83,19 +83,19 @@ class LogGroup(Kind):
             return next(iter(self._among(reader, identifier, [identifier])), None)
         return self._describe(reader, items[0]) if items else None
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("logs", "delete_log_group", logGroupName=resource.id)
 
-    def _each(self, reader: Reader, names: Iterable[str]) -> Iterable[Resource]:
+    def _each(self, reader: Lookup, names: Iterable[str]) -> Iterable[Resource]:
         return filter(None, (reader.read(ref(LOG_GROUP, name)) for name in sorted(names)))
 
-    def _among(self, reader: Reader, prefix: str, names: list[str] | None = None) -> Iterable[Resource]:
+    def _among(self, reader: Lookup, prefix: str, names: list[str] | None = None) -> Iterable[Resource]:
         for item in reader.aws.items("logs", "describe_log_groups", "logGroups", logGroupNamePrefix=prefix):
             if names is None or item["logGroupName"] in names:
                 with unless_gone():
                     yield self._describe(reader, item)
 
-    def _describe(self, reader: Reader, item: Item) -> Resource:
+    def _describe(self, reader: Lookup, item: Item) -> Resource:
         name, arn = item["logGroupName"], item["arn"].removesuffix(":*")
         tags = reader.aws.call("logs", "list_tags_for_resource", resourceArn=arn).get("tags", {})
         resource = self.resource(
@@ -125,7 +125,7 @@ def _is_as_eks_left_it(item: Item) -> bool:
     return not any(map(item.get, settings)) and item.get("storedBytes", 0) <= _MOST_BYTES_OF_LAST_LINES
 
 
-def _if_it_came_back(resource: Resource, reader: Reader) -> Resource:
+def _if_it_came_back(resource: Resource, reader: Lookup) -> Resource:
     """The root would have tagged it, as it did the one that we deleted a moment before."""
     if resource.tags != only_hold(reader, resource.tags) or resource.created is None:
         return resource
@@ -137,9 +137,9 @@ def _if_it_came_back(resource: Resource, reader: Reader) -> Resource:
     return replace(resource, claim=claim, claimed_by_name=True, controlled=True, came_back=True)
 
 
-def _writers_by_prefix(reader: Reader) -> dict[str, _Writer]:
+def _writers_by_prefix(reader: Lookup) -> dict[str, _Writer]:
     writers = {}
-    for kind in (kind for kind in reader.every_kind if kind.log_prefix):
+    for kind in (kind for kind in kinds().values() if kind.log_prefix):
         before, _, after = kind.log_prefix.partition("{id}")
         marked = (name for name in _once_marked(reader) if name.startswith(before))
         went = {name.removeprefix(before).partition(after)[0] for name in marked} | _went(kind, reader)
@@ -150,23 +150,23 @@ def _writers_by_prefix(reader: Reader) -> dict[str, _Writer]:
     return writers
 
 
-def _went(kind: Kind, reader: Reader) -> set[str]:
+def _went(kind: Kind, reader: Lookup) -> set[str]:
     """A store's logs are ours to delete only if the store was."""
     return reader.to_go(kind.name) if kind.data_class and reader.config.deletes(kind.data_class) else set()
 
 
-def _once_marked(reader: Reader) -> set[str]:
+def _once_marked(reader: Lookup) -> set[str]:
     """Names that the root made itself, and will ask for again."""
     with suppress(*AWS_ERRORS):  # this kind's own search of the index reports that
         return reader.to_go(LOG_GROUP) | _hinted(reader)
     return reader.to_go(LOG_GROUP)
 
 
-def _hinted(reader: Reader) -> set[str]:
+def _hinted(reader: Lookup) -> set[str]:
     return {name.removesuffix(":*") for kind, name in map(split_arn, reader.hints()) if kind == LOG_GROUP}
 
 
-def _with_writer(resource: Resource, writer: _Writer, reader: Reader) -> Resource:
+def _with_writer(resource: Resource, writer: _Writer, reader: Lookup) -> Resource:
     is_bare = resource.tags == only_hold(reader, resource.tags)
     if writer.exists:
         follows = (writer.ref,) if is_bare else ()

@@ -18,7 +18,7 @@ from eks_teardown.resources.kind import (
     split_arn,
     tags_of,
 )
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 _BURSTABLE = "burstable search node, priced as t3.small.search"
 _STANDARD = "other search node, priced as m6g.large.search"
@@ -46,10 +46,10 @@ class SearchDomain(Indexed):
     reads = ("es:DescribeDomain", "es:DescribeDomainConfig", "es:ListTags", "tag:GetResources")
     grants = (Grant(("es:DeleteDomain",), ("es:domain/*",), when=opted_in(DataClass.SEARCH)),)
 
-    def named_by_others(self, reader: Reader) -> Iterable[str]:
+    def named_by_others(self, reader: Lookup) -> Iterable[str]:
         return owners_in_our_subnets(reader, self.name)
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         item = reader.aws.call("opensearch", "describe_domain", DomainName=identifier)["DomainStatus"]
         config = reader.aws.call("opensearch", "describe_domain_config", DomainName=identifier)[
             "DomainConfig"
@@ -80,13 +80,10 @@ class SearchDomain(Indexed):
             remedy=aws_command(reader, "opensearch", "delete-domain", "--domain-name", identifier),
         )
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("opensearch", "delete_domain", DomainName=resource.id)
 
-    def is_confirmed(self, reader: Reader, identifier: str) -> bool:
-        return reader.expects(self.name, identifier, DataClass.SEARCH)
-
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("es", f"domain/{identifier}")
 
     def _compute(self, nodes: Item) -> float:

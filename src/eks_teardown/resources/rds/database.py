@@ -17,7 +17,7 @@ from eks_teardown.resources.kind import (
     split_arn,
     tags_of,
 )
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 OPTED_IN = opted_in(DataClass.DATABASES)
 _GROUPS = (names.DB_SUBNET_GROUP, names.DB_PARAMETER_GROUP, names.DB_CLUSTER_PARAMETER_GROUP)
@@ -65,7 +65,7 @@ class Database(Kind):
     may_use: ClassVar[tuple[str, ...]] = (names.NETWORK, names.KEY, *_GROUPS)
 
     def database(
-        self, reader: Reader, name: str, item: Item, uses: tuple[str, ...], **fields: Any
+        self, reader: Lookup, name: str, item: Item, uses: tuple[str, ...], **fields: Any
     ) -> Resource:
         groups = refs(
             names.SECURITY_GROUP, *(one["VpcSecurityGroupId"] for one in item.get("VpcSecurityGroups", ()))
@@ -99,7 +99,7 @@ class Database(Kind):
         )
 
     def with_backups(
-        self, reader: Reader, resource: Resource, item: Item, *, can_snapshot: bool = True
+        self, reader: Lookup, resource: Resource, item: Item, *, can_snapshot: bool = True
     ) -> Resource:
         """What is to outlive it. We never keep less than the given state's own destroy would."""
         options = reader.options_in_state(resource.ref)
@@ -125,7 +125,7 @@ class Database(Kind):
             or in_stack,
         )
 
-    def source_of_replica(self, reader: Reader, source: str | None) -> tuple[str, ...]:
+    def source_of_replica(self, reader: Lookup, source: str | None) -> tuple[str, ...]:
         """A source in another region is named by its ARN, and is not ours to see."""
         here = f":{reader.aws.place.region}:{reader.aws.place.account}:"
         if not source or not source.startswith("arn:"):
@@ -133,7 +133,7 @@ class Database(Kind):
         return (ref(*split_arn(source)),) if here in source else ()
 
 
-def why_replicas_keep(replicas: list[str], reader: Reader) -> str:
+def why_replicas_keep(replicas: list[str], reader: Lookup) -> str:
     """One that is here keeps its source by standing on it."""
     away = [arn for arn in replicas if arn.startswith("arn:") and f":{reader.aws.place.region}:" not in arn]
     return f"it has a replica elsewhere: {away[0]}" if away else ""

@@ -6,8 +6,8 @@ from dataclasses import replace
 from eks_teardown.model import Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.kind import Item, TerraformType, aws_command, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.rds.database import DESTROY_OPTIONS, Database, grants_for, why_replicas_keep
-from eks_teardown.resources.reader import Reader
 
 
 class DbCluster(Database):
@@ -37,22 +37,22 @@ class DbCluster(Database):
         also_on_snapshot=("rds:DeleteDBCluster",),
     )
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         vpcs = {group.ref: group.vpc for group in reader.of(names.DB_SUBNET_GROUP)}
         for item in reader.items("rds", "describe_db_clusters", "DBClusters"):
             resource = self._describe(reader, item)
             yield replace(resource, vpc=next((vpcs[used] for used in resource.uses if used in vpcs), ""))
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         items = reader.aws.items("rds", "describe_db_clusters", "DBClusters", DBClusterIdentifier=identifier)
         return self._describe(reader, items[0]) if items else None
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call(
             "rds", "delete_db_cluster", DBClusterIdentifier=resource.id, **resource.facts["delete"]
         )
 
-    def _describe(self, reader: Reader, item: Item) -> Resource:
+    def _describe(self, reader: Lookup, item: Item) -> Resource:
         name, whole = item["DBClusterIdentifier"], item.get("GlobalClusterIdentifier")
         members = [member["DBInstanceIdentifier"] for member in item.get("DBClusterMembers", ())]
         replicated = why_replicas_keep(item.get("ReadReplicaIdentifiers", []), reader)

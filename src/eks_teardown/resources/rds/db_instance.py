@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from eks_teardown.model import Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.kind import Item, TerraformType, aws_command, ref_if, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.rds.database import DESTROY_OPTIONS, Database, grants_for, why_replicas_keep
-from eks_teardown.resources.reader import Reader
 
 _BURSTABLE = "burstable database, each 4 GB of memory, priced as db.t3.medium"
 _STANDARD = "other database, each 4 GB of memory, priced as db.m5.large"
@@ -31,24 +31,24 @@ class DbInstance(Database):
     reads = ("rds:DescribeDBInstances",)
     grants = grants_for("rds:DeleteDBInstance", "rds:CreateDBSnapshot", "db", "snapshot", log_prefix)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         return (
             self._describe(reader, item)
             for item in reader.items("rds", "describe_db_instances", "DBInstances")
         )
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         items = reader.aws.items(
             "rds", "describe_db_instances", "DBInstances", DBInstanceIdentifier=identifier
         )
         return self._describe(reader, items[0]) if items else None
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call(
             "rds", "delete_db_instance", DBInstanceIdentifier=resource.id, **resource.facts["delete"]
         )
 
-    def _describe(self, reader: Reader, item: Item) -> Resource:
+    def _describe(self, reader: Lookup, item: Item) -> Resource:
         name, subnets = item["DBInstanceIdentifier"], item.get("DBSubnetGroup", {})
         cluster, source = item.get("DBClusterIdentifier"), item.get("ReadReplicaSourceDBInstanceIdentifier")
         storage = 0 if cluster else item.get("AllocatedStorage", 0)

@@ -5,12 +5,11 @@ from typing import ClassVar
 
 from botocore import xform_name
 
-from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Resource, split_ref
 from eks_teardown.resources import names
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Grant, TerraformType, Unique, aws_command, tags_of
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 
 class _ParameterGroup(Indexed):
@@ -22,7 +21,7 @@ class _ParameterGroup(Indexed):
     busy = ("InvalidDBParameterGroupState",)
     not_found = ("DBParameterGroupNotFound", "DBClusterParameterGroupNotFound")
 
-    def named_by_others(self, reader: Reader) -> Iterable[str]:
+    def named_by_others(self, reader: Lookup) -> Iterable[str]:
         used = (
             split_ref(r)
             for database in reader.of(self.user)
@@ -31,7 +30,7 @@ class _ParameterGroup(Indexed):
         )
         return (name for kind, name in used if kind == self.name and not name.startswith("default."))
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         self._call(reader, f"Describe{self.noun}s", identifier)
         flag = f"--{xform_name(self.noun, '-')}-name"
         return self.resource(
@@ -42,22 +41,16 @@ class _ParameterGroup(Indexed):
             remedy=aws_command(reader, "rds", xform_name(f"Delete{self.noun}", "-"), flag, identifier),
         )
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         self._call(reader, f"Delete{self.noun}", resource.id)
 
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("rds", f"{self.name.removeprefix('rds:')}:{identifier}")
 
-    def is_absent(self, reader: Reader, identifier: str) -> bool:
-        with unless_gone(self.not_found):
-            self._tags(reader, identifier)
-            return False
-        return True
-
-    def _call(self, reader: Reader, operation: str, identifier: str) -> None:
+    def _call(self, reader: Lookup, operation: str, identifier: str) -> None:
         getattr(reader.aws.client("rds"), xform_name(operation))(**{f"{self.noun}Name": identifier})
 
-    def _tags(self, reader: Reader, identifier: str) -> dict[str, str]:
+    def _tags(self, reader: Lookup, identifier: str) -> dict[str, str]:
         arn = self.arn_of(reader, identifier)
         return tags_of(reader.aws.items("rds", "list_tags_for_resource", "TagList", ResourceName=arn))
 

@@ -4,13 +4,11 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from botocore import xform_name
-from botocore.exceptions import ClientError
 
-from eks_teardown.aws.calls import is_denied
 from eks_teardown.model import CLUSTER, DataClass, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.kind import Grant, Item, Kind, aws_command, opted_in, tags_of
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 _OPTED_IN = opted_in(DataClass.SNAPSHOTS)
 _MANAGERS = {"automated": "RDS", "awsbackup": "AWS Backup"}
@@ -25,29 +23,24 @@ class _Snapshot(Kind):
     prices = {_EACH_GB: 0.00013}
     may_use = (names.KEY,)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         is_expected = reader.remembered(self.name) or any(map(self.id_in, reader.hints()))
         is_opted_in = reader.config.deletes(DataClass.DATABASES)
         if not (is_expected or _key_may_go(reader, is_opted_in)):
             return []
-        try:
-            items = reader.items("rds", xform_name(f"Describe{self.noun}s"), f"{self.noun}s")
-        except ClientError as error:
-            if is_expected or is_opted_in or not is_denied(error):
-                raise
-            return []  # a role made for an earlier release lacks the right, and must work as it did
+        items = reader.items("rds", xform_name(f"Describe{self.noun}s"), f"{self.noun}s")
         return (self._describe(reader, item) for item in items)
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         by_name: dict[str, Any] = {f"{self.noun}Identifier": identifier}
         items = reader.aws.items("rds", xform_name(f"Describe{self.noun}s"), f"{self.noun}s", **by_name)
         return self._describe(reader, items[0]) if items else None
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         by_name: dict[str, Any] = {f"{self.noun}Identifier": resource.id}
         reader.aws.call("rds", xform_name(f"Delete{self.noun}"), **by_name)
 
-    def _why_it_may_be_final(self, reader: Reader, name: str, item: Item) -> str:
+    def _why_it_may_be_final(self, reader: Lookup, name: str, item: Item) -> str:
         """RDS does not say. One that was complete while its database still stood is not."""
         if name in reader.to_go(self.name) or item.get("Status") == "deleting":
             return ""
@@ -57,7 +50,7 @@ class _Snapshot(Kind):
             return "" if item.get("Status") == "available" else "it is not complete"
         return "its database has gone, so it may be the final snapshot"
 
-    def _describe(self, reader: Reader, item: Item) -> Resource:
+    def _describe(self, reader: Lookup, item: Item) -> Resource:
         name, kind, tags = item[f"{self.noun}Identifier"], self.source[0], tags_of(item.get("TagList"))
         database, size = item.get(self.source[1], ""), item.get("AllocatedStorage", 0)
         manager = _MANAGERS.get(item.get("SnapshotType", ""))
@@ -96,7 +89,7 @@ class _Snapshot(Kind):
         )
 
 
-def _key_may_go(reader: Reader, is_opted_in: bool) -> bool:
+def _key_may_go(reader: Lookup, is_opted_in: bool) -> bool:
     """A snapshot may have no tags. With no hint of one, it is listed only as the key's turn comes."""
     is_its_turn = not (reader.record.request.dry_run or reader.of(CLUSTER))
     return (is_opted_in or is_its_turn) and any(

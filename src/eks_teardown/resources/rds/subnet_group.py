@@ -14,7 +14,7 @@ from eks_teardown.resources.kind import (
     refs,
     tags_of,
 )
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 
 class DbSubnetGroup(Kind):
@@ -31,7 +31,7 @@ class DbSubnetGroup(Kind):
     grants = (Grant(("rds:DeleteDBSubnetGroup",), ("rds:subgrp:*",)),)
     stack_actions = ("rds:DeleteDBSubnetGroup",)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         """All are listed, as anyone's may be on the run's subnets. Tags cost a call for each."""
         ours = {subnet.ref for subnet in reader.of(names.SUBNET) if reader.may_be_ours(subnet)}
         known = reader.remembered(self.name)
@@ -42,16 +42,16 @@ class DbSubnetGroup(Kind):
                     reader, item, bool(is_known) or item["DBSubnetGroupArn"] in reader.hints()
                 )
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         items = reader.aws.items(
             "rds", "describe_db_subnet_groups", "DBSubnetGroups", DBSubnetGroupName=identifier
         )
         return self._describe(reader, items[0], with_tags=True) if items else None
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("rds", "delete_db_subnet_group", DBSubnetGroupName=resource.id)
 
-    def _describe(self, reader: Reader, item: Item, with_tags: bool) -> Resource:
+    def _describe(self, reader: Lookup, item: Item, with_tags: bool) -> Resource:
         name, arn = item["DBSubnetGroupName"], item["DBSubnetGroupArn"]
         tags = (
             reader.aws.items("rds", "list_tags_for_resource", "TagList", ResourceName=arn)

@@ -1,9 +1,9 @@
 """Resource groups. Deleting one leaves its members."""
 
 from eks_teardown.model import Resource
-from eks_teardown.resources.indexed import Indexed, answers_any
+from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Grant, TerraformType, Unique, aws_command
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.lookup import Lookup
 
 _SERVICE = "resource-groups"
 
@@ -19,7 +19,7 @@ class ResourceGroup(Indexed):
     grants = (Grant(("resource-groups:DeleteGroup",), ("resource-groups:group/*",)),)
     stack_actions = ("resource-groups:DeleteGroup",)
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         item = reader.aws.call(_SERVICE, "get_group", Group=self.arn_of(reader, identifier))["Group"]
         arn = item["GroupArn"]
         return self.resource(
@@ -30,12 +30,8 @@ class ResourceGroup(Indexed):
             remedy=aws_command(reader, _SERVICE, "get-group", "--group", arn),
         )
 
-    def is_confirmed(self, reader: Reader, identifier: str) -> bool:
-        arn = self.arn_of(reader, identifier)
-        return answers_any(reader, _SERVICE, get_group={"Group": arn}, get_tags={"Arn": arn})
-
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call(_SERVICE, "delete_group", Group=resource.arn)
 
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn(_SERVICE, f"group/{identifier}")

@@ -17,8 +17,8 @@ from eks_teardown.resources.kind import (
     refs,
     tags_of,
 )
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import HOSTED_ZONE, VPC
-from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.unsupported import global_hints
 from eks_teardown.tags.marks import Tags
 
@@ -57,16 +57,16 @@ class HostedZone(Indexed):
         ),
     )
 
-    def hints(self, reader: Reader) -> dict[str, Tags]:
+    def hints(self, reader: Lookup) -> dict[str, Tags]:
         return global_hints(reader, needed=_OPTED_IN(reader.config))
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         """Its name is taken only in the VPCs that still stand."""
         for resource in super().find(reader):
             standing = [vpc.ref for vpc in reader.of(VPC) if vpc.ref in resource.used_by]
             yield replace(resource, vpc=next(iter(standing), ""), holds_name_in_vpc=bool(standing))
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         reply = reader.aws.call("route53", "get_hosted_zone", Id=identifier)
         named = {"ResourceType": "hostedzone", "ResourceId": identifier}
         tags = reader.aws.call("route53", "list_tags_for_resource", **named)["ResourceTagSet"].get("Tags")
@@ -94,8 +94,8 @@ class HostedZone(Indexed):
             return resource
         return replace(resource, spared=_why_destroy_would_fail(reader, resource))
 
-    def empty_some(self, reader: Reader, resource: Resource) -> bool:
-        """From the top of the listing, so nothing need be remembered between batches."""
+    def empty_some(self, reader: Lookup, resource: Resource) -> bool:
+        """It starts at the top of the listing, so nothing need be remembered between batches."""
         page = reader.aws.call("route53", "list_resource_record_sets", HostedZoneId=resource.id)
         records = _deletable(resource, page["ResourceRecordSets"])
         if changes := [{"Action": "DELETE", "ResourceRecordSet": one} for one in _one_batch(records)]:
@@ -105,13 +105,10 @@ class HostedZone(Indexed):
             )
         return page["IsTruncated"] or len(changes) < len(records)
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("route53", "delete_hosted_zone", Id=resource.id)
 
-    def is_confirmed(self, reader: Reader, identifier: str) -> bool:
-        return reader.expects(self.name, identifier, DataClass.ZONES)
-
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("route53", f"hostedzone/{identifier}")
 
     def content_in_state(self, get: Callable[[str], str]) -> tuple[str, str]:
@@ -129,7 +126,7 @@ def _why_never(zone: Item) -> str:
     return f"it is managed by {service.get('ServicePrincipal', 'another service')}" if service else ""
 
 
-def _why_not_the_runs(reader: Reader, vpcs: Iterable[Item]) -> str:
+def _why_not_the_runs(reader: Lookup, vpcs: Iterable[Item]) -> str:
     """A VPC that we see keeps the zone by using it. One that we do not see may be another account's."""
     seen = {vpc.id for vpc in reader.of(VPC)} | reader.to_go(VPC)
     for vpc in vpcs:
@@ -141,7 +138,7 @@ def _why_not_the_runs(reader: Reader, vpcs: Iterable[Item]) -> str:
     return ""
 
 
-def _why_destroy_would_fail(reader: Reader, zone: Resource) -> str:
+def _why_destroy_would_fail(reader: Lookup, zone: Resource) -> str:
     """Without force_destroy, Terraform deletes only the records that it manages."""
     state = reader.record.request.state
     if not state or zone.ref not in state.options or state.options[zone.ref]["force_destroy"] == "true":

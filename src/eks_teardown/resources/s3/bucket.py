@@ -20,8 +20,8 @@ from eks_teardown.resources.kind import (
     opted_in,
     tags_of,
 )
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import BUCKET, KEY, key_refs
-from eks_teardown.resources.reader import Reader
 
 _OPTED_IN = opted_in(DataClass.BUCKETS)
 _EACH_GB = "bucket, each GB"
@@ -63,7 +63,7 @@ class Bucket(Indexed):
         ),
     )
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         encryption = _encryption_of(reader, identifier)
         # The name is global: once ours has gone, another account or region may have it.
         listed = reader.aws.items(
@@ -87,7 +87,7 @@ class Bucket(Indexed):
             return replace(resource, spared="it holds data, and bucket_names does not take it in")
         return self._with_contents(reader, resource)
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         """The name is global. S3 denies a read of another account's bucket, but never of an absent one."""
         listed = reader.aws.items("s3", "list_buckets", "Buckets", Prefix=name)
         if any(item["Name"] == name for item in listed):
@@ -101,7 +101,7 @@ class Bucket(Indexed):
             ours, whose = None, "not this account's: S3 denies GetBucketEncryption on it"
         return [ours or self.resource(reader, name, {}, arn=self.arn_of(reader, name), note=whose)]
 
-    def empty_some(self, reader: Reader, resource: Resource) -> bool:
+    def empty_some(self, reader: Lookup, resource: Resource) -> bool:
         for _ in range(_PAGES_AT_ONCE):
             versions, has_more = _first_page(reader, resource.id)
             _delete_versions(
@@ -111,13 +111,13 @@ class Bucket(Indexed):
                 return False
         return True
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         _call(reader, resource.id, "delete_bucket")
 
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("s3", identifier)
 
-    def _with_contents(self, reader: Reader, resource: Resource) -> Resource:
+    def _with_contents(self, reader: Lookup, resource: Resource) -> Resource:
         lock = _setting(
             reader, resource.id, "get_object_lock_configuration", "ObjectLockConfigurationNotFoundError"
         )
@@ -137,29 +137,29 @@ class Bucket(Indexed):
         )
 
 
-def _call(reader: Reader, bucket: str, operation: str, **params: Any) -> Item:
+def _call(reader: Lookup, bucket: str, operation: str, **params: Any) -> Item:
     owner = reader.aws.place.account
     reply: Item = reader.aws.call("s3", operation, Bucket=bucket, ExpectedBucketOwner=owner, **params)
     return reply
 
 
-def _setting(reader: Reader, bucket: str, operation: str, unset: str) -> Item:
+def _setting(reader: Lookup, bucket: str, operation: str, unset: str) -> Item:
     """S3 answers with an error where a setting was never made."""
     with unless_gone([unset]):
         return _call(reader, bucket, operation)
     return {}
 
 
-def _encryption_of(reader: Reader, bucket: str) -> Item:
+def _encryption_of(reader: Lookup, bucket: str) -> Item:
     return _setting(reader, bucket, "get_bucket_encryption", "ServerSideEncryptionConfigurationNotFoundError")
 
 
-def _first_page(reader: Reader, bucket: str) -> tuple[list[Item], bool]:
+def _first_page(reader: Lookup, bucket: str) -> tuple[list[Item], bool]:
     reply = _call(reader, bucket, "list_object_versions")
     return [*reply.get("Versions", ()), *reply.get("DeleteMarkers", ())], bool(reply.get("IsTruncated"))
 
 
-def _delete_versions(reader: Reader, bucket: str, versions: list[dict[str, str]]) -> None:
+def _delete_versions(reader: Lookup, bucket: str, versions: list[dict[str, str]]) -> None:
     # A batch is XML, which cannot carry a control character.
     for version in (version for version in versions if min(version["Key"]) < " "):
         _call(reader, bucket, "delete_object", **version)

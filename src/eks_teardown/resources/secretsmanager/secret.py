@@ -8,8 +8,8 @@ from typing import Any
 from eks_teardown.model import DataClass, Deletion, Ref, Resource, ref
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, aws_command, opted_in, tags_of
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
-from eks_teardown.resources.reader import Reader
 
 _SECRET = "secret"
 _WINDOW = "recovery_window_in_days"
@@ -32,24 +32,24 @@ class Secret(Indexed):
         Grant(("secretsmanager:DeleteSecret",), ("secretsmanager:secret:*",), when=opted_in(data_class)),
     )
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         return self._describe(reader, self.arn_of(reader, identifier))
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         return [self._describe(reader, name)]
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         days = _window(reader, resource.ref)
         how: dict[str, Any] = {"RecoveryWindowInDays": days} if days else {"ForceDeleteWithoutRecovery": True}
         reader.aws.call("secretsmanager", "delete_secret", SecretId=resource.arn, **how)
 
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("secretsmanager", f"secret:{identifier}")
 
     def id_in_stack(self, physical_id: str, cluster: str) -> str:
         return self.id_in(physical_id) or physical_id
 
-    def _describe(self, reader: Reader, name_or_arn: str) -> Resource:
+    def _describe(self, reader: Lookup, name_or_arn: str) -> Resource:
         item = reader.aws.call("secretsmanager", "describe_secret", SecretId=name_or_arn)
         arn = item["ARN"]
         identifier = self.id_in(arn) or ""
@@ -71,7 +71,7 @@ class Secret(Indexed):
         return _deleted(reader, resource) if "DeletedDate" in item else resource
 
 
-def _window(reader: Reader, reference: Ref) -> int:
+def _window(reader: Lookup, reference: Ref) -> int:
     """The recovery window that the state asks for, in days. With no state it is 0, to free the name."""
     options = reader.options_in_state(reference)
     if options is None:
@@ -79,14 +79,14 @@ def _window(reader: Reader, reference: Ref) -> int:
     return int(options[_WINDOW]) if re.fullmatch("[0-9]{1,2}", options[_WINDOW]) else _TERRAFORMS_WINDOW
 
 
-def _why_spared(reader: Reader, item: Item) -> str:
+def _why_spared(reader: Lookup, item: Item) -> str:
     if service := item.get("OwningService"):
         return f"{service} manages it"
     is_a_replica = item.get("PrimaryRegion", reader.aws.place.region) != reader.aws.place.region
     return "it is replicated between regions" if is_a_replica or item.get("ReplicationStatus") else ""
 
 
-def _deleted(reader: Reader, resource: Resource) -> Resource:
+def _deleted(reader: Lookup, resource: Resource) -> Resource:
     """Whoever deleted it chose its recovery window, and we never cut that short."""
     ours = next((e for e in reader.record.entries.values() if e.ref == resource.ref and e.requested), None)
     if ours and not (ours.spent or resource.deletion is Deletion.SCHEDULED):

@@ -8,8 +8,8 @@ from eks_teardown.model import DataClass, Resource, Takeover
 from eks_teardown.resources.events.rule import fed_by_rules, with_senders
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Grant, TerraformType, Unique, aws_command, refs
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
-from eks_teardown.resources.reader import Reader
 
 _FLEETING = 300  # seconds, which is how long Karpenter's queue keeps a message
 _COUNTS = tuple(f"ApproximateNumberOfMessages{which}" for which in ("", "NotVisible", "Delayed"))
@@ -45,13 +45,13 @@ class Queue(Indexed):
     grants = (Grant(("sqs:DeleteQueue",), ("sqs:*",)),)
     stack_actions = ("sqs:DeleteQueue",)
 
-    def named_by_others(self, reader: Reader) -> Iterable[str]:
+    def named_by_others(self, reader: Lookup) -> Iterable[str]:
         return fed_by_rules(reader, self.name)
 
-    def find(self, reader: Reader) -> Iterable[Resource]:
+    def find(self, reader: Lookup) -> Iterable[Resource]:
         return (with_senders(resource, reader) for resource in super().find(reader))
 
-    def read(self, reader: Reader, identifier: str) -> Resource:
+    def read(self, reader: Lookup, identifier: str) -> Resource:
         url = reader.aws.call("sqs", "get_queue_url", QueueName=identifier)["QueueUrl"]
         item = reader.aws.call("sqs", "get_queue_attributes", QueueUrl=url, AttributeNames=["All"])[
             "Attributes"
@@ -74,10 +74,10 @@ class Queue(Indexed):
             ),
         )
 
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("sqs", "delete_queue", QueueUrl=resource.facts["url"])
 
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("sqs", identifier)
 
     def id_in_stack(self, physical_id: str, cluster: str) -> str:

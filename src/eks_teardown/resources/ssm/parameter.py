@@ -14,8 +14,8 @@ from eks_teardown.resources.kind import (
     opted_in,
     tags_of,
 )
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
-from eks_teardown.resources.reader import Reader
 
 _OPTED_IN = opted_in(DataClass.SECRETS)
 _ADVANCED = "advanced parameter"
@@ -37,7 +37,7 @@ class Parameter(Indexed):
     opt_in_reads = (opt_in_read(data_class, "ssm:ListTagsForResource"),)
     grants = (Grant(("ssm:DeleteParameter",), ("ssm:parameter/*",), when=_OPTED_IN),)
 
-    def read(self, reader: Reader, identifier: str) -> Resource | None:
+    def read(self, reader: Lookup, identifier: str) -> Resource | None:
         spellings = [f"/{identifier}", *([] if "/" in identifier else [identifier])]
         items = reader.aws.items(
             "ssm",
@@ -61,22 +61,19 @@ class Parameter(Indexed):
             remedy=aws_command(reader, "ssm", "delete-parameter", "--name", name),
         )
 
-    def holders_of(self, reader: Reader, name: str, within: str) -> Iterable[Resource]:
+    def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         return super().holders_of(reader, name.removeprefix("/"), within)
 
-    def is_confirmed(self, reader: Reader, identifier: str) -> bool:
-        return _OPTED_IN(reader.config)
-
-    def delete(self, reader: Reader, resource: Resource) -> None:
+    def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ssm", "delete_parameter", Name=resource.name)
 
-    def arn_of(self, reader: Reader, identifier: str) -> str:
+    def arn_of(self, reader: Lookup, identifier: str) -> str:
         return reader.aws.place.arn("ssm", f"parameter/{identifier}")
 
     def id_in_stack(self, physical_id: str, cluster: str) -> str:
         return physical_id.removeprefix("/")
 
 
-def _tags_of(reader: Reader, name: str) -> dict[str, str]:
+def _tags_of(reader: Lookup, name: str) -> dict[str, str]:
     reply = reader.aws.call("ssm", "list_tags_for_resource", ResourceType="Parameter", ResourceId=name)
     return tags_of(reply.get("TagList"))

@@ -1,0 +1,114 @@
+"""What a kind may ask while it reads. This knows no kind: `Reader` does, and gives the answers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import Future
+from datetime import datetime
+from threading import get_ident
+from typing import Any, TypeVar, cast
+
+from eks_teardown.aws.calls import Aws
+from eks_teardown.config import Config
+from eks_teardown.documents.record import Record
+from eks_teardown.model import CLUSTER, STACK, BlindSpot, Ref, Resource, ref, split_ref
+from eks_teardown.tags.marks import Marks, Tags, marks_for
+
+T = TypeVar("T")
+
+
+class Lookup(ABC):
+    def __init__(self, aws: Aws, config: Config, record: Record, marks: Marks | None) -> None:
+        self.aws = aws
+        self.config = config
+        self.record = record
+        self.cluster = record.request.cluster
+        self.unasked: list[str] = []
+        self.for_cluster = False  # it serves a stage that comes before the sweep
+        self._marks = marks
+        self._answers: dict[str, tuple[int, Future[Any]]] = {}  # with the thread that asks AWS
+
+    @abstractmethod
+    def of(self, name: str) -> list[Resource]:
+        """Returns what a kind found, as far as it got. Kinds must not ask for each other in a circle."""
+
+    @abstractmethod
+    def read(self, reference: Ref) -> Resource | None:
+        """Reads one resource afresh. None means that it has gone."""
+
+    @property
+    @abstractmethod
+    def blind_spots(self) -> list[BlindSpot]: ...
+
+    @abstractmethod
+    def hints(self, region: str | None = None) -> dict[str, Tags]:
+        """Returns the ARNs that the tag index lists with the mark. It lags: ask the owning service."""
+
+    @abstractmethod
+    def held(self, service: str) -> dict[str, Tags]:
+        """Returns what the tag index lists of a service with a hold, however that is spelled."""
+
+    def once(self, question: str, ask: Callable[[], T]) -> T:
+        """The first thread asks, and the others take its answer or its failure."""
+        mine: Future[T] = Future()
+        asker, answer = self._answers.setdefault(question, (get_ident(), mine))
+        if answer is mine:
+            try:
+                mine.set_result(ask())
+            except BaseException as error:  # an interrupt too, or the others would wait for ever
+                mine.set_exception(error)
+        elif asker == get_ident() and not answer.done():
+            raise RuntimeError(f"A read waits for itself: {question}")
+        return cast(T, answer.result())
+
+    @property
+    def marks(self) -> Marks:
+        """The cluster's tags say which mark its root uses. If the record has no cluster, this reads it."""
+        if self._marks is None:
+            cluster = self.record.cluster or next(iter(self.of(CLUSTER)), None)
+            self._marks = marks_for(
+                self.cluster, self.config, cluster.tags if cluster else {}, self.record.request.tags
+            )
+        return self._marks
+
+    @property
+    def own_cluster(self) -> Resource | None:
+        """The cluster as it is, or else as the record has it."""
+        return next(iter(self.of(CLUSTER)), self.record.known_cluster)
+
+    def items(self, service: str, operation: str, key: str, **params: Any) -> list[Any]:
+        """A listing, fetched once however many kinds need it."""
+        question = repr((service, operation, params))
+        return self.once(question, lambda: self.aws.items(service, operation, key, **params))
+
+    def remembered(self, kind: str) -> set[str]:
+        """Ids that the inventory, the Terraform state, the cluster itself or one of its stacks names."""
+        # What we deleted and then saw absent needs no call of its own in every later read.
+        entries = [entry for entry in self.record.entries.values() if entry.kind == kind]
+        named = [e.ref for e in entries if e.spent or not (e.requested and e.gone)]
+        named += self.record.request.managed
+        named += (part for stack in self.of(STACK) for part in stack.parts)
+        if cluster := self.own_cluster:
+            named += [*cluster.uses, *cluster.relies_on]
+        return {identifier for its_kind, identifier in map(split_ref, named) if its_kind == kind}
+
+    def options_in_state(self, reference: Ref) -> dict[str, str] | None:
+        """None means that no given state lists the resource."""
+        state = self.record.request.state
+        return state.options.get(reference) if state else None
+
+    def first_seen(self, reference: Ref, pin: str) -> datetime | None:
+        entries = self.record.entries.items()
+        return min(
+            (e.first_seen for key, e in entries if key.startswith(f"{reference}#{pin}#")), default=None
+        )
+
+    def to_go(self, kind: str) -> set[str]:
+        """Ids that the inventory has down for deletion, whether or not they have gone."""
+        return {entry.id for entry in self.record.entries.values() if entry.kind == kind and entry.proof}
+
+    def is_declared(self, kind: str, identifier: str, tags: Tags) -> bool:
+        return bool(self.marks.borne_by(tags)) or ref(kind, identifier) in self.record.request.managed
+
+    def may_be_ours(self, resource: Resource) -> bool:
+        """Whether a further call about it is worth making. The policy alone decides whose it is."""
+        return bool(resource.claim) or self.is_declared(resource.kind, resource.id, resource.tags)
