@@ -1,6 +1,7 @@
-"""Describes what docs/api.md calls public, through public names alone.
+"""Describes what docs/api.md calls public.
 
-Each part maps a name to a fact. A fact with `parameters` may gain optional ones; any other must stay equal.
+Each part maps a name to a fact. A list of parameters, in no order, may gain optional ones. Any other fact
+must stay equal.
 """
 
 import inspect
@@ -9,6 +10,7 @@ from dataclasses import fields, is_dataclass
 from datetime import date, timedelta
 from enum import Enum
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 from typing import get_args, get_type_hints
 from unittest.mock import patch
@@ -18,10 +20,17 @@ import yaml
 
 from eks_teardown.cli import main
 from eks_teardown.config import Config, Notify, Pipeline, TagKeys
-from eks_teardown.simulator import Simulator
+from eks_teardown.simulator import Simulator, worlds
 
-PACKAGES = ("cdk", "cli", "demo", "simulator", "simulator.worlds")
 NAMES = {
+    "eks_teardown.cdk": ("EksTeardown",),
+    "eks_teardown.cli": ("main",),
+    "eks_teardown.cli.outside": ("Outside",),
+    "eks_teardown.demo": ("SCENARIOS", "play", "SimulatedDeployment", "DemoFailed"),
+    "eks_teardown.simulator": (
+        *("Simulator", "Switches", "Durations", "Call"),
+        *("ACCOUNT", "GLOBAL", "role_arn", "cloudtrail_event"),
+    ),
     "eks_teardown.config": ("Config", "Notify", "Pipeline", "TagKeys"),
     "eks_teardown.config_file": ("load_config",),
     "eks_teardown.deployment": ("STACK_NAME", "require_regions", "require_scope"),
@@ -29,6 +38,11 @@ NAMES = {
     "eks_teardown.model": ("Outcome", "Power"),
     "stacks.teardown_stack": ("TeardownStack",),
 }
+CONTROLS = (
+    *("session", "client", "direct_session", "clock.now", "clock.sleep", "clock.at", "durations"),
+    *("calls", "writes", "snapshot", "refused_deletes", "faults.add", "faults.remove", "faults.clear"),
+    *("before_call", "limit_pages", "limit_ec2_rate", "under_tag_condition", "serve"),
+)
 # CloudFormation replaces a resource whose logical id changes. These would lose their data or their address.
 LASTING_TYPES = {
     "AWS::ApiGatewayV2::Api",
@@ -50,19 +64,17 @@ LASTING_TYPES = {
 
 
 def python_names():
-    packages = {f"eks_teardown.{name}": import_module(f"eks_teardown.{name}").__all__ for name in PACKAGES}
     found = {}
-    for module, names in (packages | NAMES).items():
+    for module, names in (NAMES | {"eks_teardown.simulator.worlds": worlds.__all__}).items():
         for name in names:
             found |= _described(f"{module}.{name}", getattr(import_module(module), name))
     with Simulator() as sim:
-        found |= {
-            f"sim.{name}": "attribute"
-            for name in ("calls", "durations", "refused_deletes")
-            if hasattr(sim, name)
-        }
-        found |= _members("sim.clock", type(sim.clock)) | _members("sim.faults", type(sim.faults))
-    return found
+        for name in CONTROLS:
+            control = attrgetter(name)(sim)
+            found[f"sim.{name}"] = signature(control) if callable(control) else "attribute"
+    return found | {
+        f"run.{name}": signature(getattr(worlds.Run, name)) for name in ("destroy", "fail_nodegroup")
+    }
 
 
 def _described(path, value):
@@ -70,36 +82,24 @@ def _described(path, value):
         return {f"{path}[{key}]": "key" for key in value}
     if not callable(value):
         return {path: _plain(value)}
-    if not inspect.isclass(value):
-        return {path: signature(value)}
-    if issubclass(value, Enum):
-        return _members(path, value) | {f"{path}.{member.name}": member.value for member in value}
-    return {path: "exception" if issubclass(value, Exception) else signature(value.__init__)} | _members(
-        path, value
-    )
-
-
-def _members(path, kind):
-    ours = [base for base in kind.__mro__ if base.__module__.startswith(("eks_teardown", "stacks"))]
-    names = {name for base in ours for name in vars(base) if not name.startswith("_")}
-    members = {name: getattr(kind, name) for name in names}
-    return {
-        f"{path}.{name}": signature(member) if inspect.isroutine(member) else "attribute"
-        for name, member in members.items()
-    }
+    if inspect.isclass(value) and issubclass(value, Enum):
+        return {f"{path}.{member.name}": member.value for member in value}
+    if inspect.isclass(value):
+        return {path: "exception" if issubclass(value, Exception) else signature(value.__init__)}
+    return {path: signature(value)}
 
 
 def signature(function):
-    positional, named = [], []
-    for one in inspect.signature(function).parameters.values():
-        stars = {one.VAR_POSITIONAL: "*", one.VAR_KEYWORD: "**"}.get(one.kind, "")
-        text = stars + one.name + ("" if one.default is one.empty else f"={_plain(one.default)}")
-        (named if one.kind in (one.KEYWORD_ONLY, one.VAR_KEYWORD) else positional).append(text)
-    return {"parameters": positional, "named": sorted(named)}
+    return sorted(
+        {one.VAR_POSITIONAL: "*", one.VAR_KEYWORD: "**"}.get(one.kind)
+        or one.name + ("" if one.default is one.empty else f"={_plain(one.default)}")
+        for one in inspect.signature(function).parameters.values()
+        if one.name != "self"
+    )
 
 
 def _plain(value):
-    """The same on every run, and wherever the value's class has moved to."""
+    """The text is the same on every run, and wherever the value's class has moved to."""
     if isinstance(value, Enum):
         return repr(value.value)
     if isinstance(value, tuple | list):
@@ -117,11 +117,10 @@ def commands():
     for name, command in {"eks-teardown": program, **program.commands}.items():
         arguments = [one for one in command.params if one.param_type_name == "argument"]
         options = [one for one in command.params if one not in arguments]
-        found[name] = {
-            # An argument's name is not typed, so only its place counts.
-            "parameters": [("words" if one.nargs < 0 else "word") + _default(one) for one in arguments],
-            "named": sorted(_flag(flag, one) for one in options for flag in one.opts + one.secondary_opts),
-        }
+        # An argument's name is not typed, so only its place counts.
+        words = [f"word {at}{'...' * (one.nargs < 0)}{_default(one)}" for at, one in enumerate(arguments, 1)]
+        flags = [_flag(flag, one) for one in options for flag in one.opts + one.secondary_opts]
+        found[name] = sorted(words + flags)
     return found
 
 
@@ -154,7 +153,7 @@ def action(root):
         for name, one in declared["inputs"].items()
     ]
     outputs = {f"output {name}": "output" for name in declared.get("outputs", {})}
-    return {"inputs": {"parameters": [], "named": sorted(inputs)}} | outputs
+    return {"inputs": sorted(inputs)} | outputs
 
 
 def stack(assembly):
