@@ -154,7 +154,6 @@ def test_each_denied_call_is_named(sim, cli, leak):
     lose_cluster(gone)
     assert cli("scan", *HERE).code == 0
     made = {(c.service, c.operation) for c in sim.calls if c.caller == "product" and c.service != "sts"}
-    made.discard(("elbv2", "DescribeTargetHealth"))  # its denial only keeps the target group
     assert len(made) > 30
     for service, operation in sorted(made):
         fault = sim.faults.add(service, operation, "deny")
