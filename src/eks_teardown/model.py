@@ -211,6 +211,26 @@ class Resource:
         return is_stack(self.part_of)
 
     @property
+    def is_twin(self) -> bool:
+        """True of a cluster in another region that has our cluster's name."""
+        return bool(self.facts.get("twin"))
+
+    @property
+    def issuer(self) -> str:
+        """A cluster's OIDC issuer, which no later cluster has."""
+        return str(self.facts.get("issuer") or "")
+
+    @property
+    def security_group(self) -> str:
+        """The id of the group that EKS made for a cluster."""
+        return str(self.facts.get("security_group") or "")
+
+    def last_touched(self, member: Ref) -> datetime:
+        """Returns when a stack last created or changed this member."""
+        touched: datetime = self.facts["touched"][member]
+        return touched
+
+    @property
     def data(self) -> str:
         return ", ".join(filter(None, (self.data_class, self.size))) if self.data_class else ""
 

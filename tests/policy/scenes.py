@@ -24,6 +24,7 @@ GOES = "goes"
 KEPT = "is kept, and the outcome can still be clean"
 BLOCKS = "is kept, and the outcome cannot be clean"
 IGNORED = "is neither deleted nor reported"
+REFUSED = "is kept, as the whole request is refused"
 
 
 def ago(minutes):

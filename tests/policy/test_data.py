@@ -1,4 +1,4 @@
-"""Rule 9: data stays, unless its class is opted in."""
+"""Data stays, unless its class is opted in."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Rules 1, 4, 8 and 11: what is refused outright."""
+"""What is refused outright."""
 
 from eks_teardown.model import CLUSTER
 from tests.policy.scenes import (

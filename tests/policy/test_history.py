@@ -1,4 +1,4 @@
-"""Rules 4 and 7: what the inventory remembers, and what it hands on."""
+"""What the inventory remembers, and what it hands on."""
 
 from eks_teardown.documents.report import Report, Subject
 from eks_teardown.model import CLUSTER, Issue, Outcome, Power

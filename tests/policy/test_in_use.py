@@ -1,4 +1,4 @@
-"""Rule 3: still in use means keep. What stays keeps what it needs, and no more."""
+"""Still in use means keep. What stays keeps what it needs, and no more."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Rules 5, 8 and 10: why a thing stays although its run is over."""
+"""Why a thing stays although its run is over."""
 
 from dataclasses import replace
 

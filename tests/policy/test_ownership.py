@@ -1,4 +1,4 @@
-"""Rule 2: every deletion cites its proof, and tags that conflict mean keep."""
+"""Every deletion cites its proof, and tags that conflict mean keep."""
 
 from eks_teardown.config import TagKeys
 from tests.policy.scenes import (

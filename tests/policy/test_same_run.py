@@ -1,4 +1,4 @@
-"""Rule 5: two runs can share one mark, so a refused delete covers only what is tied to its cluster."""
+"""Two runs can share one mark, so a refused delete covers only what is tied to its cluster."""
 
 from dataclasses import replace
 

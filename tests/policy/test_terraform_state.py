@@ -1,4 +1,4 @@
-"""Rule 6: a state can be stale."""
+"""A state can be stale."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The outcomes, and rule 10: never a false clean."""
+"""The outcomes, and never a false clean."""
 
 from eks_teardown.documents.request import Recorded
 from eks_teardown.model import NODEGROUP, DataClass, Power

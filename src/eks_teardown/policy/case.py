@@ -17,7 +17,7 @@ class Case:
     record: Record
     config: Config
     now: datetime
-    unattended: bool  # on the command line, the operator stands in for the scope, the mode and the mark
+    unattended: bool  # otherwise an operator stands in for the scope, the mode and the mark
 
     @cached_property
     def marks(self) -> Marks:
@@ -47,9 +47,13 @@ class Case:
         return [resource for resource in self.survey.resources.values() if resource.neighbour_in]
 
     @cached_property
+    def neighbours_here(self) -> list[Resource]:
+        return [other for other in self.neighbours if other.neighbour_in == self.record.place.region]
+
+    @cached_property
     def twin(self) -> Resource | None:
         """A cluster of the same name in another region."""
-        return next((resource for resource in self.neighbours if resource.facts.get("twin")), None)
+        return next((resource for resource in self.neighbours if resource.is_twin), None)
 
     @property
     def pinned(self) -> Resource | None:
@@ -68,7 +72,6 @@ class Case:
         return self.marks.run_of(resource.tags)
 
     def hold_on(self, resource: Resource) -> str:
-        """By a tag. `wishes.left_on_purpose` has the other ways."""
         return (
             self.marks.hold_on(resource.tags, self.now, self.born(resource))
             if self.marks.holds_in(resource.tags)
@@ -90,7 +93,7 @@ class Case:
 
     @cached_property
     def _beginnings(self) -> dict[str | None, datetime]:
-        """Of each run, by the first of its resources that AWS dates."""
+        """Each run began with the first of its resources that AWS dates."""
         resources = (*self.survey.resources.values(), *filter(None, [self.pinned]))
         ours = (
             t for t in resources if not t.neighbour_in and (t.is_of_cluster or self.marks.borne_by(t.tags))
@@ -102,7 +105,7 @@ class Case:
         return self.record.entries.get(entry_key(resource, self.marks))
 
     def is_pinned(self, cluster: Resource) -> bool:
-        """The very same resource, in the same run, with the same expiry."""
+        """True if it is the very same cluster, in the same run, with the same expiry."""
         pinned, marks = self.pinned, self.marks
         return (
             pinned is not None

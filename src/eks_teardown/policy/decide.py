@@ -1,40 +1,51 @@
-"""The one decision. Each step names the rule of docs/safety.md that it upholds."""
+"""The one decision. docs/safety.md lists the rules that each step asks."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
 from eks_teardown.documents.record import Record
-from eks_teardown.model import Ref
+from eks_teardown.model import CLUSTER, Ref, Survey
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.proof import proofs_in
 from eks_teardown.policy.history import copy_of, note_plan, note_survey
-from eks_teardown.policy.is_over import Coverage
 from eks_teardown.policy.order import steps_for
 from eks_teardown.policy.plan import Plan
-from eks_teardown.policy.rules.gate import refusal_in, why_nothing_may_go
-from eks_teardown.policy.rules.keeps import keep_what_must_stay
-from eks_teardown.policy.select import Selected
+from eks_teardown.policy.rules.gate import refusal_in
+from eks_teardown.policy.rules.needs import keep_what_must_stay
+from eks_teardown.policy.run_standing import run_standing_of
+from eks_teardown.policy.select import Selection
+from eks_teardown.policy.standings import standings_in
 from eks_teardown.policy.verdict.explain import all_kept, stays_to_report
 
 
 def decide(seen: Case) -> tuple[Plan, Record]:
-    """The plan for a fresh survey, and the record that follows from it. `seen` is left as it was."""
-    case = replace(seen, record=copy_of(seen.record))
-    proofs = proofs_in(case)  # rule 2: every deletion cites its proof
-    note_survey(case, proofs)  # rule 4: never a later cluster of the same name
-    plan = plan_for(case, proofs)
-    note_plan(plan)  # rule 7: the inventory holds all that is to go
+    """Returns the plan for a fresh survey, and the record that follows from it. `seen` is left as it was."""
+    case = replace(seen, survey=in_one_order(seen.survey), record=copy_of(seen.record))
+    proofs = proofs_in(case)  # every deletion cites its proof
+    note_survey(case, proofs)  # never a later cluster of the same name
+    plan = _plan_for(case, proofs)
+    note_plan(plan)  # the inventory holds all that is to go
     return plan, case.record
 
 
-def plan_for(case: Case, proofs: Mapping[Ref, str]) -> Plan:
-    coverage = Coverage(case, proofs)  # rules 5 and 6: whose run is it, and is that run over?
-    needs_mark = not coverage.ownerless
-    found_anything = needs_mark and any(not case.survey.resources[reference].spent for reference in proofs)
-    refusal = refusal_in(case, found_anything, coverage.ends_beside_a_hold)  # rules 1, 8 and 11
-    if why := why_nothing_may_go(case, refusal, needs_mark):
-        return Plan(case, proofs, coverage, refusal, stays=all_kept(case, proofs, why))
-    selected = Selected(case, proofs, coverage)  # the two powers
-    in_use = keep_what_must_stay(case, proofs, coverage, selected)  # rules 3, 8, 9 and 10
-    steps = steps_for(case, coverage, in_use.going, selected.reasons)
-    return Plan(case, proofs, coverage, None, steps, stays_to_report(case, coverage, selected, in_use))
+def in_one_order(survey: Survey) -> Survey:
+    """No rule depends on the order. But a reason names one cause of several, and should name the same one."""
+    spots = sorted(survey.blind_spots, key=lambda spot: (spot.kind != CLUSTER, spot.kind, spot.error))
+    return replace(survey, resources=dict(sorted(survey.resources.items())), blind_spots=tuple(spots))
+
+
+def _plan_for(case: Case, proofs: Mapping[Ref, str]) -> Plan:
+    standings = standings_in(case, proofs)  # the endings and the vetoes
+    run, needs_mark = run_standing_of(standings), not standings.facts.claims.ownerless
+    found = needs_mark and any(not case.survey.resources[reference].spent for reference in proofs)
+    if refusal := refusal_in(case, found, another_run_ends=bool(standings.ended or run.ready_at)):
+        stays = all_kept(case, proofs, "the request was refused")
+        return Plan(case, proofs, standings, replace(run, why=""), refusal, stays=stays)
+    lacks_mark = case.unattended and needs_mark and not case.record.vouched
+    if not case.live and (lacks_mark or case.survey.is_blind_to(CLUSTER)):
+        stays = all_kept(case, proofs, "the cluster or its mark could not be read")
+        return Plan(case, proofs, standings, replace(run, why=""), stays=stays)
+    selection = Selection(standings)  # the two powers
+    in_use = keep_what_must_stay(selection)  # the reasons to stay
+    steps = steps_for(standings.facts, in_use.going, selection.reasons)
+    return Plan(case, proofs, standings, run, None, steps, stays_to_report(selection, in_use))

@@ -14,4 +14,9 @@ class Standing(Enum):
 @dataclass(frozen=True)
 class Finding:
     standing: Standing
-    reason: str = ""
+    reason: str
+    is_a_doubt: bool = False  # it is worth telling only where an ending speaks
+
+    @property
+    def is_over(self) -> bool:
+        return self.standing is Standing.OVER

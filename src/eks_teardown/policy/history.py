@@ -9,11 +9,14 @@ from eks_teardown.documents.record import Entry, Life, Record
 from eks_teardown.documents.request import Source, Trigger
 from eks_teardown.model import CLUSTER, Ref, Resource, is_stack
 from eks_teardown.policy.case import Case, entry_key
+from eks_teardown.policy.facts.claims import Whereabouts
 from eks_teardown.policy.facts.expiry import expiry_counts, expiry_of
+from eks_teardown.policy.facts.gather import Facts
 from eks_teardown.policy.facts.life import life_in
+from eks_teardown.policy.facts.neighbours import vouches
 from eks_teardown.policy.facts.proof import is_declared
-from eks_teardown.policy.neighbours import vouches
 from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.rules.claim_vetoes import ON_A_CLAIM
 from eks_teardown.policy.verdict.outcome import blind_spots_of
 from eks_teardown.values.times import format_duration
 
@@ -61,14 +64,14 @@ def note_part(case: Case, noted: Record, resources: Iterable[Resource]) -> None:
 
 
 def close_part_read(record: Record, now: datetime, kinds: Iterable[str]) -> None:
-    """One that was never completed counts as failed: what turns up later may be older or newer."""
+    """A read that was never completed counts as failed: what turns up later may be older or newer."""
     if record.part_read and now - record.part_read > _LONGEST_READ:
         record.looks, record.part_read = record.looks + 1, None
         record.blind |= dict.fromkeys(kinds, record.looks)
 
 
 def note_cluster_gone(record: Record, noted: Record) -> None:
-    """Keep that much of a decision on the cluster alone."""
+    """Of a decision on the cluster alone, keep only that the cluster has gone."""
     record.cluster_gone = noted.cluster_gone
     record.entries |= {key: entry for key, entry in noted.entries.items() if entry.kind == CLUSTER}
 
@@ -197,28 +200,15 @@ def _note_progress(entry: Entry, resource: Resource, case: Case) -> None:
 
 
 def note_plan(plan: Plan) -> None:
-    case, resources = plan.case, plan.case.survey.resources
-    if case.live and (
-        case.cluster_hold or (plan.coverage.triggers.void and not plan.coverage.triggers.of_cluster)
-    ):
+    case, resources, triggers = plan.case, plan.case.survey.resources, plan.standings.facts.triggers
+    if case.live and (case.cluster_hold or (triggers.void and not triggers.of_cluster)):
         _withdraw_notice(case.record)
     if plan.refusal:
         return
-    for reference in plan.coverage.tied & resources.keys():
-        entry = _entry_for(resources[reference], case)
-        entry.tied, entry.referred = True, reference in plan.coverage.referred
-    case.record.tied_unseen |= plan.coverage.tied - resources.keys() - {case.cluster_ref}
-    for reference in plan.coverage.shared_mark.anchored & plan.proofs.keys():
-        _entry_for(resources[reference], case).anchored = True
-    for reference in plan.coverage.claimed.under_our_own & plan.proofs.keys():
-        _entry_for(resources[reference], case).under_our_own = True
-    for reference in plan.coverage.claimed.placed & plan.proofs.keys():
-        _entry_for(resources[reference], case).placed = True
-    for reference in plan.coverage.claimed.outside:
-        _entry_for(resources[reference], case).outside = True
+    _note_ties(plan.standings.facts)
     if case.dry:
         return
-    case.record.finishing |= plan.coverage.cluster_over and case.may_finish
+    case.record.finishing |= plan.run.cluster_is_due and case.may_finish
     case.record.spoiled = bool(blind_spots_of(plan)) or any(stay.blocks_clean for stay in plan.stays.values())
     for step in plan.steps:
         resource, entry = step.resource, _entry_for(step.resource, case)
@@ -232,6 +222,24 @@ def note_plan(plan: Plan) -> None:
         entry.leaders = tuple({*leaders, *(r for r in entry.leaders if r not in resources)})
         if resource.lingers and not step.automatic:
             entry.lingering_since = entry.lingering_since or case.now
+
+
+def _note_ties(facts: Facts) -> None:
+    """What shows these is among what we delete."""
+    case, ties, proved = facts.case, facts.ties, facts.proofs.keys()
+    for resource in facts.graph.seen(sorted(ties.tied)):
+        entry = _entry_for(resource, case)
+        entry.tied, entry.referred = True, resource.ref in ties.referred
+    case.record.tied_unseen |= ties.tied - facts.graph.resources.keys() - {case.cluster_ref}
+    for resource in facts.graph.seen(ties.anchored & proved):
+        _entry_for(resource, case).anchored = True
+    for resource in facts.graph.seen(ties.under_our_own & proved):
+        _entry_for(resource, case).under_our_own = True
+    for resource in facts.graph.seen(facts.claims.whereabouts):
+        entry, whereabouts = _entry_for(resource, case), facts.claims.whereabouts[resource.ref]
+        entry.outside |= whereabouts is Whereabouts.OUTSIDE
+        if whereabouts is Whereabouts.WITH_THE_CLUSTER and resource.vpc in facts.claims.where_it_ran:
+            entry.placed |= not any(veto(resource, facts) for veto in ON_A_CLAIM)
 
 
 def _withdraw_notice(record: Record) -> None:

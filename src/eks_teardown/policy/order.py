@@ -2,26 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 
 from eks_teardown.model import Phase, Ref, Resource
-from eks_teardown.policy.case import Case
-from eks_teardown.policy.cloudformation import goes_before_its_stack
-from eks_teardown.policy.is_over import Coverage
-from eks_teardown.policy.plan import Step
-from eks_teardown.policy.same_run import of_another_run
+from eks_teardown.policy.facts.gather import Facts
+from eks_teardown.policy.facts.graph import closure
+from eks_teardown.policy.facts.ties import of_another_run
 
 Blockers = dict[Ref, set[Ref]]
 
 
-def steps_for(
-    case: Case, coverage: Coverage, going: Collection[Ref], proofs: Mapping[Ref, str]
-) -> list[Step]:
+@dataclass(frozen=True)
+class Step:
+    resource: Resource
+    proof: str
+    after: frozenset[Ref]
+    automatic: bool  # AWS removes it with its whole: there is no call to make
+
+
+def steps_for(facts: Facts, going: Collection[Ref], proofs: Mapping[Ref, str]) -> list[Step]:
+    case = facts.case
     resources = {
         r: resource for r, resource in case.survey.resources.items() if r in going and not resource.spent
     }
-    behind = behind_cluster(case, coverage, going)
+    behind = behind_cluster(facts, going)
     nodes = tuple(reference for reference, resource in resources.items() if resource.phase is Phase.ATTACHED)
     beside = {
         r: replace(resources[r], after=(*resources[r].after, *nodes))
@@ -35,23 +40,30 @@ def steps_for(
     ]
 
 
-def behind_cluster(case: Case, coverage: Coverage, going: Collection[Ref]) -> set[Ref]:
+def behind_cluster(facts: Facts, going: Collection[Ref]) -> set[Ref]:
     """A cluster that stands keeps its roles, key and network, and replaces what its controllers made."""
-    cluster, resources = case.live, case.survey.resources
-    if cluster is None or not coverage.cluster_over:
+    cluster, resources = facts.case.live, facts.graph.resources
+    if cluster is None or not facts.triggers.ending_cluster:
         return set()
     return {
         reference
         for reference in going
         if (resource := resources[reference]).phase is Phase.LEFTOVER
         and resource.part_of not in resources
-        and not of_another_run(resource, case)
-        and not goes_before_its_stack(resource, cluster)
+        and not of_another_run(resource, facts.case)
+        and not _goes_before_its_stack(resource, cluster)
     }
 
 
+def _goes_before_its_stack(resource: Resource, cluster: Resource) -> bool:
+    """A stack cannot be deleted round what controllers put in it, so that goes while the cluster stands."""
+    return cluster.in_stack and (
+        resource.controlled or resource.is_stack or bool(resource.follows and resource.vpc)
+    )
+
+
 def blockers_among(going: Mapping[Ref, Resource], cluster: Ref, behind_cluster: Collection[Ref]) -> Blockers:
-    """For each resource, what must be gone before we delete it."""
+    """Returns, for each resource, what must be gone before we delete it."""
     blockers: Blockers = {reference: set() for reference in going}
     for resource in going.values():
         for used in resource.uses:
@@ -117,18 +129,12 @@ def _waiters(blockers: Blockers) -> Blockers:
     return waiters
 
 
-def _behind(starts: Iterable[Ref], waiters: Blockers) -> set[Ref]:
-    queue = list(starts)
-    found = set(queue)
-    while queue:
-        new = waiters.get(queue.pop(), set()) - found
-        found |= new
-        queue += new
-    return found
+def _behind(starts: Iterable[Ref], waiters: Blockers) -> frozenset[Ref]:
+    return closure(starts, lambda reference: waiters.get(reference, ()))
 
 
 def in_order(blockers: Blockers) -> list[Ref]:
-    """Blockers first. A circle is cut, which leaves it to AWS to refuse a wrong guess."""
+    """Blockers come first. A circle is cut, which leaves it to AWS to refuse a wrong guess."""
     while True:
         try:
             return list(TopologicalSorter({r: sorted(blockers[r]) for r in sorted(blockers)}).static_order())

@@ -1,29 +1,24 @@
 """Selects what the triggers allow us to delete, before asking whether anything still needs it."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from eks_teardown.documents.request import Source, Trigger
 from eks_teardown.model import Phase, Ref, Resource
-from eks_teardown.policy.case import Case
-from eks_teardown.policy.facts.proof import conflict_on
+from eks_teardown.policy.facts.conflicts import conflict_on
+from eks_teardown.policy.facts.ties import of_another_run
 from eks_teardown.policy.facts.triggers import created_after
-from eks_teardown.policy.finding import Standing
-from eks_teardown.policy.is_over import Coverage
-from eks_teardown.policy.same_run import of_another_run
+from eks_teardown.policy.standings import Standings
 
 
-class Selected:
-    def __init__(self, case: Case, proofs: Mapping[Ref, str], coverage: Coverage) -> None:
-        self._case = case
-        self._resources = case.survey.resources
-        self._proofs, self._void = proofs, coverage.triggers.void
-        self._finishing = case.may_finish and coverage.in_force
+class Selection:
+    def __init__(self, standings: Standings) -> None:
+        self.standings, facts = standings, standings.facts
+        self.case = case = facts.case
+        self._resources, self._proofs, self._void = case.survey.resources, facts.proofs, facts.triggers.void
+        self._finishing = case.may_finish and standings.some_run_is_over
         self._went = {entry.ref for entry in case.record.entries.values() if entry.proof and entry.gone}
-        self.own: dict[Ref, str] = {}  # wanted on its own proof
-        if case.may_finish:
-            over = (r for r, finding in coverage.findings.items() if finding.standing is Standing.OVER)
-            self.own = {reference: proofs[reference] for reference in over}
+        over = (r for r, finding in standings.findings.items() if finding.is_over and case.may_finish)
+        self.own = {reference: facts.proofs[reference] for reference in over}  # wanted on its own proof
         self.own |= self._to_unblock()
         self.reasons = self._with_dependents()
 
@@ -31,7 +26,7 @@ class Selected:
         return bool(self._reason(resource, going))
 
     def _to_unblock(self) -> dict[Ref, str]:
-        case, cluster = self._case, self._case.live
+        case, cluster = self.case, self.case.live
         if (
             cluster is None
             or case.cluster_hold
@@ -53,32 +48,29 @@ class Selected:
 
     def _is_about_another_run(self, trigger: Trigger, cluster: Resource) -> bool:
         """Every trigger allows unblock, but a person who names a run means that run alone."""
-        return trigger.by_a_person and trigger.run not in (None, self._case.run_of(cluster))
+        return trigger.by_a_person and trigger.run not in (None, self.case.run_of(cluster))
 
     def _why_unblock(self, resource: Resource) -> str:
         if resource.failed:
             return f"{self._proofs[resource.ref]}, as {resource.status}"
-        if resource.ref in self._case.record.request.strays:
+        if resource.ref in self.case.record.request.strays:
             return f"{self._proofs[resource.ref]}, and the Terraform state does not know it"
-        entry = self._case.entry_of(resource)
+        entry = self.case.entry_of(resource)
         return entry.proof if entry and entry.proof and resource.leaving else ""
 
     def _with_dependents(self) -> dict[Ref, str]:
-        dependents = defaultdict(list)
-        for resource in self._resources.values():
-            for leader in (resource.part_of, *resource.follows):
-                dependents[leader].append(resource)
+        graph = self.standings.facts.graph
         reasons: dict[Ref, str] = {}
         queue = list(self._resources.values())
         while queue:
             resource = queue.pop()
             if resource.ref not in reasons and (reason := self._reason(resource, reasons)):
                 reasons[resource.ref] = reason
-                queue += dependents.get(resource.ref, ())
+                queue += graph.seen(graph.dependents.get(resource.ref, ()))
         return reasons
 
     def _reason(self, resource: Resource, going: Collection[Ref]) -> str:
-        case, own = self._case, self.own.get(resource.ref, "")
+        case, own = self.case, self.own.get(resource.ref, "")
         if resource.part_of and not case.survey.confirms_absent(resource.part_of):
             return (
                 f"AWS removes it with {self._resources[resource.part_of]}"
@@ -98,7 +90,7 @@ class Selected:
         return "" if any(leader.ref in self._proofs for leader in leaders) else own
 
     def _as_dependent(self, resource: Resource, leaders: list[Resource], going: Collection[Ref]) -> str:
-        case = self._case
+        case = self.case
         if resource.follows_all and not all(leader in going for leader in resource.follows):
             return ""
         entry = case.entry_of(resource)
@@ -113,4 +105,4 @@ class Selected:
         return "left behind by " + next(filter(self._has_gone, entry.leaders))
 
     def _has_gone(self, reference: Ref) -> bool:
-        return reference in self._went and self._case.survey.confirms_absent(reference)
+        return reference in self._went and self.case.survey.confirms_absent(reference)

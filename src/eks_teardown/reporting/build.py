@@ -6,9 +6,10 @@ from datetime import datetime
 from eks_teardown.documents.record import Entry, Record
 from eks_teardown.documents.report import Action, Cause, Report, Row, Subject
 from eks_teardown.model import OTHER_REGIONS, Outcome, Ref, split_ref
+from eks_teardown.policy.facts.neighbours import neighbour_in_words, sharing_the_mark_here
 from eks_teardown.policy.names.collisions import Names, names_barred, names_in
-from eks_teardown.policy.order import blockers_among
-from eks_teardown.policy.plan import Plan, Step
+from eks_teardown.policy.order import Step, blockers_among
+from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.rules.data import why_data_stays
 from eks_teardown.policy.rules.in_use import Stay
 from eks_teardown.policy.verdict.outcome import Verdict, blind_spots_of, run_command, unchecked_in, verdict_of
@@ -156,10 +157,8 @@ def _warnings(plan: Plan, names: Names) -> list[str]:
     )
     warnings += (f"Another region could not be read, which kept nothing: {spot.error}" for spot in unread)
     warnings += case.record.unasked
-    shared = plan.coverage.shared_mark
-    warnings += (
-        f"Only what is surely this cluster's goes, beside {shared.in_words(c)}." for c in shared.clusters
-    )
+    sharing = (neighbour_in_words(other, case) for other in sharing_the_mark_here(case))
+    warnings += (f"Only what is surely this cluster's goes, beside {other}." for other in sharing)
     return warnings
 
 

@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 from eks_teardown.documents.report import Action, Report
-from eks_teardown.documents.request import Source, Trigger
 from eks_teardown.model import Outcome
 from eks_teardown.policy.decide import decide
-from eks_teardown.policy.facts.triggers import ready_at
+from eks_teardown.policy.facts.triggers import ready_at, trigger_in_words
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.verdict.next_command import hold_command
 from eks_teardown.reporting.build import preview_of
@@ -17,19 +16,13 @@ from eks_teardown.values.times import format_time
 def notice_of(plan: Plan) -> Report:
     case = plan.case
     trigger = min(plan.run.unannounced, key=lambda trigger: ready_at(trigger, case))
-    due = ready_at(trigger, case)
+    due, why = ready_at(trigger, case), trigger_in_words(trigger)
     after_grace, _ = decide(
         replace(case, record=replace(case.record, request=replace(case.record.request, dry_run=True)))
     )
     preview = preview_of(after_grace)
     count = sum(row.action is Action.WOULD_DELETE for row in preview.resources)
     what = f"the run of {case.name} ({counted(count, 'resource')})"
-    reason = f"At {format_time(due)} we start to delete {what}, as {_why(trigger)}. To stop that, hold it."
+    reason = f"At {format_time(due)} we start to delete {what}, as {why}. To stop that, hold it."
     command = hold_command(case.name, case.record.place)
     return replace(preview, outcome=Outcome.PLANNED, reason=reason, next_command=command, due=due)
-
-
-def _why(trigger: Trigger) -> str:
-    if trigger.source is Source.REFUSED_DELETE:
-        return "someone tried to delete the cluster, and EKS refused"
-    return f"CI says that run {trigger.run} failed" if trigger.source is Source.CI_FAILURE else trigger.detail

@@ -10,6 +10,7 @@ from eks_teardown.operations.unasked import Unasked
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.decide import decide
 from eks_teardown.policy.facts.expiry import is_overdue
+from eks_teardown.policy.facts.neighbours import neighbour_in_words
 from eks_teardown.policy.finding import Standing
 from eks_teardown.policy.names.collisions import names_in
 from eks_teardown.policy.plan import Plan
@@ -79,7 +80,7 @@ def _remarks(plan: Plan, stays_overdue: bool) -> Iterator[str]:
     if case.neighbours:
         first, *rest = case.neighbours
         more = f", and for {len(rest)} more" if rest else ""
-        yield f"What is not surely its own stays for {plan.coverage.shared_mark.in_words(first)}{more}."
+        yield f"What is not surely its own stays for {neighbour_in_words(first, case)}{more}."
 
 
 def _confirmed(seeming: Plan, left: Sequence[Resource], confirm: Callable[[], Unasked]) -> tuple[Would, str]:
@@ -126,7 +127,7 @@ def _decision(plan: Plan, left: Sequence[Resource], if_over: str = "") -> tuple[
 
 
 def _may_be_ours(resource: Resource, plan: Plan) -> bool:
-    finding = plan.coverage.findings.get(resource.ref)
+    finding = plan.standings.findings.get(resource.ref)
     return finding is not None and finding.standing is not Standing.OTHERS
 
 

@@ -88,7 +88,7 @@ def _straggler_wait(plan: Plan) -> Watch | None:
     case, pinned, gone = plan.case, plan.case.pinned, plan.case.record.cluster_gone
     if not (pinned and gone and case.now < gone + _INTERFACE_LAG):
         return None
-    its_group = ref(SECURITY_GROUP, pinned.facts.get("security_group") or "")
+    its_group = ref(SECURITY_GROUP, pinned.security_group)
     holders = (case.survey.resources.get(held_by) for held_by in {s.held_by for s in plan.stays.values()})
     resources = [t for t in holders if t and t.lingers and its_group in t.uses and not t.used_by]
     about, until = "interfaces that AWS manages", gone + _INTERFACE_LAG

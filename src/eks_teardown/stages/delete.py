@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 
 from eks_teardown.documents.record import Record, Watch
 from eks_teardown.model import Deletion, Phase, Ref, Resource, ref
-from eks_teardown.policy.plan import Plan, Step
+from eks_teardown.policy.order import Step
+from eks_teardown.policy.plan import Plan
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.names import LOG_GROUP
 from eks_teardown.resources.reader import Reader

@@ -7,7 +7,8 @@ from eks_teardown.model import NODEGROUP, STACK, Phase, Resource, split_ref
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.decide import decide
 from eks_teardown.policy.history import note_part
-from eks_teardown.policy.plan import Plan, Step
+from eks_teardown.policy.order import Step
+from eks_teardown.policy.plan import Plan
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
 from eks_teardown.stages.context import Context

@@ -15,7 +15,8 @@ from eks_teardown.aws.calls import (
 from eks_teardown.documents.record import Entry
 from eks_teardown.documents.report import Action, Row
 from eks_teardown.model import CLUSTER, Deletion, Phase, Resource
-from eks_teardown.policy.plan import Plan, Step
+from eks_teardown.policy.order import Step
+from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.rules.data import awaits_opt_in
 from eks_teardown.policy.rules.gate import refusal_of_cluster
 from eks_teardown.resources.reader import Reader

@@ -23,7 +23,7 @@ def expiry_of(resource: Resource, case: Case) -> str:
 def why_expired(
     marks: Marks, tags: Tags, born: datetime | None, active: datetime | None, config: Config, now: datetime
 ) -> str:
-    """Nothing if it has not. An expiry that cannot be read never comes, and of several the last counts."""
+    """Returns nothing if it has not. An unreadable expiry never comes, and of several the last counts."""
     if stated := marks.expiries_in(tags):
         ends = [end_in(value, born, now) for value in stated.values()]
         return f"it expired at {max(stated.values())}" if all(end and end <= now for end in ends) else ""
@@ -46,7 +46,7 @@ def _active_at(resource: Resource, case: Case) -> datetime | None:
 
 
 def _date_of_run(resource: Resource, case: Case) -> datetime | None:
-    """That of its run's newest dated resource. What appears while we work is new, whatever its run."""
+    """Its run's newest dated resource dates it. What appears while we work is new, whatever its run."""
     record, entry, run = case.record, case.entry_of(resource), case.run_of(resource)
     if not (record.request.dates_by_run and run and entry and case.survey.saw_whole_region):
         return None

@@ -11,7 +11,7 @@ from eks_teardown.values.times import ROUNDING
 
 
 def life_in(case: Case, declared: Iterable[Resource]) -> Life:
-    """What each run last made. An untagged resource counts for no run, unless it is the cluster's own."""
+    """Returns when each run last made something. What is untagged counts only if it is the cluster's."""
     made: dict[str, datetime] = {}
     attached = [resource for resource in case.survey.resources.values() if resource.phase is Phase.ATTACHED]
     runs = [
@@ -47,7 +47,7 @@ def is_healthy(case: Case) -> bool:
 
 
 def has_lapsed(trigger: Trigger, case: Case) -> bool:
-    """So that a later change of mode collects no old debts."""
+    """A trigger on a healthy cluster lapses, so that a later change of mode collects no old debts."""
     record = case.record
     if not (case.unattended and trigger.at) or record.request.dry_run or not is_healthy(case):
         return False

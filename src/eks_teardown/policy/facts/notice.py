@@ -11,7 +11,7 @@ NOTICE_LASTS = timedelta(days=1)
 
 
 def needs_notice(trigger: Trigger, case: Case) -> bool:
-    """Of a trigger that covers the cluster."""
+    """Ask only about a trigger that covers the cluster."""
     cluster = case.live
     if not (case.unattended and case.may_finish and trigger.source in _UNASKED) or case.dry:
         return False

@@ -13,12 +13,12 @@ _ONE_APPLY = timedelta(minutes=30)
 
 
 def is_same_cluster(recorded: Resource | None, cluster: Resource) -> bool | None:
-    """None if the state recorded neither an issuer nor a time, as after a create that failed."""
+    """Returns None if the state recorded neither an issuer nor a time, as after a create that failed."""
     if recorded is None:
         return None
     answers = []
-    if recorded.facts.get("issuer") and cluster.facts.get("issuer"):
-        answers.append(recorded.facts["issuer"] == cluster.facts["issuer"])
+    if recorded.issuer and cluster.issuer:
+        answers.append(recorded.issuer == cluster.issuer)
     if recorded.created and cluster.created:
         answers.append(abs(recorded.created - cluster.created) < timedelta(seconds=1))
     return all(answers) if answers else None

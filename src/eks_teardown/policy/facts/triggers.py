@@ -21,6 +21,16 @@ class Age(Enum):
     NEWER = auto()
 
 
+def trigger_in_words(trigger: Trigger) -> str:
+    """Returns why it ends a run."""
+    return {
+        Source.REFUSED_DELETE: "someone tried to delete the cluster, and EKS refused",
+        Source.CI_FAILURE: f"CI says that run {trigger.run} failed",
+        Source.RUN_OVER: f"CI says that run {trigger.run} is over",
+        Source.EXPIRY: trigger.detail or "it has expired",
+    }.get(trigger.source, "a person asked")
+
+
 def created_after(resource: Resource, trigger: Trigger) -> bool:
     return bool(resource.created and trigger.at and resource.created > trigger.at + ROUNDING)
 
@@ -43,7 +53,7 @@ def age_of(resource: Resource, trigger: Trigger, case: Case) -> Age:
 
 @dataclass(frozen=True)
 class SortedTriggers:
-    """Those that can allow a finish, by where each stands now."""
+    """The triggers that can allow a finish, by where each stands now."""
 
     ready: list[Trigger]
     waiting: list[Trigger]  # for grace, or for a notice
@@ -62,7 +72,12 @@ class SortedTriggers:
 
 
 def sorted_triggers(case: Case, declared: Iterable[Resource]) -> SortedTriggers:
-    earning, overtaken = finishing_triggers(case, declared)
+    signs = list(filter(shows_life, declared))
+    finishing = [
+        t for t in case.record.triggers if t.power is Power.FINISH and t.source is not Source.SCHEDULE
+    ]
+    overtaken = [trigger for trigger in finishing if is_overtaken(trigger, signs, case)]
+    earning = [trigger for trigger in finishing if trigger not in overtaken]
     covering = [trigger for trigger in earning if case.pinned and covers(trigger, case.pinned, case)]
     lapsed = [trigger for trigger in covering if has_lapsed(trigger, case)]
     standing = [trigger for trigger in earning if trigger not in lapsed]
@@ -71,17 +86,6 @@ def sorted_triggers(case: Case, declared: Iterable[Resource]) -> SortedTriggers:
     of_cluster = [] if case.cluster_hold else [trigger for trigger in covering if trigger in standing]
     unannounced = [] if case.record.notice_due else [t for t in of_cluster if needs_notice(t, case)]
     return SortedTriggers(ready, waiting, overtaken, lapsed, of_cluster, unannounced)
-
-
-def finishing_triggers(case: Case, declared: Iterable[Resource]) -> tuple[list[Trigger], list[Trigger]]:
-    """The triggers that can allow a finish, and those that their run has overtaken by living on."""
-    resources = list(filter(shows_life, declared))
-    standing: list[Trigger] = []
-    overtaken: list[Trigger] = []
-    for trigger in case.record.triggers:
-        if trigger.power is Power.FINISH and trigger.source is not Source.SCHEDULE:
-            (overtaken if is_overtaken(trigger, resources, case) else standing).append(trigger)
-    return standing, overtaken
 
 
 def is_overtaken(trigger: Trigger, resources: Iterable[Resource], case: Case) -> bool:
@@ -97,7 +101,7 @@ def is_overtaken(trigger: Trigger, resources: Iterable[Resource], case: Case) ->
 
 
 def ready_at(trigger: Trigger, case: Case) -> datetime:
-    """When its finish may start. A plan shows what happens once grace has passed."""
+    """Returns when its finish may start. A plan shows what happens once grace has passed."""
     is_announced = case.pinned and needs_notice(trigger, case) and covers(trigger, case.pinned, case)
     return (
         max(_end_of_grace(trigger, case), end_of_notice(case))
@@ -119,8 +123,8 @@ def _end_of_grace(trigger: Trigger, case: Case) -> datetime:
     return case.now
 
 
-def _is_the_lenders(resource: Resource, case: Case) -> bool:
-    """Our cluster's mark names another cluster. Nobody asked about that one's other runs."""
+def _is_other_run_of_borrowed_mark(resource: Resource, case: Case) -> bool:
+    """True if it has the mark that our cluster borrows from another, and another run's tag."""
     mark = case.config.tags.mark
     is_lent = resource.tags.get(mark) not in (None, case.name, case.record.request.tags.get(mark))
     runs = (None, case.run_of(case.pinned) if case.pinned else None)
@@ -128,7 +132,7 @@ def _is_the_lenders(resource: Resource, case: Case) -> bool:
 
 
 def covers(trigger: Trigger, resource: Resource, case: Case) -> bool:
-    """Whether the trigger speaks of this very resource, leaving ties to the cluster aside."""
+    """True if the trigger speaks of this very resource, leaving ties to the cluster aside."""
     if age_of(resource, trigger, case) is not Age.OLDER:
         return False
     if trigger.source in (Source.REFUSED_DELETE, Source.EXPIRY):
@@ -136,6 +140,6 @@ def covers(trigger: Trigger, resource: Resource, case: Case) -> bool:
     if trigger.run:
         return case.run_of(resource) == trigger.run
     run = case.run_of(resource)
-    if _is_the_lenders(resource, case):
+    if _is_other_run_of_borrowed_mark(resource, case):
         return False
     return trigger.by_a_person and not ((run or resource.is_of_cluster) and lived_after(trigger, run, case))

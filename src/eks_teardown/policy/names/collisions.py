@@ -9,6 +9,7 @@ from functools import cached_property
 from eks_teardown.documents.record import Entry
 from eks_teardown.model import CLUSTER, OTHER_REGIONS, BlindSpot, Ref, Resource, split_ref
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.facts.same_root import siblings_in
 from eks_teardown.policy.names.generated_names import ends_in_a_digest, why_generated, why_maybe_generated
 
 
@@ -104,7 +105,7 @@ class _Judge:
         if resource.ref == case.cluster_ref:
             return _Answer.COLLIDES, "it has the cluster's name"
         if resource.neighbour_in:
-            is_ours = self._is_of_the_same_root(resource)
+            is_ours = resource in siblings_in(case)
             return (_Answer.COLLIDES, f"it is tagged as a cluster of {case.name}'s root") if is_ours else None
         if not self._holds_something_unique(resource) or self._is_another_roots(resource):
             return None
@@ -222,22 +223,12 @@ class _Judge:
                 return f"it seems to belong to the living {other}"
         return ""
 
-    def _is_of_the_same_root(self, other: Resource) -> bool:
-        """Only the scope, or `accept`, tells a root's second cluster from one that copied its tags."""
-        case, config = self._case, self._case.config
-        has_mark = (config.tags.mark, other.tags.get(config.tags.mark)) in case.marks.pairs
-        is_in_scope = not config.clusters or config.in_scope(other.id)
-        is_here = other.neighbour_in == case.record.place.region
-        return has_mark and is_here and is_in_scope and not config.accepts(other)
-
     @cached_property
     def _strangers(self) -> list[tuple[Resource, set[str | None]]]:
         """Other roots' living clusters that share our mark or name, with the runs of what they stand on."""
         case, found = self._case, []
         for other in case.neighbours:
-            if (other is case.twin or case.marks.borne_by(other.tags)) and not self._is_of_the_same_root(
-                other
-            ):
+            if (other is case.twin or case.marks.borne_by(other.tags)) and other not in siblings_in(case):
                 used = filter(None, map(self._resources.get, other.relies_on))
                 marked = (t for t in used if case.marks.borne_by(t.tags) and not self._is_another_roots(t))
                 found.append((other, {case.run_of(resource) for resource in marked}))

@@ -1,7 +1,7 @@
 """Data stays, unless its class is opted in."""
 
 from eks_teardown.config import Config
-from eks_teardown.model import DataClass, Resource
+from eks_teardown.model import Resource
 
 
 def awaits_opt_in(resource: Resource, config: Config) -> bool:
@@ -15,6 +15,4 @@ def why_data_stays(resource: Resource, config: Config) -> str:
     if not awaits_opt_in(resource, config):
         return ""
     size = f" ({resource.size})" if resource.size else ""
-    is_a_volume = resource.data_class is DataClass.VOLUMES
-    setting = "delete_volumes = true or --delete-data" if is_a_volume else "delete_data or --delete-data"
-    return f"it holds data{size}, and {resource.data_class} go only with {setting}"
+    return f"it holds data{size}, and {resource.data_class} go only with delete_data or --delete-data"

@@ -1,10 +1,12 @@
 """Still in use means keep: spreading "stays" from each resource that stays to all that it stands on."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from itertools import product
 
 from eks_teardown.model import Ref, Resource, Takeover
+from eks_teardown.policy.facts.graph import Graph
 
 
 @dataclass(frozen=True)
@@ -21,34 +23,27 @@ class InUse:
 
     def __init__(
         self,
-        resources: Mapping[Ref, Resource],
+        graph: Graph,
         wanted: Iterable[Ref],
-        own_vpcs: Collection[Ref],
+        proved: Collection[Ref],  # a workload in one of these VPCs keeps its whole network
         still_wanted: Callable[[Resource, Collection[Ref]], bool],
-        harmless: Collection[Ref] = (),  # what these keep does not spoil the outcome
+        harmless: Collection[Ref],  # what these keep does not block a clean outcome
     ) -> None:
-        self._harmless = harmless
         self.going = set(wanted)
         self.stays: dict[Ref, Stay] = {}
-        self._resources = resources
-        self._own_vpcs = own_vpcs
-        self._still_wanted = still_wanted
-        self._queue = [reference for reference in resources if reference not in self.going]
-        self._at_rest: list[Ref] = []  # these spread last, so that any greater need comes first
+        self._graph, self._resources = graph, graph.resources
+        self._proved, self._still_wanted, self._harmless = proved, still_wanted, harmless
+        # By whether they are at rest, and harmless. The greatest need spreads first, so it gives the reason.
+        self._queues: dict[tuple[bool, ...], list[Resource]] = {
+            key: [] for key in product((False, True), repeat=2)
+        }
+        for resource in (one for one in graph.resources.values() if one.ref not in self.going):
+            self._queue(resource)
         self._links: list[tuple[Resource, Stay]] = []
-        self._needs: dict[Ref, list[Ref]] = defaultdict(list)
-        self._dependents: dict[Ref, list[Ref]] = defaultdict(list)
         self._fixtures: dict[Ref, list[Ref]] = defaultdict(list)
-        for resource in resources.values():
-            self._needs[resource.ref] += [*resource.uses, *resource.relies_on]
-            for user in (*resource.used_by, *resource.joins):
-                self._needs[user].append(resource.ref)
-            for leader in (resource.part_of, *resource.follows):
-                self._dependents[leader].append(resource.ref)
-            if (
-                resource.fixture or resource.data_class
-            ):  # a workload may be using a store, and we could not tell
-                self._fixtures[resource.vpc].append(resource.ref)
+        # A workload may be using a store, and we could not tell.
+        for resource in (one for one in graph.resources.values() if one.fixture or one.data_class):
+            self._fixtures[resource.vpc].append(resource.ref)
 
     def keep(self, reference: Ref, stay: Stay) -> None:
         if reference not in self.going:
@@ -63,41 +58,52 @@ class InUse:
             )
         self.going.remove(reference)
         self.stays[reference] = stay
-        (self._at_rest if stay.at_rest else self._queue).append(reference)
+        self._queue(resource)
+
+    def keep_with_its_needs(self, references: Iterable[Ref], stay: Stay) -> None:
+        for reference in references:
+            self.keep(reference, stay)
+        self.spread()
 
     def keep_network(self, vpc: Ref, stay: Stay) -> None:
         for fixture in self._fixtures.pop(vpc, ()):
             self.keep(fixture, stay)
 
     def spread(self) -> None:
-        while self._queue or self._at_rest:
-            self._spread_from(self._resources[(self._queue or self._at_rest).pop()])
+        while queue := next(filter(None, self._queues.values()), None):
+            self._spread_from(queue.pop())
         for link, stay in self._links:
             if self.going.isdisjoint(link.uses):
                 self.keep(link.ref, stay)
 
-    def _spread_from(self, resource: Resource) -> None:
+    def _queue(self, resource: Resource) -> None:
         own = self.stays.get(resource.ref)
-        blocks_clean = (
-            own.blocks_clean if own else not (resource.ref in self._harmless or resource.spared_by_choice)
-        )
-        fed = resource.feeds if blocks_clean else ()
-        blocks_clean |= (
-            resource.takeover is not Takeover.NONE
-        )  # it cannot collide itself, but what it needs can
+        self._queues[bool(own and own.at_rest), not self._needs_block_clean(resource)].append(resource)
+
+    def _blocks_clean(self, resource: Resource) -> bool:
+        own = self.stays.get(resource.ref)
+        return own.blocks_clean if own else not (resource.ref in self._harmless or resource.spared_by_choice)
+
+    def _needs_block_clean(self, resource: Resource) -> bool:
+        """What can be taken over cannot collide itself, but what it needs can."""
+        return self._blocks_clean(resource) or resource.takeover is not Takeover.NONE
+
+    def _spread_from(self, resource: Resource) -> None:
+        own, blocks_clean = self.stays.get(resource.ref), self._needs_block_clean(resource)
+        fed = resource.feeds if self._blocks_clean(resource) else ()
         at_rest = bool(own and own.at_rest)
         holder = self._whole_of(resource)
         who = f"{holder} ({holder.note})" if holder.note else str(holder)
-        for needed in (*self._needs.get(resource.ref, ()), *fed):
+        for needed in (*self._graph.needs[resource.ref], *self._graph.joined.get(resource.ref, ()), *fed):
             if needed in self.going and not (at_rest and self._is_a_way_out(needed, resource)):
                 self.keep(needed, Stay(f"still in use by {who}", blocks_clean, holder.ref, at_rest=at_rest))
         for vpc in resource.joins or (resource.vpc,):
-            if resource.tenant and vpc in self._own_vpcs and not at_rest:
+            if resource.tenant and vpc in self._proved and not at_rest:
                 self.keep_network(
                     vpc, Stay(f"its network is still in use by {who}", blocks_clean, holder.ref)
                 )
         belongs = Stay(f"it belongs to {resource}, which stays", blocks_clean, resource.ref, at_rest=at_rest)
-        for reference in self._dependents.get(resource.ref, ()):
+        for reference in self._graph.dependents.get(resource.ref, ()):
             if reference in self.going and not self._still_wanted(self._resources[reference], self.going):
                 self._keep_dependent(
                     self._resources[reference], belongs, is_only_in_use=bool(own and own.held_by)

@@ -6,9 +6,8 @@ from dataclasses import replace
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.finding import Standing
-from eks_teardown.policy.is_over import Coverage
 from eks_teardown.policy.rules.in_use import InUse, Stay
-from eks_teardown.policy.select import Selected
+from eks_teardown.policy.select import Selection
 
 
 def all_kept(case: Case, proofs: Collection[Ref], why: str) -> dict[Ref, Stay]:
@@ -20,8 +19,9 @@ def all_kept(case: Case, proofs: Collection[Ref], why: str) -> dict[Ref, Stay]:
     }
 
 
-def stays_to_report(case: Case, coverage: Coverage, selected: Selected, in_use: InUse) -> dict[Ref, Stay]:
-    stays = _worth_telling(_never_wanted(case, coverage, selected) | in_use.stays, case, selected)
+def stays_to_report(selection: Selection, in_use: InUse) -> dict[Ref, Stay]:
+    case = selection.case
+    stays = _worth_telling(_never_wanted(selection) | in_use.stays, case, selection)
     return {
         reference: replace(stay, blocks_clean=False) if _fails_nothing(reference, case) else stay
         for reference, stay in stays.items()
@@ -29,7 +29,7 @@ def stays_to_report(case: Case, coverage: Coverage, selected: Selected, in_use: 
 
 
 def _fails_nothing(reference: Ref, case: Case) -> bool:
-    """Whatever else keeps it."""
+    """True if it never blocks a clean outcome, whatever else keeps it."""
     resource = case.survey.resources[reference]
     return (
         resource.only_indexed
@@ -38,21 +38,22 @@ def _fails_nothing(reference: Ref, case: Case) -> bool:
     )
 
 
-def _never_wanted(case: Case, coverage: Coverage, selected: Selected) -> dict[Ref, Stay]:
+def _never_wanted(selection: Selection) -> dict[Ref, Stay]:
+    case, facts, findings = selection.case, selection.standings.facts, selection.standings.findings
     resources, stays = case.survey.resources, {}
-    for reference in coverage.tied - coverage.findings.keys() - selected.reasons.keys():
+    for reference in sorted(facts.ties.tied - findings.keys() - selection.reasons.keys()):
         if resource := resources.get(reference):
-            unsure = bool(resource.unreadable) and coverage.cluster_over
+            unsure = bool(resource.unreadable and facts.triggers.ending_cluster)
             only_used = "the run used it, but nothing proves that it is the run's"
             stays[reference] = Stay(resource.unreadable or only_used, blocks_clean=unsure)
             if tag := _earlier_mark_on(resource, case):
                 stays[reference] = Stay(f"the last try counted it as marked, but this one lacks --tag {tag}")
-    for reference, finding in coverage.findings.items():
-        if reference in selected.reasons:
+    for reference, finding in findings.items():
+        if reference in selection.reasons:
             continue
-        if reference in selected.own:
+        if reference in selection.own:
             stays[reference] = _belongs_to_another(resources[reference], case)
-        elif finding.standing is Standing.OVER:
+        elif finding.is_over:
             stays[reference] = Stay("the run is over, but mode is unblock")
         else:
             stays[reference] = Stay(finding.reason, blocks_clean=finding.standing is Standing.UNSURE)
@@ -69,7 +70,7 @@ def _belongs_to_another(resource: Resource, case: Case) -> Stay:
     return Stay(f"it belongs to {case.survey.resources.get(leader, leader)}, which stays", held_by=leader)
 
 
-def _worth_telling(stays: dict[Ref, Stay], case: Case, selected: Selected) -> dict[Ref, Stay]:
+def _worth_telling(stays: dict[Ref, Stay], case: Case, selection: Selection) -> dict[Ref, Stay]:
     """A part is told through its whole, unless it is a stack's member or itself the cause."""
     resources = case.survey.resources
 
@@ -79,6 +80,6 @@ def _worth_telling(stays: dict[Ref, Stay], case: Case, selected: Selected) -> di
             return not stay.held_by and any(resource.ref in other.follows for other in resources.values())
         if not resource.part_of or case.survey.confirms_absent(resource.part_of) or stay.firm:
             return True
-        return resource.in_stack and resource.ref in selected.own
+        return resource.in_stack and resource.ref in selection.own
 
     return {r: stay for r, stay in stays.items() if is_told(resources[r], stay)}

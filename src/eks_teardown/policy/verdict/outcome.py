@@ -15,10 +15,12 @@ from eks_teardown.model import (
     Resource,
     split_ref,
 )
+from eks_teardown.policy.facts.same_root import made_by_the_same_run
 from eks_teardown.policy.finding import Standing
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.rules.data import awaits_opt_in
 from eks_teardown.policy.rules.in_use import Stay
+from eks_teardown.policy.rules.mark_vetoes import region_unread
 from eks_teardown.policy.verdict.next_command import next_command
 from eks_teardown.policy.verdict.precondition import (
     IS_DELETED,
@@ -40,7 +42,7 @@ class Verdict:
 
 
 def verdict_of(plan: Plan, interruption: str = "") -> Verdict:
-    """The verdict as if the plan's steps were done, unless an `interruption` says why they are not."""
+    """It takes the plan's steps as done, unless an `interruption` says why they are not."""
     case = plan.case
     if plan.refusal:
         if plan.refusal.successor and _all_ours_went(plan) and not unchecked_in(plan):
@@ -52,7 +54,7 @@ def verdict_of(plan: Plan, interruption: str = "") -> Verdict:
         return blocked
     if refused := _met_another_run(plan):
         return refused
-    live = any(finding.standing is Standing.LIVE for finding in plan.coverage.findings.values())
+    live = any(finding.standing is Standing.LIVE for finding in plan.standings.findings.values())
     deletes_cluster = any(step.resource.ref == case.cluster_ref for step in plan.steps)
     if (live and _has_leftovers(plan)) or (case.live and not deletes_cluster):
         reason = f"No failed node group is left, and the run of {case.name} is not known to be over."
@@ -72,25 +74,25 @@ def verdict_of(plan: Plan, interruption: str = "") -> Verdict:
 
 
 def blind_spots_of(plan: Plan) -> list[BlindSpot]:
-    """The failed reads that matter. While a run lives, only those that hold up an unblock do."""
-    only_unblocking = plan.case.live and not plan.coverage.in_force
+    """Returns the failed reads that matter. While a run lives, only those that hold up an unblock do."""
+    only_unblocking = plan.case.live and not plan.run.is_due
     # Another region matters only to what is not tied to the cluster.
     spots = [
         s
         for s in plan.case.survey.blind_spots
-        if s.kind != OTHER_REGIONS or plan.coverage.shared_mark.awaits_a_region
+        if s.kind != OTHER_REGIONS or plan.standings.kept_by(region_unread)
     ]
     return [s for s in spots if not only_unblocking or {s.kind, *s.shields} & {CLUSTER, NODEGROUP}]
 
 
 def unchecked_in(plan: Plan) -> tuple[Ref, ...]:
-    """What a Terraform state proves to be the run's, and we cannot read."""
+    """Returns what a Terraform state proves to be the run's, and we cannot read."""
     state = plan.case.record.request.state
     return state.unchecked if state and not plan.case.state.staleness else ()
 
 
 def run_command(plan: Plan, with_run: bool = True, more_data: Iterable[DataClass] = ()) -> str:
-    """The command line that finishes this from a person's machine."""
+    """Returns the command line that finishes this from a person's machine."""
     request = plan.case.record.request
     return next_command(
         "run",
@@ -114,7 +116,7 @@ def _exceptions_in(plan: Plan) -> str:
 
 
 def _has_leftovers(plan: Plan) -> bool:
-    findings = plan.coverage.findings
+    findings = plan.standings.findings
     return any(r in findings and findings[r].standing is Standing.LIVE for r in plan.stays)
 
 
@@ -137,7 +139,7 @@ def _blocked(plan: Plan) -> Verdict | None:
     if not blocking:
         return _other_clusters_of_the_root(plan)
     count = f"{len(blocking)} of the run's resources remain" + ("s" if len(blocking) == 1 else "")
-    if not case.may_finish and plan.coverage.in_force:
+    if not case.may_finish and plan.run.is_due:
         reason = f'The run is over and {count}, but mode is "unblock". Set mode = "finish" to clear them.'
         return Verdict(Outcome.BLOCKED, reason, run_command(plan))
     resource, stay = _root_cause(blocking, plan)
@@ -146,9 +148,9 @@ def _blocked(plan: Plan) -> Verdict | None:
 
 
 def _way_past(resource: Resource, blocking: dict[Ref, Stay], plan: Plan) -> tuple[str, str]:
-    """A command that gets further, and what must come first. One that only reads stays in its row."""
+    """Returns a command that gets further, and what must come first. One that only reads stays in its row."""
     case, stay = plan.case, blocking[resource.ref]
-    finding, entry = plan.coverage.findings.get(resource.ref), case.entry_of(resource)
+    finding, entry = plan.standings.findings.get(resource.ref), case.entry_of(resource)
     if finding and finding.standing is Standing.UNSURE:
         return run_command(plan, with_run=False), IS_THE_RUNS
     if resource.is_stack and resource.spared and not stay.firm:
@@ -167,8 +169,8 @@ def _way_past(resource: Resource, blocking: dict[Ref, Stay], plan: Plan) -> tupl
 
 def _other_clusters_of_the_root(plan: Plan) -> Verdict | None:
     """Each is over only on its own proof, and until then the run has not all gone."""
-    others = plan.coverage.shared_mark.of_the_same_run
-    if not (others and plan.coverage.cluster_over):
+    others = made_by_the_same_run(plan.case)
+    if not (others and plan.run.cluster_is_due):
         return None
     request = replace(plan.case.record.request, cluster=others[0].id)
     reason = f"The {others[0]} has the same mark and still stands. It goes only on a proof of its own."
@@ -183,7 +185,7 @@ def _commands_for_stacks(blocking: dict[Ref, Stay], plan: Plan) -> str:
 
 
 def _root_cause(blocking: dict[Ref, Stay], plan: Plan) -> tuple[Resource, Stay]:
-    """The one that stays for a reason of its own, and keeps the most others with it."""
+    """Returns the one that stays for a reason of its own, and keeps the most others with it."""
     weight = dict.fromkeys(blocking, 0)
     for reference in blocking:
         seen = {reference}
@@ -196,15 +198,15 @@ def _root_cause(blocking: dict[Ref, Stay], plan: Plan) -> tuple[Resource, Stay]:
 
 
 def _met_another_run(plan: Plan) -> Verdict | None:
-    case, coverage = plan.case, plan.coverage
-    runs = [t.run or (case.pinned and case.run_of(case.pinned)) for t in coverage.overtaken]
-    if runs and not coverage.in_force:
+    case, overtaken = plan.case, plan.standings.facts.triggers.overtaken
+    runs = [t.run or (case.pinned and case.run_of(case.pinned)) for t in overtaken]
+    if runs and not plan.run.is_due:
         who = f"Run {runs[0]}" if runs[0] else f"The run of {case.name}"
         return Verdict(
             Outcome.REFUSED,
             f"{who} has started again or made new resources since the trigger: it runs again.",
         )
-    if case.live and not coverage.cluster_over:
+    if case.live and not plan.run.cluster_is_due:
         theirs = case.run_of(case.live)
         for trigger in case.record.triggers:
             if trigger.run and trigger.run != theirs and (theirs or trigger.by_a_person):

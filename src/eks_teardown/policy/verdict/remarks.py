@@ -1,4 +1,4 @@
-"""Any wish to keep wins, and none is silent."""
+"""What a reader should know of holds and expiries: no wish to keep is silent."""
 
 from collections.abc import Collection, Iterator
 from datetime import datetime
@@ -12,21 +12,8 @@ from eks_teardown.values.times import format_time
 _MOST_TO_NAME = 10
 
 
-def left_on_purpose(resource: Resource, case: Case) -> str:
-    """A root or a stack can say to keep a resource, and that counts as a hold."""
-    state, entry = case.record.request.state, case.entry_of(resource)
-    if state and resource.ref in state.skipped:
-        return "kept by skip_destroy in the state"
-    stacks = (
-        [resource.part_of] if resource.in_stack else [] if resource.part_of or not entry else [entry.stack]
-    )
-    if any(stack and case.survey.confirms_absent(stack) for stack in stacks) and not resource.leaving:
-        return "retained by its stack, which has gone"
-    return ""
-
-
 def remarks_on(marks: Marks, tags: Tags, born: datetime | None, now: datetime) -> Iterator[str]:
-    """What a reader should know of one resource's holds and expiries. Each goes on from its name."""
+    """Each remark goes on from the resource's name."""
     for key, value in marks.holds_in(tags).items():
         until = end_in(value, born, now)
         if until is None:
@@ -43,13 +30,13 @@ def remarks_on(marks: Marks, tags: Tags, born: datetime | None, now: datetime) -
 
 
 def is_kept_by_a_tag(marks: Marks, tags: Tags, born: datetime | None, now: datetime) -> bool:
-    """By a hold, or by an expiry that cannot be read."""
+    """True if it has a hold, or an expiry that cannot be read."""
     unreadable = any(end_in(value, born, now) is None for value in marks.expiries_in(tags).values())
     return unreadable or bool(marks.hold_on(tags, now, born))
 
 
 def reminders_in(case: Case, proofs: Collection[Ref]) -> list[str]:
-    """What someone should hear of daily: only a tag keeps it past max_runtime."""
+    """Someone should hear daily of a resource if only a tag keeps it past max_runtime."""
     resources = (case.survey.resources[reference] for reference in proofs)
     kept = (t for t in resources if is_kept_by_a_tag(case.marks, t.tags, case.born(t), case.now))
     return remarks_in(case, [resource.ref for resource in kept if is_overdue(resource, case)])

@@ -1,0 +1,64 @@
+"""All that the rules may ask, gathered once for each decision."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from eks_teardown.documents.request import Trigger
+from eks_teardown.model import Ref, Resource
+from eks_teardown.policy.case import Case
+from eks_teardown.policy.facts.claims import Claims, claims_in
+from eks_teardown.policy.facts.graph import Graph, graph_of
+from eks_teardown.policy.facts.neighbours import Neighbours, neighbours_in
+from eks_teardown.policy.facts.proof import is_declared
+from eks_teardown.policy.facts.ties import Ties, ties_in
+from eks_teardown.policy.facts.triggers import SortedTriggers, created_after, sorted_triggers
+
+
+@dataclass(frozen=True)
+class Facts:
+    case: Case
+    proofs: Mapping[Ref, str]
+    declared: frozenset[Ref]  # what has the mark, or is in a given state
+    graph: Graph
+    triggers: SortedTriggers
+    neighbours: Neighbours
+    ties: Ties
+    neighbours_runs: Mapping[
+        Ref, frozenset[str | None]
+    ]  # for each that is here, the run tags that it may own
+    # For each trigger that is ready, when each run first made something after it.
+    resumed: Mapping[Trigger, Mapping[str | None, datetime]]
+    claims: Claims = field(default_factory=Claims)  # empty until the declared resources have been judged
+
+    def with_claims(self, ended: Collection[Ref]) -> "Facts":
+        return replace(self, claims=claims_in(self.case, self.graph.seen(self.proofs), ended))
+
+
+def gather(case: Case, proofs: Mapping[Ref, str]) -> Facts:
+    graph = graph_of(case.survey.resources)
+    declared = [resource for resource in graph.seen(proofs) if is_declared(resource, case)]
+    triggers, neighbours = sorted_triggers(case, declared), neighbours_in(case, graph)
+    ties = ties_in(case, proofs, graph, neighbours)
+    runs = {
+        cluster.ref: _runs_of(cluster, graph.seen(neighbours.footings[cluster.ref] - ties.anchored), case)
+        for cluster in neighbours.here
+    }
+    resumed = {trigger: _first_made_after(trigger, declared, case) for trigger in triggers.ready}
+    references = frozenset(resource.ref for resource in declared)
+    return Facts(case, proofs, references, graph, triggers, neighbours, ties, runs, resumed)
+
+
+def _runs_of(cluster: Resource, footing: Collection[Resource], case: Case) -> frozenset[str | None]:
+    """A root that is applied again does not always re-tag all of its resources, or its cluster."""
+    marked = (resource for resource in footing if case.marks.borne_by(resource.tags))
+    return frozenset({None, case.run_of(cluster), *map(case.run_of, marked)})
+
+
+def _first_made_after(
+    trigger: Trigger, declared: Collection[Resource], case: Case
+) -> dict[str | None, datetime]:
+    late = [
+        (one.created, case.run_of(one)) for one in declared if one.created and created_after(one, trigger)
+    ]
+    return {run: created for created, run in sorted(late, key=lambda pair: pair[0], reverse=True)}

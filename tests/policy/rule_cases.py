@@ -1,0 +1,454 @@
+"""For each rule: scenes, with the fate of the resource `it` under the rule, and without it.
+
+Where the two are the same, the row shows the rule keeping quiet on the other side of its line.
+"""
+
+from dataclasses import replace
+
+from eks_teardown.documents.request import Recorded
+from eks_teardown.model import OTHER_CLUSTERS, OTHER_REGIONS, STACK, DataClass, Takeover
+from tests.policy.scenes import (
+    AFTER_CLUSTER,
+    AFTER_TRIGGER,
+    BEFORE_CLUSTER,
+    BLOCKS,
+    BORN,
+    EXPIRES,
+    FUTURE,
+    GOES,
+    KEPT,
+    NAME,
+    PAST,
+    PLACE,
+    REFUSED,
+    RUN,
+    ago,
+    blind_to,
+    claimed,
+    cluster,
+    given,
+    held,
+    marked,
+    nodegroup,
+    on,
+    other_cluster,
+    thing,
+    vpc,
+)
+
+IT, KEY = thing("it"), thing("key")
+OWN, SHARED, THEIRS = vpc("own"), vpc("shared", {}), vpc("theirs")
+DEFAULT = replace(vpc("default"), spared="it is the default VPC", adopted=True)
+FAILED, REFUSAL, SCHEDULE = on("ci-failure", "100"), on("refused-delete"), on("schedule")
+LONG_AGO = ago(7 * 60)
+STRANGER, OUR_NODE = thing("stranger", {}, vpc=SHARED.ref, tenant=True), claimed("node", vpc=SHARED.ref)
+NEIGHBOUR = other_cluster(marked(), vpc=THEIRS.ref)
+ROLE = thing("it", is_global=True)
+LOG_GROUP = claimed("it", claimed_by_name=True, as_aws_left_it=True, holds_name=True)
+NAMED, ITS_ROLE = thing("it", {}, reusable_id=True), thing("role", {}, kind="test:role", unique_id="a")
+STATE = Recorded(cluster=cluster({}), newest=BORN)
+MEMBER = thing("member").ref
+ITS_STACK = thing("it", kind=STACK, parts=(MEMBER,), facts={"touched": {MEMBER: BEFORE_CLUSTER}})
+A_STACK, QUEUE = thing("stack", kind=STACK), thing("queue", kind="test:queue")
+OVERWRITTEN, UNDATED = thing("it", takeover=Takeover.OVERWRITES), thing("it", created=None, reusable_id=True)
+LATER = thing("later", marked("101"), created=AFTER_CLUSTER)
+
+
+def in_shared_vpc(*things):
+    return given(cluster(vpc=SHARED.ref), SHARED, *things)
+
+
+def far(run="100"):
+    return other_cluster(marked(run), "far", neighbour_in="eu-west-1")
+
+
+def scheduled(*things):
+    return given(*things, trigger=SCHEDULE, unattended=True, dry_run=True)
+
+
+REFUSALS = {
+    "another-place": {
+        "another region": (given(IT, region="eu-west-1"), REFUSED, GOES),
+        "another account": (given(IT, account="210987654321"), REFUSED, GOES),
+        "our own": (given(IT, region=PLACE.region, account=PLACE.account), GOES, GOES),
+    },
+    "out-of-scope": {
+        "unattended": (given(IT, unattended=True, config={"clusters": ("ci-*",)}), REFUSED, GOES),
+        "an operator confirms": (given(IT, config={"clusters": ("ci-*",)}), GOES, GOES),
+    },
+    "next-runs-cluster": {
+        "it replaced the first": (given(cluster(), IT).then(cluster(created=ago(-1)), IT), REFUSED, KEPT),
+        "it is the first": (given(cluster(), IT).then(cluster(), IT), GOES, GOES),
+    },
+    "retagged-cluster": {
+        "a later expiry": (
+            given(cluster(), IT).then(cluster(marked(more={EXPIRES: FUTURE})), IT),
+            REFUSED,
+            GOES,
+        ),
+        "any other tag": (given(cluster(), IT).then(cluster(marked(more={"Team": "a"})), IT), GOES, GOES),
+    },
+    "stale-state": {
+        "a successor": (given(cluster(created=AFTER_CLUSTER), IT, state=STATE), REFUSED, GOES),
+        "its own cluster": (given(cluster(), IT, state=STATE), GOES, GOES),
+    },
+    "unmarked-cluster": {
+        "unattended": (given(cluster({}), IT, unattended=True), REFUSED, GOES),
+        "an operator confirms": (given(cluster({}), IT), GOES, GOES),
+    },
+    "held-cluster": {
+        "its own run": (given(held(cluster()), IT), REFUSED, KEPT),
+        "another run's leftover": (given(held(cluster(marked("101"))), IT), GOES, GOES),
+    },
+    "protected-cluster": {
+        "protected": (given(cluster(protected="deletion protection"), IT), REFUSED, BLOCKS),
+        "not protected": (given(cluster(), IT), GOES, GOES),
+    },
+    "unmarked-leftovers": {
+        "only claims": (given(claimed("it"), unattended=True), REFUSED, KEPT),
+        "one has the mark": (given(claimed("it"), KEY, unattended=True), GOES, GOES),
+    },
+}
+
+ENDINGS = {
+    "cluster-ended": {
+        "a node group's own expiry does not keep it": (
+            scheduled(cluster(marked(more={EXPIRES: PAST})), nodegroup("it", marked(more={EXPIRES: FUTURE}))),
+            GOES,
+            KEPT,
+        ),
+        "the cluster has not expired": (scheduled(cluster(), nodegroup("it")), KEPT, KEPT),
+    },
+    "tied-to-ended-cluster": {
+        "it has the cluster's run tag": (given(cluster(), IT, trigger=REFUSAL), GOES, BLOCKS),
+        "it has another": (given(cluster(), thing("it", marked("99")), trigger=REFUSAL), KEPT, KEPT),
+    },
+    "marked-and-named": {
+        "its run failed": (given(IT, trigger=FAILED), GOES, BLOCKS),
+        "another run failed": (given(thing("it", marked("101")), trigger=FAILED), KEPT, KEPT),
+        "it came after the request": (
+            given(thing("it", created=AFTER_TRIGGER), trigger=on("person")),
+            KEPT,
+            KEPT,
+        ),
+    },
+    "marked-and-expired": {
+        "by its tag": (scheduled(thing("it", marked(more={EXPIRES: PAST}))), GOES, KEPT),
+        "by max_runtime": (scheduled(thing("it", created=LONG_AGO)), GOES, KEPT),
+        "its run has made something since": (scheduled(thing("it", created=LONG_AGO), KEY), KEPT, KEPT),
+    },
+    "claimed-in-ended-vpc": {
+        "the run's own VPC": (
+            given(OWN, claimed("it", vpc=OWN.ref, controlled=False), trigger=FAILED),
+            GOES,
+            BLOCKS,
+        ),
+        "the default VPC is nobody's own": (
+            given(DEFAULT, claimed("it", vpc=DEFAULT.ref, controlled=False), trigger=FAILED),
+            KEPT,
+            KEPT,
+        ),
+    },
+    "ownerless-log-group": {
+        "it has been quiet": (scheduled(LOG_GROUP), GOES, KEPT),
+        "a marked run is not over": (scheduled(LOG_GROUP, KEY), KEPT, KEPT),
+    },
+    "claimed-and-named": {
+        "a person asks": (given(OWN, claimed("it", controlled=False, claimed_by_name=True)), GOES, BLOCKS),
+        "CI names a run, and it has none": (
+            given(OWN, claimed("it", controlled=False, claimed_by_name=True), trigger=FAILED),
+            BLOCKS,
+            BLOCKS,
+        ),
+    },
+    "expired-orphan": {
+        "older than max_runtime": (scheduled(KEY, claimed("it", created=LONG_AGO)), GOES, KEPT),
+        "younger": (scheduled(KEY, claimed("it")), KEPT, KEPT),
+    },
+    "orphan-of-ended-run": {
+        "a run failed": (given(KEY, claimed("it"), trigger=FAILED), GOES, BLOCKS),
+        "it is in a living run's VPC": (
+            given(KEY, vpc("next", marked("101")), claimed("it", vpc=vpc("next").ref), trigger=FAILED),
+            KEPT,
+            KEPT,
+        ),
+    },
+}
+
+VETOES = {
+    "conflicting-tags": {
+        "another cluster's claim": (
+            given(thing("it", marked(more={"elbv2.k8s.aws/cluster": "prod"}))),
+            KEPT,
+            GOES,
+        ),
+        "our own": (given(thing("it", marked(more={"elbv2.k8s.aws/cluster": NAME}))), GOES, GOES),
+    },
+    "not-the-states": {
+        "another run's tag": (
+            given(
+                replace(NAMED, tags={RUN: "101"}),
+                managed={NAMED.ref: ""},
+                state=replace(STATE, runs=("100",)),
+            ),
+            KEPT,
+            GOES,
+        ),
+        "as the state left it": (given(NAMED, managed={NAMED.ref: ""}, state=STATE), GOES, GOES),
+    },
+    "state-unchecked": {
+        "roles cannot be read": (
+            given(
+                NAMED, managed={NAMED.ref: "", ITS_ROLE.ref: "a"}, state=STATE, blind=blind_to(ITS_ROLE.kind)
+            ),
+            BLOCKS,
+            GOES,
+        ),
+        "they can": (
+            given(NAMED, ITS_ROLE, managed={NAMED.ref: "", ITS_ROLE.ref: "a"}, state=STATE),
+            GOES,
+            GOES,
+        ),
+    },
+    "serves-a-stranger": {
+        "a stranger's node": (in_shared_vpc(STRANGER, claimed("it", serves=(STRANGER.ref,))), KEPT, GOES),
+        "our node": (in_shared_vpc(OUR_NODE, STRANGER, claimed("it", serves=(OUR_NODE.ref,))), GOES, GOES),
+    },
+    "guards-a-strangers-balancer": {
+        "a stranger's": (
+            in_shared_vpc(
+                STRANGER,
+                claimed("balancer", serves=(STRANGER.ref,), uses=(IT.ref,)),
+                claimed("it", holds_name_in_vpc=True),
+            ),
+            KEPT,
+            BLOCKS,
+        ),
+        "ours": (
+            in_shared_vpc(
+                OUR_NODE,
+                claimed("balancer", serves=(OUR_NODE.ref,), uses=(IT.ref,)),
+                claimed("it", holds_name_in_vpc=True),
+            ),
+            GOES,
+            GOES,
+        ),
+    },
+    "unread-targets": {
+        "beside a stranger": (
+            in_shared_vpc(STRANGER, claimed("it", vpc=SHARED.ref, serves_unread="no")),
+            BLOCKS,
+            GOES,
+        ),
+        "alone": (in_shared_vpc(OUR_NODE, claimed("it", vpc=SHARED.ref, serves_unread="no")), GOES, GOES),
+    },
+    "in-another-vpc": {
+        "outside the cluster's": (in_shared_vpc(claimed("it", vpc="elsewhere")), KEPT, GOES),
+        "in another cluster's": (
+            given(other_cluster({}, vpc=SHARED.ref), claimed("it", vpc=SHARED.ref)),
+            KEPT,
+            GOES,
+        ),
+        "in the cluster's": (in_shared_vpc(claimed("it", vpc=SHARED.ref)), GOES, GOES),
+    },
+    "older-than-its-cluster": {
+        "in a shared VPC": (in_shared_vpc(claimed("it", vpc=SHARED.ref, created=BEFORE_CLUSTER)), KEPT, GOES),
+        "in the run's own": (
+            given(cluster(vpc=OWN.ref), OWN, claimed("it", vpc=OWN.ref, created=BEFORE_CLUSTER)),
+            GOES,
+            GOES,
+        ),
+    },
+    "typed-claim": {
+        "it may be a self-managed group": (in_shared_vpc(claimed("it", controlled=False)), BLOCKS, GOES),
+        "no cluster was seen": (given(claimed("it", controlled=False)), KEPT, GOES),
+        "a controller made it": (in_shared_vpc(claimed("it")), GOES, GOES),
+    },
+    "in-an-unknown-vpc": {
+        "nothing of the run's is there": (given(claimed("it", vpc=SHARED.ref)), BLOCKS, GOES),
+        "something is": (given(thing("group", vpc=SHARED.ref), claimed("it", vpc=SHARED.ref)), GOES, GOES),
+    },
+    "cluster-held": {
+        "it has no run tag": (
+            given(
+                held(cluster()), thing("old", marked("99")), thing("it", marked(None), created=AFTER_CLUSTER)
+            ),
+            KEPT,
+            GOES,
+        ),
+        "it has another run's": (given(held(cluster()), thing("it", marked("99"))), GOES, GOES),
+    },
+    "lives-with-the-cluster": {
+        "in its VPC": (
+            given(cluster(marked("101"), vpc=OWN.ref), OWN, thing("it", vpc=OWN.ref), trigger=FAILED),
+            KEPT,
+            GOES,
+        ),
+        "nothing joins the runs": (given(cluster(marked("101")), IT, trigger=FAILED), GOES, GOES),
+    },
+    "mark-never-seen": {
+        "unattended": (
+            scheduled(replace(LOG_GROUP, id="eks"), claimed("it", claimed_by_name=True, created=LONG_AGO)),
+            KEPT,
+            GOES,
+        ),
+        "the ownerless group itself": (scheduled(LOG_GROUP), GOES, GOES),
+    },
+    "a-neighbours-own": {
+        "in its VPC": (
+            given(cluster(vpc=OWN.ref), OWN, NEIGHBOUR, thing("it", vpc=THEIRS.ref)),
+            KEPT,
+            BLOCKS,
+        ),
+        "in ours": (given(cluster(vpc=OWN.ref), OWN, NEIGHBOUR, thing("it", vpc=OWN.ref)), GOES, GOES),
+    },
+    "mark-shared-here": {
+        "nothing ties it to ours": (given(cluster(), NEIGHBOUR, IT), BLOCKS, GOES),
+        "our root tags the default VPC, which is still everyone's": (
+            given(cluster(vpc=DEFAULT.ref), DEFAULT, NEIGHBOUR, thing("it", vpc=DEFAULT.ref)),
+            BLOCKS,
+            GOES,
+        ),
+        "ours refers to it": (given(cluster(uses=(IT.ref,)), NEIGHBOUR, IT), GOES, GOES),
+    },
+    "clusters-unread": {
+        "nothing ties it to ours": (given(cluster(), IT, blind=blind_to(OTHER_CLUSTERS)), BLOCKS, GOES),
+        "ours refers to it": (given(cluster(uses=(IT.ref,)), IT, blind=blind_to(OTHER_CLUSTERS)), GOES, GOES),
+    },
+    "mark-shared-in-another-region": {
+        "no cluster of ours here": (given(far(), IT), BLOCKS, GOES),
+        "that cluster's run tag": (given(cluster(), far("7"), thing("it", marked("7"))), KEPT, GOES),
+        "beside our cluster": (given(cluster(), far(), IT), GOES, GOES),
+    },
+    "iam-is-global": {
+        "the same run tag": (given(cluster(), far(), ROLE), KEPT, GOES),
+        "another": (given(cluster(), far("7"), ROLE), GOES, GOES),
+    },
+    "region-unread": {
+        "a role": (given(cluster(), ROLE, blind=blind_to(OTHER_REGIONS)), BLOCKS, GOES),
+        "something regional": (given(cluster(), IT, blind=blind_to(OTHER_REGIONS)), GOES, GOES),
+    },
+}
+
+REASONS_TO_STAY = {
+    "held": {"a hold": (given(held(IT)), BLOCKS, GOES), "it has lapsed": (given(held(IT, PAST)), GOES, GOES)},
+    "skip-destroy": {
+        "the state skips it": (given(IT, state=Recorded(skipped=(IT.ref,))), KEPT, GOES),
+        "it skips another": (given(IT, state=Recorded(skipped=(KEY.ref,))), GOES, GOES),
+    },
+    "retained": {
+        "its stack has gone": (given(A_STACK, thing("it", part_of=A_STACK.ref)).then(IT), KEPT, GOES),
+        "it was in none": (given(A_STACK, IT).then(IT), GOES, GOES),
+    },
+    "accepted": {
+        "listed": (given(IT, config={"accept": (IT.kind,)}), KEPT, GOES),
+        "another kind is": (given(IT, config={"accept": (QUEUE.kind,)}), GOES, GOES),
+    },
+    "given-up-on": {
+        "AWS has not removed it in an hour": (
+            given(thing("it", lingers=True)).then(thing("it", lingers=True), minutes=60),
+            BLOCKS,
+            GOES,
+        ),
+        "nor in a minute": (given(thing("it", lingers=True)).then(thing("it", lingers=True)), GOES, GOES),
+    },
+    "unreadable": {
+        "denied": (given(thing("it", unreadable="denied")), BLOCKS, GOES),
+        "another is": (given(IT, thing("other", unreadable="denied")), GOES, GOES),
+    },
+    "holds-data": {
+        "no opt-in": (given(thing("it", data_class=DataClass.BUCKETS)), BLOCKS, GOES),
+        "opted in": (
+            given(thing("it", data_class=DataClass.BUCKETS), config={"delete_data": (DataClass.BUCKETS,)}),
+            GOES,
+            GOES,
+        ),
+    },
+    "protected": {
+        "it is": (given(thing("it", protected="deletion protection")), BLOCKS, GOES),
+        "another is": (given(IT, thing("other", protected="deletion protection")), GOES, GOES),
+    },
+    "spared": {
+        "by its kind": (given(thing("it", spared="we do not delete it")), BLOCKS, GOES),
+        "by choice": (given(thing("it", spared="keep_logs", spared_by_choice=True)), KEPT, GOES),
+        "another is": (given(IT, DEFAULT), GOES, GOES),
+    },
+    "feeds-anothers": {
+        "a stranger's queue": (
+            given(replace(OVERWRITTEN, feeds=(QUEUE.ref,)), replace(QUEUE, tags={})),
+            KEPT,
+            GOES,
+        ),
+        "the run's": (given(replace(OVERWRITTEN, feeds=(QUEUE.ref,)), QUEUE), GOES, GOES),
+    },
+    "taken-over": {
+        "a later run lives": (given(OVERWRITTEN, LATER, trigger=FAILED), KEPT, GOES),
+        "it is over too": (given(OVERWRITTEN, LATER), GOES, GOES),
+    },
+    "made-again": {
+        "a run with the same tags has begun": (
+            given(replace(UNDATED, tags=marked(None))).then(
+                replace(UNDATED, tags=marked(None)), thing("later", marked(None), created=ago(-1))
+            ),
+            BLOCKS,
+            GOES,
+        ),
+        "one with other tags has": (
+            given(UNDATED).then(UNDATED, replace(LATER, created=ago(-1))),
+            GOES,
+            GOES,
+        ),
+    },
+    "would-take-a-namesake": {
+        "a newer one has the name": (
+            given(
+                ITS_STACK, thing("member", {}, part_of=ITS_STACK.ref, holds_name=True, created=AFTER_CLUSTER)
+            ),
+            BLOCKS,
+            GOES,
+        ),
+        "its own has": (
+            given(ITS_STACK, thing("member", {}, part_of=ITS_STACK.ref, holds_name=True)),
+            GOES,
+            GOES,
+        ),
+    },
+    "users-unread": {
+        "a kind that could use it": (given(IT, blind=blind_to("test:user", IT.kind)), BLOCKS, GOES),
+        "one that could not": (given(IT, blind=blind_to("test:user", "test:key")), GOES, GOES),
+    },
+    "may-be-needed": {
+        "its kind": (
+            given(IT, thing("image", kind="test:ami", spared="no", may_need=(IT.kind,))),
+            BLOCKS,
+            GOES,
+        ),
+        "another kind": (
+            given(IT, thing("image", kind="test:ami", spared="no", may_need=("test:key",))),
+            GOES,
+            GOES,
+        ),
+    },
+    "under-a-hold": {
+        "a piece of a held VPC": (given(held(OWN), thing("it", vpc=OWN.ref, fixture=True)), BLOCKS, GOES),
+        "a piece of another": (
+            given(held(OWN), THEIRS, thing("it", vpc=THEIRS.ref, fixture=True)),
+            GOES,
+            GOES,
+        ),
+    },
+    "still-in-use": {
+        "by a stranger": (given(IT, thing("user", {}, uses=(IT.ref,))), BLOCKS, GOES),
+        "by what goes": (given(IT, thing("user", uses=(IT.ref,))), GOES, GOES),
+    },
+    "needed-for-a-restore": {
+        "the database goes": (given(IT, thing("database", leaves_needing=(IT.ref,))), KEPT, GOES),
+        "it is another's": (given(IT, thing("database", {}, leaves_needing=(IT.ref,))), GOES, GOES),
+    },
+    "cluster-still-stands": {
+        "a node group is held": (given(cluster(), held(nodegroup(uses=(cluster().ref,))), IT), BLOCKS, GOES),
+        "the cluster goes": (given(cluster(), nodegroup(uses=(cluster().ref,)), IT), GOES, GOES),
+    },
+}
+
+CASES = REFUSALS | ENDINGS | VETOES | REASONS_TO_STAY
