@@ -177,9 +177,16 @@ def _note_changes(case: Case) -> None:
     may_expire = expiry_counts(case) and not case.cluster_hold
     if case.pinned and may_expire and (why := expiry_of(case.pinned, case)):
         record.add_trigger(Trigger(Source.EXPIRY, detail=why, look=record.looks))
+        if _has_lived_since_its_notice(case):  # an expiry tag outlasts a sign of life
+            _withdraw_notice(record)
     elif case.live and any(trigger.source is Source.EXPIRY for trigger in record.triggers):
         record.triggers = [trigger for trigger in record.triggers if trigger.source is not Source.EXPIRY]
         _withdraw_notice(record)
+
+
+def _has_lived_since_its_notice(case: Case) -> bool:
+    due, lived = case.record.notice_due, case.live and case.record.life.last_sign_of(case.run_of(case.live))
+    return bool(due and lived and lived > due - case.config.grace)
 
 
 def _note_progress(entry: Entry, resource: Resource, case: Case) -> None:

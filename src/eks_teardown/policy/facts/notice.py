@@ -15,6 +15,8 @@ def needs_notice(trigger: Trigger, case: Case) -> bool:
     cluster = case.live
     if not (case.unattended and case.may_finish and trigger.source in _UNASKED) or case.dry:
         return False
+    if not (cluster or case.record.cluster_gone or case.survey.confirms_absent(case.cluster_ref)):
+        cluster = case.pinned  # a failed read does not show that it has gone
     return cluster is not None and not (cluster.leaving or cluster.failed or case.record.finishing)
 
 
