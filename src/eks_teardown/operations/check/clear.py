@@ -111,7 +111,7 @@ def _members(check: Check, checked: Report, unattended: Unattended, until: datet
         plan = plan_for(name)
     why = _why_not(plan, checked)
     # The next apply creates the root's other clusters too. Each goes only if it has expired itself.
-    siblings = () if why and (plan.refusal or plan.case.live) else plan.run.sibling_clusters
+    siblings = () if why and plan.case.live else plan.run.sibling_clusters
     others = [one for one in map(plan_for, siblings) if one.case.live and one.run.is_over]
     if why and not others:
         raise NotCleared(why)
