@@ -6,7 +6,7 @@ from functools import partial
 
 from eks_teardown.aws.calls import Aws
 from eks_teardown.model import CLUSTER, Outcome, Resource
-from eks_teardown.operations.unasked import Unasked
+from eks_teardown.operations.unasked import NOT_SHOWN, Unasked
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.decide import decide
 from eks_teardown.policy.facts.expiry import is_overdue
@@ -106,7 +106,9 @@ def _confirmed(seeming: Plan, left: Sequence[Resource], confirm: Callable[[], Un
     if plan is None or (unasked.doubt and (plan.run.is_over or not plan.case.live)):
         lead = "Its run seems over, but" if (plan or seeming).run.is_over else "Its run may be over:"
         return Would.UNKNOWN, f"{lead} {unasked.doubt}."
-    return _decision(plan, left, f"Its run is over: {unasked.why}.")
+    if plan.case.live or unasked.seems_over(names_in(plan.case).of_the_leading_run):
+        return _decision(plan, left, f"Its run is over: {unasked.why}.")
+    return _decision(plan, left, f"Part of it would go: {unasked.why}. {NOT_SHOWN}, so the rest stays.")
 
 
 def _decision(plan: Plan, left: Sequence[Resource], if_over: str = "") -> tuple[Would, str]:
