@@ -12,4 +12,9 @@ provider "aws" {
       "eks-teardown:run"     = var.run_id
     }
   }
+
+  # Or an apply would remove a hold and its reason.
+  ignore_tags {
+    keys = ["eks-teardown:hold", "eks-teardown:hold-reason"]
+  }
 }

@@ -16,6 +16,7 @@ from eks_teardown.simulator import worlds
 from tests.cdk.synthesis import run_app
 from tests.harness import NAME
 from tests.terraform.conftest import terraform  # noqa: F401
+from tests.terraform.fake import DESTROYING
 from tests.terraform.test_examples import action
 
 ARN = f"arn:aws:eks:us-east-1:123456789012:cluster/{NAME}"
@@ -89,7 +90,7 @@ def test_destroy_deletes_the_files_classes_and_the_flags_only_to_finish(
     Path("teardown.toml").write_text('delete_data = ["databases"]')
     terraform.runs.append(leak)
     terraform.without = ("aws_db_instance", "aws_db_subnet_group", "aws_s3_bucket")  # the mark proves them
-    terraform.on_destroy = lambda: (1, "", "")
+    terraform.on_destroy = lambda: (1, DESTROYING, "")
 
     result = cli("destroy", *finish, "--attempts", "1", "--delete-data", "buckets", "--", "-auto-approve")
 

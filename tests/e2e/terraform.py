@@ -15,7 +15,7 @@ def environment(endpoint, caller):
     """Nothing of the developer's own settings gets in. The simulator logs calls under the access key."""
     assert endpoint.startswith("http://127.0.0.1:")
     return {
-        **{name: os.environ[name] for name in ("PATH", "TMPDIR") if name in os.environ},
+        **{name: os.environ[name] for name in ("PATH", "PYTHONPATH", "TMPDIR") if name in os.environ},
         "AWS_ACCESS_KEY_ID": caller,
         "AWS_SECRET_ACCESS_KEY": "testing",
         "AWS_ENDPOINT_URL": endpoint,

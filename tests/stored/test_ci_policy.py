@@ -17,6 +17,7 @@ from tests.every_kind import all_that_goes, iam_action
 from tests.harness import NAME, kinds_left, operations, state_of
 from tests.simulators import quick_sim_with_no_late_logs
 from tests.terraform.conftest import terraform
+from tests.terraform.fake import DESTROYING
 from tests.terraform.states import saved
 
 ARN = f"arn:aws:eks:us-east-1:123456789012:cluster/{NAME}"
@@ -124,7 +125,7 @@ def test_a_claimed_load_balancer_is_no_obstacle(sim, cli, terraform):
     terraform.runs.append(run := worlds.nightly(sim))
     worlds.load_balancer(run)
     run.fail_nodegroup()
-    terraform.on_destroy = lambda: (1, "", "Error\n")
+    terraform.on_destroy = lambda: (1, DESTROYING, "Error\n")
     take_role(sim, FINISH)
 
     assert destroy(cli, "--finish", "--attempts", "2") == check(cli) == (0, [])
@@ -142,7 +143,7 @@ def test_a_destroy_that_fails_at_once_is_unblocked_while_the_stores_still_stand(
 def test_finish_clears_the_plain_nightly(sim, cli, terraform, neighbour):
     terraform.runs.append(run := worlds.nightly(sim))
     run.fail_nodegroup()
-    terraform.on_destroy = lambda: (1, "", "Error\n")
+    terraform.on_destroy = lambda: (1, DESTROYING, "Error\n")
     take_role(sim, FINISH)
 
     assert destroy(cli, "--finish", "--attempts", "1") == check(cli) == (0, [])

@@ -15,6 +15,22 @@ cat "$here/err" >&2
 exit "$code"
 """
 DESTROYING = "module.eks.aws_eks_cluster.this[0]: Destroying... [id=aws-test-dev-eks]\n"
+REFRESHING = "helm_release.app: Refreshing state... [id=app]\n"
+
+
+def error(summary, address="", block="", detail=""):
+    """Print a diagnostic as Terraform does. Without `block` it has no place in the configuration."""
+    where = [f"  with {address},"] * bool(address) + [f"  on main.tf line 1, in {block}:"] * bool(block)
+    lines = [
+        f"\x1b[1m\x1b[31mError: \x1b[0m\x1b[0m\x1b[1m{summary}\x1b[0m",
+        "",
+        *where,
+        "",
+        *detail.splitlines(),
+    ]
+    return "".join(
+        ["\x1b[31m╷\x1b[0m\n", *(f"\x1b[31m│\x1b[0m {line}\n" for line in lines), "\x1b[31m╵\x1b[0m\n"]
+    )
 
 
 def diagnostics(*summaries):
@@ -30,6 +46,7 @@ class FakeTerraform:
         self.on_destroy = self.destroy
         self.on_pull = lambda: (0, self.state(), "")
         self.on_plan = lambda: (0, diagnostics(), "")
+        self.on_show = lambda: (0, self.shown_plan(), "")
         self._thread = threading.Thread(target=self._serve, daemon=True)
 
     def __enter__(self):
@@ -53,6 +70,20 @@ class FakeTerraform:
         held = [one for run in self.runs for one in resources_of(run) if one["type"] not in self.without]
         return as_json([*held, *self.more])
 
+    def shown_plan(self):
+        """`show -json` of a refresh, which sees the tags as they are now."""
+        refreshed = [
+            {
+                **one,
+                "address": f"{one['module']}.{one['type']}.{one['name']}",
+                "values": instance["attributes"],
+            }
+            for one in json.loads(self.state())["resources"]
+            for instance in one["instances"]
+        ]
+        state = {"format_version": "1.0", "values": {"root_module": {"resources": refreshed}}}
+        return json.dumps({"format_version": "1.2", "prior_state": state})
+
     def destroy(self):
         refusals = [refusal for run in self.runs if (refusal := run.destroy())]
         if any(map(resources_of, self.runs)):
@@ -66,6 +97,7 @@ class FakeTerraform:
             code = 99
             try:
                 other = self.on_pull if "state pull" in command else self.on_plan
+                other = self.on_show if "show" in command.split() else other
                 code, out, err = (self.on_destroy if "destroy" in command.split() else other)()
                 (self.folder / "out").write_text(out)
                 (self.folder / "err").write_text(err)

@@ -16,6 +16,7 @@ from eks_teardown.simulator.worlds import nightly
 from tests.every_kind import iam_action
 from tests.harness import NAME, REGION, tags
 from tests.terraform import plans
+from tests.terraform.fake import DESTROYING
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -124,7 +125,7 @@ def test_a_night_after_a_killed_one_whose_own_destroy_keeps_failing_leaves_nothi
     calls, killed = calls_of(name), nightly(sim)
     sim.clock.sleep(86400)
     monkeypatch.setenv("AWS_REGION", REGION)
-    terraform.on_destroy = lambda: (1, "", "Error: it never works")
+    terraform.on_destroy = lambda: (1, DESTROYING, "Error: it never works")
     shown = Path(plans.saved(plans.change("aws_eks_cluster", name=NAME))).read_bytes()
 
     for run_id, program, *words in calls:

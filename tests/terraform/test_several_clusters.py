@@ -10,6 +10,7 @@ from eks_teardown.config import config_from
 from eks_teardown.demo.simulated_stack import SimulatedDeployment
 from eks_teardown.simulator import worlds
 from tests.harness import EXPIRES, HOLD, NAME, REGION, ids_left, state_of, tags
+from tests.terraform.fake import DESTROYING
 from tests.terraform.states import saved
 
 SPOKE = "aws-test-spoke-eks"
@@ -84,7 +85,7 @@ def test_a_plan_for_both_has_one_count_and_the_cost_of_both(sim, cli, is_denied)
 def test_destroy_finish_clears_what_they_share(sim, cli, terraform, neighbour):
     terraform.runs += (runs := root(sim))
     neighbour(tags("7"))
-    terraform.on_destroy = lambda: (1, "", "Error\n")
+    terraform.on_destroy = lambda: (1, DESTROYING, "Error\n")
 
     result = cli("destroy", "--finish", "--attempts", "1", "--json", "--", "-auto-approve")
 

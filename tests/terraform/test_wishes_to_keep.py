@@ -8,9 +8,10 @@ from eks_teardown.simulator import worlds
 from eks_teardown.values.times import format_time
 from tests.harness import HOLD, NAME, ids_left, state_of, tag_cluster, tags
 from tests.simulators import sim_with_no_late_logs  # noqa: F401
+from tests.terraform.fake import DESTROYING
 from tests.terraform.states import resource, saved
 
-FAILS = (1, "", "Error\n")
+FAILS = (1, DESTROYING, "Error\n")
 
 
 @pytest.fixture
@@ -74,9 +75,12 @@ def test_a_failed_read_does_not_hide_the_hold(sim, cli, terraform, run):
 
 def test_a_hold_that_nothing_can_read_stops_our_deletions_but_not_terraform(sim, cli, terraform, run):
     run.fail_nodegroup()
+    as_applied = terraform.state()
     hold(run)
+    terraform.on_pull, terraform.on_show = lambda: (0, as_applied, ""), lambda: (1, "", "")
     terraform.on_destroy = lambda: FAILS
     sim.faults.add("eks", "DescribeCluster", "deny", caller="product")
+    sim.faults.add("eks", "ListTagsForResource", "deny", caller="product")
     sim.faults.add("resourcegroupstaggingapi", "GetResources", "deny")
 
     result = destroy(cli, "--finish", "--attempts", "2")

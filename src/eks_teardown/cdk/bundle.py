@@ -20,7 +20,7 @@ PYTHON = "3.13"
 
 _OURS = "eks-teardown"
 _FOR_LAMBDA_ONLY = ("aws-lambda-powertools",)
-_FOR_THE_COMMAND_LINE = ("rich", "typer")
+_FOR_THE_COMMAND_LINE = ("python-hcl2", "rich", "typer")
 _NOT_DEPLOYED = ("cli", "cdk", "demo", "operations", "scan", "simulator", "terraform", "_assets")
 # Native code was built for this machine. MarkupSafe, which alone has any, works without it.
 _USELESS_SUFFIXES = (".so", ".pyd", ".dylib", ".c", ".pyc", ".pyi")

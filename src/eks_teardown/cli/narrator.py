@@ -4,6 +4,7 @@ from eks_teardown.cli.output import Output
 from eks_teardown.cli.progress import Progress
 from eks_teardown.documents.report import Report
 from eks_teardown.operations.listener import Listener
+from eks_teardown.reporting.terminal import Page
 from eks_teardown.values.times import Clock
 
 
@@ -16,6 +17,9 @@ class Narrator(Listener):
 
     def warn(self, text: str) -> None:
         self.output.say(text, "yellow")
+
+    def offer(self, command: str) -> None:
+        Page(self.output.stderr).command(command, indent="")
 
     def preview(self, report: Report) -> None:
         self.output.preview(report)

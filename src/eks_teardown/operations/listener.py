@@ -28,6 +28,9 @@ class Listener:
     def warn(self, text: str) -> None:
         """Hear of something that went wrong, and does not end the operation."""
 
+    def offer(self, command: str) -> None:
+        """See a command that a person may paste."""
+
     def preview(self, report: Report) -> None:
         """See a report on the way to the last one, such as a notice."""
 

@@ -1,5 +1,6 @@
 """What a CI job's role needs for `check`, `destroy` and `run-over`, beside Terraform's own rights."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from eks_teardown.config import Config
@@ -9,7 +10,37 @@ from eks_teardown.permissions.documents import Statement, fits_one_policy, state
 from eks_teardown.permissions.fence import fenced, rights_of
 from eks_teardown.permissions.functions import DELETING, SCHEDULE, kinds_deleted_by, reads_of
 from eks_teardown.permissions.wildcards import with_reads_shortened
+from eks_teardown.tags.marks import PROTECTED
 from eks_teardown.values.names import Place
+
+# The tagging API also needs the service's own right. Terraform has it, but perhaps in a role of its own.
+# Left out are s3:PutBucketTagging and Route 53's, which IAM cannot limit to one key.
+_TAGGING = (
+    "acm:AddTagsToCertificate",
+    "autoscaling:CreateOrUpdateTags",
+    "ec2:CreateTags",
+    "elasticache:AddTagsToResource",
+    "elasticloadbalancing:AddTags",
+    "es:AddTags",
+    *(f"iam:Tag{what}" for what in ("InstanceProfile", "OpenIDConnectProvider", "Policy", "Role")),
+    "rds:AddTagsToResource",
+    "resource-groups:Tag",
+    "sqs:TagQueue",
+    "ssm:AddTagsToResource",
+    *(
+        f"{service}:TagResource"
+        for service in (
+            "ecr",
+            "eks",
+            "elasticfilesystem",
+            "events",
+            "kms",
+            "lambda",
+            "logs",
+            "secretsmanager",
+        )
+    ),
+)
 
 
 def ci_statements(
@@ -24,8 +55,13 @@ def ci_statements(
         *reads_of("verify", config, place),
         *fenced(rights_of(kinds.values(), config), config, place),
         statement("Allow", ["events:PutEvents"], [bus], {"StringEquals": {"events:source": event_source}}),
+        _to_hold(["tag:TagResources"], config),
     ]
-    if finish:  # `check --clear` obeys a deployed stack's pause and signs of life
+    if finish:
+        statements.append(
+            _to_hold(_TAGGING, config, {f"aws:ResourceTag/{config.tags.mark}": config.clusters})
+        )
+        # `check --clear` obeys a deployed stack's pause and signs of life.
         tables = [place.arn("dynamodb", f"table/{STACK_NAME}*")]
         statements.append(statement("Allow", ["dynamodb:GetItem"], tables))
     if machine:
@@ -35,6 +71,18 @@ def ci_statements(
     # One document is far easier to paste than two.
     brief = with_reads_shortened(statements, fits_one_policy)
     return brief if fits_one_policy(brief) else statements
+
+
+def _to_hold(
+    actions: Iterable[str], config: Config, also: dict[str, Iterable[str]] | None = None
+) -> Statement:
+    """Allow only the hold that `destroy` places on what has prevent_destroy. It cannot write the mark."""
+    like = {f"aws:RequestTag/{config.tags.hold}": [f"{PROTECTED}*"], **(also or {})}
+    condition = {
+        "StringLike": {key: list(values) for key, values in like.items()},
+        "ForAllValues:StringEquals": {"aws:TagKeys": [config.tags.hold]},
+    }
+    return statement("Allow", actions, ["*"], condition)
 
 
 def read_only_statements(config: Config, place: Place) -> list[Statement]:

@@ -10,6 +10,7 @@ from eks_teardown.config import Config, TagKeys
 from eks_teardown.values.times import parse_time
 
 Tags = Mapping[str, str]
+PROTECTED = "prevent_destroy"  # how the value begins of a hold that `destroy` places
 
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _COMPACT = re.compile(r"([0-9]{4})([0-9]{2})([0-9]{2})(?=T[0-9]|$)", re.IGNORECASE)

@@ -2,7 +2,7 @@
 
 import json
 
-_TYPES = ("kubernetes_", "kubectl_", "helm_")
+KUBERNETES_TYPES = ("kubernetes_", "kubectl_", "helm_")
 
 
 def kubernetes_objects_in(state: bytes) -> list[str]:
@@ -11,5 +11,5 @@ def kubernetes_objects_in(state: bytes) -> list[str]:
     return [
         ".".join(one[key] for key in ("module", "type", "name") if one.get(key))
         for one in resources
-        if one["mode"] == "managed" and one["type"].startswith(_TYPES) and one.get("instances")
+        if one["mode"] == "managed" and one["type"].startswith(KUBERNETES_TYPES) and one.get("instances")
     ]

@@ -1,7 +1,6 @@
 """Running a child as if we were not there: it gets our stdin and signals, and its output is ours."""
 
 import os
-import re
 import selectors
 import signal
 import subprocess
@@ -10,24 +9,24 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import BinaryIO
 
+from eks_teardown.terraform.transcript import Stream, Transcript
+
 _PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _FROM_THE_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 _CHUNK = 65536
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 @dataclass(frozen=True)
 class Ending:
     code: int
     signalled: bool
-    phrases: frozenset[str]  # of the patterns listened for, those that began a line of its stdout
+    transcript: Transcript
 
 
 def run_through(
     command: Sequence[str],
     out: BinaryIO,
     err: BinaryIO,
-    phrases: Sequence[str],
     folder: str | None = None,
     environment: Mapping[str, str] | None = None,
     stdin: int | None = None,
@@ -58,8 +57,8 @@ def run_through(
             children.append(child)
             for number in early:
                 child.send_signal(number)
-            heard = _copy_output(child, out, err, phrases)
-    return Ending(child.returncode, bool(received) or child.returncode < 0, frozenset(heard))
+            transcript = _copy_output(child, out, err)
+    return Ending(child.returncode, bool(received) or child.returncode < 0, transcript)
 
 
 def _is_in_foreground() -> bool:
@@ -82,13 +81,14 @@ def _handling(handler: Callable[[int], None]) -> Iterator[None]:
             signal.signal(number, known)
 
 
-def _copy_output(
-    child: "subprocess.Popen[bytes]", out: BinaryIO, err: BinaryIO, phrases: Sequence[str]
-) -> set[str]:
-    """In chunks, as a prompt ends in no newline."""
+def _copy_output(child: "subprocess.Popen[bytes]", out: BinaryIO, err: BinaryIO) -> Transcript:
+    """Copy in chunks, as a prompt ends in no newline."""
     assert child.stdout and child.stderr
-    heard: set[str] = set()
-    begun = b""  # the start of a line that has not ended yet
+    transcript = Transcript()
+    streams = {
+        pipe.fileno(): Stream(transcript, pipe is child.stdout) for pipe in (child.stdout, child.stderr)
+    }
+    begun = dict.fromkeys(streams, b"")  # the start of a line that has not ended yet
     with selectors.DefaultSelector() as selector:
         selector.register(child.stdout, selectors.EVENT_READ, out)
         selector.register(child.stderr, selectors.EVENT_READ, err)
@@ -100,12 +100,13 @@ def _copy_output(
             for key, _ in ready:
                 if not (chunk := os.read(key.fd, _CHUNK)):
                     selector.unregister(key.fileobj)
-                if key.fileobj is child.stdout:
-                    lines = (begun + chunk).split(b"\n")
-                    begun = lines[-1][:_CHUNK]
-                    plain = [_COLOUR.sub("", line.decode(errors="replace")) for line in lines]
-                    heard.update(phrase for phrase in phrases for line in plain if re.match(phrase, line))
+                *lines, rest = (begun[key.fd] + chunk).split(b"\n")
+                begun[key.fd] = rest[:_CHUNK]
+                for line in lines:
+                    streams[key.fd].hear(line.decode(errors="replace"))
                 with suppress(OSError, ValueError):  # a closed log is no reason to stop a destroy halfway
                     key.data.write(chunk)
                     key.data.flush()
-    return heard
+    for pipe, rest in begun.items():
+        streams[pipe].hear(rest.decode(errors="replace"))
+    return transcript

@@ -1,44 +1,42 @@
-"""`terraform`, `tofu` or `terragrunt`: pulling its state, and one attempt at its destroy."""
+"""`terraform`, `tofu` or `terragrunt`: its state, its configuration, and one attempt at its destroy."""
 
 import io
 import json
 import os
-import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
 
 from eks_teardown.errors import BadInput, quoted
+from eks_teardown.policy.destroy.consent import Failure, How
 from eks_teardown.terraform.arguments import ARGUMENT_VARIABLES, Arguments
-from eks_teardown.terraform.process import run_through
+from eks_teardown.terraform.failure import failure_in, stop_in
+from eks_teardown.terraform.printed_json import state_in, value_in
+from eks_teardown.terraform.process import Ending, run_through
+from eks_teardown.terraform.protection import (
+    Protection,
+    block_of,
+    has_configuration,
+    protection_in,
+    protection_of_unit,
+)
+from eks_teardown.terraform.transcript import Transcript
 
-# Terraform exits 1 for all of these, as for a real failure. After any, a delete of ours would overrule it.
-# Each is the whole summary of a diagnostic in `plan -json`, in lower case.
-_STOPS = {
-    "instance cannot be destroyed": "met prevent_destroy",
-    "resource instance cannot be destroyed": "met prevent_destroy",
-    "error acquiring the state lock": "could not lock the state, which another run may be using",
-}
-_BAD_ARGUMENTS = {"failed to parse command-line flags", "too many command line arguments"}
-# No later command can tell these two, and `destroy -json` cannot ask. They count only after a failure, and
-# only at the start of a line of stdout: a plan indents values, and a provisioner's output has a prefix.
-_INTERRUPTED = r'(\{"@level":"info","@message":"(\\n)?)?Interrupt received\.'
-_UNDER_WAY = r'[\w.-]+(\[("[^"]*"|\d+)\][\w.-]*)*( \(deposed object \w+\))?: Destroying\.\.\.'
 # Or Terragrunt puts a prefix of its own before each line.
 _UNPREFIXED = {"TG_TF_FORWARD_STDOUT": "true"}
-_START_OF_STATE = re.compile(rb'^\{\s*"version":', re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Attempt:
     code: int
-    interrupted: bool
-    stopped: str  # why it failed in a way that no deletion may follow, or nothing
+    failure: Failure | None = None
+    protection: Protection = field(default_factory=Protection)  # what Terraform itself named
+    plans_whole: bool = False  # so nothing in the state has prevent_destroy
 
 
 @dataclass(frozen=True)
@@ -66,25 +64,68 @@ class Program:
                 f"state: `{self.name} state pull` failed with exit code {pulled.returncode}. "
                 f"Has `{self.name} init` run in this folder?"
             )
-        # A warning about Terraform's own settings, or a hook's output, can stand round it.
-        if not (start := _START_OF_STATE.search(pulled.stdout)):
-            return pulled.stdout
-        if _START_OF_STATE.search(pulled.stdout, start.end()):
-            raise BadInput(f"state: `{self.name} state pull` printed several states.")
-        return pulled.stdout[start.start() : pulled.stdout.rfind(b"}") + 1]
+        return state_in(pulled.stdout)
 
     def destroy(self, out: BinaryIO, err: BinaryIO) -> Attempt:
-        command, phrases = self._command("destroy", *self.arguments.words), (_INTERRUPTED, _UNDER_WAY)
-        ending = run_through(command, out, err, phrases, self._folder, {**_UNPREFIXED, **os.environ})
-        if ending.signalled or ending.code > 128 or (ending.code and _INTERRUPTED in ending.phrases):
-            return Attempt(ending.code, True, "")
-        return Attempt(
-            ending.code, False, self._why_stop(_UNDER_WAY in ending.phrases) if ending.code else ""
-        )
+        """Make one attempt. Raises KeyboardInterrupt if Terraform was interrupted."""
+        command = self._command("destroy", *self.arguments.words)
+        ending = run_through(command, out, err, self._folder, {**_UNPREFIXED, **os.environ})
+        if ending.signalled or ending.code > 128 or (ending.code and ending.transcript.interrupted):
+            raise KeyboardInterrupt
+        if not ending.code:
+            return Attempt(0)
+        failure = failure_in(ending.transcript, self.arguments.approved)
+        named = Protection() if failure.how is How.UNDER_WAY else _named_in(ending.transcript)
+        if failure.how is How.STOPPED:
+            return Attempt(ending.code, failure, named)
+        # Without a refresh, a plan gets past an unreachable provider. It can only take consent away.
+        quick = ("-refresh=false", "-input=false", "-lock-timeout=0s")
+        plan, _ = self._quietly("plan", "-destroy", "-json", *self.arguments.for_plan, *quick)
+        said = (plan.transcript.has_json, ending.transcript.errors, ending.transcript.began_to_destroy)
+        if plan.code and not any(said):
+            failure = Failure(How.STOPPED, "was refused before it could plan")
+        if not (failure.how is How.UNREACHABLE and plan.transcript.protected):  # `protection` tells of that
+            failure = stop_in(plan.transcript) or failure
+        return Attempt(ending.code, failure, named | _named_in(plan.transcript), not plan.code)
+
+    def refreshed(self, addresses: Sequence[str]) -> tuple[bytes, bool]:
+        """The state after a refresh of these resources, and whether that was complete. It saves nothing."""
+        given = self.arguments
+        targets = sorted({f"-target={address}" for address in addresses})
+        with TemporaryDirectory() as folder:  # a plan holds secrets
+            file = Path(folder, "refresh.tfplan")
+            flags = ("-refresh-only", "-input=false", "-lock=false", f"-out={file}", *self._state_flag)
+            plan, _ = self._quietly("plan", *given.for_wrapper, *given.variables, *flags, *targets)
+            if plan.code and not file.exists():
+                return b"", False
+            shown, text = self._quietly("show", *given.for_wrapper, "-json", *given.variables, str(file))
+            if shown.code and given.variables:  # as for `state pull`
+                _, text = self._quietly("show", *given.for_wrapper, "-json", str(file))
+        state = value_in(text, "prior_state")
+        return (json.dumps(state).encode(), not plan.code) if state else (b"", False)
+
+    def protection(self) -> Protection:
+        """What the configuration says of prevent_destroy."""
+        folder, data = Path(self.arguments.chdir or ""), os.environ.get("TF_DATA_DIR") or ".terraform"
+        found, roots = Protection(), [folder]
+        if "terragrunt" in self.name:
+            _, about = self._quietly("info", "print", *self.arguments.for_wrapper)
+            found = protection_of_unit(folder / (value_in(about, "config_path") or "terragrunt.hcl"))
+            _, rendered = self._quietly("render", "--json", *self.arguments.for_wrapper)
+            found |= Protection(whole_unit=value_in(rendered, "prevent_destroy") is True)
+            copies = folder.glob(".terragrunt-cache/*/*/**/terragrunt.hcl")  # for a release with no `info`
+            used = value_in(about, "working_dir")
+            roots = [folder / used] if used else [*roots, *(file.parent for file in copies)]
+        # Terraform needs no configuration to destroy, but a wrapper may run it somewhere else.
+        if self.name not in ("terraform", "tofu") and not any(map(has_configuration, roots)):
+            return found | Protection(unread=f"{self.name}'s configuration was not found")
+        for root in roots:
+            found |= protection_in(root, data)
+        return found
 
     def state_rm(self, addresses: Sequence[str]) -> str:
         """The command that makes the state forget these, for a person to run."""
-        file = [f"-state={self.arguments.state_file}"] if self.arguments.state_file else []
+        file = self._state_flag
         folder = ["--working-dir", self._folder] if self._folder else []
         words = self._command("state", "rm", *folder, *self.arguments.for_wrapper, *file, *addresses)
         return shlex.join([self.name if shutil.which(self.name) == self.path else self.path, *words[1:]])
@@ -99,26 +140,20 @@ class Program:
             stderr=subprocess.DEVNULL if variables else None,
         )
 
-    def _why_stop(self, was_under_way: bool) -> str:
-        """Asks for the same destroy as a plan, whose diagnostics are data."""
-        if not (self.arguments.approved or was_under_way):
-            return "was declined, or ended before it was approved (pass -auto-approve)"
-        quick = ("-refresh=false", "-input=false", "-lock-timeout=0s")
-        command = self._command("plan", "-destroy", "-json", *self.arguments.for_plan, *quick)
-        plain, out = _without(ARGUMENT_VARIABLES, f"{ARGUMENT_VARIABLES}_plan"), io.BytesIO()
-        ending = run_through(command, out, io.BytesIO(), (), self._folder, plain, subprocess.DEVNULL)
+    def _quietly(self, *words: str) -> tuple[Ending, bytes]:
+        """Run a command that changes nothing. Its output may hold secrets, so none is shown."""
+        plain = _UNPREFIXED | _without(ARGUMENT_VARIABLES, f"{ARGUMENT_VARIABLES}_{words[0]}")
+        out = io.BytesIO()
+        ending = run_through(
+            self._command(*words), out, io.BytesIO(), self._folder, plain, subprocess.DEVNULL
+        )
         if ending.signalled:
             raise KeyboardInterrupt
-        messages = list(_messages_in(out.getvalue()))
-        summaries = {str(one.get("diagnostic", {}).get("summary")).lower() for one in messages}
-        if why := next((why for summary, why in _STOPS.items() if summary in summaries), ""):
-            return why
-        if was_under_way or not ending.code:
-            return ""
-        if summaries & _BAD_ARGUMENTS:
-            return "did not accept its arguments"
-        # As under Terragrunt's own prevent_destroy.
-        return "" if messages else "was refused before it could plan"
+        return ending, out.getvalue()
+
+    @property
+    def _state_flag(self) -> list[str]:
+        return [f"-state={self.arguments.state_file}"] if self.arguments.state_file else []
 
     @property
     def _folder(self) -> str | None:
@@ -135,11 +170,8 @@ def _without(*variables: str) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in variables}
 
 
-def _messages_in(output: bytes) -> Iterator[dict[str, Any]]:
-    for line in output.splitlines():
-        with suppress(ValueError):
-            if isinstance(message := json.loads(line), dict) and "@level" in message:
-                yield message
+def _named_in(transcript: Transcript) -> Protection:
+    return Protection(frozenset(map(block_of, transcript.protected)), whole_unit=transcript.unit_is_protected)
 
 
 def find_program(given: str | None, arguments: Arguments) -> Program:

@@ -10,8 +10,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from eks_teardown.config import TagKeys
+from eks_teardown.tags.marks import Marks
 from eks_teardown.terraform.document import MAX_MODULE_DEPTH, Document
-from eks_teardown.terraform.state_resource import StateResource, identifiers_in
+from eks_teardown.terraform.state_resource import StateResource, holds_in, identifiers_in
 
 _TYPE = re.compile(r"aws_[a-z0-9_]{1,100}")
 STATE = Document("state", "Give the output of `terraform state pull`.")
@@ -29,9 +30,11 @@ def read_state(body: bytes, keys: TagKeys) -> list[StateResource]:
 
 
 def _read(body: bytes, keys: TagKeys) -> list[StateResource]:
-    data = STATE.parse(body)
+    data, marks = STATE.parse(body), Marks("", keys)
     return [
-        StateResource(kind, address, identifiers_in(kind, attributes, keys, flat))
+        StateResource(
+            kind, address, identifiers_in(kind, attributes, keys, flat), holds_in(attributes, marks)
+        )
         for kind, address, attributes, flat in _instances_of(data)
     ]
 

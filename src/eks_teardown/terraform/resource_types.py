@@ -14,6 +14,8 @@ from eks_teardown.terraform.state_resource import StateResource
 STORES = frozenset(TERRAFORM_TYPES).union(
     name for name, (kind, one) in terraform_types().items() if isinstance(kind, Indexed) and one.named_by
 )
+# We read these, but AWS keeps no tags on them.
+UNTAGGABLE = ("aws_efs_mount_target", "aws_kms_alias", "aws_security_group_rule")
 # Settings and links of something else, what EKS lists by itself, and defaults that a root only adopted.
 _PART_STARTS = ("aws_default_", "aws_eks_", "aws_s3_bucket_", "aws_autoscaling_")
 _PART_ENDS = (

@@ -9,6 +9,7 @@ from typing import Any
 
 from eks_teardown.config import TagKeys
 from eks_teardown.resources.registry import terraform_types
+from eks_teardown.tags.marks import Marks, Tags
 from eks_teardown.values.times import parse_time
 
 _NAME_PREFIXES = ("name_prefix", "bucket_prefix", "identifier_prefix", "cluster_identifier_prefix")
@@ -25,6 +26,7 @@ class StateResource:
     type: str
     address: str
     values: Mapping[str, str]  # by path, as in "vpc_config.0.vpc_id"
+    holds: Tags | None = None  # as of its last refresh. None if it takes no tags
 
     def get(self, path: str) -> str:
         return self.values.get(path, "")
@@ -87,6 +89,17 @@ def identifiers_in(kind: str, attributes: Mapping[str, Any], keys: TagKeys, flat
         for path, value in texts
         if isinstance(value, str) and 0 < len(value) <= _LONGEST and value.isprintable()
     }
+
+
+def holds_in(attributes: Mapping[str, Any], marks: Marks) -> Tags | None:
+    fields = [attributes[field] for field in (*_TAG_FIELDS, "tag") if field in attributes]
+    found: dict[str, str] = {}
+    for tags in fields:
+        if isinstance(tags, list):  # an Auto Scaling group's blocks
+            tags = {str(one.get("key")): one.get("value") for one in tags if isinstance(one, dict)}
+        if isinstance(tags, dict):
+            found |= {key: str(value or "") for key, value in marks.holds_in(tags).items()}
+    return found if fields else None
 
 
 @cache

@@ -3,9 +3,12 @@
 from datetime import timedelta
 
 from ..cloud import Json, Region, Thing
-from .registry import answers, tag_list
+from ..errors import AwsError
+from .registry import answers, drop_tags, tag_list
 
 NOT_SEARCHED = ("iam:role", "iam:user", "autoscaling:group")
+_WITHOUT_TAGS = ("kms:alias", "efs:mount-target")
+_MOST_ARNS = 20
 
 
 def _has_type(thing: Thing, wanted: str) -> bool:
@@ -38,3 +41,25 @@ def get_resources(aws: Region, params: Json) -> Json:
         and (not arns or thing.arn in arns)
     }
     return {"ResourceTagMappingList": [{"ResourceARN": arn, "Tags": tag_list(t)} for arn, t in found.items()]}
+
+
+@answers("resourcegroupstaggingapi", "tag_resources", "untag_resources")
+def change_tags(aws: Region, params: Json) -> Json:
+    """It answers 200 for what it could not tag. Nothing shows that it can tag what it does not search."""
+    if len(params["ResourceARNList"]) > _MOST_ARNS:
+        raise AwsError("InvalidParameterException", f"ResourceARNList takes at most {_MOST_ARNS} ARNs")
+    things = [*aws.everything(), *(aws.iam.everything() if aws.name == "us-east-1" else [])]
+    taggable = {t.arn: t for t in things if t.kind not in (*NOT_SEARCHED, *_WITHOUT_TAGS)}
+    failed = {}
+    for arn in params["ResourceARNList"]:
+        if thing := taggable.get(arn):
+            thing.tags.update(params.get("Tags", {}))
+            drop_tags(thing.tags, params.get("TagKeys", []))
+        else:
+            message = "Unrecognized service or resource type for tagging"
+            failed[arn] = {
+                "StatusCode": 400,
+                "ErrorCode": "InvalidParameterException",
+                "ErrorMessage": message,
+            }
+    return {"FailedResourcesMap": failed}

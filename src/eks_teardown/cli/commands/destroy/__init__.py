@@ -26,7 +26,7 @@ Cluster = Annotated[
     typer.Option("--cluster", metavar="CLUSTER", help="Its name or ARN, should the state not hold it."),
 ]
 Attempts = Annotated[int, typer.Option("--attempts", metavar="N", min=1, help="How often to try.")]
-Finish = Annotated[bool, typer.Option("--finish", help="After the last failure, clear the rest.")]
+Finish = Annotated[bool, typer.Option("--finish", help="If Terraform agreed but failed, clear the rest.")]
 Timeout = Annotated[
     str | None,
     options.valued("--timeout", "DURATION", "After this long, start no attempt or deletion."),
@@ -56,28 +56,36 @@ def destroy(
 ) -> None:
     """Run `terraform destroy`, unblock it, and verify.
 
-    After a failure it deletes the node groups that have failed or that the state does not know, and tries
-    again. If the first attempt succeeds, it deletes nothing itself. --delete-data counts only with --finish.
-    While the cluster is held, it starts no attempt. What fails on our side does not stop the destroy.
+    After a failure it deletes the node groups that are in the way, and tries again. --finish clears the rest
+    only if Terraform had begun to destroy, or failed only in refreshing or in configuring a provider while
+    nothing has prevent_destroy. What has prevent_destroy gets a hold. While anything in the state is held, it
+    starts no attempt, and exits 3. --delete-data counts only with --finish.
     """
-    from eks_teardown.cli.output import Output
+    from eks_teardown.cli.output import INTERRUPTED, Output
 
     with Output(as_json, profile, config) as output:
         import os
+        import sys
+        from functools import partial
 
-        from eks_teardown.cli.commands.destroy.attempts import Destroy
-        from eks_teardown.cli.commands.destroy.saved_state import note_state, targets_in
-        from eks_teardown.cli.commands.destroy.setbacks import Setbacks
+        from eks_teardown.cli.commands.destroy.targets import targets_in
+        from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_config, read_poll, read_span, read_tags, with_options
+        from eks_teardown.cli.narrator import Narrator
         from eks_teardown.cli.selection import Selection
         from eks_teardown.config import Config
         from eks_teardown.documents.request import parse_run
+        from eks_teardown.operations.destroy.attempts import Destroy
+        from eks_teardown.operations.destroy.noted import note_state
+        from eks_teardown.operations.destroy.root import Root
+        from eks_teardown.operations.destroy.setbacks import Setbacks
         from eks_teardown.terraform.arguments import read_arguments
         from eks_teardown.terraform.program import find_program
         from eks_teardown.terraform.state import State
         from eks_teardown.values.names import parse_region
 
-        setbacks = Setbacks(output)
+        narrator = Narrator(output)
+        setbacks = Setbacks(narrator, endings=(typer.Exit,))
         with setbacks.trying_to("write the report to a file"):
             output.also_write(html, markdown)
         settings = with_options(Config(), settle, delete_data)
@@ -101,25 +109,22 @@ def destroy(
             output.say(state.without_cluster(), "yellow")
             output.say("There is nothing to unblock or verify, unless you name the cluster with --cluster.")
 
-        asked = Selection(cluster, place, tags, run)
-        targets = targets_in(state, asked, settings, invocation.obj, profile, gap, output, setbacks)
         clock = invocation.obj.clock
-        deadline = clock.now() + limit if limit else None
-        misses_a_cluster = len(targets) < (1 if cluster else len(state.clusters))
-        wrapper = Destroy(
-            terraform,
-            state,
-            targets,
-            settings,
-            output,
-            clock,
-            gap,
-            deadline,
-            setbacks,
-            has_config and has_state and has_place,
-            misses_a_cluster,
+        root = Root(
+            terraform, state, settings, clock, gap, setbacks, partial(connect, invocation.obj, profile, place)
         )
-        report, code = wrapper.carry_out(attempts, finish)
+        targets = targets_in(root, Selection(cluster, place, tags, run), output)
+        operation = Destroy(
+            root=root,
+            targets=targets,
+            listener=narrator,
+            streams=((sys.stderr if as_json else sys.stdout).buffer, sys.stderr.buffer),
+            deadline=clock.now() + limit if limit else None,
+            is_informed=has_config and has_state and has_place,
+            misses_a_cluster=len(targets) < (1 if cluster else len(state.clusters)),
+        )
+        report = operation.carry_out(attempts, finish)
+        code = INTERRUPTED if operation.was_interrupted else None
         with setbacks.trying_to("print the report"):
             output.finish(report, code)
         raise typer.Exit(code or report.outcome.exit_code)

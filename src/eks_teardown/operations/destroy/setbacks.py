@@ -6,16 +6,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import typer
-
 from eks_teardown.aws.calls import AWS_ERRORS, explain
-from eks_teardown.cli.output import Output
 from eks_teardown.errors import BadInput
+from eks_teardown.operations.listener import Listener
 
 
 @dataclass
 class Setbacks:
-    output: Output
+    listener: Listener
+    endings: tuple[type[Exception], ...] = ()  # by which the caller ends its command
     warnings: list[str] = field(default_factory=list)
 
     @contextmanager
@@ -23,18 +22,18 @@ class Setbacks:
         """A failure skips the rest of the block. A refusal and an interrupt still end the command."""
         try:
             yield
-        except typer.Exit:
+        except self.endings:
             raise
         except Exception as error:
-            self.warn(f"Could not {task}: {_cause_of(error).rstrip('.')}.")
+            self.warn(f"Could not {task}: {cause_of(error).rstrip('.')}.")
 
     def warn(self, text: str) -> None:
         if text not in self.warnings:
             self.warnings.append(text)
-            self.output.say(text, "yellow")
+            self.listener.warn(text)
 
 
-def _cause_of(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     if isinstance(error, (BadInput, OSError, *AWS_ERRORS)):
         return explain(error)
     # Not its message, which may quote the state.

@@ -4,25 +4,27 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from eks_teardown.aws.calls import AWS_ERRORS, explain, is_gone
-from eks_teardown.cli.commands.destroy.objections import objection_to
-from eks_teardown.cli.commands.destroy.setbacks import Setbacks
-from eks_teardown.cli.commands.run.clear import carry_out
-from eks_teardown.cli.output import INTERRUPTED, Output
 from eks_teardown.documents.report import Action, Report
 from eks_teardown.documents.request import Request
-from eks_teardown.model import CLUSTER, Outcome, Power, Ref, ref
-from eks_teardown.operations.runner import execution_name
+from eks_teardown.model import CLUSTER, Outcome, Power, Resource, Survey, ref
+from eks_teardown.operations.destroy.noted import save_state
+from eks_teardown.operations.destroy.throttling import patiently
+from eks_teardown.operations.runner import Runner
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.names.collisions import names_in
+from eks_teardown.policy.destroy.after_success import fails_a_good_destroy, leftovers_in, own_cluster_lives
+from eks_teardown.policy.destroy.holds import covers_this_root
+from eks_teardown.policy.facts.state import is_same_cluster
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.verdict.outcome import Verdict, blind_spots_of, run_command
 from eks_teardown.reporting.build import report_of, report_without_read
+from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.unsupported import kind_and_id
-from eks_teardown.stages.admit import first_plan, new_record
+from eks_teardown.stages.admit import new_record
 from eks_teardown.stages.context import Context
 from eks_teardown.store.records import MemoryBlobs, Records
 from eks_teardown.terraform.arguments import Arguments
 from eks_teardown.terraform.state import State
+from eks_teardown.terraform.state_resource import StateResource
 from eks_teardown.values.names import ClusterName
 
 NOT_VERIFIED = "What is left could not be verified."
@@ -33,32 +35,53 @@ _WENT = (Action.DELETED, Action.SCHEDULED)
 
 @dataclass
 class Target:
-    context: Context
+    runner: Runner
     request: Request
     state: State  # as it was before the first attempt
     named: ClusterName
-    output: Output
     reports: list[Report] = field(default_factory=list)  # of each time that we acted
     gone: tuple[ClusterName, ...] = ()  # the root's other clusters, once confirmed absent
+    _live: Resource | None = None  # the cluster, as `why_stale` last saw it
+
+    @property
+    def context(self) -> Context:
+        return self.runner.context
+
+    def save_state(self) -> None:
+        assert self.request.state
+        source = save_state(self.state, self.named.name, self.context.aws.place)
+        self.request = replace(self.request, state=replace(self.request.state, source=source))
 
     def is_destroyed_by(self, arguments: Arguments) -> bool:
         cluster = self.state.cluster(self.named)
         return cluster is not None and arguments.surely_destroy(cluster.instance.address)
 
-    def objection(self, setbacks: Setbacks) -> Verdict | None:
-        """Why Terraform must not make an attempt now."""
-        with setbacks.trying_to(f"see whether {self.named.name} is held"):
-            return objection_to(self.context, new_record(self.context, self.request, "", None), setbacks)
-        return None
+    def why_stale(self) -> str:
+        """Say why the live cluster of this name is not the state's. Raises if it cannot see."""
+        context, name = self.context, self.named.name
+        record, self._live = new_record(context, self.request, "", None), None
+        reader = Reader(context.aws, context.config, record)
+        self._live = patiently(lambda: reader.read(ref(CLUSTER, name)), context.clock, context.poll)
+        if self._live and is_same_cluster(record.known_cluster, self._live) is False:
+            stale = f"The state is stale: the live {name} is not the cluster that it recorded."
+            return f"{stale} Terraform would destroy it by name."
+        return ""
+
+    def cluster_outside_the_state(self) -> list[StateResource]:
+        """Return the named cluster, if the state lacks it and a hold on it would cover the state's run."""
+        context, name, live = self.context, self.named.name, self._live
+        record = new_record(context, self.request, "", None)
+        case = Case(Survey({live.ref: live} if live else {}), record, context.config, record.started, False)
+        if self.state.cluster(self.named) or (live and not covers_this_root(case, live)):
+            return []
+        values = {"id": name, "arn": context.aws.place.arn("eks", f"cluster/{name}")}
+        values |= {"created_at": live.created.isoformat()} if live and live.created else {}
+        return [StateResource("aws_eks_cluster", name, values)]
 
     def is_gone(self) -> bool:
-        """Confirmed absent, or replaced by the next run's."""
-        case = self._read().case
-        return not case.survey.is_blind_to(CLUSTER) and not _own_cluster_lives(case)
-
-    def is_absent(self) -> bool:
-        case = self._read().case
-        return case.survey.confirms_absent(case.cluster_ref)
+        """True if it is confirmed absent, or replaced by the next run's."""
+        case = self.read().case
+        return not case.survey.is_blind_to(CLUSTER) and not own_cluster_lives(case)
 
     def follow(self, gone: list[ClusterName], now: State) -> None:
         """What it shared with these clusters is its own to clear."""
@@ -67,48 +90,37 @@ class Target:
         self.request = noted.inform(self.request, self.named, gone)
         self.forget_what_left(now)
 
-    def unblock(self, arguments: Arguments, timeout: timedelta | None) -> bool:
-        """Says what it found and did. Returns whether it deleted anything."""
+    def unblock(self, strays_too: bool, timeout: timedelta | None) -> bool:
+        """Return whether it deleted anything. A stray is a healthy node group that the state lacks."""
         # Terraform is destroying this very cluster, whichever run made it.
         run = None if self.state.cluster(self.named) else self.request.trigger.run
         trigger = replace(self.request.trigger, power=Power.UNBLOCK, run=run)
-        strays = self._strays() if self.is_destroyed_by(arguments) else ()
-        plan = self._first_plan(replace(self.request, trigger=trigger, stray_nodegroups=strays), timeout)
+        strays = self._strays() if strays_too else ()
+        plan = self.runner.plan(replace(self.request, trigger=trigger, stray_nodegroups=strays), timeout)
         if not plan.steps:
-            self.output.say(f"Deleted nothing: {_why_nothing(plan)}")
+            self.runner.listener.say(f"Deleted nothing: {_why_nothing(plan)}")
             return False
         for step in plan.steps:
             if not step.automatic:
-                self.output.say(f"Found {step.resource}: {step.proof}.")
-        report = self._carry_out(plan)
+                self.runner.listener.say(f"Found {step.resource}: {step.proof}.")
+        report = self.carry_out(plan)
         went = [f"{row.label or row.kind} {row.id}" for row in report.resources if row.action in _WENT]
         rest = "" if report.outcome is Outcome.UNBLOCKED else f" {report.reason}"
-        self.output.say(f"Deleted {', '.join(went) or 'nothing'}.{rest}")
+        self.runner.listener.say(f"Deleted {', '.join(went) or 'nothing'}.{rest}")
         return bool(went)
 
-    def finish(self, timeout: timedelta | None) -> Report:
-        plan = self._first_plan(self.request, timeout)
-        return report_of(plan) if plan.refusal else self._carry_out(plan)
-
-    def has_only_stragglers(self) -> bool:
-        """What the cluster made is in no state, so no destroy removes it. The rest may be another root's."""
-        plan = self._read()
-        resources = [step.resource for step in plan.steps if not step.automatic and not step.resource.lingers]
-        return bool(resources) and not plan.case.live and all(resource.controlled for resource in resources)
-
     def verify(self, succeeded: bool) -> Report:
-        """Read-only. Whatever `run` would still delete is what remains."""
-        plan = self._read()
+        """Report what `run` would still delete. It only reads."""
+        plan = self.read()
         for _ in range(_READS - 1):
             if not (succeeded and (plan.steps or blind_spots_of(plan))):
                 break
             self.context.clock.sleep(self.context.poll or _GAP)
-            plan = self._read()
+            plan = self.read()
         report = self._what_remains(plan, succeeded)
-        if not (succeeded and report.outcome.exit_code) or _shows_a_collision(plan):
+        if not (succeeded and report.outcome.exit_code) or fails_a_good_destroy(plan):
             return report
-        # Neither a failed read, another run's cluster nor a harmless leftover fails a good destroy.
-        is_left = bool(_leftovers_in(plan))
+        is_left = bool(leftovers_in(plan))
         return replace(
             report,
             outcome=Outcome.UNBLOCKED,
@@ -137,12 +149,12 @@ class Target:
     def verify_narrowed(self, arguments: Arguments) -> Report:
         """The rest was meant to stay, so only a cluster that was a target must be gone."""
         if self.is_destroyed_by(arguments):
-            plan = self._read()
+            plan = self.read()
             if plan.case.survey.is_blind_to(CLUSTER):
                 return self.unverified(
                     Outcome.UNBLOCKED, "The cluster could not be read, so it was not verified."
                 )
-            if _own_cluster_lives(plan.case):
+            if own_cluster_lives(plan.case):
                 found = f"The cluster {self.named.name} still exists in {self.context.aws.place}."
                 return self.unverified(Outcome.BLOCKED, found)
         return self.unverified(Outcome.UNBLOCKED, "-target or -exclude narrowed it, so the rest stays.")
@@ -179,40 +191,20 @@ class Target:
             )
         except AWS_ERRORS as error:
             if not is_gone(error):
-                self.output.say(f"Could not list the node groups: {explain(error)}", "yellow")
+                self.runner.listener.warn(f"Could not list the node groups: {explain(error)}")
             return ()
         return tuple(sorted(set(listed) - cluster.nodegroups(self.state.instances)))
 
-    def _first_plan(self, request: Request, timeout: timedelta | None) -> Plan:
-        return first_plan(self.context, new_record(self.context, request, execution_name(), timeout))
-
-    def _read(self) -> Plan:
+    def read(self) -> Plan:
+        """Read and decide afresh, with no earlier inventory."""
         context = replace(self.context, records=Records(MemoryBlobs()))
-        return first_plan(context, new_record(context, replace(self.request, dry_run=True), "", None))
+        return Runner(context).plan(replace(self.request, dry_run=True))
 
-    def _carry_out(self, plan: Plan) -> Report:
-        self.context.records.save(plan.case.record)
-        self.context.records.make_latest(plan.case.record)
-        report, code = carry_out(self.context, plan, self.output)
-        self.reports.append(report)
-        if code == INTERRUPTED:
+    def carry_out(self, plan: Plan) -> Report:
+        self.reports += self.runner.carry_out([plan])
+        if self.runner.was_interrupted:
             raise KeyboardInterrupt
-        return report
-
-
-def _own_cluster_lives(case: Case) -> bool:
-    return bool(case.live and not case.state.staleness)
-
-
-def _leftovers_in(plan: Plan) -> set[Ref]:
-    seen = plan.case.survey.resources
-    staying = {r for r, stay in plan.stays.items() if stay.blocks_clean and not seen[r].unreadable}
-    return staying | {step.resource.ref for step in plan.steps}
-
-
-def _shows_a_collision(plan: Plan) -> bool:
-    colliding = {holder.resource.ref for holder in names_in(plan.case).holders}
-    return _own_cluster_lives(plan.case) or bool(colliding & _leftovers_in(plan))
+        return self.reports[-1]
 
 
 def _why_nothing(plan: Plan) -> str:

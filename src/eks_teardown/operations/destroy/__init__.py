@@ -1,0 +1,1 @@
+"""`terraform destroy`, with what we do before, between and after its attempts."""

@@ -1,0 +1,80 @@
+"""Writing a hold on any kind, and the command that removes one."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from botocore.exceptions import ClientError
+
+from eks_teardown.aws.calls import Aws, unless_gone
+from eks_teardown.errors import BadInput
+from eks_teardown.operations.destroy.located import Located
+from eks_teardown.operations.destroy.tag_reads import in_batches
+from eks_teardown.tags.marks import Tags
+
+_ARNS_IN_A_CALL = 20
+# The tagging API does not serve these two.
+_ROLE, _GROUP = "aws_iam_role", "aws_autoscaling_group"
+
+
+def can_be_tagged(one: Located) -> bool:
+    return bool(one.arn) or one.instance.type in (_ROLE, _GROUP)
+
+
+def write_tag(aws: Aws, one: Located, key: str, value: str) -> None:
+    """Raises if it is not written, unless the resource has gone."""
+    if one.place.account != aws.place.account:
+        raise BadInput(f"it is in account {one.place.account}")
+    name, tag = one.instance.get("id"), {"Key": key, "Value": value}
+    with unless_gone():
+        if one.instance.type == _ROLE:
+            aws.call("iam", "tag_role", RoleName=name, Tags=[tag])
+        elif one.instance.type == _GROUP:
+            on_group = {"ResourceId": name, "ResourceType": "auto-scaling-group", "PropagateAtLaunch": False}
+            aws.call("autoscaling", "create_or_update_tags", region=one.place.region, Tags=[tag | on_group])
+        else:
+            call = {"ResourceARNList": [one.arn], "Tags": {key: value}}
+            reply = aws.call("resourcegroupstaggingapi", "tag_resources", region=one.tagging_region, **call)
+            for failure in reply.get("FailedResourcesMap", {}).values():  # it answers 200 all the same
+                error = {"Code": failure.get("ErrorCode", ""), "Message": failure.get("ErrorMessage", "")}
+                status = {"HTTPStatusCode": failure.get("StatusCode", 0)}
+                raise ClientError({"Error": error, "ResponseMetadata": status}, "TagResources")
+
+
+def command_to_tag(one: Located, key: str, value: str) -> str:
+    name = one.instance.get("id")
+    if one.instance.type == _ROLE:
+        return _aws(one, "iam", "tag-role", "--role-name", name, "--tags", f"Key={key},Value={value}")
+    if one.instance.type == _GROUP:
+        tag = f"{_on_group(name, key)},Value={value},PropagateAtLaunch=false"
+        return _aws(one, "autoscaling", "create-or-update-tags", "--tags", tag)
+    words = ("--resource-arn-list", one.arn, "--tags", f"{key}={value}")
+    return _aws(one, "resourcegroupstaggingapi", "tag-resources", *words)
+
+
+def command_to_untag(holds: Mapping[Located, Tags]) -> str:
+    return " && ".join(_untagging(holds))
+
+
+def _untagging(holds: Mapping[Located, Tags]) -> Iterator[str]:
+    alike = defaultdict(list)
+    for one, tags in holds.items():
+        name = one.instance.get("id")
+        if one.instance.type == _ROLE:
+            yield _aws(one, "iam", "untag-role", "--role-name", name, "--tag-keys", *tags)
+        elif one.instance.type == _GROUP:
+            yield _aws(one, "autoscaling", "delete-tags", "--tags", *(_on_group(name, key) for key in tags))
+        elif one.arn:
+            alike[one.tagging_region, tuple(tags)].append(one)
+    for (_, keys), resources in alike.items():
+        for some in in_batches(resources, _ARNS_IN_A_CALL):
+            words = ("--resource-arn-list", *dict.fromkeys(one.arn for one in some), "--tag-keys", *keys)
+            yield _aws(some[0], "resourcegroupstaggingapi", "untag-resources", *words)
+
+
+def _on_group(name: str, key: str) -> str:
+    return f"ResourceId={name},ResourceType=auto-scaling-group,Key={key}"
+
+
+def _aws(one: Located, *words: str) -> str:
+    return shlex.join(["aws", *words, "--region", one.tagging_region])

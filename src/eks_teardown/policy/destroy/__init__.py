@@ -1,0 +1,1 @@
+"""The rules by which `destroy` does no more than Terraform and its user agreed to."""
