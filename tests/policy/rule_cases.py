@@ -442,8 +442,12 @@ REASONS_TO_STAY = {
         "by what goes": (given(IT, thing("user", uses=(IT.ref,))), GOES, GOES),
     },
     "needed-for-a-restore": {
-        "the database goes": (given(IT, thing("database", leaves_needing=(IT.ref,))), KEPT, GOES),
-        "it is another's": (given(IT, thing("database", {}, leaves_needing=(IT.ref,))), GOES, GOES),
+        "the database goes": (
+            given(IT, thing("database", uses=(IT.ref,), leaves_needing=(IT.ref,))),
+            KEPT,
+            GOES,
+        ),
+        "it leaves no snapshot": (given(IT, thing("database", uses=(IT.ref,))), GOES, GOES),
     },
     "cluster-still-stands": {
         "a node group is held": (given(cluster(), held(nodegroup(uses=(cluster().ref,))), IT), BLOCKS, GOES),

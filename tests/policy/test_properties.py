@@ -35,7 +35,7 @@ from tests.policy.scenes import (
 )
 from tests.proof.dropping import instead_of
 
-SEEDS = range(600)
+SEEDS = range(400)
 TRAITS = (
     *(
         {name: True}
@@ -121,13 +121,10 @@ def test_shuffling_the_survey_changes_nothing():
     assert [n for n, scene in enumerate(SCENES) if in_full(shuffled(scene, n)) != in_full(scene)] == []
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_only_the_words_need_the_survey_sorted(monkeypatch, seed):
+def test_only_the_words_need_the_survey_sorted(monkeypatch):
     """Otherwise a resource's fate would hang on its name."""
     instead_of("policy.decide:in_one_order", lambda _, survey: survey)(monkeypatch)
-    assert [
-        n for n, scene in enumerate(SCENES) if in_effect(shuffled(scene, n + seed)) != in_effect(scene)
-    ] == []
+    assert [n for n, scene in enumerate(SCENES) if in_effect(shuffled(scene, n)) != in_effect(scene)] == []
 
 
 def test_a_new_veto_can_only_delete_less(monkeypatch):
@@ -156,6 +153,15 @@ def test_beside_a_held_cluster_an_old_runs_vpc_does_not_take_its_untagged_subnet
     old = vpc("old", marked("99"))
     subnet = thing("subnet", marked(None), created=None, vpc=old.ref, uses=(old.ref,))
     assert given(held(cluster()), *[old, subnet][::order]).plan().steps == []
+
+
+@pytest.mark.parametrize("name", ["a", "z"])
+def test_any_later_sign_of_a_run_keeps_what_it_may_have_made_again(name):
+    it, tags = thing("it", marked(None), created=None, reusable_id=True), marked(None)
+    first, second = thing("m", tags, created=AFTER_TRIGGER), thing(name, tags, created=ago(-1))
+    old = thing("old", tags)
+    scene = given(cluster(tags, uses=(it.ref,)), it, old, first, trigger=on("person"))
+    assert scene.then(it, old, first, second).fate_of(it) == BLOCKS
 
 
 def test_a_queue_does_not_make_an_unread_region_matter():

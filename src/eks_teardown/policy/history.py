@@ -137,7 +137,7 @@ def _note_sightings(case: Case, proved: list[Resource]) -> None:
             _entry_for(resource, case).in_checked_state = True
         if resource is case.live:
             _entry_for(resource, case).last_seen = case.now
-        record.vouched |= vouches(resource, case)
+        record.vouched = record.vouched or vouches(resource, case)
         if case.live and case.is_pinned(case.live):
             known = {(issue.nodegroup, issue.code, issue.message) for issue in record.issues}
             record.issues += [i for i in resource.issues if (i.nodegroup, i.code, i.message) not in known]

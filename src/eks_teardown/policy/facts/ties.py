@@ -6,6 +6,7 @@ delete more, or less.
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cache
 
 from eks_teardown.documents.request import Source
 from eks_teardown.model import Phase, Ref, Resource
@@ -40,7 +41,8 @@ def ties_in(case: Case, proofs: Collection[Ref], graph: Graph, neighbours: Neigh
         tied = referred | reach(_of_the_same_run(proved, case.pinned, case))
     if neighbours.may_share_the_mark:
         anchored = referred | reach(_anchors(proved, case, neighbours))
-    within = (one for one in proved if is_ours_alone(one.vpc, case) or _is_in_our_groups(one, case, graph))
+    own = {vpc for vpc in {one.vpc for one in proved} if is_ours_alone(vpc, case)}
+    within = (one for one in proved if one.vpc in own or _is_in_our_groups(one, case, graph))
     return Ties(referred, tied, anchored, graph.needed_by(within), tied | _lives_with_cluster(proved, case))
 
 
@@ -57,6 +59,7 @@ def is_ours_alone(vpc: Ref, case: Case) -> bool:
 def _reach(seeds: dict[Ref, Resource], case: Case, proofs: Collection[Ref], graph: Graph) -> frozenset[Ref]:
     """Follow references, but only through what is ours: a shared role's policies are not."""
 
+    @cache
     def counts(reference: Ref) -> bool:
         if (other := graph.resources.get(reference)) is None:
             return not case.survey.confirms_absent(reference)
@@ -64,6 +67,7 @@ def _reach(seeds: dict[Ref, Resource], case: Case, proofs: Collection[Ref], grap
         may_be_a_namesake = other.holds_name and not other.controlled and not _coexisted(other, case)
         return not (may_be_a_namesake or of_another_run(other, case))
 
+    @cache
     def referred_by(reference: Ref) -> list[Ref]:
         one = seeds.get(reference) or graph.resources[reference]  # the pinned cluster may have gone
         footing = (*graph.needs.get(reference, ()), *graph.parts.get(reference, ()))

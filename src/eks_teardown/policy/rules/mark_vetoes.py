@@ -35,7 +35,7 @@ def clusters_unread(resource: Resource, facts: Facts) -> Finding | None:
 def mark_shared_in_another_region(resource: Resource, facts: Facts) -> Finding | None:
     """A cluster in another region shares its mark, and ours was never seen here or has another run tag."""
     case, run = facts.case, facts.case.run_of(resource)
-    if resource.is_global or not _rests_on_the_mark(resource, facts):
+    if resource.is_global or not facts.neighbours.elsewhere or not _rests_on_the_mark(resource, facts):
         return None
     far = [one for one in facts.neighbours.elsewhere if one.kind == CLUSTER and case.marks.borne_by(one.tags)]
     if not case.pinned:  # a root can reach into a second region

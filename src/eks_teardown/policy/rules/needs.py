@@ -64,7 +64,7 @@ def still_in_use(in_use: InUse, selection: Selection) -> None:
 
 
 def needed_for_a_restore(in_use: InUse, selection: Selection) -> None:
-    """The final snapshot of a database that goes will need it."""
+    """Restoring a database or a secret that goes would need it."""
     going = [one for one in selection.case.survey.resources.values() if one.ref in in_use.going]
     for resource in (one for one in going if one.leaves_needing):
         stay = Stay(f"restoring the {resource} needs it", blocks_clean=False, held_by=resource.ref)
