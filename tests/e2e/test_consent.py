@@ -9,9 +9,11 @@ from wsgiref.simple_server import make_server
 
 import pytest
 
+from eks_teardown.simulator import worlds
 from tests.e2e.terraform import PATIENCE, TOOLS, environment
 from tests.e2e.test_never_worse import NEWER, PROGRAMS
 from tests.harness import HOLD, NAME
+from tests.terraform.states import as_json, resources_of
 
 pytestmark = pytest.mark.e2e
 
@@ -52,13 +54,13 @@ KEPT = {"/kept/a.b", "/kept/c"}
 
 
 class Root:
-    """Three marked log groups, under the example's provider block."""
+    """Two log groups under the example's provider block, and one under a plain one."""
 
-    def __init__(self, folder, endpoint, program, backend=""):
+    def __init__(self, folder, endpoint, program):
         self.program, self.folder = PROGRAMS[program], folder / "root"
         (self.folder / "logs").mkdir(parents=True)
         (self.folder / "terragrunt.hcl").touch()
-        (self.folder / "main.tf").write_text(PROVIDER + EXAMPLE.read_text() + MAIN + backend)
+        (self.folder / "main.tf").write_text(PROVIDER + EXAMPLE.read_text() + MAIN)
         self.protect("false")
         mirror = json.dumps(str(TOOLS / "plugins"))
         (folder / "offline.tfrc").write_text(
@@ -74,8 +76,11 @@ class Root:
         self.own = folder / self.program.name  # so that the simulator tells Terraform's calls from ours
         self.own.write_text(f'#!/bin/sh\nAWS_ACCESS_KEY_ID=ci exec "{self.program}" "$@"\n')
         self.own.chmod(0o755)
+
+    def applied(self):
         self.run("init")
         self.run("apply", "-auto-approve", RUN)
+        return self
 
     def protect(self, flag):
         (self.folder / "logs" / "main.tf").write_text(PROVIDER + MODULE % flag)
@@ -124,7 +129,7 @@ def release(sim):
 def test_only_an_unreachable_provider_in_an_unprotected_root_ends_in_a_finish(
     sim, endpoint, tmp_path, program
 ):
-    root = Root(tmp_path, endpoint, program)
+    root = Root(tmp_path, endpoint, program).applied()
     root.protect("true")
     saved = {"/far": False} | dict.fromkeys(KEPT, True)
 
@@ -141,49 +146,92 @@ def test_only_an_unreachable_provider_in_an_unprotected_root_ends_in_a_finish(
     assert (code, groups(sim)) == (0, {}), report
 
 
-@pytest.mark.parametrize("program", EACH_TOOL)
-def test_an_apply_leaves_a_hold_and_terraforms_refresh_shows_it(sim, endpoint, tmp_path, program):
-    root = Root(tmp_path, endpoint, program)
-    arn, key = f"arn:aws:logs:us-east-1:{sim.account}:log-group:/far", "EKS-Teardown/Hold"
-    sim.client("logs").tag_resource(resourceArn=arn, tags={HOLD: "alice", f"{HOLD}-reason": "why"})
-    root.run("apply", "-auto-approve", "-var=run_id=101")
-    assert {HOLD, f"{HOLD}-reason"} <= set(sim.client("logs").list_tags_for_resource(resourceArn=arn)["tags"])
-    assert root.destroy(RUN)[0] == 3
+def hold(sim, name, *keys):
+    arn = f"arn:aws:logs:us-east-1:{sim.account}:log-group:{name}"
+    sim.client("logs").tag_resource(resourceArn=arn, tags=dict.fromkeys(keys, "alice"))
+    return lambda: set(sim.client("logs").list_tags_for_resource(resourceArn=arn)["tags"])
 
-    sim.client("logs").tag_resource(resourceArn=arn, tags={key: "alice"})
+
+def test_the_examples_provider_leaves_a_hold_and_hides_it_from_its_refresh(sim, endpoint, tmp_path):
+    root = Root(tmp_path, endpoint, "terraform-1.13").applied()
+    keys_now = hold(sim, "/kept/c", HOLD, f"{HOLD}-reason")
+
+    root.run("apply", "-auto-approve", "-var=run_id=101")
+
+    assert ({HOLD, f"{HOLD}-reason"} <= keys_now(), root.destroy(RUN)[0]) == (True, 3)
     sim.faults.add(kind="deny", caller="product")
+    _, report = root.destroy(RUN, "-taget=so-that-nothing-goes")
+    assert any("ignore_tags hides a hold" in warning for warning in report["warnings"]), report
+
+
+@pytest.mark.parametrize("program", ["tofu", "terragrunt"])
+def test_with_no_right_to_read_terraforms_refresh_shows_a_hold(sim, endpoint, tmp_path, program):
+    root = Root(tmp_path, endpoint, program).applied()
+    hold(sim, "/far", HOLD)
+    sim.faults.add(kind="deny", caller="product")
+
     code, report = root.destroy(RUN)
-    assert (code, key in report["reason"], len(groups(sim))) == (3, True, 3), report
+
+    assert (code, "/far" in report["reason"], len(groups(sim))) == (3, True, 3), report
+
+
+WORKSPACE = {
+    "name": "nightly",
+    "operations": True,
+    "execution-mode": "remote",
+    "terraform-version": "latest",
+    "permissions": {"can-update": True, "can-queue-apply": True, "can-queue-run": True},
+    "vcs-repo": {"identifier": "acme/nightly"},
+}
+HCP_ANSWERS = {
+    "ping": ("pings", {}),
+    "organizations/acme/entitlement-set": ("entitlement-sets", {"operations": True}),
+    "organizations/acme/workspaces/nightly": ("workspaces", WORKSPACE),
+}
 
 
 @pytest.fixture
-def backend():
-    """Terraform's `http` backend. Once `refuses`, it lets the state be read but not locked."""
-    kept = {"state": b"", "refuses": False}
+def run(sim):
+    sim.durations.shorten(0.1)
+    return worlds.nightly(sim)
+
+
+@pytest.fixture
+def hcp(run):
+    """Enough of HCP Terraform for a workspace that is connected to a VCS, and has the run's state."""
+    builtin = 'provider["terraform.io/builtin/terraform"]'  # so that none has to be installed
+    resources = [one | {"name": f"n{at}", "provider": builtin} for at, one in enumerate(resources_of(run))]
+    state = json.loads(as_json(resources)) | {"outputs": {}, "serial": 1, "lineage": "nightly"}
 
     def answer(request, start):
-        method, body = (
-            request["REQUEST_METHOD"],
-            request["wsgi.input"].read(int(request["CONTENT_LENGTH"] or 0)),
-        )
-        kept["state"] = body if method == "POST" else kept["state"]
-        start("403 Forbidden" if kept["refuses"] and method != "GET" else "200 OK", [])
-        return [kept["state"] if method == "GET" else b""]
+        path = request["PATH_INFO"].removeprefix("/api/v2/")
+        version = {"hosted-state-download-url": f"http://{request['HTTP_HOST']}/state"}
+        answers = HCP_ANSWERS | {"workspaces/ws-1/current-state-version": ("state-versions", version)}
+        kind, attributes = answers.get(path, ("", {}))
+        start("200 OK" if kind or path == "/state" else "404 Not Found", [("TFP-API-Version", "2.6")])
+        body = state if path == "/state" else {"data": {"id": "ws-1", "type": kind, "attributes": attributes}}
+        return [json.dumps(body).encode()]
 
     with make_server("127.0.0.1", 0, answer) as server:
         Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}"
-        settings = "".join(f'{name} = "{url}"\n' for name in ("address", "lock_address", "unlock_address"))
-        yield kept, f'terraform {{\nbackend "http" {{\n{settings}}}\n}}\n'
+        yield f"127.0.0.1:{server.server_port}"
         server.shutdown()
 
 
 @pytest.mark.parametrize("program", EACH_TOOL)
-def test_a_backend_that_refuses_costs_the_run_nothing(sim, endpoint, tmp_path, backend, program):
-    kept, block = backend
-    root = Root(tmp_path, endpoint, program, block)
-    kept["refuses"] = True
+def test_a_backend_that_refuses_to_apply_costs_only_a_failed_group(
+    sim, endpoint, tmp_path, run, hcp, program
+):
+    failed, root = run.fail_nodegroup(), Root(tmp_path, endpoint, program)
+    backend = f'hostname = "{hcp}"\norganization = "acme"\nworkspaces {{ name = "nightly" }}'
+    (root.folder / "main.tf").write_text(f'terraform {{\nbackend "remote" {{\n{backend}\n}}\n}}\n')
+    Path(root.env["TF_CLI_CONFIG_FILE"]).write_text(
+        f'host "{hcp}" {{ services = {{ "tfe.v2.1" = "http://{hcp}/api/v2/" }} }}\n'
+        f'credentials "{hcp}" {{ token = "testing" }}\n'
+    )
+    root.run("init")
 
-    code, report = root.destroy(RUN, UNREACHABLE)
+    code, report = root.destroy()
 
-    assert (code, len(groups(sim)), report["next_command"]) == (1, 3, ""), report
+    assert (code, "VCS connection" in report["reason"], report["next_command"]) == (1, True, ""), report
+    assert [call.params["nodegroupName"] for call in sim.writes()] == [failed]

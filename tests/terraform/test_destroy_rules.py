@@ -1,9 +1,14 @@
 """The pure rules of `destroy`, as tables."""
 
+from dataclasses import replace
+
 import pytest
 
+from eks_teardown.model import CLUSTER
+from eks_teardown.policy.destroy.after_success import fails_a_good_destroy, has_only_stragglers
 from eks_teardown.policy.destroy.consent import Failure, How, why_no_consent
-from eks_teardown.policy.destroy.holds import Hold, causes_of, stops_terraform, value_for
+from eks_teardown.policy.destroy.holds import Hold, causes_of, covers_this_root, stops_terraform, value_for
+from tests.policy.scenes import blind_to, claimed, cluster, given, held, marked, on, table, thing
 
 
 @pytest.mark.parametrize(
@@ -61,3 +66,43 @@ def test_what_a_hold_stops(hold, stops_a_narrowed_destroy):
 )
 def test_whose_hold_it_is(values, causes):
     assert causes_of({str(number): value for number, value in enumerate(values)}) == causes
+
+
+NETWORK = thing("network")
+
+
+@table(
+    ("live", "run", "managed", "covers"),
+    {
+        "the held run": (cluster(), "100", {}, True),
+        "a later run that collided with it": (cluster(), "101", {}, False),
+        "a later run that it stands on": (cluster(uses=(NETWORK.ref,)), "101", {NETWORK.ref: ""}, True),
+        "a root whose run is not known": (cluster(), None, {}, True),
+        "any run, if the cluster has no run tag": (cluster(marked(None)), "101", {}, True),
+    },
+)
+def test_which_root_a_clusters_hold_covers(live, run, managed, covers):
+    case = given(held(live), trigger=on("operator", run, at=None), managed=managed).case()
+
+    assert covers_this_root(case, case.live) is covers
+
+
+NAMED = thing("fixed-name", holds_name=True)
+
+
+@table(
+    ("left", "blind", "is_cleared", "fails"),
+    {
+        "nothing": ([], (), False, False),
+        "what the cluster made": ([claimed("disk", tags=marked())], (), True, False),
+        "that, and what may be another root's": ([claimed("disk", tags=marked()), NETWORK], (), False, False),
+        "a fixed name": ([NAMED], (), False, True),
+        "a fixed name that cannot be read": ([replace(NAMED, unreadable="denied")], (), False, False),
+        "the cluster itself": ([cluster(), claimed("disk")], (), False, True),
+        "a failed read": ([], blind_to(CLUSTER), False, False),
+    },
+)
+def test_what_is_left_after_a_good_destroy(left, blind, is_cleared, fails):
+    plan = given(*left, blind=blind).plan()
+
+    assert (has_only_stragglers(plan), fails_a_good_destroy(plan)) == (is_cleared, fails)

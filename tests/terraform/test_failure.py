@@ -30,6 +30,8 @@ CASES = {
         How.UNREACHABLE,
     ),
     "an object with no block": ("", [('Get "http://localhost/api/v1/namespaces/a": EOF',)], How.UNREACHABLE),
+    "one of AWS's": ("", [("reading EKS Cluster (a): operation error EKS",)], How.UNREACHABLE),
+    "a backend's sign-in": ("", [("No valid credential sources found",)], How.REFUSED),
     "a provider's sign-in": ("", [("Retrieving AWS account details", AWS, "provider")], How.UNREACHABLE),
     "a provider's lost cluster": ("", [("Invalid index", "", 'provider "helm"')], How.UNREACHABLE),
     "a provider's typo": ("", [("Unsupported argument", "", 'provider "helm"')], How.MISCONFIGURED),

@@ -1,5 +1,6 @@
 """A hold on anything in the state keeps Terraform from starting, whoever has to read it."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -109,7 +110,31 @@ def test_where_we_may_not_read_terraforms_refresh_is_the_witness(sim, cli, terra
     assert destroy(cli).code == 0
 
 
-def test_so_it_is_for_a_kind_that_we_do_not_read(cli, terraform, database):
+@pytest.mark.parametrize(
+    ("ignored", "is_blind"),
+    [
+        ({"keys": {"constant_value": [HOLD]}}, True),
+        ({"key_prefixes": {"constant_value": ["eks-teardown:"]}}, True),
+        ({"keys": {"references": ["var.ignored"]}}, True),
+        ({"key_prefixes": {"constant_value": ["kubernetes.io/"]}}, False),
+    ],
+)
+@pytest.mark.parametrize("fault", ["throttle", "deny"])
+def test_a_refresh_that_ignores_the_tag_is_no_witness(
+    sim, cli, terraform, database, ignored, is_blind, fault
+):
+    providers = {"aws": {"name": "aws", "expressions": {"ignore_tags": [ignored]}}}
+    shown = json.loads(terraform.shown_plan()) | {"configuration": {"provider_config": providers}}
+    terraform.on_show = lambda: (0, json.dumps(shown), "")
+    sim.faults.add("rds", "*", fault, caller="product")
+
+    result = destroy(cli)
+
+    assert result.code == (3 if is_blind and fault == "throttle" else 0)
+    assert ("ignore_tags" in " ".join(result.report["warnings"])) is (is_blind and fault == "deny")
+
+
+def test_the_refresh_is_the_witness_for_a_kind_that_we_do_not_read(cli, terraform, database):
     tags = {}
     terraform.more = [resource("aws_sfn_state_machine", id="m", tags_all=tags)]
     as_applied = terraform.state()

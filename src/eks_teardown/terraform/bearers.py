@@ -10,7 +10,7 @@ from eks_teardown.terraform.state_resource import StateResource
 
 
 def blocks_in(state: bytes) -> dict[str, list[dict[str, Any]]]:
-    """The instances of each resource block in a raw state, whatever its provider."""
+    """Return the instances of each resource block in a raw state, whatever its provider."""
     found: dict[str, list[dict[str, Any]]] = {}
     for one in json.loads(state).get("resources", []) if state.strip() else []:
         if one["mode"] == "managed" and one.get("instances"):
@@ -22,7 +22,7 @@ def blocks_in(state: bytes) -> dict[str, list[dict[str, Any]]]:
 def bearers_for(
     block: str, instances: list[dict[str, Any]], among: list[StateResource]
 ) -> list[StateResource]:
-    """Those of `among` that it is a part of, or else all that Terraform says it depends on."""
+    """Return those of `among` that it is a part of, or else all that Terraform says it depends on."""
     others = [one for one in among if block_of(one.address) != block]
     if block.split(".")[-2].startswith(KUBERNETES_TYPES):
         return [one for one in others if one.type == "aws_eks_cluster"]

@@ -21,9 +21,10 @@ _NO_ANSWER = re.compile(
     r"|Unauthorized|provide credentials|(REST|API|configure) client"
 )
 # An object that has left the configuration is refreshed with no address. A backend never words it so.
-_FROM_KUBERNETES = re.compile(
+_FROM_A_PROVIDER = re.compile(
     r'[Kk]ubernetes cluster unreachable|Get "https?://[^/"]+/(api/v1|apis|version)\b'
     r"|Failed to construct REST client|Invalid provider configuration"
+    r"|configuring Terraform AWS Provider|reading .+: operation error"
 )
 # What a provider's block raises once the cluster that it refers to has gone.
 _LOST_VALUE = re.compile(r"Invalid index|Invalid function argument|Error in function call|Attempt to ")
@@ -67,6 +68,6 @@ def _how(error: Error, transcript: Transcript) -> How:
         )
         return How.UNREACHABLE if is_providers else How.MISCONFIGURED
     in_provider = (error.block or "").startswith("provider ")
-    if _FROM_KUBERNETES.match(error.summary) or (in_provider and _LOST_VALUE.match(error.summary)):
+    if _FROM_A_PROVIDER.match(error.summary) or (in_provider and _LOST_VALUE.match(error.summary)):
         return How.UNREACHABLE
     return How.REFUSED if error.block is None and not error.summary.startswith("Cycle") else How.MISCONFIGURED

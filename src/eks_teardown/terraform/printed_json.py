@@ -12,7 +12,7 @@ _START_OF_STATE = re.compile(r'^\{\s*"version":\s*\d+,', re.MULTILINE)
 
 
 def state_in(output: bytes) -> bytes:
-    """The state in the output of `state pull`. With none, what is left is for its reader to reject."""
+    """Find the state in the output of `state pull`. With none, what is left is for its reader to reject."""
     text = output.decode(errors="surrogateescape")
     spans = [(start, end, _is_state(found)) for start, end, found in _objects_in(text, _only_keys)]
     states = [text[start:end] for start, end, is_state in spans if is_state]
@@ -26,7 +26,7 @@ def state_in(output: bytes) -> bytes:
 
 
 def value_in(output: bytes, key: str) -> Any:
-    """The value of `key` in the first object that has it, or None."""
+    """Return the value of `key` in the first object that has it, or None."""
     objects = _objects_in(output.decode(errors="replace"), dict)
     return next((found[key] for _, _, found in objects if key in found), None)
 

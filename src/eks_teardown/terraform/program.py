@@ -1,7 +1,6 @@
 """`terraform`, `tofu` or `terragrunt`: its state, its configuration, and one attempt at its destroy."""
 
 import io
-import json
 import os
 import shlex
 import shutil
@@ -12,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
+from eks_teardown.config import TagKeys
 from eks_teardown.errors import BadInput, quoted
 from eks_teardown.policy.destroy.consent import Failure, How
 from eks_teardown.terraform.arguments import ARGUMENT_VARIABLES, Arguments
@@ -25,6 +25,7 @@ from eks_teardown.terraform.protection import (
     protection_in,
     protection_of_unit,
 )
+from eks_teardown.terraform.refresh import Refresh, refresh_in
 from eks_teardown.terraform.transcript import Transcript
 
 # Or Terragrunt puts a prefix of its own before each line.
@@ -35,7 +36,7 @@ _UNPREFIXED = {"TG_TF_FORWARD_STDOUT": "true"}
 class Attempt:
     code: int
     failure: Failure | None = None
-    protection: Protection = field(default_factory=Protection)  # what Terraform itself named
+    protection: Protection = field(default_factory=Protection)  # that Terraform itself named
     plans_whole: bool = False  # so nothing in the state has prevent_destroy
 
 
@@ -49,7 +50,7 @@ class Program:
         return Path(self.path).name
 
     def pull(self) -> bytes:
-        """The state, or nothing if there is none yet."""
+        """Return the state, or nothing if there is none yet."""
         try:
             if self.arguments.state_file:  # `state pull` would give another than the one to destroy
                 return Path(self.arguments.chdir or "", self.arguments.state_file).read_bytes()
@@ -88,8 +89,8 @@ class Program:
             failure = stop_in(plan.transcript) or failure
         return Attempt(ending.code, failure, named | _named_in(plan.transcript), not plan.code)
 
-    def refreshed(self, addresses: Sequence[str]) -> tuple[bytes, bool]:
-        """The state after a refresh of these resources, and whether that was complete. It saves nothing."""
+    def refreshed(self, addresses: Sequence[str], keys: TagKeys) -> Refresh:
+        """Refresh these resources in a plan, so that the state does not change."""
         given = self.arguments
         targets = sorted({f"-target={address}" for address in addresses})
         with TemporaryDirectory() as folder:  # a plan holds secrets
@@ -97,15 +98,14 @@ class Program:
             flags = ("-refresh-only", "-input=false", "-lock=false", f"-out={file}", *self._state_flag)
             plan, _ = self._quietly("plan", *given.for_wrapper, *given.variables, *flags, *targets)
             if plan.code and not file.exists():
-                return b"", False
+                return Refresh()
             shown, text = self._quietly("show", *given.for_wrapper, "-json", *given.variables, str(file))
             if shown.code and given.variables:  # as for `state pull`
                 _, text = self._quietly("show", *given.for_wrapper, "-json", str(file))
-        state = value_in(text, "prior_state")
-        return (json.dumps(state).encode(), not plan.code) if state else (b"", False)
+        return refresh_in(text, not plan.code, keys, os.environ)
 
     def protection(self) -> Protection:
-        """What the configuration says of prevent_destroy."""
+        """Read what the configuration says of prevent_destroy."""
         folder, data = Path(self.arguments.chdir or ""), os.environ.get("TF_DATA_DIR") or ".terraform"
         found, roots = Protection(), [folder]
         if "terragrunt" in self.name:
@@ -124,7 +124,7 @@ class Program:
         return found
 
     def state_rm(self, addresses: Sequence[str]) -> str:
-        """The command that makes the state forget these, for a person to run."""
+        """Return the command that makes the state forget these, for a person to run."""
         file = self._state_flag
         folder = ["--working-dir", self._folder] if self._folder else []
         words = self._command("state", "rm", *folder, *self.arguments.for_wrapper, *file, *addresses)

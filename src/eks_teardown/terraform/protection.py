@@ -38,7 +38,7 @@ class Protection:
 
     @property
     def in_words(self) -> str:
-        """Why the root may have prevent_destroy, or nothing if it surely has none."""
+        """Say why the root may have prevent_destroy, or nothing if it surely has none."""
         if self.whole_unit or self.blocks:
             return f"{min(self.blocks, default='the Terragrunt unit')} has prevent_destroy"
         if self.unsure:
@@ -137,7 +137,7 @@ def _as_each_program_reads(files: list[Path]) -> Iterator[list[Path]]:
 
 
 def _merged(documents: Iterable[dict[str, Any]]) -> tuple[dict[str, object], dict[str, str]]:
-    """Each resource's flag and each module's source. An override file comes last, and wins."""
+    """Return each resource's flag and each module's source. An override file comes last, and wins."""
     flags: dict[str, object] = {}
     sources: dict[str, str] = {}
     for document in documents:

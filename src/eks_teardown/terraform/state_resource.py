@@ -38,6 +38,11 @@ class StateResource:
         return self.get(f"tags_all.{key}") or self.get(f"tags.{key}")
 
     @property
+    def identity(self) -> tuple[str, str]:
+        """Unlike its address, this outlasts a `moved` block."""
+        return self.type, self.get("id")
+
+    @property
     def created(self) -> datetime | None:
         # Older providers wrote Go's own form: 2021-03-25 14:22:12.345 +0000 UTC.
         text = self.get("created_at") or self.get("create_date")

@@ -39,7 +39,7 @@ class Transcript:
 
     @property
     def protected(self) -> set[str]:
-        """The addresses that it said have prevent_destroy."""
+        """List the addresses that it said have prevent_destroy."""
         return {address for error in self.errors for address in _PROTECTED.findall(error.detail)}
 
 

@@ -17,7 +17,7 @@ from eks_teardown.policy.verdict.outcome import Verdict
 from eks_teardown.reporting.text import clip, counted, printable
 from eks_teardown.tags.marks import Marks, Tags
 from eks_teardown.terraform.protection import Protection
-from eks_teardown.terraform.reading import read_state
+from eks_teardown.terraform.refresh import Refresh
 from eks_teardown.terraform.resource_types import UNTAGGABLE, is_item, named_by
 from eks_teardown.terraform.state_resource import StateResource
 
@@ -40,22 +40,20 @@ def objection_by_holds(root: Root, named: list[StateResource]) -> Verdict | None
 
     # Terraform may have credentials that we lack, and it can read every kind.
     doubts = [one for one in unread if one in answers or one.instance.holds is not None]
-    refreshed, is_whole = _from_refresh(root, [one for one in doubts if one.instance not in named])
-    if objection := _objection(root, refreshed):
+    refresh = _refresh(root, [one.instance for one in doubts if one.instance not in named])
+    if objection := _objection(root, {one: refresh.holds_on(one.instance) for one in doubts}):
         return objection
-    unanswered = [one for one in doubts if not is_whole or one.instance in named]
+    unanswered = [one for one in doubts if refresh.why_it_may_miss_one or one.instance in named]
     errors = {one: error for one in unanswered if isinstance(error := answers.get(one), Exception)}
     if throttled := [one for one, error in errors.items() if is_throttled(error)]:
         cause = cause_of(errors[throttled[0]]).rstrip(".")
-        return Verdict(
-            Outcome.REFUSED, f"Could not see whether {_names(throttled)} is held: {cause}. Try again."
-        )
-    if unanswered:
-        cause = cause_of(next(iter(errors.values()))).rstrip(".") if errors else _OUT_OF_REACH
-        root.setbacks.warn(
-            f"Could not see whether {_names(list(errors) or unanswered)} is held: {cause}. "
-            f"{root.program.name} could not refresh it either, so the state's last tags had to do."
-        )
+        reason = f"Could not see whether {_names(throttled)} is held: {cause}. Try again."
+        return Verdict(Outcome.REFUSED, reason)
+    if unseen := [one for one in unanswered if one not in tags]:  # the tag index did not list them either
+        error = next((errors[one] for one in unseen if one in errors), None)
+        cause = cause_of(error).rstrip(".") if error else _OUT_OF_REACH
+        also = refresh.why_it_may_miss_one if any(one.instance not in named for one in unseen) else ""
+        root.setbacks.warn(f"Could not see whether {_names(unseen)} is held: {cause}{also and f'; {also}'}.")
     return None
 
 
@@ -83,18 +81,11 @@ def _from_services(root: Root, resources: list[Located]) -> Answers:
     return answers
 
 
-def _from_refresh(root: Root, resources: list[Located]) -> tuple[dict[Located, Tags], bool]:
-    """Return their holds, and whether the refresh was complete. If not, the state's own tags stand in."""
-    found, is_whole = {one: one.instance.holds or {} for one in resources}, False
-    if resources:
+def _refresh(root: Root, instances: list[StateResource]) -> Refresh:
+    if instances:
         with root.setbacks.trying_to("read Terraform's refresh"):
-            body, completed = root.program.refreshed([one.instance.address for one in resources])
-            holds: dict[str, dict[str, str]] = {}
-            for fresh in read_state(body, root.config.tags) if body else ():
-                holds.setdefault(fresh.address, {}).update(fresh.holds or {})
-            found = {one: holds.get(one.instance.address, {} if completed else found[one]) for one in found}
-            is_whole = completed
-    return found, is_whole
+            return root.program.refreshed([one.address for one in instances], root.config.tags)
+    return Refresh()
 
 
 def _objection(root: Root, tags: Mapping[Located, Tags]) -> Verdict | None:

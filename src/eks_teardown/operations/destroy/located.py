@@ -23,13 +23,13 @@ class Located:
 
     @property
     def reference(self) -> Ref:
-        """Our name for it, or nothing if we cannot read its kind."""
+        """Return our name for it, or nothing if we cannot read its kind."""
         known = named_by(self.instance)
         return known[0] if known and split_ref(known[0])[0] in kinds() else ""
 
     @property
     def arn(self) -> str:
-        """Empty where tags are known to have no place."""
+        """It is empty where tags are known to have no place."""
         if self.instance.type in UNTAGGABLE:
             return ""
         if self.reference.startswith("ec2:") and self.ec2_id:  # the provider gives some of these none
@@ -44,7 +44,7 @@ class Located:
 
     @property
     def tagging_region(self) -> str:
-        """The region in which the tagging API knows it."""
+        """The tagging API lists what has no region in one region only."""
         is_global = self.arn.partition(":")[2].partition(":")[2].startswith(_GLOBAL)
         return HOME_REGIONS.get(self.place.partition, self.place.region) if is_global else self.place.region
 

@@ -70,7 +70,7 @@ class Holding:
         return [one for one in self.root.locate(instances) if not self._takes_the_hold(one, value_for(block))]
 
     def _takes_the_hold(self, one: Located, value: str) -> bool:
-        root, key, named = self.root, self.root.config.tags.hold, (one.instance.type, one.instance.get("id"))
+        root, key, named = self.root, self.root.config.tags.hold, one.instance.identity
         if not can_be_tagged(one) or named in self.held:
             return named in self.held
         try:

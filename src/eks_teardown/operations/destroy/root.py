@@ -41,7 +41,7 @@ class Root:
 
     @property
     def aws(self) -> Aws | Exception:
-        """Any connection of ours, or why there is none."""
+        """Return any connection of ours, or why there is none."""
         if self._signed_in is None:
             with suppress(Exception):  # it is kept
                 self.sign_in(usual_region(self.state.instances))
@@ -50,7 +50,7 @@ class Root:
 
     @cached_property
     def declared(self) -> Protection:
-        """What the configuration protects."""
+        """Read what the configuration protects."""
         with self.setbacks.trying_to("read the root's configuration"):
             return self.program.protection()
         return Protection(unread="its configuration could not be read")

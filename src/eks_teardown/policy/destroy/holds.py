@@ -39,7 +39,7 @@ def stops_terraform(hold: Hold, is_narrowed: bool) -> bool:
 
 
 def covers_this_root(case: Case, held: Resource) -> bool:
-    """Whether a hold on a cluster that the state lacks covers the state's run.
+    """Say whether a hold on a cluster that the state lacks covers the state's run.
 
     It does not cover a later run that only collided with the held one.
     """

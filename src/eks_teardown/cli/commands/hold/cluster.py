@@ -47,7 +47,7 @@ class Answer:
 def find_cluster(
     name: str, config: Config, outside: Outside, profile: str | None, region: str | None, output: Output
 ) -> FoundCluster:
-    """Ends the command if there is none."""
+    """Read the cluster, and end the command if there is none."""
     request = read_request(name, None, None, unblock=False)
     output.about(request.cluster)
     aws = connect(outside, profile, region, request.region)

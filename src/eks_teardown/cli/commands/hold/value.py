@@ -27,7 +27,7 @@ def lasting_value(reason: str) -> str:
 
 
 def timed_value(end: datetime) -> str:
-    """Rounded up to a whole second."""
+    """The time is rounded up to a whole second."""
     return format_time(end + timedelta(microseconds=999_999))
 
 
