@@ -32,7 +32,9 @@ class Attachment(Ec2Kind):
 
 
 def own_vpcs(reader: Lookup, among: Collection[Ref]) -> tuple[Ref, ...]:
-    return tuple(vpc.ref for vpc in reader.of(VPC) if vpc.ref in among and reader.may_be_ours(vpc))
+    """The default VPC is never the run's own, whatever its tags."""
+    joined = (vpc for vpc in reader.of(VPC) if vpc.ref in among and not vpc.spared)
+    return tuple(vpc.ref for vpc in joined if reader.may_be_ours(vpc))
 
 
 class TransitAttachment(Attachment):
