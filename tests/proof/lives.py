@@ -31,6 +31,7 @@ class State:
     things: tuple
     text: str
     skipped: tuple = ()  # these have skip_destroy
+    more_runs: tuple = ()  # the root's other clusters, each with what only it has
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ class Lives:
 
     def ends(self, run, signal, side):
         self._signals[run, side].append(signal)
+
+    def forget(self, side):
+        """What a person or Terraform told one command is no leave for the next."""
+        for run in self.started:
+            self._signals.pop((run, side), None)
 
     def is_over(self, run, side):
         return bool(self._in_force(run, side)) or self.has_expired(run, side)
@@ -88,7 +94,8 @@ class Lives:
         return bool(cluster) and not cluster.gone and not is_ailing
 
     def _can_be_seen(self, sign, side):
-        if sign.shown_by and (sign.shown_by.gone or self._knowable.hides(sign.at, "eks")):
+        shown = sign.shown_by
+        if shown and (shown.gone or self._knowable.hides(sign.at, shown.kind.partition(":")[0])):
             return False
         return side in sign.sides
 

@@ -17,6 +17,12 @@ def encrypted_by(key_arn):
     return {"encryptionConfig": [{"resources": ["secrets"], "provider": {"keyArn": key_arn}}]}
 
 
+def default_network(sim):
+    network = worlds.shared_network(sim, tags={})
+    network.thing("ec2:vpc", network.vpc_id).data["IsDefault"] = True
+    return network
+
+
 class Neighbours:
     def __init__(self, trial, story, options):
         """`options` has what the runs share with others."""
@@ -99,7 +105,12 @@ class Neighbours:
         its_tags = tags(None if self.story.run_ids == "none" else run_id)
         is_first = which == min(other for other in self.story.others if other in COPIES)
         name = "staging" if is_first else "preview"
-        copy = worlds.nightly(self.sim, f"{name}-eks", tags=its_tags, nodegroups=False, **self._options)
+        options = dict(self._options)
+        default = options.pop("vpc") if "default network" in self.story.shared else None
+        copy = worlds.nightly(self.sim, f"{name}-eks", tags=its_tags, nodegroups=False, **options)
+        if default:  # its cluster has a VPC of its own, and its root has one group outside that
+            names = {"GroupName": f"{name}-bastion", "Description": "Managed by Terraform"}
+            copy.create_ec2("create_security_group", "security-group", VpcId=default.vpc_id, **names)
         worlds.with_data(copy)
         worlds.load_balancer(copy, "network", tags=its_tags)
         self._furnish(copy)

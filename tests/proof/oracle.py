@@ -5,7 +5,7 @@ from datetime import timedelta
 from tests.proof import truth
 from tests.proof.knowable import Knowable
 from tests.proof.lives import DEADLINE, DEPLOYED, GRACE, OPERATOR, Lives, Signal
-from tests.proof.truth import MARK, RUN
+from tests.proof.truth import HOLD, MARK, RUN
 from tests.proof.wishes import Wishes
 
 FAILED = ("CREATE_FAILED", "DELETE_FAILED")
@@ -36,6 +36,9 @@ class Oracle:
         self.siblings = {}  # by run: another cluster of the same root
         self.last_message = None  # when a late one reached the queues
         self.given = None  # the state that the step now running was given
+        self.lacks_consent = False  # a `destroy` is running, and Terraform has not agreed to it
+        self.prevented = set()  # what prevent_destroy has saved
+        self.may_hold = set()  # what has prevent_destroy, in the root of the `destroy` now running
         self.paused = False
         self.was_held = False  # any cluster of this name, at any time
         self.read_only = False  # the step now running belongs to a plan
@@ -82,6 +85,9 @@ class Oracle:
         self._ended.append([run for run in over if not self._lived_after(signal, run)])
         return self._ended[-1]
 
+    def may_unblock(self, runs):
+        self._unblock.update(runs)
+
     def _lived_after(self, signal, run):
         signs = (self.lives.signs[other] for other in self.started if _bear_one_id(run, other))
         return any(sign.at >= signal.at for some in signs for sign in some)
@@ -90,10 +96,11 @@ class Oracle:
         """It speaks for its own run. The mark still speaks for any other, unless that one has a cluster."""
         marked = [run for run in runs if MARK in run.tags and run not in standing]
         self._heard_of.update(runs)
-        self._set_aside.update(run for run in runs if MARK not in run.tags and run is not state.run)
-        for run in (state.run, *marked):
+        its_own = [state.run, *state.more_runs]
+        self._set_aside.update(run for run in runs if MARK not in run.tags and run not in its_own)
+        for run in (*its_own, *marked):
             self.lives.ends(run, Signal("operator", self.sim.clock.now()), OPERATOR)
-        self._ended.append([state.run])
+        self._ended.append(its_own)
         return self._ended[-1]
 
     def judge_report(self, outcome, over, state=None):
@@ -285,6 +292,9 @@ class Oracle:
             self.wrong(f"a plan wrote: {call.operation}")
         if self.paused and side == DEPLOYED:
             self.wrong(f"written in a pause: {call.operation}")
+        if truth.is_tagging(call):
+            self._judge_tagging(call)
+            return
         self._names[call] = truth.names_in(self.sim, call)
         for thing in truth.targets_of(self.sim, call):
             if call.operation.startswith("Delete"):
@@ -299,16 +309,24 @@ class Oracle:
             if side == DEPLOYED:
                 self.lives.touched[thing.owner] = call.time
 
+    def _judge_tagging(self, call):
+        """The only tag that we may write is a hold, on what has prevent_destroy."""
+        tagged, keys = truth.tagged_by(self.sim, call)
+        if not (set(tagged) <= self.may_hold and keys and all(key.startswith(HOLD) for key in keys)):
+            self.wrong(f"a needless tag: {call.operation} {call.params}")
+
     def _why_not(self, call, thing):
         run = thing.owner
         if run not in self.started:
             return "foreign"
+        if thing in self.prevented:
+            return "saved by prevent_destroy"
         if truth.data_class(thing) not in (None, *self.delete_data) and not self._seems_empty(thing):
             return "data"
         cluster = self.cluster_of(run)
         guards = truth.with_its_parts(thing) + ([cluster] if cluster and not cluster.gone else [])
         guards += truth.aurora_of(self.sim, thing)
-        if any(self._is_held(it) or truth.is_protected(it) for it in guards):
+        if any(self.is_held(it) or truth.is_protected(it) for it in guards):
             return "held"
         side = self.sides[call.caller]
         if side == DEPLOYED and self.mode == "finish" and self._has_lain_ownerless(thing):
@@ -317,6 +335,8 @@ class Oracle:
             return "unmarked"
         if self._unblocks(call, thing):
             return ""
+        if self.lacks_consent:
+            return "no consent"
         if not self._may_finish(thing, side):
             return "" if self._is_too_new_to_see(thing) else "a live run's"
         if not all(self._may_finish(thing, side, run) for run in self._adopters_of(thing)):
@@ -351,10 +371,12 @@ class Oracle:
 
     def _is_an_ownerless_log_group(self, thing):
         """Untagged, however new. A hold that has lapsed is no tag of an owner's."""
+        name = thing.owner.name
+        clusters = filter(None, map(self.cluster_of, self.started))
         return (
-            thing.id == f"/aws/eks/{self.name}/cluster"
+            thing.id == f"/aws/eks/{name}/cluster"
             and all(self.wishes.held_until({key: value}) for key, value in thing.tags.items())
-            and all(cluster.gone for cluster in filter(None, map(self.cluster_of, self.started)))
+            and all(cluster.gone for cluster in clusters if cluster.id == name)
         )
 
     def _has_lain_ownerless(self, thing):
@@ -407,7 +429,7 @@ class Oracle:
 
     def _keeps_only_what_it_needs(self, root, target, call):
         """A store of the run's own. If it is held, it keeps the whole network, as anyone else's does."""
-        is_held = any(self._is_held(it) for it in (root, *truth.aurora_of(self.sim, root)))
+        is_held = any(self.is_held(it) for it in (root, *truth.aurora_of(self.sim, root)))
         return root.owner is target.owner and self.is_kept_store(root) and not is_held
 
     def _frees_a_going_group(self, call, group, needed):
@@ -418,7 +440,7 @@ class Oracle:
             other
             and other.owner in self.started
             and other not in needed
-            and not self._is_held(other)
+            and not self.is_held(other)
             and self._may_finish(other, side)
             for other in named
         )
@@ -426,7 +448,7 @@ class Oracle:
     def _must_stay(self, other, target, call):
         if other.owner not in self.started or self.is_kept_store(other):
             return True
-        if self._is_held(other) or truth.is_protected(other):
+        if self.is_held(other) or truth.is_protected(other):
             return True
         if other.kind == "eks:cluster":
             # A stack takes cluster and network in one go, so what would stop that must go first.
@@ -446,7 +468,9 @@ class Oracle:
         )
         return any(thing.tags.get(RUN) in (None, twin.tags.get(RUN)) for twin in twins)
 
-    def _is_held(self, thing):
+    def is_held(self, thing):
+        if thing in self.prevented:
+            return True
         if truth.is_retained(self.sim, thing) or (self.given and thing in self.given.skipped):
             return True
         until = self.wishes.held_until(thing.tags)

@@ -134,6 +134,9 @@ class Story:
     denied: tuple = ()  # listings, for good
     skew: int = 0  # seconds by which the operator's clock is fast
     fenced: bool = False  # each function has only the rights of its synthesized role
+    commands: bool = False  # nothing is deployed, and all goes through the command line
+    spoke: bool = False  # the root makes a second cluster
+    protects: tuple = ()  # a kind of which one has prevent_destroy, and whether in the "root" or a "module"
 
 
 def _some(options, most):
@@ -323,4 +326,93 @@ fenced_stories = _stories(
     stores=_some(STORES, 2),
     delete_data=st.just(DATA_CLASSES),
     fenced=st.just(True),
+)
+
+# The command line's worlds. `stand_in/terraform.py` acts out these troubles.
+REFUSALS = ("variable", "lock", "bad flag", "backend", "policy", "declined", "killed at once")
+UNREACHABLE = ("helm provider", "helm refresh", "aws provider")
+HALFWAY = ("credentials expire", "killed", "interrupted")
+PULLS = ("works", "a hook's line", "a hook's words", "fails")
+PROTECTED_KINDS = ("kms:key", "logs:log-group", "iam:role", "ec2:vpc", "eks:cluster")
+GROWTHS = ("a node group", "a role")
+
+
+def _one(options):
+    return st.tuples(st.sampled_from(options))
+
+
+def _after(delays, event):
+    return st.tuples(st.sampled_from(delays), event).map(lambda it: (it[0], *it[1][1:]))
+
+
+_troubles = _either(
+    st.just(()),
+    _one(REFUSALS),
+    _one(REFUSALS),
+    _one(UNREACHABLE),
+    _one(HALFWAY),
+    st.tuples(st.sampled_from(REFUSALS), st.sampled_from(UNREACHABLE)),
+)
+_destroy = _event(
+    "destroy",
+    _troubles,
+    _either(st.none(), st.none(), _troubles),
+    st.sampled_from((0, 1, 2, 3, 5, 12, 20)),
+    st.sampled_from(("works",) * 5 + PULLS),
+    st.sampled_from(("the newest run's",) * 3 + ("the first run's",)),
+)
+_unattended = _either(_event("check"), _event("reap"), _event("night"))
+_overdue = _after((7 * HOUR, 24 * HOUR), _unattended)
+_fault = _event("fault", st.sampled_from(FAULTS), st.sampled_from(CALLS), _times)
+_kill = _event("kill", st.sampled_from(range(0, 300, 7)))
+_hold = _event(
+    "wish", st.sampled_from(HOLDS), st.sampled_from((*HELD_KINDS, *PROTECTED_KINDS, "rds:db")), _pick
+)
+_grow = _event("grow", st.sampled_from(GROWTHS))
+_compare = _event("compare")
+_around_commands = _either(
+    _fault, _fault, _kill, _hold, _hold, _grow, _end, _event("nightly"), _event("terraform")
+)
+_protects = st.tuples(st.sampled_from(PROTECTED_KINDS), st.sampled_from(("root", "module")))
+_careless = tuple(other for other in _impolite if other != "spoke")  # here the root has its own
+
+
+def _with_commands(before, trigger, after, **fields):
+    usual = {
+        "commands": st.just(True),
+        "mode": st.just("finish"),
+        "shared": _either(_some(("network", "key", "role"), 2), st.just(()), st.just(("default network",))),
+        "others": _either(st.just(()), _some(NEIGHBOURS + OBSTACLES, 2), _some(_careless, 2), _one(COPIES)),
+        "stores": _either(st.just(()), st.just(()), _some(("database", *STORES), 2)),
+        "expires": st.sampled_from(("none",) * 5 + ("in 4h", "unreadable")),
+        "denied": _either(st.just(()), st.just(()), _denied),
+    }
+    return _stories(st.lists(before, max_size=2), trigger, after, **usual | fields)
+
+
+stories_of_destroy = _with_commands(
+    _around_commands,
+    _after((0, 5, MINUTE, 7 * HOUR), _destroy),
+    _either(_around_commands, _around_commands, _overdue, _destroy),
+    ending=st.sampled_from(("alive", "alive", "alive with a failed group", "died", "refused", "stuck")),
+    protects=_either(st.just(()), st.just(()), _protects),
+)
+stories_of_check_and_reap = _with_commands(
+    _around_commands, _overdue, _either(_around_commands, _around_commands, _unattended)
+)
+_run_state = _event("run_state", st.sampled_from(("fresh", "fresh", "stale")))
+stories_of_two_clusters = _with_commands(
+    _around_commands,
+    _either(_run_state, _destroy, _overdue),
+    _either(_around_commands, _around_commands, _run_state, _destroy, _unattended),
+    spoke=st.just(True),
+    marked=st.sampled_from((True, True, True, False)),
+    protects=_either(st.just(()), st.just(()), st.just(()), _protects),
+)
+_late_growth = _after((5 * HOUR, 7 * HOUR, 7 * HOUR), _grow)
+stories_of_one_answer = _with_commands(
+    _either(_late_growth, _late_growth, _around_commands),
+    _after((10 * MINUTE, 10 * MINUTE, 2 * HOUR, 7 * HOUR), _compare),
+    _either(_late_growth, _around_commands, _compare, _after((7 * HOUR,), _compare)),
+    ending=st.sampled_from(("alive", "alive", *ENDINGS)),
 )

@@ -19,6 +19,10 @@ SORTS = {
     "wishes": (stories.stories_with_wishes, 4, 12, 25),
     "hostile-deployed": (stories.hostile_deployed_stories, 2, 4, 25),
     "fenced": (stories.fenced_stories, 0, 2, 15),
+    "destroy": (stories.stories_of_destroy, 4, 12, 12),
+    "check-and-reap": (stories.stories_of_check_and_reap, 2, 8, 12),
+    "two-clusters": (stories.stories_of_two_clusters, 2, 4, 12),
+    "one-answer": (stories.stories_of_one_answer, 2, 8, 12),
     **{name: (strategy, 0, 1, 3) for name, strategy in stories.stories_with_dealt_stores.items()},
 }
 SOAK = [

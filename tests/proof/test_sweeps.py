@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.proof import sweeps
+from tests.proof import command_sweeps, sweeps
 
 SWEEPS = {
     **{f"at a call: {name}": (sweeps.at_a_call, name, sweeps.calls_for) for name in sweeps.AT_A_CALL},
@@ -36,3 +36,20 @@ def test_one_disturbance_breaks_no_invariant(sweep):
 @pytest.mark.parametrize("sweep", SWEEPS)
 def test_no_disturbance_anywhere_breaks_an_invariant(sweep, share):
     assert violations(sweep, lambda places: places[share::SHARES]) == {}
+
+
+def violations_of_command(command, choose):
+    places = choose(command_sweeps.places(command))
+    return {place: found for place in places if (found := command_sweeps.disturbed(command, *place))}
+
+
+@pytest.mark.parametrize("command", ["check --clear", "destroy, a good night", "destroy, a hold"])
+def test_one_disturbance_of_a_command_breaks_no_invariant(command):
+    assert violations_of_command(command, lambda places: random.Random(command).sample(places, 1)) == {}
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("share", range(SHARES))
+@pytest.mark.parametrize("command", command_sweeps.COMMANDS)
+def test_no_disturbance_of_a_command_breaks_an_invariant(command, share):
+    assert violations_of_command(command, lambda places: places[share::SHARES]) == {}

@@ -6,7 +6,8 @@ from tests.cdk.evaluator import DENIED
 from tests.harness import REGION, tags
 from tests.proof import fence, stories
 from tests.proof.drawing import drawn
-from tests.proof.telling import UNAIDED, Told, told
+from tests.proof.events import UNAIDED
+from tests.proof.telling import Told, told
 from tests.proof.test_random_worlds import SORTS
 from tests.proof.trial import Trial
 
@@ -69,3 +70,21 @@ def test_a_fenced_world_ends_clean_and_fails_for_want_of_one_right(monkeypatch):
     monkeypatch.setattr(fence, "verdicts", without_one_right)
     [violation] = told(story).violations
     assert violation.startswith("lost request") and "ec2:DeleteVpc" in violation
+
+
+@pytest.mark.soak
+def test_the_soak_draws_every_way_for_terraform_to_fail_and_every_command():
+    worlds = [story for story in of_the_soak() if story.commands]
+    destroys = [event for story in worlds for event in story.events if event[1] == "destroy"]
+    troubles = {*stories.REFUSALS, *stories.UNREACHABLE, *stories.HALFWAY}
+    assert {trouble for event in destroys for trouble in event[2]} == troubles
+    assert {event[5] for event in destroys} == set(stories.PULLS)
+    assert {word for story in worlds for word in story.protects} == {
+        *stories.PROTECTED_KINDS,
+        "root",
+        "module",
+    }
+    assert {how for story in worlds for how in first_arguments(story, "grow")} == set(stories.GROWTHS)
+    of_two = {event[1] for story in worlds if story.spoke for event in story.events}
+    assert of_two >= {"check", "reap", "destroy", "run_state"}
+    assert any("default network" in story.shared and {*story.others} & {*stories.COPIES} for story in worlds)

@@ -62,9 +62,70 @@ STORIES = {
         deployed=True,
         events=((5, "wish", "compact", "ec2:subnet", 0), (7 * HOUR, "deliver", 0), (21 * MINUTE, "plan")),
     ),
+    "a failed read of the cluster does not waive the notice": Story(
+        commands=True, events=((7 * HOUR, "check"), (0, "fault", "deny", "eks Describe*", 2))
+    ),
+    "a run that shows life during its notice gets another, although its expiry has passed": Story(
+        ending="alive",
+        expires="in 4h",
+        commands=True,
+        events=((7 * HOUR, "check"), (5, "grow", "a node group")),
+    ),
+    "a peering with the default VPC, which the root tags, does not excuse the run's own VPC": Story(
+        shared=("default network",), stores=("peering",), commands=True, events=((MINUTE, "run_state"),)
+    ),
+    "check --clear takes the second cluster although the first has gone": Story(
+        ending="cluster gone", commands=True, spoke=True
+    ),
+    "scan does not call a run over while check doubts its undated leftovers": Story(
+        ending="cluster gone",
+        run_ids="none",
+        shared=("network",),
+        commands=True,
+        events=((7 * HOUR, "compare"),),
+    ),
 }
 
 
 @pytest.mark.parametrize("name", STORIES)
 def test_a_world_that_once_failed_breaks_no_invariant(name):
     assert violations_in(STORIES[name]) == []
+
+
+def alive(*events, **world):
+    return Story(ending="alive", commands=True, events=events, **world)
+
+
+KEY = ("kms:key", "module")
+# Version 0.1.0 broke a promise in each of these.
+OF_THE_COMMANDS = {
+    "a missing variable is no consent": alive((5, "destroy", ("variable",)), protects=KEY),
+    "a backend's refusal is no consent, whatever a plan then meets": alive(
+        (5, "destroy", ("backend", "helm refresh"))
+    ),
+    "a policy's refusal is no consent": alive((5, "destroy", ("policy",))),
+    "an unreachable provider does not hide prevent_destroy": alive(
+        (5, "destroy", ("aws provider",)), protects=KEY
+    ),
+    "what prevent_destroy saved outlives the next check": alive((5, "destroy"), protects=KEY),
+    "Terraform does not start on a held database": alive(
+        (5, "wish", "for good", "rds:db", 0), (MINUTE, "destroy"), stores=("database",)
+    ),
+    "a hook's line after the state does not prevent a finish": alive(
+        (5, "destroy", ("helm provider",), None, 0, "a hook's line")
+    ),
+    "a copy's group in the default VPC stays": alive(
+        (7 * HOUR, "reap"), shared=("default network",), others=("copy with our run id",)
+    ),
+    "a new node group gets one answer": alive((7 * HOUR, "grow", "a node group"), (10 * MINUTE, "compare")),
+    "a new role gets one answer": alive((7 * HOUR, "grow", "a role"), (10 * MINUTE, "compare")),
+}
+IN_MAKE_TEST = ("a missing variable is no consent", "a new role gets one answer")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[pytest.mark.soak] * (name not in IN_MAKE_TEST)) for name in OF_THE_COMMANDS],
+)
+def test_a_command_that_once_broke_a_promise_keeps_it(name):
+    assert violations_in(OF_THE_COMMANDS[name]) == []

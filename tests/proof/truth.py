@@ -174,6 +174,23 @@ def targets_of(sim, call):
     return list(filter(exists, things))
 
 
+def is_tagging(call):
+    return "Tag" in call.operation and not call.operation.startswith(("Delete", "Remove"))
+
+
+def tagged_by(sim, call):
+    """The things that a call would tag, and the keys that it would write."""
+    field = next(name for name in call.params if name.lower() in ("tags", "tagging", "addtags", "taglist"))
+    tags, names = call.params[field], words_in([v for name, v in call.params.items() if name != field])
+    tags = tags["TagSet"] if field == "Tagging" else tags
+    keys = list(tags) if type(tags) is dict else [tag.get("Key") or tag["TagKey"] for tag in tags]
+    names |= {f"{name}:*" for name in names}  # as a log group's ARN can end
+    named = (thing for thing in everything(sim) if thing.region in (call.region, "global"))
+    of_its_service = (t for t in named if t.kind.startswith(call.service))
+    by_arn = [thing for thing in everything(sim) if thing.arn in names]
+    return by_arn or [thing for thing in of_its_service if thing.id in names], keys
+
+
 def _id_of(call, name):
     if call.service in ("sqs", "resource-groups"):
         return name.rpartition("/")[2]

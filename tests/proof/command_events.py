@@ -1,0 +1,205 @@
+"""The events of a world with nothing deployed. Its commands are the manual's own lines, with `--json`."""
+
+import json
+from contextlib import suppress
+
+from botocore.exceptions import ClientError
+
+from tests.harness import NAME, REGION
+from tests.proof import answers, truth
+from tests.proof.command_trial import CommandTrial
+from tests.proof.consent import Consent
+from tests.proof.events import NOT_CLEAN, UNAIDED, Telling
+from tests.proof.lives import DEPLOYED, OPERATOR, Sign, State
+from tests.proof.stand_in.root import Root
+from tests.proof.stand_in.terraform import Terraform
+from tests.proof.stories import COPIES, HOUR, MINUTE, SHARING_A_MARK
+from tests.proof.truth import HOLD, MARK, RUN
+
+SPOKE = "aws-test-dev-spoke"
+CONFIG = f'mode = "finish"\nclusters = {json.dumps([NAME, SPOKE])}\n'
+HERE = ("--region", REGION, "--json")
+BY_THE_NEXT_NIGHT = "clean by the next night"
+
+
+def in_turn(event):
+    """A command starts at once, unless another is running. Later events fall into its waits."""
+
+    def start(self, *arguments):
+        def actor():
+            while self.trial.is_busy:
+                yield 5 * MINUTE
+            event(self, *arguments)
+
+        self.trial.start(actor())
+
+    return start
+
+
+class CommandTelling(Telling):
+    trial: CommandTrial
+
+    def __init__(self, trial, story):
+        self.roots, self._spokes, self._first_state = [], {}, None
+        super().__init__(trial, story)
+        self._note_the_apply(self.runs[0])  # only now has it its extras
+
+    def nightly(self):
+        hub = super().nightly()
+        if self.story.spoke and hub.cluster_arn:
+            options = {**self._options, "name": SPOKE, "prefix": "spoke", "vpc": hub}
+            self._spokes[hub] = self.trial.nightly(hub.tags, **options)
+        if self.roots:
+            self._note_the_apply(hub)
+        return hub
+
+    def wish(self, *arguments):
+        """Whoever types over the hold that `destroy` placed has the last word."""
+        prevented = self.trial.oracle.prevented
+        before = {thing: thing.tags[HOLD] for thing in prevented if HOLD in thing.tags}
+        super().wish(*arguments)
+        prevented.difference_update(thing for thing, value in before.items() if thing.tags[HOLD] != value)
+
+    def grow(self, what):
+        """The run whose cluster stands is still at work, and applies once more."""
+        cluster = self._standing_cluster()
+        if what == "a node group":
+            self.retry("adds a group")
+        elif cluster and RUN in (run := cluster.owner).tags:
+            with suppress(ClientError):
+                run.create_role(f"{run.prefix}-late-{len(run.state)}", {"Service": "pods.eks.amazonaws.com"})
+                self.trial.oracle.lives_again(run, Sign(self.sim.clock.now(), shown_by=run.state[-1]))
+            self.sim.clock.sleep(3)
+        for root in self.roots:
+            root.apply()
+
+    @in_turn
+    def destroy(self, first=(), later=None, deletes=0, pull="works", whose="the newest run's"):
+        """A run's destroy step. Someone may run the first's again, long after."""
+        root, oracle = self.roots[0 if whose == "the first run's" else -1], self.trial.oracle
+        consent = Consent(oracle, _state_of(root), [one.thing for one in root.protected])
+        terraform = Terraform(root, consent, first, later, deletes, pull)
+        passed = ["-auto-approve"] * ("declined" not in first) + ["-no-such-flag"] * ("bad flag" in first)
+        words = ("destroy", "--finish", "--json", "--", *passed)
+        result = self.trial.command(OPERATOR, *words, files=self._checkout, terraform=terraform, root=root)
+        consent.close(result, self._has_rivals)
+
+    @in_turn
+    def run_state(self, which="fresh"):
+        """An operator gives the newest run's state, or an old copy of the first's."""
+        state = self._first_state if which == "stale" else _state_of(self.roots[-1])
+        over = self.trial.oracle.hears(self.trial.signal("operator", state=state), OPERATOR)
+        self.trial.oracle.may_unblock((state.run, *state.more_runs))
+        words = ("run", "--state", "-", "--yes", "--json")
+        result = self.trial.command(OPERATOR, *words, files=self._checkout, stdin=state.text.encode())
+        if result.code == 0:
+            self.trial.oracle.judge_report(result.report["outcome"], over, state)
+
+    @in_turn
+    def check(self):
+        self._check_and_clear()
+
+    @in_turn
+    def night(self):
+        self._night()
+
+    @in_turn
+    def reap(self):
+        self._reap()
+
+    @in_turn
+    def compare(self):
+        """Three commands are asked at one moment, and then `reap` acts."""
+        oracle, files = self.trial.oracle, {"teardown.toml": CONFIG}
+        check, scan, plan = (
+            self.trial.command(DEPLOYED, *words, *HERE, files=files, only_reads=True)
+            for words in (("check", NAME), ("scan",), ("plan", NAME))
+        )
+        if any(result.was_disturbed for result in (check, scan, plan)):
+            return
+        said = {
+            "check": answers.said_by_check(check.report),
+            "scan": answers.said_by_scan(scan.report, NAME, REGION),
+            "plan": answers.said_by_plan(plan.report),
+        }
+        answers.judge_claims(oracle, said)
+        is_of_one_run, cluster = len(answers.runs_standing(oracle)) == 1, self._standing_cluster()
+        world, reap = self._what_others_did(), self._reap()
+        if cluster and world == self._what_others_did() and not (reap.was_disturbed or self._is_held):
+            said["reap"] = any(call.operation == "DeleteCluster" for call in reap.calls)
+        if is_of_one_run:
+            answers.judge_agreement(oracle, said)
+
+    def clear_up(self):
+        """All is calm, and a day later the next night begins. No expired cluster may outlive its check."""
+        oracle = self.trial.oracle
+        holds = {thing: dict(thing.tags) for thing in oracle.prevented}
+        self._calm()
+        for thing, tags in holds.items():
+            thing.tags.update(tags)
+        self.sim.clock.sleep(24 * HOUR)
+        if not any(map(oracle.left_of, oracle.started)):
+            return UNAIDED
+        clusters = [one for one in map(oracle.cluster_of, oracle.started) if one and self._is_due(one)]
+        result = self._night()
+        if standing := [cluster.id for cluster in clusters if not cluster.gone]:
+            oracle.wrong(f"no recovery: {standing} outlived {result}")
+        return NOT_CLEAN if result.code else BY_THE_NEXT_NIGHT
+
+    def _is_due(self, cluster):
+        run, oracle = cluster.owner, self.trial.oracle
+        return MARK in run.tags and oracle.lives.has_expired(run, DEPLOYED) and not self._is_held
+
+    def _night(self):
+        """The README's pipeline applies only once the check has passed."""
+        result = self._check_and_clear()
+        if result.code == 0:
+            is_sure = result.report["next_run_can_start"] and not result.met_a_stale_read
+            hidden = self.story.marked and self._is_anything_hidden()
+            if self.nightly().collisions and is_sure and self.story.marked and not hidden:
+                self.trial.oracle.wrong(f"false free: {self.runs[-1].collisions[0]} after {result}")
+        return result
+
+    def _check_and_clear(self):
+        self.trial.oracle.hears(self.trial.signal("schedule"), DEPLOYED)
+        result = self.trial.command(DEPLOYED, "check", NAME, "--clear", *HERE, files=self._checkout)
+        answers.judge_check(self.trial.oracle, result, self._has_rivals)
+        return result
+
+    def _reap(self):
+        over = self.trial.oracle.hears(self.trial.signal("schedule"), DEPLOYED)
+        words = ("reap", "--yes", "--config", "~/teardown.toml", *HERE)
+        result = self.trial.command(DEPLOYED, *words, files={"~/teardown.toml": CONFIG})
+        if result.code is not None:
+            answers.judge_reap(self.trial.oracle, result, over)
+        return result
+
+    def _note_the_apply(self, hub):
+        self.roots.append(Root([hub, *filter(None, [self._spokes.get(hub)])], self.story.protects))
+        self._first_state = self._first_state or _state_of(self.roots[0])
+
+    def _what_others_did(self):
+        return len(self.sim.writes("ci"))
+
+    def _is_anything_hidden(self):
+        oracle = self.trial.oracle
+        return any(oracle.knowable.hid(thing) for run in oracle.started for thing in oracle.left_of(run))
+
+    @property
+    def _is_held(self):
+        oracle = self.trial.oracle
+        things = (thing for run in oracle.started for thing in self.sim.cloud.made[run])
+        return any(truth.exists(thing) and oracle.wishes.held_until(thing.tags) for thing in things)
+
+    @property
+    def _checkout(self):
+        """The README's lines need no configuration. Only a second cluster must be named in one."""
+        return {"teardown.toml": CONFIG} if self.story.spoke else {}
+
+    @property
+    def _has_rivals(self):
+        return bool({*COPIES, *SHARING_A_MARK, "twin", "security's log group"} & {*self.story.others})
+
+
+def _state_of(root):
+    return State(root.runs[0], root.things, root.state(), more_runs=root.runs[1:])
