@@ -98,6 +98,9 @@ class Endings:
 
     def _finished(self, lead: str, state: State) -> Report:
         self.listener.say("Clearing the rest, as --finish asks.")
+        for later in self.targets[1:]:  # what its run makes while it waits its turn is a sign of life
+            trigger = replace(later.request.trigger, at=self.root.clock.now())
+            later.request = replace(later.request, trigger=trigger)
         cleared = clear_root([self._member(target, state) for target in self.targets])
         for target in self.targets:
             target.reports += cleared.turns.get(target.named, [])
