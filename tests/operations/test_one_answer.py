@@ -9,7 +9,7 @@ from eks_teardown.simulator.worlds import nightly
 from eks_teardown.store.items import CLUSTER_PREFIX, ClusterItem
 from tests.brakes.stack import DAY, HOUR, UNFAILING, Stack, bare_run, retag
 from tests.cli.test_unattended import FINISH, configure, make_role, make_vpc
-from tests.harness import HOLD, NAME, REGION, tags
+from tests.harness import EXPIRES, HOLD, NAME, REGION, tags
 
 NOT_SHOWN, SURE = "Nothing shows that its run is over", "you are sure that the run is over"
 OVER, ALIVE = {"check": True, "scan": "finish", "plan": True}, {"check": False, "scan": "wait", "plan": False}
@@ -45,8 +45,12 @@ def old_run(sim):
     return run
 
 
+def make_key(sim, its_tags):
+    sim.client("kms").create_key(Tags=[{"TagKey": k, "TagValue": v} for k, v in its_tags.items()])
+
+
 def new_key(sim, _run):
-    sim.client("kms").create_key(Tags=[{"TagKey": k, "TagValue": v} for k, v in tags("100").items()])
+    make_key(sim, tags("100"))
 
 
 def life_in_the_stacks_table(sim, _run):
@@ -130,6 +134,31 @@ def test_an_ended_runs_leftover_does_not_speak_for_the_run_that_holds_the_name(s
     assert reap_deletes(sim, ask) == ["ScheduleKeyDeletion"]
 
 
+@pytest.mark.parametrize("run", ["100", None])
+@pytest.mark.parametrize("is_key_held", [False, True])
+def test_what_may_be_a_living_neighbours_is_over_for_none(sim, ask, run, is_key_held):
+    make_role(sim, tags(run))
+    make_key(sim, tags("99") | ({HOLD: "dana"} if is_key_held else {}))
+    retag(bare_run(sim, "staging", run), **tags(run))
+    sim.clock.sleep(DAY)
+
+    check = ask("check", NAME)
+    (row,) = (one for one in ask("scan")["clusters"] if one["name"] == NAME)
+
+    assert (NOT_SHOWN in check["reason"], check["next_once"]) == (True, SURE)
+    assert (NOT_SHOWN in row["reason"], row["would"]) == (True, "blocked" if is_key_held else "finish")
+    assert reap_deletes(sim, ask) == ([] if is_key_held else ["ScheduleKeyDeletion"])
+
+
+def test_a_command_that_would_take_what_expires_later_comes_with_a_caution(sim, ask):
+    make_role(sim, tags("100") | {EXPIRES: "2999-01-01"})
+    old_run(sim)
+
+    assert ask("check", NAME)["next_once"] == SURE
+    assert "run 100 made would go too" in ask("plan", NAME)["warnings"][0]
+    assert reap_deletes(sim, ask) == ["DeleteCluster"]
+
+
 def test_a_command_that_would_take_a_later_run_too_comes_with_a_caution(sim, ask):
     old_run(sim)
     make_role(sim, tags("101"))
@@ -146,7 +175,7 @@ def test_with_no_run_tags_what_is_new_beside_an_old_leftover_earns_the_caution(s
     make_role(sim, tags())
     sim.clock.sleep(DAY)
     assert ask("check", NAME)["next_once"] == ""
-    sim.client("kms").create_key(Tags=[{"TagKey": k, "TagValue": v} for k, v in tags().items()])
+    make_key(sim, tags())
     sim.clock.sleep(60)
 
     assert ask("check", NAME)["next_once"] == SURE

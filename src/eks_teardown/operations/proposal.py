@@ -115,8 +115,7 @@ def _caution(context: Context, plan: Plan) -> str:
     resources = [holder.resource for holder in of_the_leading_run(holders, case)]
     unasked = decide_unasked(context, case.name, case.survey)
     if not unasked.is_over(resources):
-        seems = f" It seems to be, but {unasked.doubt}." if unasked.seems_over(resources) else ""
-        return f"{NOT_SHOWN}, so what {case.name} has would go on your word alone.{seems}"
+        return f"{NOT_SHOWN}, so what {case.name} has would go on your word alone.{unasked.nearly(resources)}"
     if runs := {run for reference, run in unasked.of_open_runs.items() if reference in going}:
         who = " and ".join(sorted(f"run {run}" if run else "a run with no run tag" for run in runs))
         return f"What {who} made would go too, on your word alone. It may be at work."

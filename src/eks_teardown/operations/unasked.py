@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from eks_teardown.errors import BadInput
 from eks_teardown.model import OTHER_REGIONS, BlindSpot, Ref, Resource, Survey
@@ -38,40 +37,15 @@ class Unasked:
         return self.seems_over(resources) and not self.doubt
 
     def seems_over(self, resources: Sequence[Resource]) -> bool:
-        """Judge the run that made these. A standing cluster speaks for it. With none, any run counts."""
-        if self.plan is None or self.plan.refusal:
-            return False
-        case, run = self.plan.case, self.plan.run
-        if any(resource.ref == case.cluster_ref for resource in resources):
-            return bool(case.live) and run.is_over
-        marked = {one.ref for one in resources if case.marks.borne_by(one.tags) and not case.hold_on(one)}
-        if marked:
-            return run.is_due and marked <= self._ended
-        return run.is_due and (not resources or any(one.ref in self._ended for one in resources))
+        return self.plan is not None and self.plan.run.is_over_for(resources)
 
-    @cached_property
-    def of_open_runs(self) -> dict[Ref, str | None]:
-        """What a person's word would take under this name, though its run is not known to be over."""
-        if self.plan is None:
-            return {}
-        case = self.plan.case
-        left = [one for one in map(case.survey.resources.__getitem__, self.plan.proofs) if not one.spent]
-        ended_runs = {case.run_of(one) for one in left if one.ref in self._ended} - {None}
+    @property
+    def of_open_runs(self) -> Mapping[Ref, str | None]:
+        return self.plan.run.of_open_runs if self.plan else {}
 
-        def is_open(one: Resource) -> bool:
-            if one.ref in self._ended or one.spared or case.hold_on(one) or case.config.accepts(one):
-                return False
-            run = case.run_of(one)  # with none, only its own date tells it from the ended run's
-            return run not in ended_runs if run else bool(one.created and case.marks.borne_by(one.tags))
-
-        return {one.ref: case.run_of(one) for one in left if is_open(one)}
-
-    @cached_property
-    def _ended(self) -> set[Ref]:
-        """What would go, or would be reported as left behind."""
-        assert self.plan
-        staying = {reference for reference, stay in self.plan.stays.items() if stay.blocks_clean}
-        return staying | {step.resource.ref for step in self.plan.steps}
+    def nearly(self, resources: Sequence[Resource]) -> str:
+        """Return the sentence that follows `NOT_SHOWN` where only the doubt is in the way."""
+        return f" It seems to be, but {self.doubt}." if self.seems_over(resources) else ""
 
 
 def decide_unasked(

@@ -12,7 +12,7 @@ from eks_teardown.policy.order import steps_for
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.rules.gate import refusal_in
 from eks_teardown.policy.rules.needs import keep_what_must_stay
-from eks_teardown.policy.run_standing import run_standing_of
+from eks_teardown.policy.run_standing import run_standing_of, with_each_resource
 from eks_teardown.policy.select import Selection
 from eks_teardown.policy.standings import standings_in
 from eks_teardown.policy.verdict.explain import all_kept, stays_to_report
@@ -48,4 +48,5 @@ def _plan_for(case: Case, proofs: Mapping[Ref, str]) -> Plan:
     selection = Selection(standings)  # the two powers
     in_use = keep_what_must_stay(selection)  # the reasons to stay
     steps = steps_for(standings.facts, in_use.going, selection.reasons)
-    return Plan(case, proofs, standings, run, None, steps, stays_to_report(selection, in_use))
+    stays = stays_to_report(selection, in_use)
+    return Plan(case, proofs, standings, with_each_resource(run, selection, stays), None, steps, stays)

@@ -16,7 +16,7 @@ from eks_teardown.policy.standings import Standings
 class Plan:
     case: Case
     proofs: Mapping[Ref, str]
-    standings: Standings  # for the policy itself. A command asks `run`
+    standings: Standings  # for the policy alone. A command asks `run`
     run: RunStanding
     refusal: Refusal | None = None
     steps: list[Step] = field(default_factory=list)  # in the order of deletion

@@ -1,12 +1,18 @@
 """The one answer to "is this run over?". Nothing outside the policy works that out again."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from eks_teardown.documents.request import Trigger
+from eks_teardown.model import Ref, Resource
+from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.same_root import siblings_in
 from eks_teardown.policy.facts.ties import of_another_run
 from eks_teardown.policy.facts.triggers import covers, ready_at, trigger_in_words
+from eks_teardown.policy.finding import Standing
+from eks_teardown.policy.rules.in_use import Stay
+from eks_teardown.policy.select import Selection
 from eks_teardown.policy.standings import Standings
 
 
@@ -19,10 +25,23 @@ class RunStanding:
     ready_at: datetime | None  # when more will be due, once grace or a notice has passed
     unannounced: tuple[Trigger, ...]  # these end the cluster's run, and no notice has said so yet
     sibling_clusters: tuple[str, ...]  # the living clusters that its root also makes
+    cluster: Ref  # the one that stands, if any
+    may_be_ours: frozenset[Ref]  # what has a proof, and is not known to be another's
+    ended: frozenset[Ref] = frozenset()  # what goes, or is reported as left behind, as its run is over
+    pending: frozenset[Ref] = frozenset()  # what has the mark and no hold, and has not ended
+    # What a person's word would also take, though its run may be at work. Each has its run tag.
+    of_open_runs: Mapping[Ref, str | None] = field(default_factory=dict)
 
     @property
     def is_over(self) -> bool:
         return bool(self.why)
+
+    def is_over_for(self, resources: Collection[Resource]) -> bool:
+        """Judges the run that made these. A standing cluster speaks for it. Given none, any run counts."""
+        references = {resource.ref for resource in resources}
+        if self.cluster in references:
+            return self.is_over
+        return not references & self.pending and bool(references & self.ended if references else self.ended)
 
 
 def run_standing_of(standings: Standings) -> RunStanding:
@@ -34,7 +53,37 @@ def run_standing_of(standings: Standings) -> RunStanding:
         ready_at=_next_due(standings),
         unannounced=tuple(triggers.unannounced),
         sibling_clusters=tuple(other.id for other in siblings_in(case)),
+        cluster=case.live.ref if case.live else "",
+        may_be_ours=frozenset(
+            r for r, one in standings.findings.items() if one.standing is not Standing.OTHERS
+        ),
     )
+
+
+def with_each_resource(run: RunStanding, selection: Selection, stays: Mapping[Ref, Stay]) -> RunStanding:
+    """Adds which resources have ended. What stays harmlessly, as the default VPC does, speaks for no run."""
+    case, facts = selection.case, selection.standings.facts
+    harmless = {reference for reference, stay in stays.items() if not stay.blocks_clean}
+    over = {r for r, finding in selection.standings.findings.items() if finding.is_over} - harmless
+    ended = (over | selection.reasons.keys()) - harmless if run.is_due else set()
+    ended_runs = {case.run_of(one) for one in facts.graph.seen(over) if not one.spent}
+    rest = [one for one in case.survey.resources.values() if not (one.ref in ended or case.hold_on(one))]
+    at_work = (one for one in rest if one.ref in facts.proofs and _may_be_at_work(one, ended_runs, case))
+    return replace(
+        run,
+        ended=frozenset(ended),
+        pending=frozenset(one.ref for one in rest if case.marks.borne_by(one.tags)),
+        of_open_runs={one.ref: case.run_of(one) for one in at_work},
+    )
+
+
+def _may_be_at_work(resource: Resource, ended_runs: Collection[str | None], case: Case) -> bool:
+    if resource.spent or resource.spared or case.config.accepts(resource):
+        return False
+    if case.marks.expiries_in(resource.tags):
+        return True
+    run = case.run_of(resource)  # with none, only its own date tells it from the ended run's
+    return run not in ended_runs if run else bool(resource.created and case.marks.borne_by(resource.tags))
 
 
 def _why_over(standings: Standings) -> str:

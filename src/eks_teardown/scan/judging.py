@@ -11,7 +11,6 @@ from eks_teardown.policy.case import Case
 from eks_teardown.policy.decide import decide
 from eks_teardown.policy.facts.expiry import is_overdue
 from eks_teardown.policy.facts.neighbours import neighbour_in_words
-from eks_teardown.policy.finding import Standing
 from eks_teardown.policy.names.collisions import names_in
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.verdict.next_command import next_command
@@ -94,9 +93,7 @@ def _confirmed(seeming: Plan, left: Sequence[Resource], confirm: Callable[[], Un
     if not CLUSTER_NAME.fullmatch(case.name):
         if "=" not in case.name:
             return Would.LEAVE, f"The value of {case.config.tags.mark} is not a cluster's name."
-        return _decision(
-            seeming, left, f"Its run seems over, but it names no cluster: {Unasked(seeming).why}."
-        )
+        return _decision(seeming, left, "Its run seems over, but it names no cluster")
     if case.live and not seeming.run.is_over:
         return _decision(seeming, left)
     unasked = confirm()
@@ -106,31 +103,26 @@ def _confirmed(seeming: Plan, left: Sequence[Resource], confirm: Callable[[], Un
     if plan is None or (unasked.doubt and (plan.run.is_over or not plan.case.live)):
         lead = "Its run seems over, but" if (plan or seeming).run.is_over else "Its run may be over:"
         return Would.UNKNOWN, f"{lead} {unasked.doubt}."
-    if plan.case.live or unasked.seems_over(names_in(plan.case).of_the_leading_run):
-        return _decision(plan, left, f"Its run is over: {unasked.why}.")
-    return _decision(plan, left, f"Part of it would go: {unasked.why}. {NOT_SHOWN}, so the rest stays.")
+    return _decision(plan, left)
 
 
-def _decision(plan: Plan, left: Sequence[Resource], if_over: str = "") -> tuple[Would, str]:
-    case = plan.case
+def _decision(plan: Plan, left: Sequence[Resource], if_over: str = "Its run is over") -> tuple[Would, str]:
+    case, why = plan.case, plan.run.why
+    is_over = plan.run.is_over_for(names_in(case).of_the_leading_run)
     if plan.steps and plan.run.is_over and case.may_finish:
-        return Would.FINISH, if_over
+        in_part = f"Part of it would go: {why}. {NOT_SHOWN}, so the rest stays."
+        return Would.FINISH, f"{if_over}: {why}." if is_over else in_part
     if any(step.resource.failed and step.resource.is_of_cluster for step in plan.steps):
         return Would.UNBLOCK, "A node group has failed, and would make EKS refuse to delete the cluster."
     verdict = verdict_of(plan)
     is_about_another_run = plan.run.is_due and not plan.run.is_over
     if verdict.outcome is Outcome.BLOCKED and not is_about_another_run:
-        return Would.BLOCKED, verdict.reason
-    if case.neighbours and not case.live and not any(_may_be_ours(resource, plan) for resource in left):
+        return Would.BLOCKED, verdict.reason if is_over else f"{verdict.reason} {NOT_SHOWN}."
+    if case.neighbours and not case.live and not any(one.ref in plan.run.may_be_ours for one in left):
         return Would.LEAVE, "All that is tagged with its mark belongs to a living cluster."
     if case.live or any(resource.created for resource in left):
         return Would.WAIT, "Its run is not known to be over."
     return Would.WAIT, "AWS does not tell its age, so max_runtime counts from a stack's first sight of it."
-
-
-def _may_be_ours(resource: Resource, plan: Plan) -> bool:
-    finding = plan.standings.findings.get(resource.ref)
-    return finding is not None and finding.standing is not Standing.OTHERS
 
 
 def _failure(group: Resource) -> FailedGroup:

@@ -15,7 +15,7 @@ class Would(StrEnum):
 
     FINISH = "finish"
     UNBLOCK = "unblock"
-    BLOCKED = "blocked"  # the run is over, but nothing that is left may go
+    BLOCKED = "blocked"  # something has expired or failed, but may not go
     UNKNOWN = "unknown"
     WAIT = "wait"
     LEAVE = "leave"

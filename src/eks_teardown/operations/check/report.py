@@ -63,8 +63,7 @@ def _verdict(names: Names, unasked: Unasked) -> Verdict:
     elif is_over:
         told = f"That run is over: {unasked.why}."
     else:
-        told = f"{NOT_SHOWN}: make sure before you clear it."
-        told += f" It seems to be, but {unasked.doubt}." if unasked.seems_over(resources) else ""
+        told = f"{NOT_SHOWN}: make sure before you clear it.{unasked.nearly(resources)}"
     runs = {holder.run for holder in names.holders if holder.run}
     run = runs.pop() if len(runs) == 1 else None  # so that pasting the command tomorrow costs nothing
     is_safe = is_over and not any(run in (None, its) for its in unasked.of_open_runs.values())
