@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from eks_teardown.documents.record import Life
+from eks_teardown.simulator.services.registry import tag_list
 from eks_teardown.simulator.worlds import nightly
 from eks_teardown.store.items import CLUSTER_PREFIX, ClusterItem
 from tests.brakes.stack import DAY, HOUR, UNFAILING, Stack, bare_run, retag
@@ -121,6 +122,13 @@ def test_scan_knows_when_reap_first_saw_what_has_no_date(sim, ask):
     sim.clock.sleep(7 * HOUR)
 
     assert (ask("scan")["clusters"][0]["would"], reap_deletes(sim, ask)) == ("finish", ["DeleteVpc"])
+
+
+def test_a_default_vpc_that_a_root_has_tagged_is_no_leftover_to_scan(sim, ask):
+    ec2 = sim.client("ec2")
+    ec2.create_tags(Resources=[ec2.create_default_vpc()["Vpc"]["VpcId"]], Tags=tag_list(tags("100")))
+
+    assert (ask("scan")["clusters"], ask("plan", NAME)["outcome"]) == ([], "not_found")
 
 
 def test_an_ended_runs_leftover_does_not_speak_for_the_run_that_holds_the_name(sim, ask):

@@ -15,6 +15,7 @@ class Selection:
         self.standings, facts = standings, standings.facts
         self.case = case = facts.case
         self._resources, self._proofs, self._void = case.survey.resources, facts.proofs, facts.triggers.void
+        self._graph = facts.graph
         self._finishing = case.may_finish and standings.some_run_is_over
         self._went = {entry.ref for entry in case.record.entries.values() if entry.proof and entry.gone}
         over = (r for r, finding in standings.findings.items() if finding.is_over and case.may_finish)
@@ -59,14 +60,13 @@ class Selection:
         return entry.proof if entry and entry.proof and resource.leaving else ""
 
     def _with_dependents(self) -> dict[Ref, str]:
-        graph = self.standings.facts.graph
         reasons: dict[Ref, str] = {}
         queue = list(self._resources.values())
         while queue:
             resource = queue.pop()
             if resource.ref not in reasons and (reason := self._reason(resource, reasons)):
                 reasons[resource.ref] = reason
-                queue += graph.seen(graph.dependents.get(resource.ref, ()))
+                queue += self._graph.seen(self._graph.dependents.get(resource.ref, ()))
         return reasons
 
     def _reason(self, resource: Resource, going: Collection[Ref]) -> str:
@@ -77,13 +77,12 @@ class Selection:
                 if resource.part_of in going
                 else ""
             )
-        leaders = [
-            self._resources[reference] for reference in resource.follows if reference in self._resources
-        ]
+        leaders = self._graph.seen(resource.follows)
         if own and (resource.controlled or not leaders):
             return own
         if any(case.hold_on(leader) for leader in leaders):
             return ""
+        leaders = [leader for leader in leaders if not self._graph.is_everyones(leader)]
         if as_dependent := self._as_dependent(resource, leaders, going):
             return own or as_dependent
         # A marked rule may be taken from a shared group, but not from one of ours that is still in use.
@@ -91,11 +90,12 @@ class Selection:
 
     def _as_dependent(self, resource: Resource, leaders: list[Resource], going: Collection[Ref]) -> str:
         case = self.case
-        if resource.follows_all and not all(leader in going for leader in resource.follows):
+        leaving = {leader.ref: leader for leader in leaders if leader.ref in going}
+        if resource.follows_all and leaving.keys() != set(resource.follows):
             return ""
         entry = case.entry_of(resource)
         went = entry and self._finishing and any(map(self._has_gone, entry.leaders))
-        leader = next((leader for leader in leaders if leader.ref in going), None)
+        leader = next(iter(leaving.values()), None)
         if not (leader or went) or conflict_on(resource, case):
             return ""
         if leader:

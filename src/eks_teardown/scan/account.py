@@ -90,8 +90,8 @@ def _names_in(region: Region, in_iam: Groups, judging: Callable[..., Found]) -> 
     """Take out of `in_iam` what belongs with this region's leftovers."""
     for name in sorted({*region.clusters, *region.marked}):
         own, marked = region.clusters.get(name), region.marked.get(name, [])
-        if own is None and all(resource.spent for resource in marked):
-            continue  # a pending key with no alias is no leftover
+        if own is None and all(resource.spent or resource.adopted for resource in marked):
+            continue  # a pending key with no alias is no leftover, nor is the default VPC
         marked = [*marked, *(() if own else in_iam.pop(name, ()))]
         claimed = region.claimed.get(name, ())
         yield partial(judging, name, region.aws, own=own or Sighting(), marked=marked, claimed=claimed)

@@ -18,6 +18,10 @@ class Graph:
     def seen(self, references: Iterable[Ref]) -> list[Resource]:
         return [self.resources[reference] for reference in references if reference in self.resources]
 
+    def is_everyones(self, resource: Resource) -> bool:
+        """True of a default VPC or subnet, and of its parts. A root can tag these, but did not make them."""
+        return any(one.adopted for one in (resource, *self.seen([resource.part_of])))
+
     def footing_of(self, reference: Ref) -> tuple[Ref, ...]:
         if reference not in self.resources:
             return ()

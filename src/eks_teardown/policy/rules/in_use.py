@@ -85,8 +85,9 @@ class InUse:
         return own.blocks_clean if own else not (resource.ref in self._harmless or resource.spared_by_choice)
 
     def _needs_block_clean(self, resource: Resource) -> bool:
-        """What can be taken over cannot collide itself, but what it needs can."""
-        return self._blocks_clean(resource) or resource.takeover is not Takeover.NONE
+        """What can be taken over, or is everyone's, cannot collide itself, but what it needs can."""
+        cannot_collide = resource.takeover is not Takeover.NONE or resource.adopted
+        return self._blocks_clean(resource) or cannot_collide
 
     def _spread_from(self, resource: Resource) -> None:
         own, blocks_clean = self.stays.get(resource.ref), self._needs_block_clean(resource)
