@@ -42,7 +42,7 @@ def unread_targets(resource: Resource, facts: Facts) -> Finding | None:
 
 
 def in_another_vpc(resource: Resource, facts: Facts) -> Finding | None:
-    """It has only a claim, and is outside the cluster's VPC or in another cluster's."""
+    """It has only a claim, and is in another VPC than the cluster, and no ended run owns that VPC."""
     whereabouts = facts.claims.whereabouts.get(resource.ref)
     if whereabouts is Whereabouts.OUTSIDE:
         return _anothers("is outside the cluster's VPC")

@@ -9,7 +9,7 @@ from eks_teardown.policy.rules.table import Table
 
 
 def cluster_ended(resource: Resource, facts: Facts) -> str | None:
-    """It is the cluster or is attached to it, and a trigger or an expiry has ended the cluster's run."""
+    """It is the cluster or is attached to it, and the cluster has gone, or a trigger or expiry ended it."""
     if not resource.is_of_cluster:
         return None
     if not facts.case.live:

@@ -76,7 +76,7 @@ def protected_cluster(cluster: Resource, case: Case) -> Refusal | None:
 
 
 def unmarked_leftovers(case: Case, found: bool) -> Refusal | None:
-    """Nobody confirms, the cluster has gone, and neither it nor anything that is left had the mark."""
+    """Nobody confirms, the cluster has gone, no mark was ever seen, and no ownerless log group is left."""
     if case.live or case.record.vouched or case.survey.blind_spots or not (case.unattended and found):
         return None
     return Refusal(f"Nothing that is left of {case.name} is tagged with the mark {_mark(case.marks)}.")

@@ -34,7 +34,7 @@ def retained(resource: Resource, selection: Selection) -> Stay | None:
 
 
 def accepted(resource: Resource, selection: Selection) -> Stay | None:
-    """The setting `accept` lists it."""
+    """The setting `accept` lists it, and it is not the cluster or attached to it."""
     is_listed = selection.case.config.accepts(resource) and not resource.is_of_cluster
     return Stay("it is listed in accept", blocks_clean=False) if is_listed else None
 

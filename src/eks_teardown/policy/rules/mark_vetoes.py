@@ -33,7 +33,7 @@ def clusters_unread(resource: Resource, facts: Facts) -> Finding | None:
 
 
 def mark_shared_in_another_region(resource: Resource, facts: Facts) -> Finding | None:
-    """A cluster in another region shares its mark, and ours was never seen here or has another run tag."""
+    """A cluster in another region shares its mark, and alone has its run tag or ours was never seen here."""
     case, run = facts.case, facts.case.run_of(resource)
     if resource.is_global or not facts.neighbours.elsewhere or not _rests_on_the_mark(resource, facts):
         return None

@@ -11,7 +11,7 @@ from eks_teardown.policy.rules.table import Table
 
 
 def conflicting_tags(resource: Resource, facts: Facts) -> Finding | None:
-    """Its mark, or a claim on it, names another cluster."""
+    """Its mark or a claim on it names another cluster, or it is unmarked and tagged as `shared`."""
     conflict = conflict_on(resource, facts.case)
     return Finding(Standing.OTHERS, conflict) if conflict else None
 
