@@ -28,6 +28,13 @@ def test_no_operation_prints_asks_or_exits():
     assert {path: names for path, names in found.items() if names} == {}
 
 
+def test_only_the_policy_reads_a_plans_standings():
+    package = Path(operations.__file__).parent.parent
+    readers = (path for path in package.rglob("*.py") if ".standings" in path.read_text())
+
+    assert {path.relative_to(package).parts[0] for path in readers} == {"policy"}
+
+
 @pytest.mark.parametrize(
     "source", ["print(1)", "sys.exit(1)", "from sys import exit", "raise SystemExit", "sys.stderr.write('')"]
 )

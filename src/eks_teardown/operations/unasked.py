@@ -61,7 +61,7 @@ def decide_unasked(
     except BadInput as error:
         return Unasked(unread=(BlindSpot("what is known of it", str(error)),))
     unread = _unread_in(plan)
-    if plan.refusal or not (plan.run.is_over or plan.run.is_due):
+    if not (plan.run.is_over or plan.run.ended):
         return Unasked(plan, unread)
     try:
         if (stack := find_deployment(local.aws)) is None:
@@ -78,7 +78,7 @@ def decide_unasked(
 def _unread_in(plan: Plan) -> tuple[BlindSpot, ...]:
     """Life shows in what was made lately, so list each failed read that may hide such a date."""
     survey = plan.case.survey
-    undated = (one for one in map(survey.resources.__getitem__, plan.proofs) if not one.created)
+    undated = (one for one in survey.resources.values() if one.ref in plan.proofs and not one.created)
     return (
         *(spot for spot in survey.blind_spots if spot.kind != OTHER_REGIONS),
         *(BlindSpot(str(one), one.unreadable) for one in undated if one.unreadable),

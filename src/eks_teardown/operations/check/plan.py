@@ -49,12 +49,10 @@ def check_plan(plan: SavedPlan, reader: Reader, now: datetime, ask: Ask) -> tupl
     )
     if names.are_free:
         count = counted(sum(one.answer is not Answer.UNSURE for one in findings), "name")
-        return (
-            names,
-            unasked,
-            replace(report, reason=f"Checked {count} that the plan creates, and none collides."),
-        )
-    return names, unasked, report if is_of_our_run or not taken else _about_a_stranger(report, taken, case)
+        report = replace(report, reason=f"Checked {count} that the plan creates, and none collides.")
+    elif taken and not is_of_our_run:
+        report = _about_a_stranger(report, taken, case)
+    return names, unasked, report
 
 
 def _name(finding: Finding) -> str:

@@ -24,9 +24,8 @@ class Facts:
     triggers: SortedTriggers
     neighbours: Neighbours
     ties: Ties
-    neighbours_runs: Mapping[
-        Ref, frozenset[str | None]
-    ]  # for each that is here, the run tags that it may own
+    # For each neighbour that is here, the run tags that it may own.
+    neighbours_runs: Mapping[Ref, frozenset[str | None]]
     # For each trigger that is ready, when each run first made something after it.
     resumed: Mapping[Trigger, Mapping[str | None, datetime]]
     claims: Claims = field(default_factory=Claims)  # empty until the declared resources have been judged

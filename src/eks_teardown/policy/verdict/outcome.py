@@ -54,9 +54,8 @@ def verdict_of(plan: Plan, interruption: str = "") -> Verdict:
         return blocked
     if refused := _met_another_run(plan):
         return refused
-    live = any(finding.standing is Standing.LIVE for finding in plan.standings.findings.values())
     deletes_cluster = any(step.resource.ref == case.cluster_ref for step in plan.steps)
-    if (live and _has_leftovers(plan)) or (case.live and not deletes_cluster):
+    if _has_living_leftovers(plan) or (case.live and not deletes_cluster):
         reason = f"No failed node group is left, and the run of {case.name} is not known to be over."
         # A run failed, and nothing says whether this cluster is its own: only a person can.
         unproved = any(t.run and t.power is Power.FINISH for t in case.record.triggers)
@@ -115,7 +114,7 @@ def _exceptions_in(plan: Plan) -> str:
     return f", except {named}" if named else ""
 
 
-def _has_leftovers(plan: Plan) -> bool:
+def _has_living_leftovers(plan: Plan) -> bool:
     findings = plan.standings.findings
     return any(r in findings and findings[r].standing is Standing.LIVE for r in plan.stays)
 
