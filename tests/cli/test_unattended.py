@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from eks_teardown.operations.check.wait import Check
+from eks_teardown.operations.unattended import Unattended
 from eks_teardown.simulator.services.registry import tag_list
 from eks_teardown.simulator.worlds import nightly
 from tests.brakes.stack import DAY, HOUR, Stack, bare_run, clusters, retag
@@ -233,3 +235,28 @@ def test_the_ci_policy_with_finish_allows_every_call_of_clear(sim, cli, clear):
     assert clear("--grace", "0").code == 0
     made = {iam_action(call.service, call.operation) for call in sim.calls if call.caller == "product"}
     assert made - allowed == set()
+
+
+@pytest.mark.parametrize(
+    ("owner", "step", "left"),
+    [(Unattended, "plan", [NAME]), (Check, "within", [])],
+    ids=["between two clusters", "in the last check"],
+)
+def test_ctrl_c_in_a_read_after_a_delete_still_reports_what_went(sim, clear, monkeypatch, owner, step, left):
+    configure(FINISH)
+    bare_run(sim)
+    retag(bare_run(sim, f"{NAME}-2"), **tags("100"))
+    sim.clock.sleep(DAY)
+    real = getattr(owner, step)
+
+    def interrupted(*args, **kwargs):
+        if sim.writes():
+            raise KeyboardInterrupt
+        return real(*args, **kwargs)
+
+    monkeypatch.setattr(owner, step, interrupted)
+
+    result = clear("--grace", "0")
+
+    assert (result.code, result.report["outcome"], clusters(sim)) == (130, "blocked", left)
+    assert (f"{NAME}-2" in result.ids("deleted"), result.report["next_run_can_start"]) == (True, None)

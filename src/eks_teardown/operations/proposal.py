@@ -8,8 +8,8 @@ from eks_teardown.documents.report import Action, Report
 from eks_teardown.documents.request import Request
 from eks_teardown.model import Outcome, Power, Resource
 from eks_teardown.operations.listener import Listener
-from eks_teardown.operations.root import Cleared, Member, clear_root
-from eks_teardown.operations.runner import Runner, execution_name
+from eks_teardown.operations.root import Member, clear_root
+from eks_teardown.operations.runner import Ending, Runner, execution_name, interrupted
 from eks_teardown.operations.unasked import NOT_SHOWN, decide_unasked
 from eks_teardown.policy.names.collisions import names_in, of_the_leading_run
 from eks_teardown.policy.plan import Plan
@@ -75,8 +75,9 @@ class Proposal:
         plans = [cluster.shared for cluster in self._clusters]
         return None if all(map(_was_cut_short, plans)) else merged([report_of(plan) for plan in plans])
 
-    def carry_out(self) -> Cleared:
-        return clear_root([_member(cluster) for cluster in self._clusters])
+    def carry_out(self) -> Ending:
+        cleared = clear_root([_member(cluster) for cluster in self._clusters])
+        return interrupted(cleared.report) if cleared.was_interrupted else Ending(cleared.report)
 
 
 def refusal_before_any_read(context: Context, request: Request) -> Report | None:

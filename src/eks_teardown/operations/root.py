@@ -41,13 +41,24 @@ def clear_root(members: Sequence[Member], side_by_side: bool = False) -> Cleared
     With `side_by_side`, all but the last go at once. They must then have the same runner.
     """
     groups = [members[:-1], members[-1:]] if side_by_side else [[member] for member in members]
-    cleared, gone = Cleared(), list[ClusterName]()
+    cleared = Cleared()
+    try:
+        _take_all(groups, cleared)
+    except KeyboardInterrupt:  # in a read between two turns
+        if not cleared.turns:
+            raise
+        cleared.was_interrupted = True
+    return cleared
+
+
+def _take_all(groups: Sequence[Sequence[Member]], cleared: Cleared) -> None:
+    gone: list[ClusterName] = []
     taken: list[list[tuple[Member, Plan]]] = []
     for group in groups:
         turns = [(member, plan) for member in group if (plan := member.plan(list(gone)))]
         _take(turns, cleared)
         if cleared.was_interrupted:
-            return cleared
+            return
         gone += [member.named for member, plan in turns if _has_gone(member, plan)]
         taken += [turns] if turns else []
     for turns in taken[:-1]:
@@ -58,8 +69,7 @@ def clear_root(members: Sequence[Member], side_by_side: bool = False) -> Cleared
         )
         _take([(member, again) for member, plan in blocked if (again := member.plan_again(plan))], cleared)
         if cleared.was_interrupted:
-            break
-    return cleared
+            return
 
 
 def _take(turns: Sequence[tuple[Member, Plan]], cleared: Cleared) -> None:

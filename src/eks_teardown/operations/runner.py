@@ -11,7 +11,7 @@ from eks_teardown.documents.record import Record
 from eks_teardown.documents.report import Report
 from eks_teardown.documents.request import Request
 from eks_teardown.errors import BadInput
-from eks_teardown.model import Survey
+from eks_teardown.model import Outcome, Survey
 from eks_teardown.operations.listener import Listener, Watcher
 from eks_teardown.operations.stopped import report_of_stop
 from eks_teardown.policy.plan import Plan
@@ -32,6 +32,14 @@ def execution_name() -> str:
 class Ending:
     report: Report
     was_interrupted: bool = False
+
+
+def interrupted(report: Report) -> Ending:
+    """Ctrl-C may have come between two steps that each went well. The whole has not."""
+    if not report.outcome.exit_code:
+        reason = "Interrupted. Run it again to see what is left."
+        report = replace(report, outcome=Outcome.BLOCKED, reason=reason, next_run_can_start=None)
+    return Ending(report, was_interrupted=True)
 
 
 @dataclass

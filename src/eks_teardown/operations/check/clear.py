@@ -11,7 +11,7 @@ from eks_teardown.operations.check.barred import wait_for_barred_names
 from eks_teardown.operations.check.wait import Check
 from eks_teardown.operations.deployed_stack import find_deployment
 from eks_teardown.operations.root import Cleared, Member, clear_root
-from eks_teardown.operations.runner import Ending
+from eks_teardown.operations.runner import Ending, interrupted
 from eks_teardown.operations.unattended import Unattended, what_the_stack_keeps, with_scope
 from eks_teardown.policy.facts.ownerless import quiet_at
 from eks_teardown.policy.plan import Plan
@@ -51,12 +51,14 @@ def check_and_clear(check: Check, patience: timedelta, timeout: timedelta | None
     *others, last = cleared.endings
     teardown = merged([last], others) if last.cluster.name == check.request.cluster else cleared.report
     if cleared.was_interrupted:
-        return Ending(teardown, was_interrupted=True)
+        return interrupted(teardown)
     listener.show_others([teardown])
-    records = filter(None, (unattended.context.records.latest(named.name) for named in cleared.turns))
-    wait_for_barred_names((entry for one in records for entry in one.entries.values()), clock, listener)
     try:
+        records = filter(None, (unattended.context.records.latest(named.name) for named in cleared.turns))
+        wait_for_barred_names((entry for one in records for entry in one.entries.values()), clock, listener)
         report = check.within(patience)
+    except KeyboardInterrupt:
+        return interrupted(teardown)
     except BadInput as error:  # which would say that nothing was touched
         report = replace(report, reason=f"Could not check again: {error}", next_run_can_start=None)
     return Ending(_after(teardown, report))

@@ -74,5 +74,5 @@ def run(
         elif not yes and (ending := proposal.ending_without_a_yes()):
             output.finish(ending)
         start_timeout()
-        cleared = proposal.carry_out()
-        output.finish(cleared.report, INTERRUPTED if cleared.was_interrupted else None)
+        done = proposal.carry_out()
+        output.finish(done.report, INTERRUPTED if done.was_interrupted else None)
