@@ -47,6 +47,12 @@ def break_the_notice(stack, after_sending, times):
     stack.handlers["report"] = handler
 
 
+def test_a_notice_that_is_written_during_a_failed_read_does_not_understate(sim, stack):
+    sim.faults.add("eks", "ListClusters", "deny")
+    stack.engine.run()
+    assert "and whatever a failed read has hidden" in stack.notices[0].text
+
+
 def test_it_reads_as_a_notice_and_only_the_report_function_sends_it(sim, stack):
     stack.engine.run()
 
@@ -54,6 +60,7 @@ def test_it_reads_as_a_notice_and_only_the_report_function_sends_it(sim, stack):
     (notice,) = stack.notices
     assert notice.text.startswith("notice: At ") and "CI says that run 100 failed" in notice.text
     assert "To stop it:\n    eks-teardown hold" in notice.text and "Will be deleted" in notice.text
+    assert "failed read" not in notice.text
     assert "next run" not in notice.text and "planned" not in notice.text + notice.subject
     assert {call.caller for call in accepted(sim, "Publish")} == {"report"}
 

@@ -8,6 +8,7 @@ from eks_teardown.policy.decide import decide
 from eks_teardown.policy.facts.triggers import ready_at, trigger_in_words
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.verdict.next_command import hold_command
+from eks_teardown.policy.verdict.outcome import blind_spots_of
 from eks_teardown.reporting.build import preview_of
 from eks_teardown.reporting.text import counted
 from eks_teardown.values.times import format_time
@@ -22,7 +23,8 @@ def notice_of(plan: Plan) -> Report:
     )
     preview = preview_of(after_grace)
     count = sum(row.action is Action.WOULD_DELETE for row in preview.resources)
-    what = f"the run of {case.name} ({counted(count, 'resource')})"
+    more = ", and whatever a failed read has hidden" if blind_spots_of(after_grace) else ""
+    what = f"the run of {case.name} ({counted(count, 'resource')}{more})"
     reason = f"At {format_time(due)} we start to delete {what}, as {why}. To stop that, hold it."
     command = hold_command(case.name, case.record.place)
     return replace(preview, outcome=Outcome.PLANNED, reason=reason, next_command=command, due=due)
