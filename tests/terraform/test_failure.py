@@ -31,6 +31,23 @@ CASES = {
     ),
     "an object with no block": ("", [('Get "http://localhost/api/v1/namespaces/a": EOF',)], How.UNREACHABLE),
     "one of AWS's": ("", [("reading EKS Cluster (a): operation error EKS",)], How.UNREACHABLE),
+    "a token that lapsed": (REFRESHING, [("Unauthorized",), HELM], How.UNREACHABLE),
+    "a backend's token": ("", [("Unauthorized",)], How.REFUSED),
+    "no token": ("", [("the server has asked for the client to provide credentials",)], How.UNREACHABLE),
+    "no access": ("", [('secrets "a" is forbidden: User "b" cannot get resource',)], How.UNREACHABLE),
+    "kubectl": ("", [("failed to create kubernetes rest client for read of resource",)], How.UNREACHABLE),
+    "a cluster that has gone": ("", [("reading EKS Cluster (a): couldn't find resource",)], How.UNREACHABLE),
+    "a data source, as -json has it": (
+        "data.a.b: Refreshing...\n",
+        [("no matching EC2 VPC found", "data.a.b", "data")],
+        How.UNREACHABLE,
+    ),
+    "a delete, with no progress shown": (
+        "",
+        [("deleting EKS Cluster (a): ResourceInUseException: Cluster has nodegroups attached",)],
+        How.UNDER_WAY,
+    ),
+    "a delete's wait": ("", [("waiting for EKS Node Group (a:b) delete: timeout",)], How.UNDER_WAY),
     "a backend's sign-in": ("", [("No valid credential sources found",)], How.REFUSED),
     "a provider's sign-in": ("", [("Retrieving AWS account details", AWS, "provider")], How.UNREACHABLE),
     "a provider's lost cluster": ("", [("Invalid index", "", 'provider "helm"')], How.UNREACHABLE),
@@ -95,10 +112,16 @@ def test_each_failure_in_each_form(case, form):
     assert judged(*form(out, errors)).how is how
 
 
-def test_an_error_that_a_detail_quotes_is_not_another_error():
-    printed = error("No valid credential sources found", AWS, "provider", "Error: failed to refresh")
+@pytest.mark.parametrize("form", [in_colour, plain])
+@pytest.mark.parametrize(("whose", "how"), [((AWS, "provider"), How.UNREACHABLE), (("", ""), How.REFUSED)])
+def test_an_error_that_a_detail_quotes_changes_nothing(form, whose, how):
+    quoted = "Error: failed to refresh cached credentials, no EC2 IMDS role found"
 
-    assert judged("", printed).how is How.UNREACHABLE
+    assert judged(*form("", [("No valid credential sources found", *whose, quoted)])).how is how
+
+
+def test_an_error_that_a_box_quotes_is_not_another_error():
+    assert judged("", error("Cannot assume IAM Role", AWS, "provider", "Error: no")).how is How.UNREACHABLE
 
 
 def test_a_warning_lends_its_address_to_no_error():

@@ -22,10 +22,14 @@ _NO_ANSWER = re.compile(
 )
 # An object that has left the configuration is refreshed with no address. A backend never words it so.
 _FROM_A_PROVIDER = re.compile(
-    r'[Kk]ubernetes cluster unreachable|Get "https?://[^/"]+/(api/v1|apis|version)\b'
-    r"|Failed to construct REST client|Invalid provider configuration"
-    r"|configuring Terraform AWS Provider|reading .+: operation error"
+    r'[Kk]ubernetes cluster unreachable|Get "https?://[^/"]+/(api/v1|api\?|apis|version)\b'
+    r"|Failed to construct REST client|Invalid provider configuration|.*failed to create kubernetes rest"
+    r'|the server has asked for the client to provide credentials|.+ is forbidden: User "'
+    r"|(error )?configuring Terraform AWS Provider|(error )?reading .+( \(.+\): |: operation error)"
+    r"|failed to refresh cached credentials"  # a line of a detail, which -no-color does not set apart
 )
+# The AWS provider's words for a delete that failed. With -concise, OpenTofu prints no "Destroying...".
+_IN_A_DELETE = re.compile(r"(error )?(deleting .+ \(.+\): |waiting for .+ \(.+\) delet)")
 # What a provider's block raises once the cluster that it refers to has gone.
 _LOST_VALUE = re.compile(r"Invalid index|Invalid function argument|Error in function call|Attempt to ")
 # A summary may go on to quote a value.
@@ -34,7 +38,7 @@ _PLAIN_WORDS = re.compile(r"[A-Za-z][A-Za-z ,'_-]{0,80}")
 
 def failure_in(destroy: Transcript, approved: bool) -> Failure:
     """Judge a failed destroy by its own output. A later plan cannot tell why a backend refused to apply."""
-    if destroy.began_to_destroy:
+    if destroy.began_to_destroy or any(_IN_A_DELETE.match(error.summary) for error in destroy.errors):
         return Failure(How.UNDER_WAY, "had begun to destroy")
     if stop := stop_in(destroy):
         return stop
@@ -67,6 +71,8 @@ def _how(error: Error, transcript: Transcript) -> How:
             or _NO_ANSWER.search(f"{error.summary} {error.detail}")
         )
         return How.UNREACHABLE if is_providers else How.MISCONFIGURED
+    if error.summary == "Unauthorized" and transcript.began_to_refresh:  # all that Kubernetes says
+        return How.UNREACHABLE
     in_provider = (error.block or "").startswith("provider ")
     if _FROM_A_PROVIDER.match(error.summary) or (in_provider and _LOST_VALUE.match(error.summary)):
         return How.UNREACHABLE

@@ -12,12 +12,14 @@ _TERRAGRUNT_PAIRS = re.compile(r"time=\S+ level=\w+ .*?\bmsg=")
 _UNIT_IS_PROTECTED = re.compile(r"\S+ .*\b(Unit|Module) is protected by the prevent_destroy flag")
 # Only the start of a line counts: a plan indents values, and a provisioner's output has a prefix.
 _ADDRESS = r'[\w.-]+(?:\[(?:"(?:[^"\\]|\\.)*"|\d+)\][\w.-]*)*'
-_STEP = re.compile(rf"{_ADDRESS}(?: \(deposed object \w+\))?: (Destroying|Refreshing state|Reading)\.\.\.")
+_STEP = re.compile(
+    rf"{_ADDRESS}(?: \(deposed object \w+\))?: (Destroying|Refreshing(?: state)?|Reading)\.\.\."
+)
 _HEADING = re.compile(r"(Error|Warning): (.*)")
 _WITH = re.compile(r"  with (.+),")
 _ON = re.compile(r"  on .+ line \d+(?:, in (.+))?:")
 _PROTECTED = re.compile(rf"Resource (?:instance )?({_ADDRESS}) has (?:lifecycle\.)?prevent_destroy")
-_LONGEST_DETAIL = 2000
+_LONGEST_DETAIL = 2000  # and the longest summary, on which patterns are tried
 
 
 @dataclass
@@ -81,7 +83,7 @@ class Stream:
         text = line[2:] if line.startswith("│") else line
         if (heading := _HEADING.match(text)) and not self._box_has_heading:
             self._box_has_heading = None if self._box_has_heading is None else True
-            self._error = Error(heading[2].strip()) if heading[1] == "Error" else None
+            self._error = Error(heading[2].strip()[:_LONGEST_DETAIL]) if heading[1] == "Error" else None
             self._transcript.errors += filter(None, [self._error])
         elif not self._hear_step(line) and self._error:
             _add_line(self._error, text)
