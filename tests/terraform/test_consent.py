@@ -159,6 +159,19 @@ def test_a_protected_database_outlives_an_opt_in(sim, cli, terraform, run, monke
     assert (name in ids_left(run), "eks:cluster" in kinds_left(run)) == (True, False)
 
 
+@pytest.mark.parametrize(("kind", "ours"), [("aws_s3_bucket", "s3:bucket"), ("aws_vpc", "ec2:vpc")])
+def test_what_only_terraform_names_is_held_without_finish_too(
+    sim, cli, terraform, run, monkeypatch, kind, ours
+):
+    worlds.bucket(run, objects=1)
+    protect(kind, flag="var.keep")
+    terraform.on_destroy = lambda: meets_protection(f"module.eks.{kind}.this")
+
+    assert cli("destroy", "--", "-auto-approve").code == 1
+    clear_tomorrow(sim, cli, monkeypatch, "--delete-data", "buckets")
+    assert kinds_left(run) & {"s3:bucket", "ec2:vpc", "eks:cluster", "kms:key"} == {ours}
+
+
 def test_a_protected_cluster_is_unblocked_and_then_held(sim, cli, terraform, run):
     protect("aws_eks_cluster")
     run.fail_nodegroup()
@@ -198,13 +211,29 @@ def test_what_takes_no_tags_is_held_through_what_it_needs(
 def test_a_denied_tag_is_told_with_the_command_that_writes_it(sim, cli, terraform, run):
     protect("aws_vpc")
     sim.faults.add("resourcegroupstaggingapi", "TagResources", "deny")
+    sim.faults.add("ec2", "CreateTags", "deny")
     terraform.on_destroy = lambda: NO_HELM
 
     result = destroy(cli)
 
-    assert (result.code, held(run), operations(sim)) == (1, set(), ["TagResources"])
-    assert any("Could not put a hold" in one and "AccessDenied" in one for one in result.report["warnings"])
+    assert (result.code, held(run), operations(sim)) == (1, set(), ["TagResources", "CreateTags"])
+    assert any("Could not put a hold" in one and "Unauthorized" in one for one in result.report["warnings"])
     assert "tag-resources" in result.report["next_command"] and run.vpc_id in result.report["next_command"]
+
+
+def test_terraforms_own_rights_are_enough_to_place_a_hold(sim, cli, terraform, run):
+    worlds.database(run, protected=False)
+    worlds.secret(run)
+    worlds.repository(run)
+    types = ("vpc", "eks_cluster", "kms_key", "cloudwatch_log_group", "db_instance")
+    protect(*(f"aws_{one}" for one in (*types, "secretsmanager_secret", "ecr_repository")))
+    sim.faults.add("resourcegroupstaggingapi", "TagResources", "deny")
+    terraform.on_destroy = lambda: NO_VARIABLE
+
+    result = destroy(cli)
+
+    services = {"ec2", "eks", "kms", "logs", "rds", "secretsmanager", "ecr"}
+    assert ({one.kind.partition(":")[0] for one in held(run)}, result.report["warnings"]) == (services, [])
 
 
 def test_a_persons_hold_is_not_overwritten(cli, terraform, run):

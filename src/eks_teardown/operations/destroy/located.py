@@ -43,9 +43,13 @@ class Located:
         return self.instance.get("id") if is_ec2s and _EC2_ID.fullmatch(self.instance.get("id")) else ""
 
     @property
+    def service(self) -> str:
+        return "".join(self.arn.split(":")[2:3])
+
+    @property
     def tagging_region(self) -> str:
         """The tagging API lists what has no region in one region only."""
-        is_global = self.arn.partition(":")[2].partition(":")[2].startswith(_GLOBAL)
+        is_global = self.service in _GLOBAL
         return HOME_REGIONS.get(self.place.partition, self.place.region) if is_global else self.place.region
 
 

@@ -3,10 +3,11 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws.calls import Aws, unless_gone
+from eks_teardown.aws.calls import Aws, is_denied, unless_gone
 from eks_teardown.errors import BadInput
 from eks_teardown.operations.destroy.located import Located
 from eks_teardown.operations.destroy.tag_reads import in_batches
@@ -33,12 +34,36 @@ def write_tag(aws: Aws, one: Located, key: str, value: str) -> None:
             on_group = {"ResourceId": name, "ResourceType": "auto-scaling-group", "PropagateAtLaunch": False}
             aws.call("autoscaling", "create_or_update_tags", region=one.place.region, Tags=[tag | on_group])
         else:
-            call = {"ResourceARNList": [one.arn], "Tags": {key: value}}
-            reply = aws.call("resourcegroupstaggingapi", "tag_resources", region=one.tagging_region, **call)
-            for failure in reply.get("FailedResourcesMap", {}).values():  # it answers 200 all the same
-                error = {"Code": failure.get("ErrorCode", ""), "Message": failure.get("ErrorMessage", "")}
-                status = {"HTTPStatusCode": failure.get("StatusCode", 0)}
-                raise ClientError({"Error": error, "ResponseMetadata": status}, "TagResources")
+            try:
+                _by_tagging_api(aws, one, key, value)
+            except ClientError as error:
+                if not (is_denied(error) and (own := _own_call(one, key, value))):
+                    raise
+                aws.call(one.service, own[0], region=one.place.region, **own[1])
+
+
+def _by_tagging_api(aws: Aws, one: Located, key: str, value: str) -> None:
+    call = {"ResourceARNList": [one.arn], "Tags": {key: value}}
+    reply = aws.call("resourcegroupstaggingapi", "tag_resources", region=one.tagging_region, **call)
+    for failure in reply.get("FailedResourcesMap", {}).values():  # it answers 200 all the same
+        error = {"Code": failure.get("ErrorCode", ""), "Message": failure.get("ErrorMessage", "")}
+        status = {"HTTPStatusCode": failure.get("StatusCode", 0)}
+        raise ClientError({"Error": error, "ResponseMetadata": status}, "TagResources")
+
+
+def _own_call(one: Located, key: str, value: str) -> tuple[str, dict[str, Any]] | None:
+    """Return the call by which Terraform tags it. A role with Terraform's rights may lack the tagging API."""
+    tags = [{"Key": key, "Value": value}]
+    calls: dict[str, tuple[str, dict[str, Any]]] = {
+        "ec2": ("create_tags", {"Resources": [one.ec2_id], "Tags": tags}),
+        "ecr": ("tag_resource", {"resourceArn": one.arn, "tags": tags}),
+        "eks": ("tag_resource", {"resourceArn": one.arn, "tags": {key: value}}),
+        "kms": ("tag_resource", {"KeyId": one.arn, "Tags": [{"TagKey": key, "TagValue": value}]}),
+        "logs": ("tag_resource", {"resourceArn": one.arn, "tags": {key: value}}),
+        "rds": ("add_tags_to_resource", {"ResourceName": one.arn, "Tags": tags}),
+        "secretsmanager": ("tag_resource", {"SecretId": one.arn, "Tags": tags}),
+    }
+    return None if one.service == "ec2" and not one.ec2_id else calls.get(one.service)
 
 
 def command_to_tag(one: Located, key: str, value: str) -> str:
