@@ -79,6 +79,14 @@ def test_a_hold_that_has_lapsed_or_that_only_the_state_remembers_stops_nothing(s
     assert destroy(cli).code == 0
 
 
+@pytest.mark.parametrize(("args", "code"), [(["-target=module.app"], 0), ([], 3)])
+def test_last_weeks_hold_has_lapsed_on_a_network_that_outlives_each_run(sim, cli, terraform, run, args, code):
+    run.thing("ec2:vpc", run.vpc_id).tags[HOLD] = format_time(sim.clock.now() - timedelta(days=7))
+    terraform.on_destroy = lambda: (0, "Destroy complete!\n", "")
+
+    assert cli("destroy", "--", "-auto-approve", *args).code == code
+
+
 @pytest.mark.parametrize("times", [7, None])
 @pytest.mark.parametrize("throttled", [("eks", "DescribeCluster"), ("eks", "*"), ("*", "*")])
 def test_a_throttled_read_is_never_no_hold(sim, cli, terraform, run, database, throttled, times):
@@ -151,8 +159,3 @@ def test_a_good_night_needs_no_refresh_and_few_calls(sim, cli, terraform, run):
 
     assert (destroy(cli).code, len(terraform.commands)) == (0, 2)
     assert len(calls) < len(run.state), [call.operation for call in calls]
-    print(
-        [call.operation for call in calls],
-        len([c for c in sim.calls[before:] if c.caller == "product"]),
-        len(run.state),
-    )

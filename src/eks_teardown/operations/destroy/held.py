@@ -90,7 +90,9 @@ def _refresh(root: Root, instances: list[StateResource]) -> Refresh:
 
 def _objection(root: Root, tags: Mapping[Located, Tags]) -> Verdict | None:
     marks, now = Marks("", root.config.tags), root.clock.now()
-    began = min(filter(None, (one.created for one in root.state.instances)), default=None)
+    # What a narrowed destroy spares may be far older than all that the state dates.
+    dates = () if root.is_narrowed else (one.created for one in root.state.instances)
+    began = min(filter(None, dates), default=None)
     in_force = {one: _in_force(marks, its, now, one.instance.created or began) for one, its in tags.items()}
     holds = {one: _hold_on(one.instance, its, root.declared) for one, its in in_force.items() if its}
     holds = {one: hold for one, hold in holds.items() if stops_terraform(hold, root.is_narrowed)}
