@@ -70,6 +70,9 @@ def test_what_surely_has_it(files, blocks):
     [
         ({"main.tf": block("var.keep")}, "aws_vpc.a is an expression"),
         ({"main.tf": block() + "hunter2 }"}, "main.tf could not be parsed"),
+        ({"main.tf": block() + "# padding\n" * 60_000}, "main.tf is too large to parse"),
+        ({"main.tf": block() + f"x = {'[' * 3000}{']' * 3000}\n"}, "main.tf could not be parsed"),
+        ({"main.tf.json": AS_JSON.replace('"x"', "[" * 10**5)}, "main.tf.json could not be parsed"),
         (REMOTE, "the module m is not installed"),
         ({"main.tf": call("m", "./gone")}, "gone cannot be read"),
         ({"main.tf": call("m", "./") + call("n", "./")}, "in a circle"),

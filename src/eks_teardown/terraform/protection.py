@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from eks_teardown.terraform.document import MAX_MODULE_DEPTH
+from eks_teardown.terraform.document import MAX_BYTES, MAX_MODULE_DEPTH
 
 _FLAG = "prevent_destroy"
+_LONGEST_HCL = 500_000  # its parser reads about 50 KB a second
 _INDEX = re.compile(r'\[("([^"\\]|\\.)*"|\d+)\]')
 _FILE = re.compile(r"(?P<stem>[^.].*)\.(?P<language>tf|tofu)(?P<json>\.json)?")
 _CALLS_A_MODULE = re.compile(r'\bmodule(\s+["\w]|"\s*:)')
@@ -178,14 +180,19 @@ def _files(folder: Path) -> list[Path]:
 
 def _text(file: Path) -> str:
     try:
+        if file.stat().st_size > MAX_BYTES:
+            raise _Unreadable(f"{file} is too large to read")
         return file.read_text("utf-8-sig", errors="replace")
     except OSError as error:
         raise _Unreadable(f"{file} cannot be read ({error.strerror})") from None
 
 
+@lru_cache(maxsize=256)  # a root may call one module many times
 def _parsed(file: Path, text: str) -> dict[str, Any]:
     import hcl2  # late, as a good night never needs it
 
+    if file.suffix != ".json" and len(text) > _LONGEST_HCL:
+        raise _Unreadable(f"{file} is too large to parse")
     plain = hcl2.SerializationOptions(with_comments=False, explicit_blocks=False, strip_string_quotes=True)
     try:
         if file.suffix == ".json":
