@@ -29,9 +29,8 @@ def bearers_for(
     values = {value for one in instances for value in (one.get("attributes") or {}).values() if _is_id(value)}
     named = [one for one in others if is_item(one.type) or one.type == "aws_eks_cluster"]
     depends_on = {address for one in instances for address in one.get("dependencies") or ()}
-    return [one for one in named if values & {one.get("id"), one.get("arn")}] or [
-        one for one in named if block_of(one.address) in depends_on
-    ]
+    wholes = [one for one in named if values & {one.get("id"), one.get("arn")}]
+    return wholes or [one for one in named if block_of(one.address) in depends_on]
 
 
 def _is_id(value: object) -> bool:

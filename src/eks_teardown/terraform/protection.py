@@ -207,9 +207,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, list[Any]] = {}
     for key, value in pairs:
         found.setdefault(key, []).append(value)
-    return {
-        key: values[0]
-        if len(values) == 1
-        else [{name: one} for value in values for name, one in _pairs(value)]
-        for key, values in found.items()
-    }
+    return {key: _as_one(values) for key, values in found.items()}
+
+
+def _as_one(values: list[Any]) -> Any:
+    return [{name: one} for value in values for name, one in _pairs(value)] if values[1:] else values[0]

@@ -28,9 +28,7 @@ class Refresh:
     def why_it_may_miss_one(self) -> str:
         if not self.is_complete:
             return "Terraform's refresh failed too"
-        return (
-            "the provider's ignore_tags hides a hold from Terraform's refresh" if self.ignores_holds else ""
-        )
+        return "the provider's ignore_tags hides a hold from Terraform's refresh" * self.ignores_holds
 
 
 def refresh_in(shown: bytes, is_complete: bool, keys: TagKeys, environment: Mapping[str, str]) -> Refresh:

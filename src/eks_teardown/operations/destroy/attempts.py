@@ -13,7 +13,7 @@ from eks_teardown.operations.destroy.protected import Holding
 from eks_teardown.operations.destroy.root import Root
 from eks_teardown.operations.destroy.target import Target
 from eks_teardown.operations.listener import Listener
-from eks_teardown.policy.destroy.consent import Failure, How, why_no_consent
+from eks_teardown.policy.destroy.consent import How, why_no_consent
 from eks_teardown.policy.verdict.outcome import Verdict
 from eks_teardown.terraform.program import Attempt
 from eks_teardown.terraform.protection import Protection
@@ -43,9 +43,8 @@ class Destroy:
         if objection := self._objection():
             report = self._endings.refused(objection, "Terraform was not started.")
         else:
-            for (
-                target
-            ) in self.targets:  # only now: a state that is refused must not replace one that was noted
+            # Only now: a state that is refused must not replace one that was noted.
+            for target in self.targets:
                 with self.root.setbacks.trying_to("save the state's identifiers for a later `run --state`"):
                     target.save_state()
             self.listener.before_writes()
@@ -133,7 +132,7 @@ class Destroy:
         return any(deleted)
 
     def _why_no_consent(self) -> str:
-        failures: list[Failure] = [attempt.failure for attempt in self._failed if attempt.failure]
+        failures = [attempt.failure for attempt in self._failed if attempt.failure]
         saved = self._protection.in_words if self._cannot_succeed else ""
         return why_no_consent(failures, self._protection.in_words, saved)
 

@@ -134,9 +134,8 @@ class Endings:
 
     def _pulled_again(self) -> State:
         recorded = [target.request.state for target in self.targets]
-        if len(self.root.state.clusters) > 1 or any(
-            one and (one.stores or one.unchecked) for one in recorded
-        ):
+        goes_by_its_word = any(one and (one.stores or one.unchecked) for one in recorded)
+        if goes_by_its_word or len(self.root.state.clusters) > 1:
             with self.root.setbacks.trying_to("read the state again"):  # then all that was noted still counts
                 state = note_state(self.root.program, self.root.config)
                 for target in self.targets:

@@ -72,10 +72,7 @@ def _from_services(root: Root, resources: list[Located]) -> Answers:
     cluster = root.cluster_name
     answers = ask_services(aws, resources, root.config, cluster, root.clock.now())
     for pause in PAUSES:
-        again = [
-            one for one, error in answers.items() if isinstance(error, Exception) and is_throttled(error)
-        ]
-        if again:
+        if again := [one for one, answer in answers.items() if is_throttled(answer)]:
             root.clock.sleep(root.poll or pause)
             answers |= ask_services(aws, again, root.config, cluster, root.clock.now())
     return answers
@@ -137,6 +134,5 @@ def _in_force(marks: Marks, tags: Tags, now: datetime, born: datetime | None) ->
 def _names(resources: list[Located]) -> str:
     first = min(resources, key=lambda one: one.instance.type != _CLUSTER).instance
     name = first.get("id") if first.type == _CLUSTER else f"{first.address} ({first.get('id')})"
-    return clip(printable(name), _LONGEST_NAME) + (
-        f" or any of {len(resources) - 1} more" if resources[1:] else ""
-    )
+    others = f" or any of {len(resources) - 1} more" if resources[1:] else ""
+    return clip(printable(name), _LONGEST_NAME) + others

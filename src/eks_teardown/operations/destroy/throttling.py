@@ -13,7 +13,7 @@ T = TypeVar("T")
 PAUSES = (5.0, 15.0, 30.0)
 
 
-def is_throttled(error: BaseException) -> bool:
+def is_throttled(error: object) -> bool:
     """True also for a fault of AWS's own, and for a sign-in that failed on either."""
     cause = error.__context__ if isinstance(error, BadInput) else error
     return isinstance(cause, ClientError) and is_passing(cause)
