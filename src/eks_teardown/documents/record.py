@@ -170,3 +170,8 @@ class Record:
             self.triggers.remove(known)
         self.triggers.append(replace(trigger, look=trigger.look or self.looks + 1))
         return True
+
+
+def blank_record(request: Request, place: Place, now: datetime) -> Record:
+    """Return the record for a read that belongs to no execution."""
+    return Record(execution="", request=request, place=place, started=now, deadline=now, triggers=[])

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from eks_teardown.aws.calls import Aws
 from eks_teardown.config import Config
-from eks_teardown.documents.record import Record
+from eks_teardown.documents.record import blank_record
 from eks_teardown.documents.request import Request
 from eks_teardown.model import CLUSTER, Outcome, Survey, split_ref
 from eks_teardown.policy.facts.state import StateProof
@@ -13,7 +13,7 @@ from eks_teardown.resources.reader import Reader
 
 
 def objection_to_state(request: Request, aws: Aws, config: Config, now: datetime) -> Verdict | None:
-    record = Record(execution="", request=request, place=aws.place, started=now, deadline=now, triggers=[])
+    record = blank_record(request, aws.place, now)
     reader = Reader(aws, config, record)
     known = {kind.name for kind in reader.every_kind} & {split_ref(named)[0] for named in request.managed}
     resources = {resource.ref: resource for kind in (CLUSTER, *sorted(known)) for resource in reader.of(kind)}

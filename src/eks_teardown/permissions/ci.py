@@ -61,9 +61,7 @@ def ci_statements(
         statements.append(
             _to_hold(_TAGGING, config, {f"aws:ResourceTag/{config.tags.mark}": config.clusters})
         )
-        # `check --clear` obeys a deployed stack's pause and signs of life.
-        tables = [place.arn("dynamodb", f"table/{STACK_NAME}*")]
-        statements.append(statement("Allow", ["dynamodb:GetItem"], tables))
+        statements.append(_to_read_the_table(place))
     if machine:
         statements.append(statement("Allow", ["states:StartExecution"], [machine]))
         executions = f"{machine.replace(':stateMachine:', ':execution:')}:*"
@@ -87,5 +85,9 @@ def _to_hold(
 
 def read_only_statements(config: Config, place: Place) -> list[Statement]:
     """For `scan`, `plan` and `check`, of any cluster."""
-    life = statement("Allow", ["dynamodb:GetItem"], [place.arn("dynamodb", f"table/{STACK_NAME}*")])
-    return [*reads_of("verify", config, place), *reads_of(SCHEDULE, config, place), life]
+    return [*reads_of("verify", config, place), *reads_of(SCHEDULE, config, place), _to_read_the_table(place)]
+
+
+def _to_read_the_table(place: Place) -> Statement:
+    """Commands obey a deployed stack's pause and signs of life."""
+    return statement("Allow", ["dynamodb:GetItem"], [place.arn("dynamodb", f"table/{STACK_NAME}*")])

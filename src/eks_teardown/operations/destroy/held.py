@@ -12,7 +12,7 @@ from eks_teardown.operations.destroy.tag_reads import Answers, ask_services, ask
 from eks_teardown.operations.destroy.tag_writes import command_to_untag
 from eks_teardown.operations.destroy.throttling import PAUSES, is_throttled
 from eks_teardown.policy.destroy.holds import Hold, causes_of, stops_terraform
-from eks_teardown.policy.rules.gate import why_kept
+from eks_teardown.policy.rules.gate import why_held
 from eks_teardown.policy.verdict.outcome import Verdict
 from eks_teardown.reporting.text import clip, counted, printable
 from eks_teardown.tags.marks import Marks, Tags
@@ -110,7 +110,7 @@ def _refusal(holds: dict[Located, Hold], tags: Mapping[Located, Tags]) -> Verdic
     first = min(holds, key=lambda one: (holds[one].is_ours, not holds[one].is_on_cluster))
     key, value = next(iter(tags[first].items()))
     held, name = printable(f"held by the tag {key}={value}"), _names([first])
-    reason = why_kept(name, held, "") if holds[first].is_on_cluster else f"{name} is {held}."
+    reason = why_held(name, held) if holds[first].is_on_cluster else f"{name} is {held}."
     command = command_to_untag({one: tags[one] for one in holds})
     if len(holds) > 1:
         reason += f" The state has {counted(len(holds), 'held resource')}."

@@ -9,7 +9,7 @@ from functools import partial
 
 from eks_teardown.aws.calls import AWS_ERRORS, Aws, is_gone, unless_gone
 from eks_teardown.config import Config
-from eks_teardown.documents.record import Record
+from eks_teardown.documents.record import blank_record
 from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.errors import BadInput
 from eks_teardown.operations.destroy.located import Located
@@ -41,9 +41,7 @@ def ask_services(aws: Aws, resources: list[Located], config: Config, cluster: st
             trigger=Trigger(source=Source.OPERATOR),
             managed={one.reference: "" for one in here if one.reference},
         )
-        record = Record(
-            execution="", request=request, place=there.place, started=now, deadline=now, triggers=[]
-        )
+        record = blank_record(request, there.place, now)
         questions += _questions(
             _Direct(there, _reading_tags(config), record, Marks(cluster, config.tags)), here
         )

@@ -67,12 +67,12 @@ def unmarked_cluster(cluster: Resource, case: Case) -> Refusal | None:
 def held_cluster(cluster: Resource, case: Case) -> Refusal | None:
     """The cluster is held, and no other run's leftovers are due."""
     hold = case.hold_on(cluster)
-    return Refusal(why_kept(case.name, hold, ""), is_for_a_hold=True) if hold else None
+    return Refusal(why_held(case.name, hold), is_for_a_hold=True) if hold else None
 
 
 def protected_cluster(cluster: Resource, case: Case) -> Refusal | None:
     """The cluster has deletion protection."""
-    return Refusal(why_kept(case.name, "", cluster.protected)) if cluster.protected else None
+    return Refusal(f"{case.name} has {cluster.protected}.") if cluster.protected else None
 
 
 def unmarked_leftovers(case: Case, found: bool) -> Refusal | None:
@@ -112,10 +112,8 @@ def why_unmarked(marks: Marks, tags: Tags) -> str:
     return "" if marks.borne_by(tags) else f"{marks.cluster} is not tagged with the mark {_mark(marks)}."
 
 
-def why_kept(cluster: str, hold: str, protection: str) -> str:
-    if hold:
-        return f"{cluster} is {hold}, and its whole run with it."
-    return f"{cluster} has {protection}." if protection else ""
+def why_held(cluster: str, hold: str) -> str:
+    return f"{cluster} is {hold}, and its whole run with it."
 
 
 def _mark(marks: Marks) -> str:

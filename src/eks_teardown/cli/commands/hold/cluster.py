@@ -12,7 +12,7 @@ from eks_teardown.cli.output import Output
 from eks_teardown.cli.outside import Outside
 from eks_teardown.cli.refusals import refuse_elsewhere
 from eks_teardown.config import Config
-from eks_teardown.documents.record import Record
+from eks_teardown.documents.record import blank_record
 from eks_teardown.model import CLUSTER, Outcome, Resource, ref
 from eks_teardown.operations.deployed_stack import explained
 from eks_teardown.reporting.terminal import Page
@@ -54,7 +54,7 @@ def find_cluster(
     output.announce(aws.place)
     refuse_elsewhere(request, aws, config, output)
     now = outside.clock.now()
-    record = Record(execution="", request=request, place=aws.place, started=now, deadline=now, triggers=[])
+    record = blank_record(request, aws.place, now)
     reader = Reader(aws, config, record)
     with explained("read it", "cluster"):
         resource = reader.read(ref(CLUSTER, request.cluster))
