@@ -33,7 +33,8 @@ class Product:
             **config,
         }
         self.records = Records(MemoryBlobs())
-        self.aws = Aws(sim.session() if botocore else sim.direct_session(), Place(sim.account, REGION))
+        session = sim.session() if botocore else sim.direct_session()
+        self.aws = Aws(session, Place(sim.account, REGION), clock=sim.clock)
         self._executions = count()
 
     def run(self, name=NAME, *, run=None, unblock=False, dry_run=False, timeout=None, **request):

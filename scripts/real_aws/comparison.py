@@ -58,7 +58,9 @@ def account_in(sim, region="us-east-1", *, botocore=False):
             )
 
     sim.before_call(fail_later)
-    return Aws((sim.session if botocore else sim.direct_session)(region), Place(sim.account, region))
+    return Aws(
+        (sim.session if botocore else sim.direct_session)(region), Place(sim.account, region), clock=sim.clock
+    )
 
 
 def simulated(name):

@@ -3,6 +3,7 @@
 import json
 
 from eks_teardown.cli.commands.doctor.history import recent_calls
+
 from eks_teardown.cli.commands.doctor.trigger import as_delivered, why_unread
 from eks_teardown.config import Config
 from eks_teardown.model import Power

@@ -6,6 +6,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from eks_teardown.evidence import Evidence
+
 # A resource's kind and id, as `ref` joins them.
 Ref = str
 
@@ -257,6 +259,7 @@ class Survey:
     resources: Mapping[Ref, Resource]
     blind_spots: tuple[BlindSpot, ...] = ()
     unasked: tuple[str, ...] = ()  # extra checks that failed, as in a region that is closed to us
+    evidence: Evidence = field(default_factory=Evidence)
 
     @property
     def saw_whole_region(self) -> bool:

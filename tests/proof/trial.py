@@ -272,7 +272,9 @@ class Trial(ExitStack):
     def _context(self, caller, dry_run):
         store = self.stores[caller]
         return Context(
-            aws=Aws(self.sim.direct_session(caller=caller), Place(self.sim.account, REGION)),
+            aws=Aws(
+                self.sim.direct_session(caller=caller), Place(self.sim.account, REGION), clock=self.sim.clock
+            ),
             config=config_from(self.settings),
             records=Records(MemoryBlobs(under=store) if dry_run else store),
             unattended=caller == DEPLOYED,

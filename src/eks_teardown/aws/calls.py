@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
+from datetime import timedelta
 from fnmatch import fnmatchcase
 from threading import Lock
 from typing import Any, TypeVar
@@ -14,7 +15,9 @@ from botocore.exceptions import BotoCoreError, ClientError
 from botocore.parsers import ResponseParserError
 
 from eks_teardown.aws.guarded import Guard, GuardedClient
+from eks_teardown.aws.pace import Pace
 from eks_teardown.values.names import Place
+from eks_teardown.values.times import Clock, SystemClock
 
 T = TypeVar("T")
 WORKERS = 32  # reads side by side, wherever time is real
@@ -26,6 +29,7 @@ CLIENT_CONFIG = Config(
     max_pool_connections=WORKERS,
     user_agent_extra="eks-teardown",
 )
+_HISTORY_GAP = timedelta(seconds=0.55)  # CloudTrail allows an account two lookups a second in each region
 _DENIED = ("AccessDenied", "UnauthorizedOperation", "AuthorizationError", "ForbiddenException")
 _BUSY = ("DependencyViolation", "InUse", "DeleteConflict", "InProgress", "IncorrectState", "AuthFailure")
 _TRANSIENT = ("Throttl", "TooManyRequests", "RequestLimitExceeded", "ConcurrentModification", "Aborted")
@@ -48,11 +52,15 @@ class Aws:
         guard: Guard | None = None,
         workers: int = 1,
         before_attempt: Callable[..., None] | None = None,
+        clock: Clock | None = None,
+        caller: str = "",
     ) -> None:
         """One worker makes the same calls in the same order each time. `before_attempt` may raise."""
         self.session = session
         self.place = place
         self.workers = workers
+        self.clock = clock or SystemClock()
+        self.caller = caller  # our own ARN, if it may be something that a run has marked
         self._guard, self._before_attempt = guard, before_attempt
         self._clients: dict[tuple[str, str], Any] = {}
         self._lock = Lock()  # a session is not thread-safe, though its clients are
@@ -68,6 +76,8 @@ class Aws:
         with self._lock:
             if key not in self._clients:
                 client = self.session.client(service, region_name=key[1], config=CLIENT_CONFIG)
+                if service == "cloudtrail":
+                    client.meta.events.register("request-created", Pace(self.clock, _HISTORY_GAP).wait)
                 if self._before_attempt:
                     client.meta.events.register("request-created", self._before_attempt)
                 self._clients[key] = GuardedClient(client, *key, self._guard) if self._guard else client

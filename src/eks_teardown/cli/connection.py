@@ -48,6 +48,8 @@ def connect(
         Place(parse_account(account), chosen, partition),
         guard,
         WORKERS if outside.in_real_time else 1,
+        clock=outside.clock,
+        caller=caller["Arn"],
     )
 
 

@@ -49,7 +49,7 @@ def current() -> Runtime:
 
 
 def build(settings: Settings, session: Any, clock: Clock, log: TextIO, workers: int = 1) -> Runtime:
-    aws = Aws(session, settings.place, workers=workers)
+    aws = Aws(session, settings.place, workers=workers, clock=clock)
     leases = Leases(Table(aws, settings.table, clock))
     context = Context(
         aws=aws,
@@ -61,7 +61,9 @@ def build(settings: Settings, session: Any, clock: Clock, log: TextIO, workers: 
         max_steps=MAX_STEPS,
     )
     limit = TimeLimit()
-    timed_aws = Aws(session, settings.place, workers=workers, before_attempt=limit.refuse_if_late)
+    timed_aws = Aws(
+        session, settings.place, workers=workers, before_attempt=limit.refuse_if_late, clock=clock
+    )
     return Runtime(settings, context, log, leases, limit, timed_aws)
 
 

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from eks_teardown.documents.report import Moment, Report
 from eks_teardown.documents.request import Request, Trigger
+from eks_teardown.evidence import Event
 from eks_teardown.model import Issue, Outcome, Ref, Resource, ref
 from eks_teardown.values.names import Place
 
@@ -107,6 +108,16 @@ def _latest(first: dict[str, datetime], second: dict[str, datetime]) -> dict[str
     return {run: max(at, first.get(run, at)) for run, at in (first | second).items()}
 
 
+@dataclass(frozen=True)
+class Answer:
+    """What history said to one question."""
+
+    at: datetime
+    events: list[Event]
+    gap: str = ""  # why there may be more
+    try_again: bool = False  # at the next read
+
+
 @dataclass(kw_only=True)
 class Record:
     format: int = FORMAT
@@ -138,6 +149,9 @@ class Record:
     blind: dict[str, int] = field(default_factory=dict)  # for each kind, the last read that failed
     tied_unseen: set[Ref] = field(default_factory=set)  # what a tied resource named while such a read failed
     unasked: tuple[str, ...] = ()  # extra checks that were denied, in any read
+    recalled: dict[str, Answer] = field(default_factory=dict)  # by question
+    history_gap: str = ""  # why history first failed to answer in full
+    history_denied: str = ""
     entries: dict[str, Entry] = field(default_factory=dict)
     issues: list[Issue] = field(default_factory=list)
 

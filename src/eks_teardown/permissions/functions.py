@@ -1,5 +1,6 @@
 """What each function may do to the account's resources. The stack adds its own bucket, topic and logs."""
 
+from eks_teardown.aws import history
 from eks_teardown.config import Config
 from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Power
 from eks_teardown.permissions.documents import Statement, statement
@@ -29,7 +30,7 @@ def reads_of(function: str, config: Config, place: Place) -> list[Statement]:
         of_eks = ("eks:ListClusters", "eks:DescribeCluster", "eks:ListNodegroups", "eks:DescribeNodegroup")
         return [statement("Allow", [*of_eks, *marked_names.READS], ["*"])]
     if function in READING:
-        actions = (action for kind in kinds().values() for action in kind.reads)
+        actions = [history.READ, *(action for kind in kinds().values() for action in kind.reads)]
         return [statement("Allow", actions, ["*"]), *opt_in_reads(config, place)]
     return []
 

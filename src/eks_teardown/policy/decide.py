@@ -7,7 +7,7 @@ from eks_teardown.documents.record import Record
 from eks_teardown.model import CLUSTER, Ref, Survey
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.proof import proofs_in
-from eks_teardown.policy.history import copy_of, note_plan, note_survey
+from eks_teardown.policy.noting import copy_of, note_plan, note_survey
 from eks_teardown.policy.order import steps_for
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.rules.gate import refusal_in

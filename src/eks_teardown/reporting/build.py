@@ -157,6 +157,8 @@ def _warnings(plan: Plan, names: Names) -> list[str]:
     )
     warnings += (f"Another region could not be read, which kept nothing: {spot.error}" for spot in unread)
     warnings += case.record.unasked
+    if gap := case.record.history_gap:
+        warnings.append(f"CloudTrail's history could not be read in full, so we decided without it: {gap}")
     sharing = (neighbour_in_words(other, case) for other in sharing_the_mark_here(case))
     warnings += (f"Only what is surely this cluster's goes, beside {other}." for other in sharing)
     return warnings

@@ -8,9 +8,12 @@ from threading import get_ident
 from typing import Any, TypeVar, cast
 
 from eks_teardown.aws.calls import Aws
+from eks_teardown.aws.history import Question
 from eks_teardown.config import Config
 from eks_teardown.documents.record import Record
+from eks_teardown.evidence import Event
 from eks_teardown.model import CLUSTER, STACK, BlindSpot, Ref, Resource, ref, split_ref
+from eks_teardown.resources.recall import Recall
 from eks_teardown.tags.marks import Marks, Tags, marks_for
 
 T = TypeVar("T")
@@ -25,6 +28,7 @@ class Lookup(ABC):
         self.unasked: list[str] = []
         self.for_cluster = False  # it serves a stage that comes before the sweep
         self._marks = marks
+        self._recall = Recall(aws, record, (config.tags.mark, config.tags.run))
         self._answers: dict[str, tuple[int, Future[Any]]] = {}  # with the thread that asks AWS
 
     @abstractmethod
@@ -74,6 +78,19 @@ class Lookup(ABC):
     def own_cluster(self) -> Resource | None:
         """The cluster as it is, or else as the record has it."""
         return next(iter(self.of(CLUSTER)), self.record.known_cluster)
+
+    @property
+    def now(self) -> datetime:
+        return self.aws.clock.now()
+
+    def recall(self, question: Question) -> list[Event]:
+        """Returns history's successful calls, the newest first. If history fails, the report says so."""
+        return self.once(f"recall {question}", lambda: self._recall.answer(question).events)
+
+    @property
+    def history_gap(self) -> str:
+        """Why history could not answer all that this read has asked so far."""
+        return self._recall.gap
 
     def items(self, service: str, operation: str, key: str, **params: Any) -> list[Any]:
         """A listing, fetched once however many kinds need it."""

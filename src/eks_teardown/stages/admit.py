@@ -9,8 +9,8 @@ from eks_teardown.documents.record import Record
 from eks_teardown.documents.request import Request, Source
 from eks_teardown.model import NODEGROUP, Outcome, Survey
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.history import close_part_read
 from eks_teardown.policy.inheritance import forget_cluster, inherit
+from eks_teardown.policy.noting import close_part_read
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.rules.gate import refusal_by_name
 from eks_teardown.policy.verdict.outcome import Verdict

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from eks_teardown.documents.record import Record, Watch
 from eks_teardown.model import Ref, ref
 from eks_teardown.policy.decide import decide
-from eks_teardown.policy.history import note_cluster_gone
 from eks_teardown.policy.names.collisions import names_barred
+from eks_teardown.policy.noting import note_cluster_gone
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.verdict.outcome import blind_spots_of
 from eks_teardown.resources.eks.cluster import log_groups_of

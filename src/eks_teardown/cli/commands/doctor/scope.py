@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from eks_teardown.aws.calls import AWS_ERRORS, Aws, is_gone, unless_gone
+from eks_teardown.aws.history import calls_to_eks
 from eks_teardown.cli.commands.doctor.check import Check, failed, passed, unknown, warned
-from eks_teardown.cli.commands.doctor.history import recent_calls
 from eks_teardown.config import Config, Pipeline
 from eks_teardown.model import Power
 from eks_teardown.permissions.fence import exact_names
@@ -46,7 +46,7 @@ class Clusters:
     def _created(self) -> dict[str, Item]:
         found: dict[str, Item] = {}
         for aws in self.regions:
-            for record in recent_calls(aws, "CreateCluster"):
+            for record in calls_to_eks(aws, "CreateCluster"):
                 given = record.get("requestParameters") or {}
                 if name := given.get("name") or given.get("clusterName"):
                     found.setdefault(name, {"name": name, "tags": given.get("tags")})

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from eks_teardown.aws.calls import Aws
+from eks_teardown.aws.history import calls_to_eks
 from eks_teardown.cli.commands.doctor.check import (
     DEPLOY,
     REBUILD,
@@ -16,7 +17,6 @@ from eks_teardown.cli.commands.doctor.check import (
     passed,
     unless_deleted,
 )
-from eks_teardown.cli.commands.doctor.history import recent_calls
 from eks_teardown.cli.commands.doctor.parts import Parts
 from eks_teardown.errors import BadInput
 from eks_teardown.reporting.text import counted
@@ -42,7 +42,7 @@ def check_trigger(parts: Parts) -> Iterator[Check]:
 
 def _against_history(parts: Parts, rule: str) -> Check:
     aws, own_roles = parts.aws, set(parts.of_type("IAM::Role").values())
-    calls = recent_calls(aws, "DeleteCluster")
+    calls = calls_to_eks(aws, "DeleteCluster")
     refusals = (record for record in calls if _is_refusal(record) and _role_of(record) not in own_roles)
     records = list(islice(refusals, _MOST_TESTED))
     if not records:

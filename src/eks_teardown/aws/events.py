@@ -1,0 +1,121 @@
+"""Taking from one of CloudTrail's records the few fields that we use."""
+
+from collections.abc import Collection, Mapping
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import unquote
+
+from eks_teardown.evidence import Actor, ClusterRecord, Event
+
+Json = Mapping[str, Any]
+_NAMING = (
+    "name",
+    "clusterName",
+    "nodegroupName",
+    "addonName",
+    "resourceArn",
+    "logGroupName",
+    "roleArn",
+    "dBInstanceIdentifier",
+    "targetDBInstanceIdentifier",
+    "dBClusterIdentifier",
+)
+_NEW_IDS = {"CreateSecurityGroup": "groupId", "AllocateAddress": "allocationId"}
+_LONGEST = 2048  # an ARN
+
+
+def event_in(record: Json, our_tags: Collection[str] = ()) -> Event | None:
+    """Returns None if the record is malformed."""
+    try:
+        return _event(record, our_tags)
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError, OSError):
+        return None
+
+
+def actor_named(arn: str) -> Actor:
+    """Takes the ARN of a role, a user or a role's session."""
+    head, is_a_session, rest = arn.partition(":assumed-role/")
+    if not is_a_session:
+        return Actor(arn)
+    role, _, session = rest.partition("/")
+    return Actor(f"{head.replace(':sts:', ':iam:')}:role/{role}", session)
+
+
+def _event(record: Json, our_tags: Collection[str]) -> Event:
+    request, response = record.get("requestParameters") or {}, record.get("responseElements") or {}
+    name, service = _text(record["eventName"]), _text(record["eventSource"]).partition(".")[0]
+    cluster = response.get("cluster") if service == "eks" else None
+    named = [unquote(request[key]) for key in _NAMING if isinstance(request.get(key), str)]
+    named += (one.get("ResourceName") for one in record.get("Resources") or ())
+    tags = _tags_in(cluster or request)
+    return Event(
+        time=_time(record["eventTime"]),
+        name=name,
+        service=service,
+        actor=_actor(record),
+        about=_texts(*named),
+        made=_new_id(name, response) if service == "ec2" else "",
+        tags={_text(key): _text(value) if key in our_tags else "" for key, value in tags.items()},
+        error=_text(record.get("errorCode")),
+        cluster=_cluster(cluster) if cluster else None,
+    )
+
+
+def _actor(record: Json) -> Actor:
+    identity = record["userIdentity"]
+    context = identity.get("sessionContext") or {}
+    federation = context.get("webIdFederationData") or {}
+    provider = _text(identity.get("identityProvider") or federation.get("federatedProvider"))
+    named = actor_named(_text(identity.get("arn")))
+    return Actor(
+        arn=named.arn,
+        session=named.session,
+        service=_text(identity.get("invokedBy")),
+        issuer=provider.rpartition(":oidc-provider/")[2],
+        in_console=record.get("sessionCredentialFromConsole") == "true",
+    )
+
+
+def _new_id(operation: str, response: Json) -> str:
+    """CreateVpc answers with `vpc.vpcId`, and most of EC2's creates likewise."""
+    if operation in _NEW_IDS:
+        return _text(response.get(_NEW_IDS[operation]))
+    noun = operation.removeprefix("Create")
+    key = noun[:1].lower() + noun[1:]
+    return _text((response.get(key) or {}).get(f"{key}Id")) if noun != operation else ""
+
+
+def _tags_in(body: Json) -> Json:
+    tags = body.get("tags") or {}
+    return tags if isinstance(tags, dict) else {pair.get("key"): pair.get("value") for pair in tags}
+
+
+def _cluster(item: Json) -> ClusterRecord:
+    network = item.get("resourcesVpcConfig") or {}
+    groups = (*(network.get("securityGroupIds") or ()), network.get("clusterSecurityGroupId"))
+    issuer = ((item.get("identity") or {}).get("oidc") or {}).get("issuer")
+    return ClusterRecord(
+        created=_time(item["createdAt"]),
+        vpc=_text(network.get("vpcId")),
+        subnets=_texts(*(network.get("subnetIds") or ())),
+        security_groups=_texts(*groups),
+        roles=_texts(item.get("roleArn"), (item.get("computeConfig") or {}).get("nodeRoleArn")),
+        keys=_texts(*(one["provider"]["keyArn"] for one in item.get("encryptionConfig") or ())),
+        issuer=_text(issuer).removeprefix("https://"),
+    )
+
+
+def _time(value: Any) -> datetime:
+    """EKS gives Unix seconds, and CloudTrail's own fields ISO 8601."""
+    if not isinstance(value, str):
+        return datetime.fromtimestamp(value, UTC)
+    time = datetime.fromisoformat(value)
+    return time.replace(tzinfo=time.tzinfo or UTC)
+
+
+def _text(value: object) -> str:
+    return value[:_LONGEST] if isinstance(value, str) else ""
+
+
+def _texts(*values: object) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(_text, values))))

@@ -1,0 +1,111 @@
+"""What AWS's own records say of who made and used a resource. A record that is missing means nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+_SAME_MOMENT = timedelta(seconds=2)
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Who made a call."""
+
+    arn: str = ""  # of the role or user. Empty if AWS itself made the call
+    session: str = ""
+    service: str = ""  # that made the call, for itself or for that role or user
+    issuer: str = ""  # of the web identity, as a pod or a CI job has one
+    in_console: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.arn.rpartition("/")[2]
+
+    @property
+    def role(self) -> str:
+        return self.name if ":role/" in self.arn else ""
+
+    @property
+    def is_aws(self) -> bool:
+        return not (self.arn or self.issuer) or self.role.startswith("AWSServiceRoleFor")
+
+    @property
+    def is_person(self) -> bool:
+        """A scanner or a CI job may have an IAM user too, so that alone does not show a person."""
+        has_an_address = "@" in (self.session if self.role else self.name)
+        is_signed_in = self.in_console or self.role.startswith("AWSReservedSSO_")
+        return not self.is_aws and (is_signed_in or has_an_address or self.arn.endswith(":root"))
+
+    def __str__(self) -> str:
+        if self.role:
+            return f"the role {self.role}" + (f" (session {self.session})" if self.session else "")
+        if self.arn:
+            return "the account's root user" if self.arn.endswith(":root") else f"the user {self.name}"
+        return f"a web identity of {self.issuer}" if self.issuer else self.service or "AWS"
+
+
+@dataclass(frozen=True)
+class ClusterRecord:
+    """A cluster, as the answer to its create or delete describes it."""
+
+    created: datetime
+    vpc: str = ""
+    subnets: tuple[str, ...] = ()
+    security_groups: tuple[str, ...] = ()
+    roles: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
+    issuer: str = ""
+
+
+@dataclass(frozen=True)
+class Event:
+    """The little that we keep of one of CloudTrail's records, which can hold secrets."""
+
+    time: datetime
+    name: str
+    service: str
+    actor: Actor
+    about: tuple[str, ...] = ()  # the names, ids and ARNs that the call mentions
+    made: str = ""  # the id that AWS gave to what it created
+    tags: Mapping[str, str] = field(default_factory=dict)  # that it gave. Only our own keep their values
+    error: str = ""
+    cluster: ClusterRecord | None = None
+
+
+@dataclass(frozen=True)
+class KnownCluster:
+    """A cluster that has had the name."""
+
+    created: datetime
+    uses: tuple[str, ...]  # as `model.ref` writes them
+    vpc: str = ""
+    issuer: str = ""
+    run: str | None = None
+    creator: Actor | None = None
+    deleted: datetime | None = None  # when that was asked for
+
+
+@dataclass(frozen=True)
+class Use:
+    """When a role or key was last used."""
+
+    time: datetime
+    by: tuple[Actor, ...] = ()  # who used it lately, the latest first, as far as history shows
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each mapping is by the resource's reference."""
+
+    caller: Actor | None = None  # we ourselves
+    clusters: tuple[KnownCluster, ...] = ()  # the newest first
+    made: Mapping[str, Event] = field(default_factory=dict)  # the call that created it
+    mentioned: Mapping[str, Event] = field(default_factory=dict)  # a call from before the cluster's run
+    used: Mapping[str, Use] = field(default_factory=dict)
+    use_unread: Mapping[str, str] = field(default_factory=dict)  # why its last use could not be read
+    gap: str = ""  # why history could not answer all that it was asked
+
+    def creator_of(self, created: datetime | None) -> Actor | None:
+        """Returns who made the cluster that was created at this time."""
+        same = (one for one in self.clusters if created and abs(one.created - created) < _SAME_MOMENT)
+        return next((one.creator for one in same if one.creator), None)
