@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ..cloud import Json, Region, Thing
 from ..errors import AwsError
+from . import log_streams
 from .registry import answers, drop_tags, pick
 
 logs = answers("logs")
@@ -33,12 +34,13 @@ def keep_writing(aws: Region, writer: Thing, name: str, is_on: Callable[[], bool
         if not writer.gone and is_on():
             with aws.cloud.owned_by(writer.owner):
                 group = ensure_group(aws, name)
+            log_streams.start_writing(aws, group, writer)
             group.when_gone.append(lambda: aws.later(aws.durations.log_group_return, write))
 
     def flush() -> None:
         delays = {"soon": aws.durations.log_group_return, "late": aws.durations.log_group_late_return}
         if is_on() and (delay := delays.get(aws.switches.log_group_returns)) is not None:
-            aws.later(delay, lambda: ensure_group(aws, name))
+            aws.later(delay, lambda: log_streams.write_last_lines(aws, ensure_group(aws, name), writer))
 
     write()
     writer.when_gone.append(flush)
@@ -62,7 +64,37 @@ def describe_log_groups(aws: Region, params: Json) -> Json:
     groups = [group for group in aws.all(LOG_GROUP) if group.id.startswith(prefix) and part in group.id]
     if wanted := params.get("logGroupIdentifiers"):
         groups = [group for group in groups if group.id in wanted or group.arn in wanted]
-    return {"logGroups": [group.data for group in sorted(groups, key=lambda group: group.id)]}
+    return {"logGroups": [_shown(aws, group) for group in sorted(groups, key=lambda group: group.id)]}
+
+
+def _shown(aws: Region, group: Thing) -> Json:
+    return {**group.data, "storedBytes": group.data["storedBytes"] + log_streams.stored_bytes(aws, group)}
+
+
+@logs
+def describe_log_streams(aws: Region, params: Json) -> Json:
+    group, prefix = _group(aws, params), params.get("logStreamNamePrefix", "")
+    by_time = params.get("orderBy") == "LastEventTime"
+    if prefix and by_time:
+        raise AwsError(
+            "InvalidParameterException", "Cannot order by LastEventTime with a logStreamNamePrefix."
+        )
+    streams = (one for one in log_streams.streams_in(group) if one.name.startswith(prefix))
+    shown = [log_streams.shown(aws, group, stream) for stream in streams]
+    order = "lastEventTimestamp" if by_time else "logStreamName"
+    return {"logStreams": sorted(shown, key=lambda one: one[order], reverse=params.get("descending", False))}
+
+
+@logs
+def put_subscription_filter(aws: Region, params: Json) -> None:
+    made = pick(params, "logGroupName", "filterName", "filterPattern", "destinationArn")
+    made["creationTime"] = log_streams.milliseconds(aws.now())
+    _group(aws, params).notes.setdefault("subscriptions", {})[params["filterName"]] = made
+
+
+@logs
+def describe_subscription_filters(aws: Region, params: Json) -> Json:
+    return {"subscriptionFilters": list(_group(aws, params).notes.get("subscriptions", {}).values())}
 
 
 @answers("logs", "put_retention_policy", "put_log_group_deletion_protection", "associate_kms_key")

@@ -44,6 +44,7 @@ from .extras import (
 )
 from .impolite import hand_tagged, misnamed_balancer, restored_volume
 from .lingering import ebs_snapshot, lambda_interface
+from .log_groups import old_cluster_logs, old_logs, subscription, tidy_log_group
 from .network import Network, add_guardduty, dhcp_options, shared_network
 from .run import Run
 from .stores import bucket, event_rule, foreign_bucket, queue, with_data
@@ -114,6 +115,8 @@ __all__ = [
     "mount_target",
     "names_taken",
     "nightly",
+    "old_cluster_logs",
+    "old_logs",
     "orphan_interface",
     "own_peering",
     "parameter",
@@ -134,7 +137,9 @@ __all__ = [
     "self_managed_group",
     "set_status",
     "shared_network",
+    "subscription",
     "suspend_terminate",
+    "tidy_log_group",
     "transit_attachment",
     "trunk_and_branch",
     "try_deleting",

@@ -44,9 +44,13 @@ def apply(
     iam_suffix: str = "",
     interface_endpoints: int = 1,
     nodegroups: bool = True,
+    own_log_group: bool = True,
     cluster: dict[str, Any] | None = None,
 ) -> Run:
-    """`iam_suffix` lets a twin in another region have roles of its own; `cluster` goes to CreateCluster."""
+    """`iam_suffix` lets a twin in another region have roles of its own; `cluster` goes to CreateCluster.
+
+    Without `own_log_group`, the root leaves it to EKS to create the group that the cluster logs to.
+    """
     tags = {"eks-teardown:cluster": name, "eks-teardown:run": "100"} if tags is None else tags
     run = Run(sim, region, dict(tags), name=name, prefix=prefix or name.removesuffix("-eks"))
     with run.owning():
@@ -57,7 +61,10 @@ def apply(
             with going_on(run):
                 _flow_log(run, iam_suffix)
         _security_groups(run)
-        _key_and_logs(run)
+        _key(run)
+        if own_log_group:
+            with going_on(run):
+                run.log_group = run.create_log_group(f"/aws/eks/{run.name}/cluster")
         _roles(run, name + iam_suffix)
         # Whole seconds pass, so that "created before the cluster" holds at any precision.
         sim.clock.sleep(2)
@@ -71,7 +78,12 @@ def apply(
 
 
 def names_taken(
-    sim: Simulator, name: str = DEFAULT_NAME, *, prefix: str | None = None, region: str = DEFAULT_REGION
+    sim: Simulator,
+    name: str = DEFAULT_NAME,
+    *,
+    prefix: str | None = None,
+    region: str = DEFAULT_REGION,
+    own_log_group: bool = True,
 ) -> list[str]:
     """The names on which the next apply would fail."""
     prefix, iam, aws = prefix or name.removesuffix("-eks"), sim.cloud.region(GLOBAL), sim.cloud.region(region)
@@ -79,7 +91,8 @@ def names_taken(
     wanted = (
         (aws, "eks:cluster", "name", [name]),
         (aws, "kms:alias", "AliasName", [f"alias/eks/{name}"]),
-        (aws, "logs:log-group", "logGroupName", [f"/aws/eks/{name}/cluster", f"/aws/vpc-flow-log/{prefix}"]),
+        (aws, "logs:log-group", "logGroupName", [f"/aws/eks/{name}/cluster"] if own_log_group else []),
+        (aws, "logs:log-group", "logGroupName", [f"/aws/vpc-flow-log/{prefix}"]),
         (aws, "ec2:launch-template", "LaunchTemplateName", [f"{name}-node"]),
         (aws, "cloudformation:stack", "StackName", [f"eksctl-{name}-cluster"]),
         (aws, "rds:subgrp", "DBSubnetGroupName", [f"{prefix}-db"]),
@@ -149,15 +162,13 @@ def _security_groups(run: Run) -> None:
         )
 
 
-def _key_and_logs(run: Run) -> None:
+def _key(run: Run) -> None:
     kms, tags = run.client("kms"), [{"TagKey": key, "TagValue": value} for key, value in run.tags.items()]
     key = kms.create_key(Description=f"Secrets of {run.name}", Tags=tags)["KeyMetadata"]
     run.key_id, run.key_arn = run.manage("kms:key", key["KeyId"]), key["Arn"]
     with going_on(run):
         kms.create_alias(AliasName=f"alias/eks/{run.name}", TargetKeyId=run.key_id)
         run.alias = run.manage("kms:alias", f"alias/eks/{run.name}")
-    with going_on(run):
-        run.log_group = run.create_log_group(f"/aws/eks/{run.name}/cluster")
 
 
 def _roles(run: Run, stem: str) -> None:

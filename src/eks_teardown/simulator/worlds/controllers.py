@@ -1,12 +1,13 @@
 """What controllers and AWS add to a cluster. None of it bears the run's tags, only claims of its own."""
 
 from ..cloud import Thing
-from ..services import autoscaling, logs
+from ..services import autoscaling, log_streams, logs
 from ..services.ec2 import instances, interfaces, security_groups, templates
 from ..services.ec2.kinds import INSTANCE, TEMPLATE, VOLUME
 from ..services.iam.profiles import new_profile
 from ..services.registry import tag_list
 from .builder import allow
+from .log_groups import INSIGHTS_LOGS
 from .run import Run
 
 
@@ -175,11 +176,13 @@ def self_managed_group(run: Run, size: int = 3) -> str:
 
 
 def container_insights(run: Run) -> list[str]:
-    streams = ("application", "dataplane", "host", "performance")
+    """The agent creates the groups that are missing, and writes for as long as the cluster stands."""
     with run.owning():
-        return [
-            logs.ensure_group(run.aws, f"/aws/containerinsights/{run.name}/{stream}").id for stream in streams
-        ]
+        groups = [logs.ensure_group(run.aws, f"/aws/containerinsights/{run.name}/{x}") for x in INSIGHTS_LOGS]
+    if cluster := run.aws.find("eks:cluster", run.name):
+        for group in groups:
+            log_streams.start_writing(run.aws, group, cluster)
+    return [group.id for group in groups]
 
 
 def csi_volume(run: Run, size: int = 100, *, names_cluster: bool = True) -> str:

@@ -65,8 +65,7 @@ def create_cluster(aws: Region, params: Json) -> Json:
         setup.get("enabled") and setup.get("types")
         for setup in params.get("logging", {}).get("clusterLogging", [])
     ):
-        _keep_logging(aws, cluster)
-        cluster.when_gone.append(lambda: _flush_last_logs(aws, name))
+        logs.keep_writing(aws, cluster, f"/aws/eks/{name}/cluster")
     family.pass_through(aws, cluster, "CREATING", aws.durations.cluster_create)
     return {"cluster": show(cluster)}
 
@@ -86,20 +85,6 @@ def _remove_own_things(aws: Region, cluster: Thing, group: Thing, cards: list[Th
     # EKS tries once, and says nothing if it fails.
     if not security_groups.is_held(aws, group):
         aws.remove(group)
-
-
-def _keep_logging(aws: Region, cluster: Thing) -> None:
-    if not cluster.gone:
-        with aws.cloud.owned_by(cluster.owner):
-            group = logs.ensure_group(aws, f"/aws/eks/{cluster.id}/cluster")
-        delay = aws.durations.log_group_return
-        group.when_gone.append(lambda: aws.later(delay, lambda: _keep_logging(aws, cluster)))
-
-
-def _flush_last_logs(aws: Region, name: str) -> None:
-    delays = {"soon": aws.durations.log_group_return, "late": aws.durations.log_group_late_return}
-    if (delay := delays.get(aws.switches.log_group_returns)) is not None:
-        aws.later(delay, lambda: logs.ensure_group(aws, f"/aws/eks/{name}/cluster"))
 
 
 @eks
