@@ -32,15 +32,18 @@ def pytest_collection_finish():
 
 def pytest_terminal_summary(terminalreporter):
     """How the soak's random worlds ended: safety is cheap for a tool that refuses to work."""
-    by_sort = defaultdict(Counter)
+    by_sort, totals = defaultdict(Counter), defaultdict(Counter)
     for report in terminalreporter.stats.get("passed", ()):
         if endings := dict(report.user_properties).get("endings"):
             by_sort[endings["sort"]].update(endings["counts"])
-    if by_sort:
-        by_sort["all"] = sum(by_sort.values(), Counter())
-    for sort, counts in by_sort.items():
-        shares = (f"{count / counts.total():.0%} {ending}" for ending, count in sorted(counts.items()))
-        terminalreporter.write_line(f"{sort}: {counts.total()} worlds, {', '.join(shares)}")
+            totals[f"all {endings['family']}"].update(endings["counts"])
+    if totals:
+        totals["all"] = sum(totals.values(), Counter())
+    for sort, counts in (*sorted(by_sort.items()), *totals.items()):
+        clean = {how: count / counts.total() for how, count in sorted(counts.items()) if how != "not clean"}
+        ways = ", ".join(f"{share:.0%} {how.removeprefix('clean ')}" for how, share in clean.items())
+        share = f"{sum(clean.values()):.1%} end clean"
+        terminalreporter.write_line(f"{sort}: {counts.total()} worlds, {share} ({ways or 'none'})")
 
 
 @pytest.fixture(autouse=True)

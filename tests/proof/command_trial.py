@@ -42,7 +42,8 @@ class Result:
     @property
     def was_disturbed(self):
         """It was killed, or met a stale answer, a denial, or more failures than an SDK gets past."""
-        here = [call for call in self.calls if call.region == REGION or "Denied" not in str(call.error_code)]
+        calls = (call for call in self.calls if call.service != "cloudtrail")  # it must do without history
+        here = [call for call in calls if call.region == REGION or "Denied" not in str(call.error_code)]
         failures = (list(row) for failed, row in groupby(here, lambda call: call.met_a_fault) if failed)
         has_failed = any(len(row) > TRIES_THAT_GET_THROUGH or any(map(_is_denied, row)) for row in failures)
         return self.code is None or self.met_a_stale_read or has_failed

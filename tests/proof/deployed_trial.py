@@ -205,7 +205,7 @@ class DeployedTrial(Trial):
         earlier = len(self.sim.calls)
         with suppress(FunctionFailed):
             self.stack.invoke("schedule", {}, run=False)
-            calls = self.sim.calls[earlier:]
+            calls = [call for call in self.sim.calls[earlier:] if call.service != "cloudtrail"]
             is_sound = not any(call.error_code or call.stale_since for call in calls)
             if is_sound and any(call.operation == "DescribeCluster" for call in calls):
                 self._last_sound_tick = signal.at

@@ -109,7 +109,10 @@ FUNCTIONS = (
 CALLS_IN = (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 20, 50, 80)  # how far a function gets before a blow
 # These leave what nobody may repair, or bring a log group back after the watch has ended.
 _BEYOND_REPAIR = (("missing_dependency", "fails_forever"), ("log_group_returns", "late"))
-MOVES = [move for s in Switches.each_moved() for move in s.moved().items() if move not in _BEYOND_REPAIR]
+_ALL_MOVES = [move for s in Switches.each_moved() for move in s.moved().items() if move not in _BEYOND_REPAIR]
+# A longer list would change what every seed draws, so `weather.py` moves the switches after this one.
+_DRAWN = _ALL_MOVES.index(("lost_replies", True)) + 1
+MOVES, MORE_MOVES = _ALL_MOVES[:_DRAWN], _ALL_MOVES[_DRAWN:]
 
 
 @dataclass(frozen=True)
@@ -137,6 +140,7 @@ class Story:
     commands: bool = False  # nothing is deployed, and all goes through the command line
     spoke: bool = False  # the root makes a second cluster
     protects: tuple = ()  # a kind of which one has prevent_destroy, and whether in the "root" or a "module"
+    history: str = "answers"  # or "denied", "down" or "flaky". Switches make it late and partial
 
 
 def _some(options, most):

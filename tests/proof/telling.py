@@ -32,6 +32,7 @@ def told(story):
         options["bucket_names"] = ["*-data", "*-bucket"]  # a neighbour's too: names are no excuse
     with stage(Switches(**story.switches), **options) as trial:
         trial.skew = story.skew
+        trial.spoil_history(story.history)
         telling = teller(trial, story)
         trial.start(telling.events())
         trial.play()

@@ -6,6 +6,7 @@ from hypothesis import note
 from tests.proof import stories
 from tests.proof.drawing import FIRST_SEED, for_each_drawn
 from tests.proof.telling import told
+from tests.proof.weather import in_some_weather
 
 # For each sort of world: how many in `make test`, for how many seeds in `make soak`, and how many for each.
 SORTS = {
@@ -38,7 +39,8 @@ def explore(sort, number, worlds, replay):
 
     def holds(story):
         note(f"Seed {number}. Replay with: {replay}")
-        result = told(story)
+        result = told(story := in_some_weather(story))
+        note(f"As told: {story}")
         assert result.violations == []
         endings[result.ending] += 1
 
@@ -55,4 +57,5 @@ def test_a_few_random_worlds_break_no_invariant(sort):
 @pytest.mark.parametrize(("sort", "number"), SOAK)
 def test_no_random_world_breaks_an_invariant(sort, number, record_property):
     endings = explore(sort, number, SORTS[sort][3], f"make replay SEED={number}")
-    record_property("endings", {"sort": sort, "counts": dict(endings)})
+    family = "with things that last" if sort.startswith("lasting") else "with nothing that lasts"
+    record_property("endings", {"sort": sort, "family": family, "counts": dict(endings)})

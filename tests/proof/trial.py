@@ -5,7 +5,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
-from itertools import count
+from itertools import count, cycle
 from unittest.mock import patch
 
 from botocore.exceptions import ClientError
@@ -107,6 +107,7 @@ class Trial(ExitStack):
         self.repeat_step = False  # set during a step, to have it run again with the same input
         self._poll, self._actors, self._numbers = poll, [], count()
         self._dying = self._running = None
+        self._history = "answers"
         self.sim.before_call(self._die)
         self.sim.under_tag_condition(DEPLOYED)
 
@@ -171,6 +172,14 @@ class Trial(ExitStack):
     def mute(self, times):
         self.undelivered = times
 
+    def spoil_history(self, how):
+        """For good, as nothing that was promised may wait for it."""
+        self._history = how
+        if how != "answers":
+            strikes = cycle([True] * 12 + [False] * 3 if how == "flaky" else [True])
+            kind = {"denied": "deny", "down": "error500", "flaky": "throttle"}[how]
+            self.sim.faults.add("cloudtrail", "LookupEvents", kind, when=lambda _call: next(strikes))
+
     def kill(self, after_calls=0):
         self._dying = after_calls
 
@@ -197,6 +206,7 @@ class Trial(ExitStack):
 
     def calm(self):
         self.sim.faults.clear()
+        self.spoil_history(self._history)
         self.undelivered = 0
         # A deleted cluster that shows once more is a stale read too.
         for thing in self.sim.cloud.region(REGION).departed.values():
