@@ -11,7 +11,9 @@ from .registry import answers, drop_tags, pick
 
 functions = answers("lambda")
 FUNCTION = "lambda:function"
+MAPPING = "lambda:event-source-mapping"
 removed_by(FUNCTION, "delete_function", "FunctionName")
+removed_by(MAPPING, "delete_event_source_mapping", "UUID")
 SETTINGS = (
     "FunctionName",
     "Role",
@@ -33,6 +35,17 @@ def _get(aws: Region, params: Json) -> Thing:
     if function := aws.find(FUNCTION, name):
         return function
     raise AwsError("ResourceNotFoundException", f"Function not found: {name}", 404)
+
+
+def _mapping(aws: Region, id: str) -> Thing:
+    if mapping := aws.find(MAPPING, id):
+        return mapping
+    raise AwsError("ResourceNotFoundException", "The resource you requested does not exist.", 404)
+
+
+def _tagged(aws: Region, params: Json) -> Thing:
+    _, is_mapping, id = params["Resource"].partition(":event-source-mapping:")
+    return _mapping(aws, id) if is_mapping else _get(aws, params)
 
 
 def let_go(aws: Region, interface: Thing, role: Thing, seconds: float) -> None:
@@ -81,11 +94,13 @@ def create_function(aws: Region, params: Json) -> Json:
     }
     data |= {"PackageType": "Zip", "LastModified": aws.now().strftime("%Y-%m-%dT%H:%M:%S.000+0000")}
     data["LoggingConfig"] = {"LogGroup": f"/aws/lambda/{name}", **params.get("LoggingConfig", {})}
-    data |= pick(params, *SETTINGS)
+    data |= pick(params, *SETTINGS, "FileSystemConfigs")
+    if image := params["Code"].get("ImageUri"):
+        data["PackageType"] = "Image"
     if subnets := [SUBNET.get(aws, id) for id in network.get("SubnetIds", ())]:
         data["VpcConfig"] = {**network, "VpcId": subnets[0].data["VpcId"]}
     function = aws.add(FUNCTION, name, arn, data, params.get("Tags", {}))
-    function.memory["statements"] = {}
+    function.memory |= {"statements": {}, "image": image}
     for subnet in subnets:
         _connect(aws, function, role, subnet.id, network["SecurityGroupIds"])
     return data
@@ -103,6 +118,8 @@ def get_function(aws: Region, params: Json) -> Json:
         "RepositoryType": "S3",
         "Location": f"https://code.invalid/{function.id}?X-Amz-Signature=simulated",
     }
+    if image := function.memory["image"]:
+        code = {"RepositoryType": "ECR", "ImageUri": image}
     return {"Configuration": function.data, "Code": code, "Tags": function.tags or None}
 
 
@@ -121,13 +138,19 @@ def get_function_code_signing_config(aws: Region, params: Json) -> Json:
     return {"FunctionName": _get(aws, params).id, "CodeSigningConfigArn": ""}
 
 
+def _principal(given: str) -> Json | str:
+    if given.isdigit():
+        return {"AWS": f"arn:aws:iam::{given}:root"}
+    return given if given == "*" else {"AWS" if given.startswith("arn:") else "Service": given}
+
+
 @functions
 def add_permission(aws: Region, params: Json) -> Json:
     function, id = _get(aws, params), params["StatementId"]
     if id in function.memory["statements"]:
         raise AwsError("ResourceConflictException", f"The statement id ({id}) provided already exists.", 409)
     statement = {"Sid": id, "Effect": "Allow", "Action": params["Action"], "Resource": function.arn}
-    statement["Principal"] = {"Service": params["Principal"]}
+    statement["Principal"] = _principal(params["Principal"])
     if "SourceArn" in params:
         statement["Condition"] = {"ArnLike": {"AWS:SourceArn": params["SourceArn"]}}
     function.memory["statements"][id] = statement
@@ -148,12 +171,12 @@ def remove_permission(aws: Region, params: Json) -> None:
 
 @functions
 def list_tags(aws: Region, params: Json) -> Json:
-    return {"Tags": _get(aws, params).tags}
+    return {"Tags": _tagged(aws, params).tags}
 
 
 @answers("lambda", "tag_resource", "untag_resource")
 def change_tags(aws: Region, params: Json) -> None:
-    tags = _get(aws, params).tags
+    tags = _tagged(aws, params).tags
     tags.update(params.get("Tags", {}))
     drop_tags(tags, params.get("TagKeys", []))
 
@@ -161,3 +184,37 @@ def change_tags(aws: Region, params: Json) -> None:
 @functions
 def delete_function(aws: Region, params: Json) -> None:
     aws.remove(_get(aws, params))
+
+
+@functions
+def create_event_source_mapping(aws: Region, params: Json) -> Json:
+    """It outlives both its function and its source, and no second one can join the same two."""
+    ends = {"FunctionArn": _get(aws, params).arn, "EventSourceArn": params["EventSourceArn"]}
+    if there := aws.all(MAPPING, **ends):
+        message = f"An event source mapping already exists. Update or delete the one with UUID {there[0].id}"
+        raise AwsError("ResourceConflictException", message, 409)
+    id = aws.cloud.uuid()
+    arn = aws.arn("lambda", f"event-source-mapping:{id}")
+    data = {"UUID": id, "EventSourceMappingArn": arn, "LastModified": aws.now(), **ends}
+    data["State"] = "Enabled" if params.get("Enabled", True) else "Disabled"
+    return aws.add(MAPPING, id, arn, data, params.get("Tags", {})).data
+
+
+@functions
+def get_event_source_mapping(aws: Region, params: Json) -> Json:
+    return _mapping(aws, params["UUID"]).data
+
+
+@functions
+def list_event_source_mappings(aws: Region, params: Json) -> Json:
+    where = pick(params, "EventSourceArn")
+    if name := params.get("FunctionName"):
+        where["FunctionArn"] = aws.arn("lambda", f"function:{name.rpartition(':function:')[2]}")
+    return {"EventSourceMappings": [mapping.data for mapping in aws.all(MAPPING, **where)]}
+
+
+@functions
+def delete_event_source_mapping(aws: Region, params: Json) -> Json:
+    mapping = _mapping(aws, params["UUID"])
+    aws.remove(mapping)
+    return {**mapping.data, "State": "Deleting"}

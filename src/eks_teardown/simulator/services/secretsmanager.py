@@ -54,6 +54,22 @@ def describe_secret(aws: Region, params: Json) -> Json:
     return {**secret.data, **versions, "Tags": tag_list(secret.tags) or None}
 
 
+@secrets
+def list_secrets(aws: Region, params: Json) -> Json:
+    listed = (
+        s for s in aws.all(SECRET) if params.get("IncludePlannedDeletion") or "DeletedDate" not in s.data
+    )
+    return {"SecretList": [{**secret.data, "Tags": tag_list(secret.tags) or None} for secret in listed]}
+
+
+@secrets
+def rotate_secret(aws: Region, params: Json) -> Json:
+    """It only notes the function, as none runs here."""
+    secret = _secret(aws, params)
+    secret.data |= {"RotationEnabled": True, **pick(params, "RotationLambdaARN", "RotationRules")}
+    return pick(secret.data, "ARN", "Name")
+
+
 @amends("secretsmanager", "tag_resource", "untag_resource")
 def change_tags(aws: Region, params: Json) -> None:
     tags = _secret(aws, params).tags

@@ -73,6 +73,18 @@ def get_queue_attributes(aws: Region, params: Json) -> Json:
 
 
 @sqs
+def set_queue_attributes(aws: Region, params: Json) -> None:
+    moto_services.backend("sqs", aws.name).set_queue_attributes(_queue(aws, params).id, params["Attributes"])
+
+
+@sqs
+def list_dead_letter_source_queues(aws: Region, params: Json) -> Json:
+    target, held = _queue(aws, params).arn, moto_services.backend("sqs", aws.name).queues
+    policies = ((queue, held[queue.id].redrive_policy or {}) for queue in aws.all(QUEUE))
+    return {"queueUrls": [_url(queue) for queue, its in policies if its.get("deadLetterTargetArn") == target]}
+
+
+@sqs
 def list_queue_tags(aws: Region, params: Json) -> Json:
     return {"Tags": _queue(aws, params).tags or None}
 

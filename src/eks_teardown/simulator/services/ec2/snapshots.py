@@ -36,6 +36,19 @@ def delete_snapshot(aws: Region, params: Json) -> None:
 
 
 @ec2
+def modify_snapshot_attribute(aws: Region, params: Json) -> None:
+    notes, change = SNAPSHOT.get(aws, params["SnapshotId"]).notes, params["CreateVolumePermission"]
+    shares = (*notes.get("shares", ()), *change.get("Add", ()))
+    notes["shares"] = [one for one in shares if one not in change.get("Remove", ())]
+
+
+@ec2
+def describe_snapshot_attribute(aws: Region, params: Json) -> Json:
+    snapshot = SNAPSHOT.get(aws, params["SnapshotId"])
+    return {"SnapshotId": snapshot.id, "CreateVolumePermissions": snapshot.notes.get("shares", [])}
+
+
+@ec2
 def register_image(aws: Region, params: Json) -> Json:
     data = {"State": "available", "OwnerId": ACCOUNT, **pick(params, "Name", "BlockDeviceMappings")}
     return {"ImageId": IMAGE.create(aws, params, data).id}

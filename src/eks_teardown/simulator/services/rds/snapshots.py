@@ -80,6 +80,16 @@ def _answer_for(kind: Kind, stem: str, source: Kind, unique_field: str, busy_cod
         _refuse_bad_name(name)
         return {kind.noun: with_tags(aws, _take(aws, source.named_in(aws, params), name, "manual", tags))}
 
+    @answers("rds", f"describe_{stem}_attributes", f"modify_{stem}_attribute")
+    def share(aws: Region, params: Json) -> Json:
+        snapshot = kind.named_in(aws, params)
+        if "AttributeName" in params:
+            accounts = {*snapshot.notes.get("shares", ()), *params.get("ValuesToAdd", ())}
+            snapshot.notes["shares"] = sorted(accounts.difference(params.get("ValuesToRemove", ())))
+        restore = {"AttributeName": "restore", "AttributeValues": snapshot.notes.get("shares", [])}
+        result = {kind.id_field: snapshot.id, f"{kind.noun}Attributes": [restore]}
+        return {f"{kind.noun}AttributesResult": result}
+
     @answers("rds", f"delete_{stem}")
     def delete(aws: Region, params: Json) -> Json:
         snapshot = kind.named_in(aws, params)
