@@ -2,8 +2,7 @@
 
 import json
 
-from eks_teardown.cli.commands.doctor.history import recent_calls
-
+from eks_teardown.aws.history import calls_to_eks
 from eks_teardown.cli.commands.doctor.trigger import as_delivered, why_unread
 from eks_teardown.config import Config
 from eks_teardown.model import Power
@@ -18,7 +17,7 @@ def refusals_event(stack):
     """After EKS has refused to delete the cluster. CloudTrail takes minutes to show a call."""
 
     def newest():
-        failures = (one for one in recent_calls(stack.aws, "DeleteCluster") if one.get("errorCode"))
+        failures = (one for one in calls_to_eks(stack.aws, "DeleteCluster") if one.get("errorCode"))
         return next((one for one in failures if f'"{stack.name}"' in json.dumps(one)), None)
 
     is_recorded = stack.within(1200, newest)

@@ -7,7 +7,6 @@ import pytest
 
 from eks_teardown.config import parse_config
 from eks_teardown.simulator import worlds
-from eks_teardown.simulator.services import cloudtrail
 from eks_teardown.simulator.services.iam.simulation import simulate_principal_policy
 from eks_teardown.simulator.services.registry import HANDLERS
 from tests.cli.test_doctor import CONFIG
@@ -16,6 +15,13 @@ from tests.harness import HOLD, NAME
 
 FINISH = f'mode = "finish"\n{CONFIG}'
 ONLY_A_PATTERN = FINISH.partition("[[pipelines]]")[0]
+
+
+@pytest.fixture
+def leak(sim, leak):
+    """Its refusal has had the time to reach CloudTrail's history."""
+    sim.clock.sleep(sim.switches.history_delay)
+    return leak
 
 
 @pytest.fixture
@@ -67,14 +73,15 @@ def test_the_deployed_rule_is_what_a_recorded_refusal_is_tested_against(sim, lea
         ({"requestParameters": None}, "names no cluster"),
     ],
 )
-def test_a_refusal_that_aws_records_in_another_way_fails(sim, stack, check, monkeypatch, change, words):
+def test_a_refusal_that_aws_records_in_another_way_fails(sim, stack, check, change, words):
     record = {
         "eventSource": "eks.amazonaws.com",
         "eventName": "DeleteCluster",
         "errorCode": "ResourceInUseException",
         "responseElements": {"message": "Cluster has nodegroups attached"},
     }
-    monkeypatch.setitem(cloudtrail.HISTORIES, "DeleteCluster", lambda aws: [(aws.now(), record | change)])
+    sim.history.add("eks", "DeleteCluster", text=json.dumps(record | change))
+    sim.clock.sleep(300)
     _, status, detail = check("trigger")
     assert status == "failed" and words in detail
 
@@ -88,10 +95,12 @@ def test_our_own_refusals_and_those_past_90_days_are_none_on_record(sim, stack, 
     assert (code, status) == (0, "ok") and "no recent refused" in detail
 
 
-def test_a_long_history_is_read_only_so_far(sim, stack, check, monkeypatch):
-    monkeypatch.setitem(cloudtrail.HISTORIES, "DeleteCluster", lambda aws: [(aws.now(), {})] * 2000)
+def test_a_long_history_is_read_only_so_far(sim, stack, check):
+    sim.history.add("eks", "DeleteCluster", text="{}", times=2000)
+    sim.clock.sleep(300)
     assert check("trigger")[1] == "ok"
-    assert sum("DeleteCluster" in str(call.params) for call in calls_of(sim, "LookupEvents")) == 10
+    answered = [call for call in calls_of(sim, "LookupEvents") if not call.error_code]
+    assert sum("DeleteCluster" in str(call.params) for call in answered) == 10
 
 
 def test_each_role_is_asked_about_its_own_stage_and_a_denial_is_named(sim, leak, stack, check):

@@ -8,7 +8,7 @@ from botocore.exceptions import DataNotFoundError
 from botocore.loaders import Loader
 from botocore.model import ServiceModel
 
-from .cloud import Json
+from .calls import Json
 
 LOADER = Loader()
 

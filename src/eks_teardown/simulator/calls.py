@@ -1,9 +1,11 @@
 """One entry in the log of calls."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+Json = dict[str, Any]
+REPLY_LOST = "ConnectionClosed"
 READ_PREFIXES = (
     "Describe",
     "List",
@@ -28,11 +30,23 @@ class Call:
     region: str
     service: str
     operation: str
-    params: dict[str, Any]
+    params: Json
     error_code: str | None = None
     error_message: str | None = None
     met_a_fault: bool = False
     stale_since: datetime | None = None  # it was answered as things stood then
+    backstage: bool = False  # a world's builder made it, so it meets a fault only if that names the caller
+    reply: Json | None = field(default=None, repr=False)  # kept only for writes
+    event_id: str = ""  # of its record in CloudTrail
+
+    @property
+    def failed(self) -> bool:
+        """A call whose reply was lost did not."""
+        return self.error_code not in (None, REPLY_LOST)
+
+    @property
+    def recorded_in(self) -> str:
+        return "us-east-1" if self.service in ("iam", "route53") else self.region
 
     @property
     def is_write(self) -> bool:

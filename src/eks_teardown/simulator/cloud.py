@@ -9,18 +9,19 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from .calls import Call
+from .calls import Json as Json
 from .clock import Clock
 from .durations import Durations
+from .history.store import History
+from .identities import ACCOUNT as ACCOUNT
+from .identities import role_arn as role_arn
 from .switches import Switches
 from .tags import Tags
 
-ACCOUNT = "123456789012"
 GLOBAL = "global"
 REGIONS = ("us-east-1", "us-east-2", "us-west-1", "us-west-2", "eu-west-1", "eu-central-1")
 STILL_LISTED_SECONDS = 3600
 
-Json = dict[str, Any]
 Key = tuple[str, str, str]
 _SCALARS = {str, bool, int, datetime}
 
@@ -143,8 +144,7 @@ class Region:
 
 class Cloud:
     # Set by the gateway: (service, region, caller) gives a client, for services that call others.
-    connect: Callable[[str, str, str], Any]
-    calls: list[Call]  # the gateway's log, which CloudTrail's history is read from
+    connect: Callable[..., Any]
 
     def __init__(self, clock: Clock, switches: Switches, durations: Durations, seed: int) -> None:
         self.clock, self.switches, self.durations = clock, switches, durations
@@ -156,6 +156,7 @@ class Cloud:
         # Who truly made each thing. No API tells this; it is what tests judge a clean-up by.
         self.owner: object = None
         self.made: dict[object, list[Thing]] = defaultdict(list)
+        self.history = History(self, seed)
 
     def region(self, name: str) -> Region:
         if name not in self.regions:
@@ -176,8 +177,3 @@ class Cloud:
 
     def uuid(self) -> str:
         return str(uuid.UUID(int=self.random.getrandbits(128), version=4))
-
-
-def role_arn(caller: str) -> str:
-    """Each caller acts as the role of the same name."""
-    return f"arn:aws:iam::{ACCOUNT}:role/{caller}"

@@ -31,7 +31,7 @@ class Fault:
     def strikes(self, call: Call) -> bool:
         if not (fnmatchcase(call.service, self.service) and fnmatchcase(call.operation, self.operation)):
             return False
-        if call.caller != self.caller if self.caller else call.caller in BACKSTAGE_CALLERS:
+        if call.caller != self.caller if self.caller else call.backstage:
             return False
         if call.is_write and self.kind in ("stale_read", "short_pages"):
             return False

@@ -3,18 +3,19 @@
 import threading
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from botocore.exceptions import ClientError
 
 from .api_models import method_name, operation_names
-from .calls import Call
+from .calls import REPLY_LOST, Call
 from .cloud import GLOBAL, Cloud, Json, copy, role_arn
 from .errors import AwsError, ReplyLostError, denied
 from .faults import BACKSTAGE_CALLERS, Faults
 from .moto_services import errors_as_aws
 from .pages import Pages
-from .rate_limits import Ec2TokenBuckets
+from .rate_limits import Ec2TokenBuckets, LookupLimit
 from .services.registry import AMENDMENTS, GUARDS, HANDLERS, Handler
 
 NOT_FOUND_MARKS = ("NotFound", "NoSuchEntity", "ClientException", "NonExistentQueue")
@@ -28,13 +29,13 @@ class Gateway:
         self.pages = Pages()
         self.hooks: list[Callable[[Call], object]] = []
         self.token_buckets: Ec2TokenBuckets | None = None
+        self.lookup_limit: LookupLimit | None = LookupLimit()
         self.tag_conditioned_callers: set[str] = set()
         self._last_replies: dict[str, tuple[datetime, Any]] = {}
         self._by_token: dict[tuple[str, str, str], Json] = {}
         self._thread = threading.local()
         self.faults.add_background(cloud.switches)
-        cloud.calls = self.calls
-        cloud.connect = lambda service, region, caller: DirectClient(self, service, region, caller)
+        cloud.connect = partial(DirectClient, self)
 
     def call(
         self,
@@ -44,9 +45,12 @@ class Gateway:
         operation: str,
         params: Json,
         elsewhere: Callable[[Call], Any] | None = None,
+        *,
+        backstage: bool = False,
     ) -> Any:
         """Answer one attempt. `elsewhere` answers for a service that has no model here."""
         call = Call(self.cloud.clock.now(), caller, region, service, operation, copy(params))
+        call.backstage = backstage or caller in BACKSTAGE_CALLERS
         self._run_hooks(call)
         with self.cloud.clock.lock:
             if self.cloud.durations.call:
@@ -58,6 +62,8 @@ class Gateway:
             except AwsError as error:
                 call.error_code, call.error_message = error.code, error.message
                 raise
+            finally:
+                self.cloud.history.note(call)
 
     def dated(self, reply: Json) -> Json:
         """With the Date header that AWS puts on every reply."""
@@ -65,7 +71,10 @@ class Gateway:
         return reply
 
     def forget(self) -> None:
-        """Drop the log, old replies and open listings, which in a long run outweigh the account itself."""
+        """Drop the log, old replies and open listings, which in a long run outweigh the account.
+
+        CloudTrail's history stays.
+        """
         self.calls.clear()
         self._last_replies.clear()
         self.pages.listings.clear()
@@ -87,8 +96,10 @@ class Gateway:
         if fault and (error := fault.error(call)):
             call.met_a_fault = True
             raise error.with_traceback(None)
-        if self.token_buckets and call.service == "ec2" and call.caller not in BACKSTAGE_CALLERS:
+        if self.token_buckets and call.service == "ec2" and not call.backstage:
             self.token_buckets.take(call)
+        if self.lookup_limit and call.operation == "LookupEvents":
+            self.lookup_limit.take(call)
         if guard := GUARDS.get(call.service):
             guard(self.cloud.region(call.region), call.params)
         question = "" if call.is_write else f"{call.region} {call.service} {call.operation} {call.params}"
@@ -98,8 +109,10 @@ class Gateway:
         reply = elsewhere(call) if elsewhere else self._ask_once(call, short=kind == "short_pages")
         if question and not elsewhere:
             self._last_replies[question] = call.time, copy(reply)
+        if call.is_write and not call.error_code:
+            call.reply = _parsed(reply)
         if kind == "lose_reply":
-            call.error_code, call.met_a_fault = "ConnectionClosed", True
+            call.error_code, call.met_a_fault = REPLY_LOST, True
             raise ReplyLostError
         return reply
 
@@ -137,6 +150,12 @@ class Gateway:
         )
 
 
+def _parsed(reply: Any) -> Json | None:
+    """moto's reply comes alone, after its HTTP response, or on loopback only as bytes."""
+    parsed = reply[-1] if isinstance(reply, tuple) else reply
+    return copy(parsed) if isinstance(parsed, dict) else None
+
+
 def _handler(call: Call) -> Handler:
     method = method_name(call.operation)
     if handler := HANDLERS.get(call.service, {}).get(method):
@@ -149,8 +168,11 @@ def _handler(call: Call) -> Handler:
 class DirectClient:
     """Takes the calls of a boto3 client, without the cost of making one. It never retries."""
 
-    def __init__(self, gateway: Gateway, service: str, region: str, caller: str) -> None:
-        self._gateway, self._service, self._region, self._caller = gateway, service, region, caller
+    def __init__(
+        self, gateway: Gateway, service: str, region: str, caller: str, *, backstage: bool = False
+    ) -> None:
+        self._service = service
+        self._call = partial(gateway.call, caller, region, service, backstage=backstage)
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
         operation = operation_names(self._service).get(method)
@@ -159,7 +181,7 @@ class DirectClient:
 
         def send(**params: Any) -> Any:
             try:
-                return self._gateway.call(self._caller, self._region, self._service, operation, params)
+                return self._call(operation, params)
             except AwsError as error:
                 raise ClientError(error_reply(error), operation) from None
 

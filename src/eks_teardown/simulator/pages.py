@@ -16,6 +16,11 @@ DEFAULT_SIZES |= {"elb": 400, "elbv2": 400, "cloudtrail": 50}
 OPEN_LISTINGS = 512
 
 
+def _written(row: Any) -> Any:
+    """A row that is dear to write comes as a function, which is called only for its page."""
+    return row() if callable(row) else row
+
+
 class Pages:
     def __init__(self) -> None:
         self.largest: int | None = None
@@ -41,7 +46,7 @@ class Pages:
         end = start + min(size or len(rows), self.largest or len(rows))
         empty = short and not token
         for key in keys:
-            page[key] = [] if empty else [row for owner, row in rows[start:end] if owner == key]
+            page[key] = [] if empty else [_written(row) for owner, row in rows[start:end] if owner == key]
         more = empty or end < len(rows)
         if more:
             self._keep(name, rows)

@@ -1,6 +1,6 @@
-"""EC2's token buckets: one for each action and region."""
+"""EC2's token buckets, one for each action and region, and CloudTrail's limit on lookups."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from .calls import Call
 from .errors import throttled
@@ -18,6 +18,19 @@ class Ec2TokenBuckets:
         if level < 1:
             raise throttled("ec2")
         self._levels[bucket] = (level - 1, call.time)
+
+
+class LookupLimit:
+    """Two LookupEvents calls in any second, for all callers in a region together."""
+
+    def __init__(self) -> None:
+        self._latest: dict[str, list[datetime]] = {}
+
+    def take(self, call: Call) -> None:
+        latest = self._latest.get(call.region, [])
+        if len(latest) == 2 and call.time - latest[0] < timedelta(seconds=1):
+            raise throttled("cloudtrail")
+        self._latest[call.region] = [*latest[-1:], call.time]
 
 
 def _limits(call: Call) -> tuple[int, int]:

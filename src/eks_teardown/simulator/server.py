@@ -22,7 +22,7 @@ from .gateway import Gateway
 from .moto_services import HttpReply
 from .services.registry import is_left_to_moto
 
-SIGNATURE_SCOPE = re.compile(r"Credential=([^/]+)/\d+/([a-z0-9-]+)/([a-z0-9-]+)/")
+SIGNATURE_SCOPE = re.compile(r"Credential=(\S+?)/\d{8}/([a-z0-9-]+)/([a-z0-9-]+)/")
 SERVICE_NAMES = {"tagging": "resourcegroupstaggingapi", "elasticfilesystem": "efs", "states": "stepfunctions"}
 SERVICE_NAMES |= {"monitoring": "cloudwatch", "elasticloadbalancing": "elbv2", "es": "opensearch"}
 # SDKs put the account's id before S3 Control's host name, so they reach us only with HTTP_PROXY set to us.

@@ -35,6 +35,7 @@ class Simulator:
         self.gateway = Gateway(self.cloud)
         self.calls = self.gateway.calls
         self.faults = self.gateway.faults
+        self.history = self.cloud.history
         self._sessions: dict[str, Any] = {}
         self._clients: dict[tuple[str, str, str], Any] = {}
 
@@ -105,8 +106,12 @@ class Simulator:
         if real_time:
             self.durations.shorten()
         self.clock.follow_real_time(real_time)
+        # Another process cannot wait out a limit while the clock stands still.
+        limit = self.gateway.lookup_limit
+        self.gateway.lookup_limit = limit if real_time else None
         try:
             with serving(self.gateway, port) as url:
                 yield url
         finally:
             self.clock.follow_real_time(False)
+            self.gateway.lookup_limit = limit

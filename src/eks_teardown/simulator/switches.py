@@ -43,6 +43,8 @@ class Switches:
     server_errors: bool = switch(False, True)
     short_pages: bool = switch(False, True)
     lost_replies: bool = switch(False, True)
+    history_delay: int = switch(300, 0, 900)
+    history_gaps: str = switch("some", "none", "many")
 
     def __post_init__(self) -> None:
         for item in fields(self):

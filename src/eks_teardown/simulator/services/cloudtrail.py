@@ -1,17 +1,18 @@
-"""Trails, and the history of CreateCluster and DeleteCluster. No trail delivers anything."""
+"""Trails, and event history. No trail delivers anything."""
 
-import json
-from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
+
+from botocore.utils import parse_timestamp
 
 from ..cloud import Json, Region, Thing
-from ..cloudtrail import cloudtrail_event
 from ..errors import AwsError
 from .registry import answers, pick
 
 cloudtrail = answers("cloudtrail")
 TRAIL = "cloudtrail:trail"
-HISTORY_DAYS = 90
+ATTRIBUTES = {"AccessKeyId", "EventId", "EventName", "EventSource", "ReadOnly", "Username"}
+ATTRIBUTES |= {"ResourceName", "ResourceType"}
+FAR_FUTURE = datetime.max.replace(tzinfo=UTC)
 EVERYTHING = {"EventSelectors": [{"ReadWriteType": "All", "IncludeManagementEvents": True}]}
 
 
@@ -74,36 +75,32 @@ def get_event_selectors(aws: Region, params: Json) -> Json:
     return {"TrailARN": trail.arn, **trail.notes["selectors"]}
 
 
-def _creations(aws: Region) -> Iterator[tuple[datetime, Json]]:
-    for one in (*aws.all("eks:cluster"), *aws.departed.values()):
-        if one.kind == "eks:cluster":
-            yield one.data["createdAt"], {"requestParameters": {"name": one.id, "tags": one.tags}}
+def _attribute(params: Json) -> tuple[str | None, str]:
+    match params.get("LookupAttributes"):
+        case None | []:
+            return None, ""
+        case [{"AttributeKey": key, "AttributeValue": value}] if key in ATTRIBUTES and value:
+            return key, value
+    raise AwsError(
+        "InvalidLookupAttributesException", "Give one lookup attribute, with a valid key and value."
+    )
 
 
-def _deletions(aws: Region) -> Iterator[tuple[datetime, Json]]:
-    for call in aws.cloud.calls:
-        if (call.region, call.service, call.operation) == (aws.name, "eks", "DeleteCluster"):
-            yield call.time, cloudtrail_event(call)["detail"]
-
-
-HISTORIES = {"CreateCluster": _creations, "DeleteCluster": _deletions}
+def _moment(value: datetime | str | float) -> datetime:
+    moment: datetime = value if isinstance(value, datetime) else parse_timestamp(value)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 @cloudtrail
 def lookup_events(aws: Region, params: Json) -> Json:
-    match params.get("LookupAttributes"):
-        case [{"AttributeKey": "EventName", "AttributeValue": name}] if name in HISTORIES:
-            history = sorted(HISTORIES[name](aws), key=lambda pair: pair[0])
-        case _:
-            raise AwsError("NotSimulated", f"The simulator's history holds only {' and '.join(HISTORIES)}.")
-    events = [
-        {
-            "EventName": name,
-            "EventSource": "eks.amazonaws.com",
-            "EventTime": time,
-            "CloudTrailEvent": json.dumps(record),
-        }
-        for time, record in reversed(history)
-        if (aws.now() - time).days < HISTORY_DAYS
-    ]
-    return {"Events": events}
+    attribute, value = _attribute(params)
+    start, end = _moment(params.get("StartTime", 0)), _moment(params.get("EndTime", FAR_FUTURE))
+    if start > end:
+        raise AwsError("InvalidTimeRangeException", "The start time is after the end time.")
+    if not 1 <= params.get("MaxResults", 50) <= 50:
+        raise AwsError("InvalidMaxResultsException", "MaxResults must be from 1 to 50.")
+    history = aws.cloud.history
+    records = history.visible(history.find(aws.name, attribute, value))
+    records = [one for one in records if start <= one.call.time.replace(microsecond=0) <= end]
+    records.sort(key=lambda one: one.call.time)
+    return {"Events": [record.as_event for record in reversed(records)]}

@@ -1,4 +1,4 @@
-"""Builders of cloud states. Their calls are logged under the caller "ci"."""
+"""Builders of cloud states. Their calls are logged under their owner's caller, by default "ci"."""
 
 from .apply import collide, names_taken, nightly
 from .artifacts import (

@@ -21,6 +21,8 @@ class Owner:
     state: list[Thing] = field(default_factory=list, repr=False)
     # Things to count as the owner's, though they were made outside `owning`.
     kept_by_moto: set[Key] = field(default_factory=set, repr=False)
+    # The name that its calls are made under: `ROLE`, `ROLE/SESSION` or `user/NAME`.
+    caller: str = field(default="ci", kw_only=True)
 
     @property
     def aws(self) -> Region:
@@ -44,7 +46,7 @@ class Owner:
             yield
 
     def client(self, service: str) -> Any:
-        return self.sim.cloud.connect(service, self.region, "ci")
+        return self.sim.cloud.connect(service, self.region, self.caller, backstage=True)
 
     def thing(self, kind: str, id: str) -> Thing:
         return self.sim.cloud.region(GLOBAL if kind.startswith("iam:") else self.region).listed[kind][id]

@@ -106,7 +106,7 @@ class Run(Network):
             for thing in reversed(things):
                 if not (deleting.is_deleted(thing) or deleting.is_going(thing) or thing in asked):
                     with suppress(ClientError):
-                        deleting.delete(self.sim.cloud, thing, self.region, "ci")
+                        deleting.delete(self.sim.cloud, thing, self.region, self.caller)
                         asked.add(thing)
             if all(map(deleting.is_deleted, things)):
                 return True

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from ...cloud import Json, Region, Thing, role_arn
 from ...errors import AwsError
+from ...identities import Identity
 from ..registry import answers, pick, tag_list
 from . import policies, profiles
 from .entities import POLICY, ROLE, USER, conflict, no_such_entity, with_tags
@@ -30,7 +31,7 @@ def create_user(aws: Region, params: Json) -> Json:
 @iam
 def get_role(aws: Region, params: Json) -> Json:
     name = params["RoleName"]
-    if name == aws.cloud.caller and not aws.find(ROLE.kind, name):
+    if name == Identity(aws.cloud.caller).role and not aws.find(ROLE.kind, name):
         # Callers stand outside the account's listings, but modules look up the role that runs them.
         role = {"RoleName": name, "RoleId": "AROASIMULATEDCALLER", "Path": "/", "Arn": role_arn(name)}
         return {"Role": role | {"CreateDate": datetime(2020, 1, 1, tzinfo=UTC)}}
