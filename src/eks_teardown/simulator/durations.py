@@ -9,6 +9,8 @@ class Durations:
 
     cluster_create: float = 0
     cluster_update: float = 300
+    upgrade: float = 600
+    addon_update: float = 60
     cluster_delete: float = 485
     nodegroup_create: float = 0
     nodegroup_delete: float = 185

@@ -16,6 +16,7 @@ s3 = amends("s3")
 BUCKET = "s3:bucket"
 FIRST_REGION = "us-east-1"
 KEYS_AT_ONCE = 1000
+_SETTINGS = ("Policy", "Tagging", "Configuration", "OwnershipControls")  # how their parameters end
 
 
 def _backend() -> Any:
@@ -45,10 +46,19 @@ def _is_ours(bucket: Thing) -> bool:
 
 
 @guards("s3")
-def _refuse_another_owner(aws: Region, params: Json) -> None:
-    expected = params.get("ExpectedBucketOwner")
-    if expected and (bucket := _find(aws, params.get("Bucket"))) and bucket.notes["account"] != expected:
+def _before_any_call(aws: Region, params: Json) -> None:
+    bucket, expected = _find(aws, params.get("Bucket")), params.get("ExpectedBucketOwner")
+    if bucket and expected and bucket.notes["account"] != expected:
         raise AwsError("AccessDenied", "Access Denied", 403)
+    is_for_more = "Key" in params or "CreateBucketConfiguration" in params
+    if bucket and not is_for_more and any(name.endswith(_SETTINGS) for name in params):
+        bucket.memory["changed"] = aws.now()
+
+
+def _creation_date(aws: Region, bucket: Thing) -> Any:
+    """Any endpoint but the first region's gives the last change of a setting (aws/aws-cli#3597)."""
+    moved = bucket.memory.get("changed") if aws.name != FIRST_REGION else None
+    return moved or held(bucket).creation_date
 
 
 def add_bucket(aws: Region, name: str, tags: dict[str, str], account: str = ACCOUNT) -> Thing:
@@ -109,7 +119,7 @@ def list_buckets(aws: Region, params: Json) -> Json:
     rows = [
         {
             "Name": one.id,
-            "CreationDate": held(one).creation_date,
+            "CreationDate": _creation_date(aws, one),
             "BucketRegion": one.region if params else None,
         }
         for one in sorted(filter(_is_ours, _all(aws)), key=lambda bucket: bucket.id)

@@ -43,6 +43,7 @@ from .extras import (
     resource_group,
 )
 from .impolite import hand_tagged, misnamed_balancer, restored_volume
+from .life import background_noise, change_bucket, log_sign_ins, sign_in, tag_cluster, upgrade
 from .lingering import ebs_snapshot, lambda_interface
 from .log_groups import old_cluster_logs, old_logs, subscription, tidy_log_group
 from .network import Network, add_guardduty, dhcp_options, shared_network
@@ -85,6 +86,7 @@ __all__ = [
     "another_team",
     "aurora",
     "auto_mode",
+    "background_noise",
     "break_aws_auth",
     "bucket",
     "cache_cluster",
@@ -92,6 +94,7 @@ __all__ = [
     "cache_subnet_group",
     "capability",
     "certificate",
+    "change_bucket",
     "classic_load_balancer",
     "collide",
     "container_insights",
@@ -127,6 +130,7 @@ __all__ = [
     "lambda_interface",
     "load_balancer",
     "lock_key",
+    "log_sign_ins",
     "misnamed_balancer",
     "mount_target",
     "names_taken",
@@ -155,8 +159,10 @@ __all__ = [
     "set_status",
     "share_snapshot",
     "shared_network",
+    "sign_in",
     "subscription",
     "suspend_terminate",
+    "tag_cluster",
     "template_of",
     "tidy_log_group",
     "transit_attachment",
@@ -164,5 +170,6 @@ __all__ = [
     "try_deleting",
     "unknown_workload",
     "unmodelled_member",
+    "upgrade",
     "with_data",
 ]

@@ -53,7 +53,8 @@ def set_status(
 
 
 def hidden_update(run: Run, seconds: float = 600) -> None:
-    clusters.start_update(run.aws, run.thing(family.CLUSTER, run.name), seconds, hidden=True)
+    cluster = run.thing(family.CLUSTER, run.name)
+    clusters.start_update(run.aws, cluster, seconds, "PlatformVersionUpdate", hidden=True)
 
 
 def fargate_profiles(run: Run, count: int = 1, *, status: str | None = None) -> list[str]:

@@ -1,3 +1,3 @@
-from . import access, attachments, clusters, fargate, nodegroups
+from . import access, attachments, authenticator, clusters, fargate, nodegroups
 
-__all__ = ["access", "attachments", "clusters", "fargate", "nodegroups"]
+__all__ = ["access", "attachments", "authenticator", "clusters", "fargate", "nodegroups"]

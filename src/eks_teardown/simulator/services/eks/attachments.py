@@ -4,6 +4,7 @@ from ...cloud import Json, Region, Thing
 from ...errors import AwsError
 from ..registry import answers, pick
 from . import family
+from .clusters import start_update
 from .family import ADDON, CAPABILITY, POD_IDENTITY, add_child, children, get_child, show
 
 eks = answers("eks")
@@ -41,6 +42,14 @@ def list_addons(aws: Region, params: Json) -> Json:
 @eks
 def describe_addon(aws: Region, params: Json) -> Json:
     return {"addon": show(get_child(aws, ADDON, params["clusterName"], params["addonName"]))}
+
+
+@eks
+def update_addon(aws: Region, params: Json) -> Json:
+    addon = get_child(aws, ADDON, params["clusterName"], params["addonName"])
+    addon.data |= pick(params, "addonVersion", "serviceAccountRoleArn", "configurationValues")
+    addon.data["modifiedAt"] = aws.now()
+    return {"update": start_update(aws, addon, aws.durations.addon_update, "AddonUpdate")}
 
 
 @eks
@@ -91,7 +100,7 @@ def delete_capability(aws: Region, params: Json) -> Json:
 @eks
 def create_pod_identity_association(aws: Region, params: Json) -> Json:
     id = f"a-{aws.cloud.hex(17)}"
-    data = {"associationId": id, "disableSessionTags": False}
+    data = {"associationId": id, "disableSessionTags": False, "modifiedAt": aws.now()}
     data |= pick(params, "namespace", "serviceAccount", "roleArn", "disableSessionTags")
     return {"association": show(add_child(aws, POD_IDENTITY, id, "associationArn", params, data))}
 

@@ -10,6 +10,12 @@ from . import access, family
 from .family import ADDON, CAPABILITY, CLUSTER, FARGATE, NODEGROUP, children, get_cluster, in_use, show
 
 eks = answers("eks")
+_UPDATE_TYPES = {
+    "version": "VersionUpdate",
+    "deletionProtection": "DeletionProtectionUpdate",
+    "logging": "LoggingUpdate",
+    "accessConfig": "AccessConfigUpdate",
+}
 
 
 @eks
@@ -143,9 +149,9 @@ def delete_cluster(aws: Region, params: Json) -> Json:
     return {"cluster": show(cluster)}
 
 
-def start_update(aws: Region, thing: Thing, seconds: float, *, hidden: bool) -> Json:
+def start_update(aws: Region, thing: Thing, seconds: float, type: str, *, hidden: bool = False) -> Json:
     """A hidden update is AWS's own: it blocks deletes while the status stays ACTIVE."""
-    update = {"id": aws.cloud.uuid(), "status": "InProgress", "type": "ConfigUpdate", "createdAt": aws.now()}
+    update = {"id": aws.cloud.uuid(), "status": "InProgress", "type": type, "createdAt": aws.now()}
     if not hidden or aws.switches.hidden_update_listed:
         thing.memory.setdefault("updates", {})[update["id"]] = update
     aws.later(seconds, lambda: update.update(status="Successful"))
@@ -163,13 +169,16 @@ def update_cluster(aws: Region, params: Json) -> Json:
     if cluster.data["status"] != "ACTIVE":
         raise in_use(f"Cannot update because cluster {cluster.id} is {cluster.data['status']}")
     cluster.data |= copy(pick(params, "deletionProtection", "version", "logging"))
-    seconds = 0 if "deletionProtection" in params else aws.durations.cluster_update
-    return {"update": start_update(aws, cluster, seconds, hidden=False)}
+    type = next((type for setting, type in _UPDATE_TYPES.items() if setting in params), "ConfigUpdate")
+    seconds = {"DeletionProtectionUpdate": 0, "VersionUpdate": aws.durations.upgrade}
+    return {"update": start_update(aws, cluster, seconds.get(type, aws.durations.cluster_update), type)}
 
 
 def _updates(aws: Region, params: Json) -> Json:
-    name, group = params["name"], params.get("nodegroupName")
-    thing = family.get_child(aws, NODEGROUP, name, group) if group else get_cluster(aws, name)
+    thing = get_cluster(aws, params["name"])
+    for key, kind in (("nodegroupName", NODEGROUP), ("addonName", ADDON), ("capabilityName", CAPABILITY)):
+        if key in params:
+            thing = family.get_child(aws, kind, params["name"], params[key])
     return dict(thing.memory.get("updates", {}))
 
 

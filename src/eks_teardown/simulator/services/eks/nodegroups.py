@@ -110,18 +110,30 @@ def describe_nodegroup(aws: Region, params: Json) -> Json:
     return {"nodegroup": show(group)}
 
 
-@eks
-def update_nodegroup_config(aws: Region, params: Json) -> Json:
+def _group_to_update(aws: Region, params: Json) -> Thing:
     group = family.get_child(aws, NODEGROUP, params["clusterName"], params["nodegroupName"])
     if group.data["status"] != "ACTIVE":
         raise in_use("Nodegroup cannot be updated as it is currently not in Active State")
+    return group
+
+
+@eks
+def update_nodegroup_version(aws: Region, params: Json) -> Json:
+    group = _group_to_update(aws, params)
+    group.data["version"] = params.get("version", get_cluster(aws, params["clusterName"]).data["version"])
+    return {"update": start_update(aws, group, aws.durations.upgrade, "VersionUpdate")}
+
+
+@eks
+def update_nodegroup_config(aws: Region, params: Json) -> Json:
+    group = _group_to_update(aws, params)
     labels = group.data.setdefault("labels", {})
     labels |= params.get("labels", {}).get("addOrUpdateLabels", {})
     drop_tags(labels, params.get("labels", {}).get("removeLabels", []))
     group.data |= pick(params, "updateConfig", "nodeRepairConfig")
     sizes = group.data["scalingConfig"] = group.data["scalingConfig"] | params.get("scalingConfig", {})
     autoscaling.resize(aws, group.memory["scaling"], _scaling_sizes(sizes))
-    return {"update": start_update(aws, group, aws.durations.cluster_update, hidden=False)}
+    return {"update": start_update(aws, group, aws.durations.cluster_update, "ConfigUpdate")}
 
 
 @eks
