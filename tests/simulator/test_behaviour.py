@@ -30,7 +30,7 @@ def bulk_reads():
             # Some need one of several members, which a model cannot say.
             needs_input = (
                 model.input_shape.required_members
-                or method.endswith(("_versions", "_listeners", "_targets"))
+                or method.endswith(("_versions", "_listeners", "_targets", "_streams"))
                 or method.startswith("get_group")
             )
             if method.startswith(("describe", "list", "get")) and not needs_input:

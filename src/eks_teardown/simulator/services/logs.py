@@ -12,7 +12,9 @@ LOG_GROUP = "logs:log-group"
 
 
 def _group(aws: Region, params: Json) -> Thing:
-    name = params.get("logGroupName") or params.get("logGroupIdentifier") or params["resourceArn"]
+    name = params.get("logGroupName") or params.get("logGroupIdentifier") or params.get("resourceArn")
+    if not name:
+        raise AwsError("ValidationException", "A log group's name or identifier is required")
     if name.endswith(":*"):
         raise AwsError("ValidationException", "Invalid resourceArn")
     if group := aws.find(LOG_GROUP, name.rpartition(":log-group:")[2]):
