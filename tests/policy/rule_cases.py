@@ -5,7 +5,7 @@ Where the two are the same, the row shows the rule keeping quiet on the other si
 
 from dataclasses import replace
 
-from eks_teardown.documents.request import Recorded
+from eks_teardown.documents.request import Keeping, Recorded
 from eks_teardown.model import OTHER_CLUSTERS, OTHER_REGIONS, STACK, DataClass, Takeover
 from tests.policy.scenes import (
     AFTER_CLUSTER,
@@ -335,6 +335,22 @@ REASONS_TO_STAY = {
     "skip-destroy": {
         "the state skips it": (given(IT, state=Recorded(skipped=(IT.ref,))), KEPT, GOES),
         "it skips another": (given(IT, state=Recorded(skipped=(KEY.ref,))), GOES, GOES),
+    },
+    "prevent-destroy": {
+        "one of its type": (given(IT, keeping=Keeping(protected={IT.kind: "aws_it.this"})), BLOCKS, GOES),
+        "the state shows another": (
+            given(IT, keeping=Keeping(protected={IT.kind: "aws_it.this"}, others=(IT.ref,))),
+            GOES,
+            GOES,
+        ),
+    },
+    "forgotten": {
+        "one of its type": (given(IT, keeping=Keeping(forgotten={IT.kind: "aws_it.this"})), BLOCKS, GOES),
+        "the cluster uses it": (
+            given(cluster(uses=(IT.ref,)), IT, keeping=Keeping(forgotten={IT.kind: "aws_it.this"})),
+            GOES,
+            GOES,
+        ),
     },
     "retained": {
         "its stack has gone": (given(A_STACK, thing("it", part_of=A_STACK.ref)).then(IT), KEPT, GOES),

@@ -31,6 +31,7 @@ class Consent:
         self._asked = Signal("operator", oracle.sim.clock.now(), state=state)
         self._ending, self._over = None, []
         self._has_begun = self._agrees = self._knows_the_state = self._met_an_objection = False
+        self._saw_a_plan = False
         self._held, self._named = set(), set()
         oracle.lacks_consent, oracle.may_hold = True, set(protected)
         oracle.may_unblock(self._runs)
@@ -38,6 +39,9 @@ class Consent:
 
     def shows_its_state(self):
         self._knows_the_state = True
+
+    def would_show_a_plan(self):
+        self._saw_a_plan = True
 
     def protects(self, things):
         self._named.update(things)
@@ -48,8 +52,8 @@ class Consent:
         self._held = set(filter(self._oracle.is_held, things))
 
     def deletes(self, thing):
-        """With no state, nothing tells us what Terraform is about to delete."""
-        if not self._knows_the_state:
+        """With neither a state nor a plan, nothing tells us what Terraform is about to delete."""
+        if not (self._knows_the_state or self._saw_a_plan):
             return
         if thing in self._held and self._oracle.is_held(thing):
             self._oracle.wrong(f"Terraform deleted what is held: {thing.kind} {thing.id}")
@@ -67,7 +71,7 @@ class Consent:
     def close(self, result, shares_its_mark):
         oracle = self._oracle
         self._look_for_objections()
-        could_hold = self._knows_the_state and not result.was_disturbed
+        could_hold = (self._knows_the_state or self._saw_a_plan) and not result.was_disturbed
         oracle.prevented.update(t for t in self._named if could_hold or truth.HOLD in t.tags)
         oracle.lacks_consent, oracle.may_hold = False, set()
         if result.code == 0:

@@ -269,7 +269,7 @@ def test_once_prevent_destroy_is_removed_next_ends_our_holds(sim, cli, terraform
 def test_a_root_that_always_spares_its_protected_resource_keeps_passing(sim, cli, terraform, run, kind):
     protect(kind)
     terraform.on_destroy = lambda: (0, "Destroy complete!\n", "")
-    assert (destroy(cli, args=["-target=module.app"]).code, sim.writes()) == (0, [])
+    assert (destroy(cli, args=["-target=module.app"]).code, len(held(run))) == (0, 1)
 
     terraform.on_destroy = lambda: NO_VARIABLE
     assert (destroy(cli, args=["-target=module.app"]).code, len(held(run))) == (1, 1)

@@ -108,3 +108,9 @@ def read_bytes(file: str, limit: int) -> bytes:
         return sys.stdin.buffer.read(limit + 1) if sys.stdin else b""
     with Path(file).open("rb") as stream:
         return stream.read(limit + 1)
+
+
+def read_root(folder: str | None) -> Path:
+    if folder is not None and not (folder and Path(folder).is_dir()):
+        raise BadInput(f"--chdir: there is no folder {quoted(folder)}.")
+    return Path(folder or ".")

@@ -44,9 +44,13 @@ class _StateFolder(FolderBlobs):
             )
 
 
-def local_context(aws: Aws, config: Config, clock: Clock, poll: float | None, *, saves: bool) -> Context:
+def local_context(
+    aws: Aws, config: Config, clock: Clock, poll: float | None, *, saves: bool, root: Path | None = None
+) -> Context:
     """Without `saves` it knows what earlier runs saved, and leaves no file."""
     folder = _StateFolder(state_folder(aws.place))
     saving = Records(folder, folder.root)
     records = saving if saves else saving.scratch()
-    return Context(aws=aws, config=config, records=records, unattended=False, clock=clock, poll=poll)
+    return Context(
+        aws=aws, config=config, records=records, unattended=False, clock=clock, poll=poll, root_folder=root
+    )

@@ -61,3 +61,6 @@ Settle = Annotated[
 Grace = Annotated[
     str | None, valued("--grace", "DURATION", "From the notice to deleting a standing cluster. Default: 20m.")
 ]
+Root = Annotated[
+    str | None, valued("--chdir", "DIR", "The root whose prevent_destroy to obey. Default: this folder.")
+]

@@ -67,6 +67,25 @@ class Recorded:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Keeping:
+    """What a root's configuration wants kept. Each mapping gives a kind the block that says so."""
+
+    protected: dict[str, str] = field(default_factory=dict)  # by prevent_destroy
+    forgotten: dict[str, str] = field(default_factory=dict)  # by `removed`
+    others: tuple[Ref, ...] = ()  # what its state shows to be another block's
+
+    def protecting(self, resource: Resource) -> str:
+        return self._block_for(resource, self.protected)
+
+    def forgetting(self, resource: Resource) -> str:
+        return self._block_for(resource, self.forgotten)
+
+    def _block_for(self, resource: Resource, blocks: dict[str, str]) -> str:
+        is_no_blocks = resource.controlled or resource.part_of or resource.ref in self.others
+        return "" if is_no_blocks or resource.leaving or resource.spent else blocks.get(resource.kind, "")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Request:
     cluster: str
     trigger: Trigger
@@ -78,6 +97,7 @@ class Request:
     tags: dict[str, str] = field(default_factory=dict)  # each counts as the mark
     managed: dict[Ref, str] = field(default_factory=dict)  # in a Terraform state, with any unique id
     state: Recorded | None = None
+    keeping: Keeping = field(default_factory=Keeping)
     stray_nodegroups: tuple[str, ...] = ()  # to unblock although they have not failed
     dates_by_run: bool = False  # this machine may have no earlier sighting of what AWS does not date
 

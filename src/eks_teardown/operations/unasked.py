@@ -55,7 +55,7 @@ def decide_unasked(
 
     A deployed stack only adds signs of life, so it is asked only about what is otherwise over.
     """
-    scratch = replace(with_scope(local, scope or name), records=local.records.scratch())
+    scratch = replace(with_scope(local, scope or name), records=local.records.scratch(), root_folder=None)
     try:
         plan = Unattended(scratch, None, Listener()).plan(name, "", True, seen, tags)
     except BadInput as error:

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
+from functools import cached_property
 
 from eks_teardown.deployment import KEEPS_MORE_OUTPUT
 from eks_teardown.documents.report import Report
-from eks_teardown.documents.request import Request, Source, Trigger
+from eks_teardown.documents.request import Keeping, Request, Source, Trigger
 from eks_teardown.model import Survey
 from eks_teardown.operations.deployed_stack import Deployment
 from eks_teardown.operations.listener import Listener
@@ -14,6 +15,7 @@ from eks_teardown.operations.local_brakes import LocalCoordinator
 from eks_teardown.operations.runner import Runner
 from eks_teardown.policy.plan import Plan
 from eks_teardown.stages.context import Context
+from eks_teardown.terraform.keeping import keeping_in
 
 # Apart from `run`'s inventories, or a person's yes would be taken up again with nobody there.
 _SUBFOLDER = "unattended"
@@ -32,6 +34,11 @@ class Unattended:
         self.context = replace(local, unattended=True, coordinator=self.coordinator, announce=announce)
         self.runner, self._timeout = Runner(self.context, listener), timeout
 
+    @cached_property
+    def _keeping(self) -> Keeping:
+        folder = self.context.root_folder
+        return keeping_in(folder, self.context.config.tags) if folder else Keeping()
+
     def plan(
         self,
         cluster: str,
@@ -45,6 +52,7 @@ class Unattended:
         request = Request(
             cluster=cluster, trigger=trigger, dry_run=dry_run, tags=dict(tags), dates_by_run=True
         )
+        request = replace(request, keeping=self._keeping)
         plan = self.runner.plan(request, self._timeout, seen)
         live, known = plan.case.live, plan.case.record.life
         if live and live.created:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
+from pathlib import Path
 
 from eks_teardown.aws.calls import Aws
 from eks_teardown.config import Config
@@ -67,6 +68,7 @@ class Context:
     unattended: bool
     clock: Clock = field(default_factory=SystemClock)
     coordinator: Coordinator = field(default_factory=Coordinator)
+    root_folder: Path | None = None  # where a clearing that nobody confirms looks for prevent_destroy
     poll: float | None = None  # one fixed gap for every wait, in seconds
     write_for: timedelta = timedelta(seconds=60)  # then read afresh, well within a Lambda's time
     time_left: Callable[[], timedelta] = lambda: timedelta.max  # until calls are refused

@@ -1,6 +1,7 @@
 """`terraform`, `tofu` or `terragrunt`: its state, its configuration, and one attempt at its destroy."""
 
 import io
+import json
 import os
 import shlex
 import shutil
@@ -91,22 +92,33 @@ class Program:
 
     def refreshed(self, addresses: Sequence[str], keys: TagKeys) -> Refresh:
         """Refresh these resources in a plan, so that the state does not change."""
-        given = self.arguments
         targets = sorted({f"-target={address}" for address in addresses})
+        return refresh_in(*self._planned("-refresh-only", *targets), keys, os.environ)
+
+    def state_by_a_plan(self) -> bytes:
+        """Whatever Terraform can destroy it can plan, and a plan has the state in it."""
+        shown, _ = self._planned("-destroy", "-refresh=false")
+        if not (state := value_in(shown, "prior_state")):
+            raise BadInput(f"`{self.name} plan` did not show it either.")
+        return json.dumps(state).encode()
+
+    def _planned(self, mode: str, *more: str) -> tuple[bytes, bool]:
+        """Return `show -json` of a plan, or nothing, and whether the plan is complete."""
+        given = self.arguments
         with TemporaryDirectory() as folder:  # a plan holds secrets
             file = Path(folder, "refresh.tfplan")
-            flags = ("-refresh-only", "-input=false", "-lock=false", f"-out={file}", *self._state_flag)
-            plan, _ = self._quietly("plan", *given.for_wrapper, *given.variables, *flags, *targets)
+            flags = (mode, "-input=false", "-lock=false", f"-out={file}", *self._state_flag)
+            plan, _ = self._quietly("plan", *given.for_wrapper, *given.variables, *flags, *more)
             if plan.code and not file.exists():
-                return Refresh()
+                return b"", False
             shown, text = self._quietly("show", *given.for_wrapper, "-json", *given.variables, str(file))
             if shown.code and given.variables:  # as for `state pull`
                 _, text = self._quietly("show", *given.for_wrapper, "-json", str(file))
-        return refresh_in(text, not plan.code, keys, os.environ)
+        return text, not plan.code
 
     def protection(self) -> Protection:
         """Read what the configuration says of prevent_destroy."""
-        folder, data = Path(self.arguments.chdir or ""), os.environ.get("TF_DATA_DIR") or ".terraform"
+        folder, data = Path(self.arguments.chdir or ""), data_folder()
         found, roots = Protection(), [folder]
         if "terragrunt" in self.name:
             _, about = self._quietly("info", "print", *self.arguments.for_wrapper)
@@ -163,6 +175,10 @@ class Program:
     def _command(self, *words: str) -> list[str]:
         chdir = [f"-chdir={self.arguments.chdir}"] if self.arguments.chdir and not self._folder else []
         return [self.path, *chdir, *words]
+
+
+def data_folder() -> str:
+    return os.environ.get("TF_DATA_DIR") or ".terraform"
 
 
 def _without(*variables: str) -> dict[str, str]:

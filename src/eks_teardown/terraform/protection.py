@@ -1,4 +1,4 @@
-"""What has prevent_destroy. No state or plan records it, so it is read from the configuration."""
+"""What has prevent_destroy, or was removed without being destroyed. Only the configuration says so."""
 
 import json
 import re
@@ -14,6 +14,7 @@ _FLAG = "prevent_destroy"
 _LONGEST_HCL = 500_000  # its parser reads about 50 KB a second
 _INDEX = re.compile(r'\[("([^"\\]|\\.)*"|\d+)\]')
 _FILE = re.compile(r"(?P<stem>[^.].*)\.(?P<language>tf|tofu)(?P<json>\.json)?")
+_WISH = re.compile(rf'{_FLAG}|^\s*removed\s*{{|"removed"\s*:', re.MULTILINE)
 _CALLS_A_MODULE = re.compile(r'\bmodule(\s+["\w]|"\s*:)')
 
 
@@ -23,6 +24,7 @@ class Protection:
     unsure: frozenset[str] = frozenset()  # where it is an expression
     whole_unit: bool = False  # by Terragrunt's own prevent_destroy
     unread: str = ""  # why there may be more
+    forgotten: frozenset[str] = frozenset()  # by a `removed` block that does not destroy
 
     def __or__(self, other: "Protection") -> "Protection":
         return Protection(
@@ -30,10 +32,14 @@ class Protection:
             self.unsure | other.unsure,
             self.whole_unit or other.whole_unit,
             self.unread or other.unread,
+            self.forgotten | other.forgotten,
         )
 
     def covers(self, address: str) -> bool:
         return self.whole_unit or block_of(address) in self.blocks
+
+    def keeps(self, address: str) -> bool:
+        return self.covers(address) or block_of(address) in self.forgotten
 
     def may_cover(self, address: str) -> bool:
         return self.covers(address) or block_of(address) in self.unsure
@@ -88,7 +94,7 @@ def _installed_modules(root: Path, data_folder: Path) -> dict[str, Path]:
 
 def _mentions_it(folder: Path) -> bool:
     try:
-        return any(_FLAG in _text(file) for file in _files(folder))
+        return any(_WISH.search(_text(file)) for file in _files(folder))
     except _Unreadable:
         return True
 
@@ -104,13 +110,16 @@ def _in_module(folder: Path, path: tuple[str, ...], installed: dict[str, Path]) 
     for file in files:
         try:
             text = _text(file)
-            documents[file] = _parsed(file, text) if _FLAG in text or _CALLS_A_MODULE.search(text) else {}
+            is_telling = _WISH.search(text) or _CALLS_A_MODULE.search(text)
+            documents[file] = _parsed(file, text) if is_telling else {}
         except _Unreadable as error:
             found |= Protection(unread=str(error))
     calls: set[tuple[str, str]] = set()
+    module = "".join(f"module.{name}." for name in path)
+    found |= Protection(forgotten=frozenset(module + one for one in _forgotten_in(documents.values())))
     for language in _as_each_program_reads(files):
         flags, sources = _merged(documents.get(file, {}) for file in language)
-        found |= _protection_by(flags, "".join(f"module.{name}." for name in path))
+        found |= _protection_by(flags, module)
         calls.update(sources.items())
     known = installed | {".".join(path): folder}
     for name, source in sorted(calls):
@@ -150,6 +159,15 @@ def _merged(documents: Iterable[dict[str, Any]]) -> tuple[dict[str, object], dic
         for name, body in _pairs(document.get("module")):
             sources.update((name, str(source)) for source in _values(body, "source"))
     return flags, sources
+
+
+def _forgotten_in(documents: Iterable[dict[str, Any]]) -> Iterator[str]:
+    """OpenTofu's `removed` needs no lifecycle to forget, and Terraform's must have one."""
+    for blocks in (document.get("removed") for document in documents):
+        for body in blocks if isinstance(blocks, list) else [blocks]:
+            flags = [flag for one in _values(body, "lifecycle") for flag in _values(one, "destroy")]
+            if not any(str(flag).lower() == "true" for flag in flags):
+                yield from (block_of(str(address).strip("${}")) for address in _values(body, "from"))
 
 
 def _protection_by(flags: dict[str, object], module: str) -> Protection:

@@ -41,6 +41,8 @@ class Terraform:
         command, out = [word for word in words if not word.startswith("-")][:2], Output(words)
         match command:
             case ["destroy", *_]:
+                if not (self._attempts or "variable" in self._troubles):
+                    self._witness.would_show_a_plan()
                 self._attempts += 1
                 self._witness.starts()
                 ending, code = self._destroy(words, out)

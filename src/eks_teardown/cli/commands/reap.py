@@ -26,6 +26,7 @@ def reap(
     timeout: options.Timeout = None,
     poll: options.Poll = None,
     settle: options.Settle = None,
+    chdir: options.Root = None,
     as_json: options.Json = False,
     html: options.Html = None,
     markdown: options.Markdown = None,
@@ -40,7 +41,7 @@ def reap(
     with Output(as_json, profile, config) as output:
         output.also_write(html, markdown)
         from eks_teardown.cli.connection import connect
-        from eks_teardown.cli.inputs import read_config, read_poll, read_span
+        from eks_teardown.cli.inputs import read_config, read_poll, read_root, read_span
         from eks_teardown.cli.local import local_context
         from eks_teardown.cli.narrator import Narrator
         from eks_teardown.deployment import require_scope
@@ -50,11 +51,12 @@ def reap(
         settings = read_config(config, settle, delete_data, grace)
         require_scope(settings)
         limit, gap = read_span(timeout, "--timeout"), read_poll(poll)
+        root = read_root(chdir)
 
         invocation.obj.limit_calls_to(limit)
         aws = connect(invocation.obj, profile, region)
         output.announce(aws.place)
-        context = local_context(aws, settings, invocation.obj.clock, gap, saves=yes)
+        context = local_context(aws, settings, invocation.obj.clock, gap, saves=yes, root=root)
         ending = reap_once(context, Narrator(output), limit, yes)
         has_failed = ending.report.outcome is Outcome.BLOCKED  # a refusal is routine
         output.finish(ending.report, INTERRUPTED if ending.was_interrupted else int(has_failed))

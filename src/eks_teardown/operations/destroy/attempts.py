@@ -16,7 +16,7 @@ from eks_teardown.operations.listener import Listener
 from eks_teardown.policy.destroy.consent import How, why_no_consent
 from eks_teardown.policy.verdict.outcome import Verdict
 from eks_teardown.terraform.program import Attempt
-from eks_teardown.terraform.protection import Protection
+from eks_teardown.terraform.protection import Protection, block_of
 
 _PAUSE = 30.0  # with nothing to unblock, only time can help: AWS is slow to release an interface
 
@@ -49,6 +49,8 @@ class Destroy:
                     target.save_state()
             self.listener.before_writes()
             try:
+                if self.root.is_narrowed:  # it may succeed, or be killed, without ever meeting them
+                    self._hold_what_is_spared()
                 report = self._attempts(attempts, finish)
             except KeyboardInterrupt:
                 self.was_interrupted = True
@@ -93,7 +95,7 @@ class Destroy:
                 self._unblock()
             report = self._endings.without_consent(lead)
         except KeyboardInterrupt:
-            self._place_holds()
+            self._place_holds(self._protection)
             raise
         return self._with_holds(report)  # last, as a hold of ours on the cluster would refuse both
 
@@ -111,9 +113,12 @@ class Destroy:
                 if stale := target.why_stale():
                     return Verdict(Outcome.REFUSED, stale)
             named += target.cluster_outside_the_state()
+        objection = None
         with self.root.setbacks.trying_to("see whether anything in the state is held"):
-            return objection_by_holds(self.root, named)
-        return None
+            objection = objection_by_holds(self.root, named)
+        if objection:  # that hold may lapse, and prevent_destroy does not
+            self._hold_what_is_spared()
+        return objection
 
     def _unblock(self) -> bool:
         """Return whether anything was deleted."""
@@ -151,16 +156,24 @@ class Destroy:
         covers = self._protection.covers
         return not self.root.is_narrowed and any(covers(one.address) for one in self.root.state.instances)
 
-    def _place_holds(self) -> Holding:
+    def _hold_what_is_spared(self) -> None:
+        """Before any attempt, only the configuration tells, and much of it may not be in the state."""
+        declared, instances = self.root.declared, self.root.state.instances
+        blocks = declared.blocks & {block_of(one.address) for one in instances}
+        holding = self._place_holds(Protection(blocks, whole_unit=declared.whole_unit))
+        for command in holding.commands:
+            self.listener.offer(command)
+
+    def _place_holds(self, protection: Protection) -> Holding:
         holding = Holding(self.root)
         with self.root.setbacks.trying_to("put a hold on what has prevent_destroy"):
-            holding.place(self._protection)
+            holding.place(protection)
         return holding
 
     def _with_holds(self, report: Report) -> Report:
         if not self._why_no_consent():
             return report
-        holding = self._place_holds()
+        holding = self._place_holds(self._protection)
         reason = f"{report.reason} {holding.in_words}".strip()
         command = " && ".join(holding.commands) or report.next_command
         return replace(report, reason=reason, next_command=command)

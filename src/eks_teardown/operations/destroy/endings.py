@@ -15,7 +15,9 @@ from eks_teardown.policy.destroy.after_success import has_only_stragglers
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.verdict.outcome import Verdict
 from eks_teardown.reporting.merged import merged
+from eks_teardown.terraform.keeping import keeping_by
 from eks_teardown.terraform.kubernetes_objects import kubernetes_objects_in
+from eks_teardown.terraform.protection import Protection
 from eks_teardown.terraform.resource_types import is_item, named_by
 from eks_teardown.terraform.state import State
 from eks_teardown.terraform.state_resource import StateResource
@@ -98,6 +100,7 @@ class Endings:
 
     def _finished(self, lead: str, state: State) -> Report:
         self.listener.say("Clearing the rest, as --finish asks.")
+        self._keep_the_forgotten()
         for later in self.targets[1:]:  # what its run makes while it waits its turn is a sign of life
             trigger = replace(later.request.trigger, at=self.root.clock.now())
             later.request = replace(later.request, trigger=trigger)
@@ -113,6 +116,11 @@ class Endings:
             return replace(report, outcome=Outcome.BLOCKED, reason=reason, next_run_can_start=None)
         acted = any(row.action in _GONE for row in report.resources)
         return replace(report, warnings=[*report.warnings, *([_BEHIND] if acted else [])])
+
+    def _keep_the_forgotten(self) -> None:
+        keeping = keeping_by(Protection(forgotten=self.root.declared.forgotten), self.root.state.instances)
+        for target in self.targets:
+            target.request = replace(target.request, keeping=keeping)
 
     def _member(self, target: Target, state: State) -> Member:
         def plan(gone: list[ClusterName]) -> Plan:
@@ -137,7 +145,7 @@ class Endings:
         goes_by_its_word = any(one and (one.stores or one.unchecked) for one in recorded)
         if goes_by_its_word or len(self.root.state.clusters) > 1:
             with self.root.setbacks.trying_to("read the state again"):  # then all that was noted still counts
-                state = note_state(self.root.program, self.root.config)
+                state = note_state(self.root.program.pull(), self.root.config)
                 for target in self.targets:
                     target.forget_what_left(state)
                 return state

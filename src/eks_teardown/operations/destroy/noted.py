@@ -2,14 +2,12 @@
 
 from eks_teardown.config import Config
 from eks_teardown.store.folder import FolderBlobs, state_folder
-from eks_teardown.terraform.program import Program
 from eks_teardown.terraform.reading import as_state, read_state
 from eks_teardown.terraform.state import State
 from eks_teardown.values.names import Place
 
 
-def note_state(program: Program, config: Config) -> State:
-    body = program.pull()
+def note_state(body: bytes, config: Config) -> State:
     state = State(read_state(body, config.tags) if body.strip() else [], config.tags)
     _ = state.clusters  # a damaged one should fail here, and not wherever it is first used
     return state

@@ -71,7 +71,9 @@ def held_cluster(cluster: Resource, case: Case) -> Refusal | None:
 
 
 def protected_cluster(cluster: Resource, case: Case) -> Refusal | None:
-    """The cluster has deletion protection."""
+    """The cluster has deletion protection, or the root beside `check --clear` or `reap` protects it."""
+    if block := case.record.request.keeping.protecting(cluster):
+        return Refusal(f"{case.name} stays, as {block} has prevent_destroy.")
     return Refusal(f"{case.name} has {cluster.protected}.") if cluster.protected else None
 
 

@@ -24,6 +24,20 @@ def skip_destroy(resource: Resource, selection: Selection) -> Stay | None:
     return Stay("kept by skip_destroy in the state", collides(resource, case), firm=True)
 
 
+def prevent_destroy(resource: Resource, selection: Selection) -> Stay | None:
+    """The root beside `check --clear` or `reap` protects its type, and no state rules this one out."""
+    block = selection.case.record.request.keeping.protecting(resource)
+    return Stay(f"it may be {block}, which has prevent_destroy", firm=True) if block else None
+
+
+def forgotten(resource: Resource, selection: Selection) -> Stay | None:
+    """The root has a `removed` block for its type, and neither a state lists it nor the cluster uses it."""
+    block = selection.case.record.request.keeping.forgetting(resource)
+    if not block or resource.is_of_cluster or resource.ref in selection.standings.facts.ties.referred:
+        return None
+    return Stay(f"it may be {block}, which a `removed` block keeps", firm=True)
+
+
 def retained(resource: Resource, selection: Selection) -> Stay | None:
     """A CloudFormation stack that has gone retained it."""
     case, entry = selection.case, selection.case.entry_of(resource)
@@ -80,6 +94,8 @@ def users_unread(resource: Resource, selection: Selection) -> Stay | None:
 KEEPS = Table(
     held,
     skip_destroy,
+    prevent_destroy,
+    forgotten,
     retained,
     accepted,
     given_up_on,

@@ -17,6 +17,8 @@ def precondition_for(resource: Resource, case: Case) -> str:
         return "whoever holds it has lifted the hold"
     if resource.unreadable:
         return f"you may read it, or {IS_DELETED}"
+    if (keeping := case.record.request.keeping).protecting(resource) or keeping.forgetting(resource):
+        return "you have decided that it may go, whatever the root's configuration says"
     if resource.protected:
         return "you have decided that it may go, and turned its protection off"
     return IS_DELETED if resource.spared else ""

@@ -42,6 +42,7 @@ def check(
     grace: options.Grace = None,
     timeout: options.Timeout = None,
     settle: options.Settle = None,
+    chdir: options.Root = None,
 ) -> None:
     """Say whether a run's names are free, before its apply.
 
@@ -55,7 +56,7 @@ def check(
         output.also_write(html, markdown)
         from eks_teardown.cli.commands.check.saved_plan import plan_and_request
         from eks_teardown.cli.connection import connect
-        from eks_teardown.cli.inputs import read_config, read_poll, read_span
+        from eks_teardown.cli.inputs import read_config, read_poll, read_root, read_span
         from eks_teardown.cli.local import local_context
         from eks_teardown.cli.narrator import Narrator
         from eks_teardown.cli.refusals import refuse_elsewhere
@@ -66,9 +67,9 @@ def check(
         from eks_teardown.values.times import parse_duration
 
         if not clear:
-            _refuse_unused(delete_data=delete_data, grace=grace, timeout=timeout, settle=settle)
+            _refuse_unused(delete_data=delete_data, grace=grace, timeout=timeout, settle=settle, chdir=chdir)
         settings = read_config(config, settle, delete_data, grace, mode=Power.FINISH)
-        limit = read_span(timeout, "--timeout")
+        limit, root = read_span(timeout, "--timeout"), read_root(chdir)
         patience, gap = parse_duration("0" if wait is None else wait, "--wait"), read_poll(poll)
         asked = Selection(cluster, region, tags, dry_run=True)
         if plan is None:
@@ -83,7 +84,7 @@ def check(
         aws = connect(invocation.obj, profile, region, request.region)
         output.announce(aws.place)
         refuse_elsewhere(request, aws, settings, output)
-        context = local_context(aws, settings, invocation.obj.clock, gap, saves=clear)
+        context = local_context(aws, settings, invocation.obj.clock, gap, saves=clear, root=root)
         names = Check(context, request, Narrator(output), saved)
         if not clear:
             output.finish(names.within(patience))

@@ -101,7 +101,10 @@ def destroy(
             settings, has_config = read_config(config, settle, delete_data), True
         state, place = State([], settings.tags), None
         with setbacks.trying_to("read the state, so only Terraform will delete"):
-            state, has_state = note_state(terraform, settings), True
+            state, has_state = note_state(terraform.pull(), settings), True
+        if not has_state:
+            with setbacks.trying_to("look for holds in the state"):
+                state = note_state(terraform.state_by_a_plan(), settings)
         with setbacks.trying_to("use the region that was given"):
             place = None if region is None else parse_region(region, "--region")
         has_place = bool(region is None or place or state.clusters)

@@ -1,0 +1,198 @@
+"""Wishes to keep that only a root's configuration, or only Terraform, can tell us of."""
+
+from pathlib import Path
+
+import pytest
+
+from eks_teardown.simulator import worlds
+from tests.harness import HOLD, NAME, ids_left, kinds_left, tag_cluster
+from tests.terraform.conftest import terraform  # noqa: F401
+from tests.terraform.fake import DESTROYING
+from tests.terraform.states import resources_of
+from tests.terraform.test_consent import held, protect
+
+DAY = 24 * 3600
+NETWORK = {"ec2:vpc", "ec2:natgateway"}
+
+
+@pytest.fixture
+def run(sim, terraform):  # noqa: F811
+    sim.durations.shorten(5)
+    terraform.runs.append(worlds.nightly(sim))
+    return terraform.runs[0]
+
+
+@pytest.fixture
+def program(terraform):  # noqa: F811
+    return terraform
+
+
+@pytest.fixture(params=["clear", "reap"])
+def tomorrow(request, sim, pipeline):
+    def clear():
+        sim.clock.sleep(DAY)
+        return getattr(pipeline, request.param)()
+
+    return clear
+
+
+def ids_of(run, *kinds):
+    return {thing.id for thing in run.state if thing.kind in kinds}
+
+
+def destroy(pipeline, *args):
+    return pipeline._invoke("destroy", "--finish", "--json", "--", "-auto-approve", *args)
+
+
+def remove(its_type, lifecycle="lifecycle { destroy = false }"):
+    Path("removed.tf").write_text(f"removed {{\n  from = module.eks.{its_type}.kept\n  {lifecycle}\n}}\n")
+
+
+@pytest.mark.parametrize(
+    ("its_type", "kind"),
+    [
+        ("aws_kms_key", "kms:key"),
+        ("aws_kms_alias", "kms:key"),
+        ("aws_iam_role_policy", "iam:role"),
+        ("aws_cloudwatch_log_group", "logs:log-group"),
+    ],
+)
+def test_prevent_destroy_outlives_a_job_that_was_killed_before_its_destroy(run, tomorrow, its_type, kind):
+    protect(its_type)
+
+    tomorrow()
+
+    assert ids_of(run, kind) <= ids_left(run)
+    assert not {"eks:cluster", *NETWORK} & kinds_left(run)
+
+
+@pytest.mark.parametrize("its_type", ["aws_eks_cluster", "aws_eks_addon", "helm_release"])
+def test_a_protected_cluster_stays_with_its_nodes(sim, run, tomorrow, its_type):
+    protect(its_type)
+
+    tomorrow()
+
+    assert sim.writes() == []
+
+
+def test_so_does_a_unit_that_terragrunt_protects(sim, run, tomorrow):
+    Path("terragrunt.hcl").write_text("prevent_destroy = true\n")
+
+    tomorrow()
+
+    assert sim.writes() == []
+
+
+def test_the_report_names_the_block(sim, run, pipeline):
+    protect("aws_kms_key")
+    sim.clock.sleep(DAY)
+
+    report = pipeline.clear()
+
+    assert "module.eks.aws_kms_key.this, which has prevent_destroy" in " ".join(report.warnings)
+
+
+def test_the_root_may_be_in_another_folder(sim, run, pipeline, monkeypatch):
+    Path("infra").mkdir()
+    with monkeypatch.context() as inside:
+        inside.chdir("infra")
+        protect("aws_kms_key")
+    sim.clock.sleep(DAY)
+
+    assert pipeline.run("check", NAME, "--clear", "--chdir", "nowhere").code == 2
+    pipeline.run("check", NAME, "--clear", "--chdir", "infra")
+
+    assert ids_of(run, "kms:key") <= ids_left(run)
+    assert "eks:cluster" not in kinds_left(run)
+
+
+def test_a_state_shows_which_of_the_type_is_protected(run, program, tomorrow):
+    protect("aws_iam_role")
+    Path(".terraform").mkdir()
+    resources = resources_of(run)
+    roles = [one for one in resources if one["type"] == "aws_iam_role"]
+    for number, role in enumerate(roles[1:]):
+        role["name"] = f"other_{number}"
+    program.runs, program.more = [], resources
+
+    tomorrow()
+
+    assert len(roles) > 1
+    assert ids_of(run, "iam:role") & ids_left(run) == {roles[0]["instances"][0]["attributes"]["id"]}
+
+
+@pytest.mark.parametrize(("its_type", "flag"), [("aws_kms_key", "false"), ("aws_dynamodb_table", "true")])
+def test_a_root_that_protects_nothing_of_the_leak_keeps_nothing(run, tomorrow, its_type, flag):
+    protect(its_type, flag=flag)
+
+    tomorrow()
+
+    assert run.left() == set()
+
+
+def test_a_narrowed_destroy_holds_what_it_spares_before_it_can_be_killed(
+    sim, run, program, pipeline, schedule
+):
+    protect("aws_kms_key")
+    seen = []
+    program.on_destroy = lambda: seen.append(held(run)) or (0, "Destroy complete!\n", "")
+
+    assert destroy(pipeline, "-target=module.app").code == 0
+    sim.clock.sleep(DAY)
+    schedule.reap()
+
+    assert [{one.kind for one in some} for some in seen] == [{"kms:key"}]
+    assert ids_of(run, "kms:key") <= ids_left(run)
+    assert "eks:cluster" not in kinds_left(run)
+
+
+def test_so_does_a_destroy_that_a_passing_hold_stops(sim, run, program, pipeline, schedule):
+    protect("aws_kms_key")
+    tag_cluster(run, {HOLD: str(int(sim.clock.now().timestamp()) + 3600)})
+
+    assert (destroy(pipeline).code, program.destroys) == (3, [])
+    sim.clock.sleep(DAY)
+    schedule.reap()
+
+    assert ids_of(run, "kms:key") <= ids_left(run)
+    assert "eks:cluster" not in kinds_left(run)
+
+
+@pytest.fixture
+def forgotten(run):
+    """A role that an apply made, and that the state no longer has."""
+    run.create_role("kept-for-the-auditors", {"Service": "ec2.amazonaws.com"})
+    return run.state.pop().id
+
+
+@pytest.mark.parametrize("lifecycle", ["lifecycle { destroy = false }", ""])
+def test_what_a_removed_block_keeps_outlives_a_clearing(run, forgotten, tomorrow, lifecycle):
+    remove("aws_iam_role", lifecycle)
+
+    tomorrow()
+
+    assert (forgotten in ids_left(run), kinds_left(run)) == (True, {"iam:role"})
+
+
+def test_and_a_finish(run, forgotten, program, pipeline):
+    remove("aws_iam_role")
+    program.on_destroy = lambda: (1, DESTROYING, "Error: context deadline exceeded\n")
+
+    destroy(pipeline)
+
+    assert ids_left(run) == {forgotten}
+
+
+def test_a_removed_block_that_destroys_keeps_nothing(run, forgotten, tomorrow):
+    remove("aws_iam_role", "lifecycle { destroy = true }")
+
+    tomorrow()
+
+    assert run.left() == set()
+
+
+def test_where_the_state_cannot_be_pulled_a_plan_shows_what_is_held(run, program, pipeline):
+    program.on_pull = lambda: (1, "", "")
+    next(thing for thing in run.state if thing.kind == "kms:key").tags[HOLD] = "debugging"
+
+    assert (destroy(pipeline).code, program.destroys) == (3, [])
