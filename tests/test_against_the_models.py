@@ -52,9 +52,9 @@ def exchanges():
         sim.durations.shorten(5)
         seen, answer = [], sim.gateway.call
 
-        def listen(caller, region, service, operation, params, *more):
+        def listen(caller, region, service, operation, params, *more, **named):
             try:
-                reply = answer(caller, region, service, operation, params, *more)
+                reply = answer(caller, region, service, operation, params, *more, **named)
             except AwsError as error:
                 reply = error
                 raise

@@ -13,7 +13,7 @@ NOT_PROBED = {
     "hidden_update_listed": "only AWS starts such an update",
     "managed_resources_hidden guardduty gone_under_tag_condition": "are settings of the account or the role",
     "throttling server_errors short_pages lost_replies": "happen by chance",
-    "history_delay history_gaps": "differ from one record to the next",
+    "history_delay history_gaps key_usage_lag cluster_uses_key_as": "differ from one record to the next",
 }
 
 

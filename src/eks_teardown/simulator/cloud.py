@@ -12,7 +12,6 @@ from typing import Any
 from .calls import Json as Json
 from .clock import Clock
 from .durations import Durations
-from .history.store import History
 from .identities import ACCOUNT as ACCOUNT
 from .identities import role_arn as role_arn
 from .switches import Switches
@@ -95,6 +94,7 @@ class Region:
         thing = Thing(self.name, kind, id, arn, copy(data), Tags(tags, self.now), notes, self.cloud.owner)
         self.listed[kind][id] = thing
         self.cloud.made[thing.owner].append(thing)
+        self.cloud.history.watch(self, thing)
         return thing
 
     def adopt(self, thing: Thing) -> None:
@@ -145,10 +145,11 @@ class Region:
 class Cloud:
     # Set by the gateway: (service, region, caller) gives a client, for services that call others.
     connect: Callable[..., Any]
+    history: Any  # the gateway's `History`
 
     def __init__(self, clock: Clock, switches: Switches, durations: Durations, seed: int) -> None:
         self.clock, self.switches, self.durations = clock, switches, durations
-        self.random = random.Random(seed)
+        self.seed, self.random = seed, random.Random(seed)
         self.regions: dict[str, Region] = {}
         self.state_machines: dict[str, Any] = {}  # each one's `Engine`, by ARN
         self.enabled_regions = list(REGIONS)
@@ -156,12 +157,16 @@ class Cloud:
         # Who truly made each thing. No API tells this; it is what tests judge a clean-up by.
         self.owner: object = None
         self.made: dict[object, list[Thing]] = defaultdict(list)
-        self.history = History(self, seed)
 
     def region(self, name: str) -> Region:
         if name not in self.regions:
             self.regions[name] = Region(self, name)
         return self.regions[name]
+
+    def role(self, name: str | None) -> Thing | None:
+        """Unlike `region` and `find`, it adds no empty entry, which would change the order of a snapshot."""
+        iam = self.regions.get(GLOBAL)
+        return iam.find("iam:role", name) if iam and "iam:role" in iam.listed else None
 
     @contextmanager
     def owned_by(self, owner: object) -> Iterator[None]:

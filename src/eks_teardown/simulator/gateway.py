@@ -13,6 +13,8 @@ from .calls import REPLY_LOST, Call
 from .cloud import GLOBAL, Cloud, Json, copy, role_arn
 from .errors import AwsError, ReplyLostError, denied
 from .faults import BACKSTAGE_CALLERS, Faults
+from .history.store import History
+from .history.usage import note_caller
 from .moto_services import errors_as_aws
 from .pages import Pages
 from .rate_limits import Ec2TokenBuckets, LookupLimit
@@ -25,6 +27,7 @@ class Gateway:
     def __init__(self, cloud: Cloud) -> None:
         self.cloud = cloud
         self.calls: list[Call] = []
+        self.history = cloud.history = History(cloud)
         self.faults = Faults()
         self.pages = Pages()
         self.hooks: list[Callable[[Call], object]] = []
@@ -57,13 +60,14 @@ class Gateway:
                 self.cloud.clock.sleep(self.cloud.durations.call)
             call.time = self.cloud.clock.now()
             self.calls.append(call)
+            note_caller(self.cloud, call)
             try:
                 return self._answer(call, elsewhere)
             except AwsError as error:
                 call.error_code, call.error_message = error.code, error.message
                 raise
             finally:
-                self.cloud.history.note(call)
+                self.history.note(call)
 
     def dated(self, reply: Json) -> Json:
         """With the Date header that AWS puts on every reply."""

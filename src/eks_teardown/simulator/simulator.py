@@ -13,6 +13,7 @@ from .cloudtrail import cloudtrail_event
 from .direct import DirectSession
 from .durations import Durations
 from .gateway import Gateway
+from .history import usage
 from .rate_limits import Ec2TokenBuckets
 from .sessions import open_session
 from .switches import Switches
@@ -35,7 +36,7 @@ class Simulator:
         self.gateway = Gateway(self.cloud)
         self.calls = self.gateway.calls
         self.faults = self.gateway.faults
-        self.history = self.cloud.history
+        self.history = self.gateway.history
         self._sessions: dict[str, Any] = {}
         self._clients: dict[tuple[str, str, str], Any] = {}
 
@@ -81,6 +82,26 @@ class Simulator:
     def under_tag_condition(self, caller: str = "product") -> None:
         """Treat the caller's write rights as depending on a tag, which a deleted thing no longer has."""
         self.gateway.tag_conditioned_callers.add(caller)
+
+    def use_role(self, name: str, by: str, *, session: str = "", region: str = DEFAULT_REGION) -> None:
+        """Have a role assumed now by a caller, a service (`ecs-tasks.amazonaws.com`) or an issuer's URL.
+
+        A cluster's issuer stands for one of its pods, and any other for a CI job.
+        """
+        with self.clock.lock:
+            role = self.cloud.role(name.rpartition("/")[2])
+            if role is None:
+                raise ValueError(f"there is no role {name}")
+            usage.use_role(self.cloud, role, region, by, session)
+
+    def use_key(self, key_id: str, by: str, *, operation: str = "Decrypt") -> None:
+        """Have a caller or a service use a key now. KMS tells of it `key_usage_lag` seconds later."""
+        with self.clock.lock:
+            found = (aws.find("kms:key", key_id.rpartition("/")[2]) for aws in self.cloud.regions.values())
+            key = next(filter(None, found), None)
+            if key is None or not key.data["Enabled"]:
+                raise ValueError(f"there is no enabled key {key_id}")
+            usage.use_key(self.cloud, key, by, operation)
 
     @property
     def refused_deletes(self) -> list[Json]:

@@ -45,6 +45,8 @@ class Switches:
     lost_replies: bool = switch(False, True)
     history_delay: int = switch(300, 0, 900)
     history_gaps: str = switch("some", "none", "many")
+    key_usage_lag: int = switch(3600, 0)
+    cluster_uses_key_as: str = switch("its_role", "eks")
 
     def __post_init__(self) -> None:
         for item in fields(self):

@@ -50,6 +50,8 @@ _FIELDS: dict[str, dict[str, str]] = {
         "DBClusterIdentifier": "RDS::DBCluster",
         "DBSnapshotIdentifier": "RDS::DBSnapshot",
         "DBClusterSnapshotIdentifier": "RDS::DBClusterSnapshot",
+        "SourceDBSnapshotIdentifier": "RDS::DBSnapshot",
+        "SourceDBClusterSnapshotIdentifier": "RDS::DBClusterSnapshot",
         "SnapshotIdentifier": "RDS::DBClusterSnapshot",
         "DBSubnetGroupName": "RDS::DBSubnetGroup",
         "DBParameterGroupName": "RDS::DBParameterGroup",

@@ -53,6 +53,10 @@ class Record:
     def _subject(self) -> str:
         return str((self.call.reply or {}).get("SubjectFromWebIdentityToken", ""))
 
+    @property
+    def request_id(self) -> str:
+        return str(uuid.uuid5(uuid.NAMESPACE_OID, self.call.event_id))
+
     def values(self, attribute: str) -> list[str]:
         """What a lookup by this attribute finds the record under."""
         who = Identity(self.call.caller)
@@ -87,7 +91,6 @@ class Record:
 
     def detail(self) -> Json:
         call, by_aws = self.call, Identity(self.call.caller).invoked_by
-        request_id = str(uuid.uuid5(uuid.NAMESPACE_OID, call.event_id))
         failure = {"errorCode": elements.error_code(call), "errorMessage": call.error_message}
         is_silent = call.failed or (self.read_only and call.service != "sts")
         return {
@@ -101,8 +104,8 @@ class Record:
             "userAgent": by_aws or USER_AGENT,
             **(failure if call.failed else {}),
             "requestParameters": elements.request_parameters(call),
-            "responseElements": None if is_silent else elements.response_elements(call, request_id),
-            "requestID": request_id,
+            "responseElements": None if is_silent else elements.response_elements(call, self.request_id),
+            "requestID": self.request_id,
             "eventID": call.event_id,
             "readOnly": self.read_only,
             **self._resources(),

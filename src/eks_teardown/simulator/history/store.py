@@ -3,18 +3,17 @@
 import hashlib
 import re
 import uuid
+import zlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from ..calls import Call, Json
+from ..cloud import Cloud, Region, Thing
 from ..identities import Identity
+from .habits import USERS, Habit, habits_of
 from .record import Record
-
-if TYPE_CHECKING:
-    from ..cloud import Cloud
 
 KEPT = timedelta(days=90)
 PERCENT_MISSING = {"none": 0, "some": 5, "many": 50}
@@ -50,10 +49,11 @@ class _Shelf:
 
 
 class History:
-    def __init__(self, cloud: "Cloud", seed: int) -> None:
-        self._cloud, self._seed = cloud, seed
+    def __init__(self, cloud: Cloud) -> None:
+        self._cloud = cloud
         self._shelves: dict[str, _Shelf] = defaultdict(_Shelf)
         self._counts: Counter[tuple[str, str, str]] = Counter()
+        self._habits: dict[str, list[Habit]] = defaultdict(list)
         self._pruned = cloud.clock.now()
 
     def __len__(self) -> int:
@@ -67,30 +67,37 @@ class History:
         # The nth call of its name, so that neither the date nor other calls move the gaps.
         key = (call.recorded_in, call.service, call.operation)
         self._counts[key] += 1
-        record = self.record_of(call, f"{key} {self._counts[key]}")
+        record = self._record(call, self._id(f"{key} {self._counts[key]}"))
         self._shelves[call.recorded_in].records.append(record)
         if call.time - self._pruned > timedelta(days=1):
             self._prune(call.time)
         return record
 
-    def record_of(self, call: Call, which: str) -> Record:
-        """`which` tells the record from all others. With the seed, it gives the id and the luck."""
-        digest = hashlib.sha256(f"{self._seed} {which}".encode()).digest()
-        call.event_id = str(uuid.UUID(bytes=digest[:16], version=4))
-        record = Record(call, luck=int.from_bytes(digest[16:20]) % 100)
-        if role := self._cloud.region("global").find("iam:role", Identity(call.caller).role):
+    def watch(self, aws: Region, thing: Thing) -> None:
+        """Learn which roles and keys a new thing will go on using."""
+        for habit in habits_of(aws, thing) if thing.kind in USERS else ():
+            key = (aws.name, thing.kind, "habit")
+            self._counts[key] += 1
+            habit.id_stem = self._id(f"{key} {self._counts[key]}")[:-8]
+            self._habits[aws.name].append(habit)
+            habit.used.memory.setdefault("habits", []).append(habit)
+
+    def record_at(self, habit: Habit, time: datetime) -> Record:
+        seconds = int((time - habit.user.made_at).total_seconds())
+        return self._record(habit.call_at(time), f"{habit.id_stem}{seconds:08x}")
+
+    def _id(self, which: str) -> str:
+        digest = hashlib.sha256(f"{self._cloud.seed} {which}".encode()).digest()
+        return str(uuid.UUID(bytes=digest[:16], version=4))
+
+    def _record(self, call: Call, event_id: str) -> Record:
+        call.event_id = event_id
+        record = Record(call, luck=zlib.crc32(event_id.encode()) % 100)
+        if role := self._cloud.role(Identity(call.caller).role):
             record.role = role.data
             provider = _PROVIDER.search(unquote(role.data["AssumeRolePolicyDocument"]))
             record.provider = provider[0] if provider else None
         return record
-
-    def tell(
-        self, caller: str, region: str, service: str, operation: str, params: Json, reply: Json | None = None
-    ) -> Record | None:
-        """Record a call that did not pass the gateway, such as one that AWS makes for itself."""
-        return self.note(
-            Call(self._cloud.clock.now(), caller, region, service, operation, params, reply=reply)
-        )
 
     def add(
         self,
@@ -105,29 +112,42 @@ class History:
     ) -> None:
         """For tests: records that change nothing and are never missing. `text` may be malformed."""
         for _ in range(times):
-            record = self.tell(caller, region, service, operation, params or {})
+            record = self.note(
+                Call(self._cloud.clock.now(), caller, region, service, operation, params or {})
+            )
             if record is None:
                 raise ValueError(f"event history does not hold {service} {operation}")
             record.text, record.luck = text, 0
 
-    def find(self, region: str, attribute: str | None, value: str) -> list[Record]:
-        """Oldest first, whether or not they can be seen yet."""
-        shelf = self._shelves[region]
-        return shelf.under(attribute, value) if attribute else shelf.records
-
-    def visible(self, records: list[Record]) -> list[Record]:
-        if not records:
-            return []
-        now, switches = self._cloud.clock.now(), self._cloud.switches
-        newest, luckless = (
-            now - timedelta(seconds=switches.history_delay),
-            PERCENT_MISSING[switches.history_gaps],
+    def look_up(
+        self, region: str, attribute: str | None, value: str, since: datetime, until: datetime
+    ) -> list[Record]:
+        """Those that have arrived, the newest first. Their times count in whole seconds."""
+        shelf, now, switches = self._shelves[region], self._cloud.clock.now(), self._cloud.switches
+        since = max(since, now - KEPT + timedelta(seconds=1))
+        until = min(
+            min(until, now).replace(microsecond=999_999), now - timedelta(seconds=switches.history_delay)
         )
-        oldest = now - KEPT
-        return [one for one in records if oldest < one.call.time <= newest and one.luck < 100 - luckless]
+        kept = shelf.under(attribute, value) if attribute else shelf.records
+        records = [one for one in kept if since <= one.call.time <= until]
+        for habit in self._habits[region]:
+            if self._may_match(habit, attribute, value):
+                uses = (self.record_at(habit, time) for time in habit.times(since, until))
+                records += (one for one in uses if attribute != "EventId" or one.call.event_id == value)
+        records = [one for one in records if one.luck < 100 - PERCENT_MISSING[switches.history_gaps]]
+        return sorted(records, key=lambda one: one.call.time)[::-1]
+
+    def _may_match(self, habit: Habit, attribute: str | None, value: str) -> bool:
+        if attribute is None or attribute == "EventId":
+            return attribute is None or value.startswith(habit.id_stem)
+        if attribute not in habit.values:
+            habit.values[attribute] = self.record_at(habit, habit.user.made_at).values(attribute)
+        return value in habit.values[attribute]
 
     def _prune(self, now: datetime) -> None:
         self._pruned, oldest = now, now - KEPT
         for region, shelf in self._shelves.items():
             if shelf.records and shelf.records[0].call.time <= oldest:
                 self._shelves[region] = _Shelf([one for one in shelf.records if one.call.time > oldest])
+        for habits in self._habits.values():
+            habits[:] = [habit for habit in habits if (habit.ended or now) > oldest]

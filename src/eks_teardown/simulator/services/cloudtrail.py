@@ -99,8 +99,5 @@ def lookup_events(aws: Region, params: Json) -> Json:
         raise AwsError("InvalidTimeRangeException", "The start time is after the end time.")
     if not 1 <= params.get("MaxResults", 50) <= 50:
         raise AwsError("InvalidMaxResultsException", "MaxResults must be from 1 to 50.")
-    history = aws.cloud.history
-    records = history.visible(history.find(aws.name, attribute, value))
-    records = [one for one in records if start <= one.call.time.replace(microsecond=0) <= end]
-    records.sort(key=lambda one: one.call.time)
-    return {"Events": [record.as_event for record in reversed(records)]}
+    records = aws.cloud.history.look_up(aws.name, attribute, value, start, end)
+    return {"Events": [record.as_event for record in records]}

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from ..cloud import ACCOUNT, Json, Region, Thing, role_arn
 from ..errors import AwsError
+from ..history.usage import key_last_used
 from .registry import answers, drop_tags
 
 kms = answers("kms")
@@ -65,6 +66,16 @@ def describe_key(aws: Region, params: Json) -> Json:
 
 
 @kms
+def get_key_last_usage(aws: Region, params: Json) -> Json:
+    key, usage = _key(aws, params["KeyId"]), {}
+    if record := key_last_used(aws.cloud, key):
+        usage = {"Operation": record.name, "Timestamp": record.call.time.replace(microsecond=0)}
+        usage |= {"CloudTrailEventId": record.call.event_id, "KmsRequestId": record.request_id}
+    dates = dict.fromkeys(("TrackingStartDate", "KeyCreationDate"), key.data["CreationDate"])
+    return {"KeyId": key.id, "KeyLastUsage": usage, **dates}
+
+
+@kms
 def list_keys(aws: Region, params: Json) -> Json:
     return {"Keys": [{"KeyId": key.id, "KeyArn": key.arn} for key in aws.all(KEY)]}
 
@@ -109,6 +120,7 @@ def schedule_key_deletion(aws: Region, params: Json) -> Json:
         raise AwsError("ValidationException", "PendingWindowInDays must be between 7 and 30")
     date = aws.now() + timedelta(days=days)
     key.data |= {"KeyState": "PendingDeletion", "Enabled": False, "DeletionDate": date}
+    key.memory.setdefault("disabled_at", aws.now())
 
     def finish() -> None:
         if key.data.get("DeletionDate") == date:

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from ...cloud import Json, Region, Thing, role_arn
 from ...errors import AwsError
+from ...history.usage import role_last_used
 from ...identities import Identity
 from ..registry import answers, pick, tag_list
 from . import policies, profiles
@@ -35,7 +36,8 @@ def get_role(aws: Region, params: Json) -> Json:
         # Callers stand outside the account's listings, but modules look up the role that runs them.
         role = {"RoleName": name, "RoleId": "AROASIMULATEDCALLER", "Path": "/", "Arn": role_arn(name)}
         return {"Role": role | {"CreateDate": datetime(2020, 1, 1, tzinfo=UTC)}}
-    return {"Role": with_tags(ROLE.get(aws, params))}
+    listed = ROLE.get(aws, params)
+    return {"Role": with_tags(listed) | {"RoleLastUsed": role_last_used(aws.cloud, listed)}}
 
 
 @iam
@@ -130,6 +132,7 @@ def get_account_authorization_details(aws: Region, params: Json) -> Json:
             ],
             "AttachedManagedPolicies": _attached(role),
             "Tags": tag_list(role.tags),
+            "RoleLastUsed": role_last_used(aws.cloud, role),
         }
         for role in (aws.all(ROLE.kind) if "Role" in wanted else [])
     ]

@@ -39,10 +39,12 @@ def _take(aws: Region, source: Thing, name: str, type: str, tags: dict[str, str]
         data["StorageEncrypted"] = source.data["StorageEncrypted"]
     inherited = source.tags if source.data["CopyTagsToSnapshot"] else {}
     with aws.cloud.owned_by(source.owner):
-        return _OF[source.kind].create(aws, name, data, tags or inherited)
+        snapshot = _OF[source.kind].create(aws, name, data, tags or inherited)
+    snapshot.memory["source_tags"] = dict(source.tags)
+    return snapshot
 
 
-def _refuse_bad_name(name: str) -> None:
+def refuse_bad_name(name: str) -> None:
     if not _VALID_NAME.fullmatch(name):
         raise AwsError("InvalidParameterValue", f"The snapshot identifier {name} is not a valid identifier.")
 
@@ -64,7 +66,7 @@ def take_final(aws: Region, source: Thing, params: Json) -> None:
     if not name and not skip:
         raise bad_combination("FinalDBSnapshotIdentifier is required unless SkipFinalSnapshot is specified.")
     if name:
-        _refuse_bad_name(name)
+        refuse_bad_name(name)
         usable_key(aws, source.data.get("KmsKeyId"))
         _take(aws, source, name, "manual", {})
     source.memory["keeps_backups"] = params.get("DeleteAutomatedBackups") is False
@@ -77,7 +79,7 @@ def _answer_for(kind: Kind, stem: str, source: Kind, unique_field: str, busy_cod
     @answers("rds", f"create_{stem}")
     def create(aws: Region, params: Json) -> Json:
         name, tags = params[kind.id_field], tag_dict(params.get("Tags"))
-        _refuse_bad_name(name)
+        refuse_bad_name(name)
         return {kind.noun: with_tags(aws, _take(aws, source.named_in(aws, params), name, "manual", tags))}
 
     @answers("rds", f"describe_{stem}_attributes", f"modify_{stem}_attribute")
