@@ -52,9 +52,9 @@ def exchanges():
         sim.durations.shorten(5)
         seen, answer = [], sim.gateway.call
 
-        def listen(caller, region, service, operation, params, *more, **named):
+        def listen(caller, region, service, operation, params, *more):
             try:
-                reply = answer(caller, region, service, operation, params, *more, **named)
+                reply = answer(caller, region, service, operation, params, *more)
             except AwsError as error:
                 reply = error
                 raise

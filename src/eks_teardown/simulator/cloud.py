@@ -144,7 +144,7 @@ class Region:
 
 class Cloud:
     # Set by the gateway: (service, region, caller) gives a client, for services that call others.
-    connect: Callable[..., Any]
+    connect: Callable[[str, str, str], Any]
     history: Any  # the gateway's `History`
 
     def __init__(self, clock: Clock, switches: Switches, durations: Durations, seed: int) -> None:

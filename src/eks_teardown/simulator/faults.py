@@ -15,6 +15,10 @@ BACKSTAGE_CALLERS = ("ci", "cloudformation")
 _GLOBAL = ("iam", "sts")
 
 
+class Backstage(str):
+    """The name of any other caller, when it builds a world."""
+
+
 @dataclass(eq=False)
 class Fault:
     service: str

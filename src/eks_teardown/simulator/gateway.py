@@ -12,7 +12,7 @@ from .api_models import method_name, operation_names
 from .calls import REPLY_LOST, Call
 from .cloud import GLOBAL, Cloud, Json, copy, role_arn
 from .errors import AwsError, ReplyLostError, denied
-from .faults import BACKSTAGE_CALLERS, Faults
+from .faults import BACKSTAGE_CALLERS, Backstage, Faults
 from .history.store import History
 from .history.usage import note_caller
 from .moto_services import errors_as_aws
@@ -48,12 +48,10 @@ class Gateway:
         operation: str,
         params: Json,
         elsewhere: Callable[[Call], Any] | None = None,
-        *,
-        backstage: bool = False,
     ) -> Any:
         """Answer one attempt. `elsewhere` answers for a service that has no model here."""
-        call = Call(self.cloud.clock.now(), caller, region, service, operation, copy(params))
-        call.backstage = backstage or caller in BACKSTAGE_CALLERS
+        call = Call(self.cloud.clock.now(), str(caller), region, service, operation, copy(params))
+        call.backstage = isinstance(caller, Backstage) or caller in BACKSTAGE_CALLERS
         self._run_hooks(call)
         with self.cloud.clock.lock:
             if self.cloud.durations.call:
@@ -172,11 +170,8 @@ def _handler(call: Call) -> Handler:
 class DirectClient:
     """Takes the calls of a boto3 client, without the cost of making one. It never retries."""
 
-    def __init__(
-        self, gateway: Gateway, service: str, region: str, caller: str, *, backstage: bool = False
-    ) -> None:
-        self._service = service
-        self._call = partial(gateway.call, caller, region, service, backstage=backstage)
+    def __init__(self, gateway: Gateway, service: str, region: str, caller: str) -> None:
+        self._gateway, self._service, self._region, self._caller = gateway, service, region, caller
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
         operation = operation_names(self._service).get(method)
@@ -185,7 +180,7 @@ class DirectClient:
 
         def send(**params: Any) -> Any:
             try:
-                return self._call(operation, params)
+                return self._gateway.call(self._caller, self._region, self._service, operation, params)
             except AwsError as error:
                 raise ClientError(error_reply(error), operation) from None
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..cloud import GLOBAL, Json, Key, Region, Thing
 from ..deleting import is_deleted
+from ..faults import Backstage
 from ..services.registry import tag_list
 from ..simulator import Simulator
 
@@ -46,7 +47,7 @@ class Owner:
             yield
 
     def client(self, service: str) -> Any:
-        return self.sim.cloud.connect(service, self.region, self.caller, backstage=True)
+        return self.sim.cloud.connect(service, self.region, Backstage(self.caller))
 
     def thing(self, kind: str, id: str) -> Thing:
         return self.sim.cloud.region(GLOBAL if kind.startswith("iam:") else self.region).listed[kind][id]
