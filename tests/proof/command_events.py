@@ -148,7 +148,8 @@ class CommandTelling(Telling):
 
     def _is_due(self, cluster):
         run, oracle = cluster.owner, self.trial.oracle
-        return MARK in run.tags and oracle.lives.has_expired(run, DEPLOYED) and not self._is_held
+        is_kept = self._is_held or self.story.protects[:1] == ("eks:cluster",)
+        return MARK in run.tags and oracle.lives.has_expired(run, DEPLOYED) and not is_kept
 
     def _night(self):
         """The README's pipeline applies only once the check has passed."""
@@ -162,7 +163,10 @@ class CommandTelling(Telling):
 
     def _check_and_clear(self):
         self.trial.oracle.hears(self.trial.signal("schedule"), DEPLOYED)
-        result = self.trial.command(DEPLOYED, "check", NAME, "--clear", *HERE, files=self._checkout)
+        self.trial.oracle.beside = {one.thing for root in self.roots for one in root.protected}
+        words = ("check", NAME, "--clear", *HERE)
+        result = self.trial.command(DEPLOYED, *words, files=self._checkout, root=self.roots[0])
+        self.trial.oracle.beside = set()
         answers.judge_check(self.trial.oracle, result, self._has_rivals)
         return result
 

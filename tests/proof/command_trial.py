@@ -73,8 +73,9 @@ class CommandTrial(Trial):
         first, out, self._log, self._log_read = len(self.sim.calls), _stream(), _stream(), 0
         with ExitStack() as stack:
             home = self._enter_a_fresh_runner(stack, files or {})
-            if terraform:
+            if root:
                 root.check_out(Path.cwd())
+            if terraform:
                 stack.enter_context(on_the_path(self._runner / "bin", terraform.answer))
             stack.enter_context(patch.multiple(sys, stdin=_stream(stdin), stdout=out, stderr=self._log))
             clock = SimpleNamespace(now=self.sim.clock.now, sleep=lambda seconds: self._wait(side, seconds))

@@ -402,7 +402,10 @@ stories_of_destroy = _with_commands(
     protects=_either(st.just(()), st.just(()), _protects),
 )
 stories_of_check_and_reap = _with_commands(
-    _around_commands, _overdue, _either(_around_commands, _around_commands, _unattended)
+    _around_commands,
+    _overdue,
+    _either(_around_commands, _around_commands, _unattended),
+    protects=_either(st.just(()), st.just(()), st.just(()), _protects),
 )
 _run_state = _event("run_state", st.sampled_from(("fresh", "fresh", "stale")))
 stories_of_two_clusters = _with_commands(
