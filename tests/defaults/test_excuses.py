@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from eks_teardown.simulator import worlds
-from tests.harness import HOLD, NAME, ids_left, kinds_left, tag_cluster
+from tests.harness import HOLD, MARK, NAME, ids_left, kinds_left, state_of, tag_cluster
 from tests.terraform.conftest import terraform  # noqa: F401
 from tests.terraform.fake import DESTROYING
 from tests.terraform.states import resources_of
@@ -196,3 +196,30 @@ def test_where_the_state_cannot_be_pulled_a_plan_shows_what_is_held(run, program
     next(thing for thing in run.state if thing.kind == "kms:key").tags[HOLD] = "debugging"
 
     assert (destroy(pipeline).code, program.destroys) == (3, [])
+
+
+@pytest.mark.parametrize("later", [DAY, 3600])
+def test_last_nights_roles_go_beside_tonights_cluster_in_another_region(sim, either_way, later):
+    leak = worlds.nightly(sim, tags={MARK: NAME})
+    sim.clock.sleep(later)
+    twin = worlds.nightly(sim, region="eu-west-1", iam_suffix="-eu", tags={MARK: NAME})
+    before = state_of(sim, twin)
+    sim.clock.sleep(DAY - later)
+
+    either_way.clear()
+
+    assert state_of(sim, twin) == before
+    assert "eks:cluster" not in kinds_left(leak)
+    assert ("iam:role" in kinds_left(leak)) == (later < DAY)
+
+
+def test_but_not_if_that_clusters_root_has_carried_its_roles_over_from_last_night(sim, pipeline):
+    worlds.nightly(sim, tags={MARK: NAME})
+    twin = worlds.nightly(sim, region="eu-west-1", iam_suffix="-eu", tags={MARK: NAME})
+    sim.clock.sleep(DAY)
+    next(one for one in twin.state if one.kind == "eks:cluster").data["createdAt"] = sim.clock.now()
+    before = state_of(sim, twin)
+
+    pipeline.clear()
+
+    assert state_of(sim, twin) == before

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from tests.proof import truth
 from tests.proof.knowable import Knowable
-from tests.proof.lives import DEADLINE, DEPLOYED, GRACE, OPERATOR, Lives, Signal
+from tests.proof.lives import DEADLINE, DEPLOYED, GRACE, MAX_RUNTIME, OPERATOR, Lives, Signal
 from tests.proof.truth import HOLD, MARK, RUN
 from tests.proof.wishes import Wishes
 
@@ -38,6 +38,7 @@ class Oracle:
         self.given = None  # the state that the step now running was given
         self.lacks_consent = False  # a `destroy` is running, and Terraform has not agreed to it
         self.prevented = set()  # what prevent_destroy has saved
+        self.beside = set()  # what has prevent_destroy, where the clearing now running can read that
         self.may_hold = set()  # what has prevent_destroy, in the root of the `destroy` now running
         self.paused = False
         self.was_held = False  # any cluster of this name, at any time
@@ -319,7 +320,7 @@ class Oracle:
         run = thing.owner
         if run not in self.started:
             return "foreign"
-        if thing in self.prevented:
+        if thing in self.prevented or thing in self.beside:
             return "saved by prevent_destroy"
         if truth.data_class(thing) not in (None, *self.delete_data) and not self._seems_empty(thing):
             return "data"
@@ -458,7 +459,7 @@ class Oracle:
         return other.owner is not target.owner and not self._may_finish(other, self.sides[call.caller])
 
     def _could_be_a_twins(self, thing):
-        """IAM is global, so only a run tag can tell its things from those of our root in another region."""
+        """IAM is global, so only a run tag or their age can tell its things from a twin's elsewhere."""
         if thing.region != "global":
             return False
         twins = (
@@ -466,7 +467,15 @@ class Oracle:
             for other, made in self.sim.cloud.made.items()
             if getattr(other, "name", "") == self.name and other not in self.started and made
         )
-        return any(thing.tags.get(RUN) in (None, twin.tags.get(RUN)) for twin in twins)
+        alike = (twin for twin in twins if thing.tags.get(RUN) in (None, twin.tags.get(RUN)))
+        return any(not self._came_long_after(twin, thing) for twin in alike)
+
+    def _came_long_after(self, twin, thing):
+        """The thing is of one apply with its cluster, which we saw, and the twin's whole run is far later."""
+        ours, made = self.cluster_of(thing.owner), self.sim.cloud.made[twin]
+        is_dated = ours and self._we_deleted(ours) and abs(ours.made_at - thing.made_at) < GRACE
+        has_a_cluster = any(one.kind == "eks:cluster" and not one.gone for one in made)
+        return is_dated and has_a_cluster and min(one.made_at for one in made) - thing.made_at > MAX_RUNTIME
 
     def is_held(self, thing):
         if thing in self.prevented:

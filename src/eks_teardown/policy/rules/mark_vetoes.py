@@ -51,7 +51,9 @@ def iam_is_global(resource: Resource, facts: Facts) -> Finding | None:
         return None
     # A claim names a cluster but no region.
     far = facts.neighbours.elsewhere if case.marks.borne_by(resource.tags) else filter(None, [case.twin])
-    rivals = [other for other in far if _could_be_its(resource, other, facts)]
+    rivals = [
+        one for one in far if _could_be_its(resource, one, facts) and not _is_too_late(one, resource, facts)
+    ]
     # One root in two regions is a good night, so what both may own in IAM spoils neither's outcome.
     return _doubt(Standing.OTHERS, "IAM is global, and it may belong to", rivals, facts)
 
@@ -103,3 +105,15 @@ def _could_be_its(resource: Resource, cluster: Resource, facts: Facts) -> bool:
     if names_us_alone and cluster is not case.twin:
         return False  # they share only a --tag, and this resource says more
     return case.run_of(resource) in facts.neighbours_runs.get(cluster.ref, (None, case.run_of(cluster)))
+
+
+def _is_too_late(rival: Resource, resource: Resource, facts: Facts) -> bool:
+    """It was made in our cluster's run, and long before the rival's can have begun."""
+    case, born, began = facts.case, resource.created, rival.facts.get("began")
+    ours, one_run = case.pinned and case.pinned.created, case.config.max_runtime_of(case.name)
+    if not (born and ours and began):
+        return False
+    # Its root's state may have carried roles over from an earlier night, and this with them.
+    its_own = (one for one in facts.graph.seen(rival.relies_on) if case.marks.borne_by(one.tags))
+    began = min([began, *(one.created for one in its_own if one.created)])
+    return bool(abs(born - ours) <= one_run < began - born)

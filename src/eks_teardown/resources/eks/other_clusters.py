@@ -122,7 +122,7 @@ def neighbour(
         vpc=vpc,
         tenant=here,
         neighbour_in=region,
-        facts={"twin": name == reader.cluster},
+        facts={"twin": name == reader.cluster, "began": item.get("createdAt")},
         remedy=f"aws eks describe-cluster --name {name} --region {region}",
     )
 

@@ -105,4 +105,5 @@ def _being_built(reader: Lookup, region: str, known_runs: set[str | None]) -> It
                 label=resource.label,
                 tags=resource.tags,
                 neighbour_in=region,
+                facts={"began": resource.created},
             )
