@@ -13,6 +13,13 @@ from scripts.real_aws.stack import Stack
 from scripts.real_aws.stores import INDEXED
 
 
+@pytest.fixture
+def sim():
+    """The script expects history to have every record, and reports a gap."""
+    with Simulator(Switches(history_gaps="none")) as sim:
+        yield sim
+
+
 def run_script(sim, account=Simulator.account, typed=Simulator.account, botocore=False, region="us-east-1"):
     arguments = ["--account", account, "--region", region]
     return main(
@@ -38,6 +45,13 @@ def test_it_repeats_the_incident_cleans_up_and_accounts_for_every_switch(sim, ca
     for line in (
         "our rule matches it: True",
         "our parser reads it: True",
+        "history_gaps, creates that are missing: []",
+        "history indexes a database: True",
+        "history indexes a cluster: False",
+        "CreateKey's record gives the id: True",
+        "a deleted cluster's record keeps: ['created', 'vpc', 'subnets', 'security_groups', 'roles', 'keys',",
+        "an idle cluster goes on using its role: True",
+        "cluster_uses_key_as: ['its_role']",
         "a VPC with the mark: allowed",
         "a VPC with a hold: explicitDeny",
         "the tag index lists iam:role: False",
@@ -63,6 +77,9 @@ def test_it_reports_an_account_that_behaves_otherwise(capsys):
         "protection_stops_children": True,
         "cluster_reappears": True,
         "eni_lag": 600,
+        "history_delay": 900,
+        "history_gaps": "many",
+        "cluster_uses_key_as": "eks",
     }
     with Simulator(Switches(**moved)) as sim:
         assert (run_script(sim), left_in(sim)) == (1, [])

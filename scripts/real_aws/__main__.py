@@ -14,9 +14,9 @@ from scripts.real_aws.comparison import ENDING, differences, play, simulated
 from scripts.real_aws.probes import NOT_PROBED
 
 COST = (
-    "This creates three EKS clusters, two small nodes, a NAT gateway, Fargate profiles, roles, a KMS key, "
-    "a small database, cache and search domain, snapshots, a private zone, a bucket, a queue and other empty "
-    "stores, and then clears them. "
+    "This creates three EKS clusters, two small nodes, a NAT gateway, a load balancer, Fargate profiles, "
+    "roles, a KMS key, a small database, cache and search domain, snapshots, a private zone, a bucket, "
+    "a queue and other empty stores, and then clears them. "
     "Allow four hours and, by estimate, about 1 US dollar. Use a sandbox account."
 )
 

@@ -5,7 +5,7 @@ from eks_teardown.config import Config
 from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.model import DataClass
 from eks_teardown.operations.runner import Runner
-from eks_teardown.simulator import Simulator
+from eks_teardown.simulator import Simulator, Switches
 from eks_teardown.simulator.services.eks.nodegroups import fail_to_create
 from eks_teardown.stages.admit import admit
 from eks_teardown.stages.context import Context
@@ -64,7 +64,7 @@ def account_in(sim, region="us-east-1", *, botocore=False):
 
 
 def simulated(name):
-    with Simulator() as sim:
+    with Simulator(Switches(history_gaps="none")) as sim:
         return play(account_in(sim), sim.clock, name)
 
 

@@ -3,6 +3,7 @@
 from eks_teardown.aws.calls import message_of
 from eks_teardown.resources.tag_index import tagged
 from scripts.real_aws.deployment import fence, refusals_event
+from scripts.real_aws.history import first_use, history
 from scripts.real_aws.stack import MARK, answer
 from scripts.real_aws.stores import stores, tag_index
 
@@ -13,7 +14,7 @@ NOT_PROBED = {
     "hidden_update_listed": "only AWS starts such an update",
     "managed_resources_hidden guardduty gone_under_tag_condition": "are settings of the account or the role",
     "throttling server_errors short_pages lost_replies": "happen by chance",
-    "history_delay history_gaps key_usage_lag cluster_uses_key_as": "differ from one record to the next",
+    "key_usage_lag": "its bound is documented",
 }
 
 
@@ -25,8 +26,15 @@ def incident(stack):
     stack.build()
     logging = {"clusterLogging": [{"types": ["api", "audit"], "enabled": True}]}
     stack.create_cluster(stack.name, logging=logging)
-    steps = (_a_cluster_deleted_early, _its_successor, _what_eks_makes, _network_refusals, _fargate)
-    for step in (*steps, _node_groups, refusals_event, fence, stores, tag_index, _keys):
+    steps = (
+        first_use,
+        _a_cluster_deleted_early,
+        _its_successor,
+        _what_eks_makes,
+        _network_refusals,
+        _fargate,
+    )
+    for step in (*steps, _node_groups, refusals_event, fence, stores, tag_index, _history, _keys):
         yield from step(stack)
 
 
@@ -47,7 +55,8 @@ def _a_cluster_deleted_early(stack):
 def _its_successor(stack):
     """Has only add-ons, so that nothing else can be what refuses its deletion."""
     eks, name = stack.eks, early_name(stack.name)
-    stack.create_cluster(name)
+    secrets = {"resources": ["secrets"], "provider": {"keyArn": stack.key_arn}}
+    stack.create_cluster(name, encryptionConfig=[secrets])
     stack.until_active(name)
     try:
         eks.create_addon(clusterName=name, addonName="coredns")
@@ -180,6 +189,10 @@ def _node_groups(stack):
     )
     yield "DeleteCluster is refused", answer(eks.delete_cluster, name=name)
     yield "blocker_named", answer(eks.delete_cluster, message_of, name=name)
+
+
+def _history(stack):
+    return history(stack, early_name(stack.name))
 
 
 def _keys(stack):

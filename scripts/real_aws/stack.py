@@ -32,6 +32,7 @@ class Stack:
 
     def __init__(self, aws, clock, name):
         self.aws, self.clock, self.name = aws, clock, name
+        self.began = clock.now()
         self.ec2, self.eks, self.iam, self.kms = map(aws.client, ("ec2", "eks", "iam", "kms"))
         self.tags = [{"Key": MARK, "Value": name}]
 
@@ -54,7 +55,8 @@ class Stack:
         self.cluster_role = self.role("cluster", "eks", "AmazonEKSClusterPolicy")
         self.node_role = self.role("node", "ec2", *NODE_POLICIES)
         self.pod_role = self.role("pods", "eks-fargate-pods", "AmazonEKSFargatePodExecutionRolePolicy")
-        self.key = self.kms.create_key(Tags=[{"TagKey": MARK, "TagValue": self.name}])["KeyMetadata"]["KeyId"]
+        key = self.kms.create_key(Tags=[{"TagKey": MARK, "TagValue": self.name}])["KeyMetadata"]
+        self.key, self.key_arn = key["KeyId"], key["Arn"]
         self.kms.create_alias(AliasName=f"alias/eks/{self.name}", TargetKeyId=self.key)
         self.clock.sleep(GAP)  # new roles take a moment to reach EKS
 

@@ -9,16 +9,23 @@ from scripts.real_aws.stack import GAP, MARK, answer, regions_of
 
 # The kinds that we find only, or first, through the tag index, as their ARNs name them.
 INDEXED = (
+    "ec2:dhcp-options",
+    "ec2:key-pair",
+    "ec2:placement-group",
     "ec2:snapshot",
+    "ec2:vpc-endpoint-service",
     "ecr:repository",
     "elasticache:cluster",
+    "elasticache:parametergroup",
     "elasticache:subnetgroup",
+    "elasticfilesystem:access-point",
     "elasticfilesystem:file-system",
     "es:domain",
     "events:rule",
     "rds:db",
     "rds:snapshot",
     "rds:subgrp",
+    "resource-groups:group",
     "route53:hostedzone",
     "s3:",
     "secretsmanager:secret",
@@ -30,6 +37,8 @@ INDEXED = (
 def stores(stack):
     for step in (_search, _queue, _rule, _bucket, _secret, _database, _snapshots, _zone, _the_rest, _cache):
         yield from step(stack)
+    _for_the_index(stack)
+    _endpoint_service(stack)
 
 
 def tag_index(stack):
@@ -182,3 +191,35 @@ def _cache(stack):
         )
     )
     yield "deleting a cache subnet group in use", answer(client.delete_cache_subnet_group, **group)
+
+
+def _for_the_index(stack):
+    """No public recording shows that the tag index lists these. The file system is `_the_rest`'s."""
+    name, ec2, call = stack.name, stack.ec2, stack.aws.call
+    ec2.create_key_pair(KeyName=name, **stack.tagged("key-pair"))
+    ec2.create_placement_group(GroupName=name, Strategy="spread", **stack.tagged("placement-group"))
+    domain = [{"Key": "domain-name", "Values": [f"{name}.internal"]}]
+    ec2.create_dhcp_options(DhcpConfigurations=domain, **stack.tagged("dhcp-options"))
+    query = {"ResourceTypeFilters": ["AWS::AllSupported"], "TagFilters": [{"Key": MARK, "Values": [name]}]}
+    by_tag = {"Type": "TAG_FILTERS_1_0", "Query": json.dumps(query)}
+    call("resource-groups", "create_group", Name=name, ResourceQuery=by_tag, Tags={MARK: name})
+    group = {"CacheParameterGroupName": name, "CacheParameterGroupFamily": "redis7", "Description": name}
+    call("elasticache", "create_cache_parameter_group", **group, Tags=stack.tags)
+    (files,) = call("efs", "describe_file_systems", CreationToken=name)["FileSystems"]
+    call("efs", "create_access_point", FileSystemId=files["FileSystemId"], Tags=stack.tags)
+
+
+def _endpoint_service(stack):
+    client = stack.aws.client("elbv2")
+    made = client.create_load_balancer(
+        Name=stack.name, Type="network", Scheme="internal", Subnets=stack.subnets[:1], Tags=stack.tags
+    )
+    arns = [made["LoadBalancers"][0]["LoadBalancerArn"]]
+
+    def state():
+        return client.describe_load_balancers(LoadBalancerArns=arns)["LoadBalancers"][0]["State"]["Code"]
+
+    stack.until(lambda: state() == "active")
+    stack.ec2.create_vpc_endpoint_service_configuration(
+        NetworkLoadBalancerArns=arns, AcceptanceRequired=True, **stack.tagged("vpc-endpoint-service")
+    )
