@@ -7,6 +7,7 @@ from eks_teardown.policy.rules.endings import ENDINGS
 from eks_teardown.policy.rules.gate import BY_NAME, OF_LEFTOVERS, OF_THE_CLUSTER
 from eks_teardown.policy.rules.keeps import KEEPS
 from eks_teardown.policy.rules.needs import NEEDS
+from eks_teardown.policy.rules.signs import SIGNS
 from eks_teardown.policy.rules.vetoes import VETOES
 
 PAGE = Path(__file__).parent.parent / "docs" / "safety.md"
@@ -16,6 +17,7 @@ BLOCK = re.compile(
 SECTIONS = {
     ("Refusals", "The whole request is refused if"): (BY_NAME, OF_THE_CLUSTER, OF_LEFTOVERS),
     ("Endings", "A resource's run is over if"): (ENDINGS,),
+    ("Signs of life", "A standing cluster shows life if"): (SIGNS,),
     ("Vetoes", "Whatever ending speaks, it is not over if"): (VETOES,),
     ("Reasons to stay", "Although its run is over, it stays if"): (KEEPS, NEEDS),
 }

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+HISTORY_LATENESS = timedelta(minutes=15)  # AWS says about five, and promises nothing
+SIGN_IN_LASTS = timedelta(hours=1)
 _SAME_MOMENT = timedelta(seconds=2)
 
 
@@ -94,6 +96,36 @@ class Use:
 
 
 @dataclass(frozen=True)
+class Change:
+    """Something that was done to a standing cluster, or to what is attached to it."""
+
+    time: datetime
+    call: str
+    what: str
+    under_way: bool = False
+    is_undoing: bool = False  # as a destroy does on its way
+    actor: Actor | None = None  # None if history does not say
+    tags: Mapping[str, str] = field(default_factory=dict)  # that it wrote
+
+
+@dataclass(frozen=True)
+class SignIn:
+    time: datetime
+    actor: Actor
+
+
+@dataclass(frozen=True)
+class Activity:
+    """What has gone on lately at the standing cluster."""
+
+    changes: tuple[Change, ...] = ()
+    sign_ins: tuple[SignIn, ...] = ()
+    creator: Actor | None = None
+    denied: tuple[str, ...] = ()  # reads that would fail again
+    down: tuple[str, ...] = ()  # reads that may work later
+
+
+@dataclass(frozen=True)
 class Evidence:
     """Each mapping is by the resource's reference."""
 
@@ -103,6 +135,7 @@ class Evidence:
     mentioned: Mapping[str, Event] = field(default_factory=dict)  # a call from before the cluster's run
     used: Mapping[str, Use] = field(default_factory=dict)
     use_unread: Mapping[str, str] = field(default_factory=dict)  # why its last use could not be read
+    activity: Activity | None = None  # read only if the cluster would otherwise go with nobody asking
     gap: str = ""  # why history could not answer all that it was asked
 
     def creator_of(self, created: datetime | None) -> Actor | None:

@@ -111,6 +111,7 @@ class Resource:
     arn: str = ""
     tags: Mapping[str, str] = field(default_factory=dict)
     created: datetime | None = None
+    redated_by: str = ""  # what may have moved `created` since then, in words
     unique_id: str = ""  # tells apart two that had the same name, where AWS gives one
     status: str = ""
     note: str = ""  # for a reader: its size, or whose it is

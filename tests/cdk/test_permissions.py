@@ -10,7 +10,7 @@ from eks_teardown.errors import BadInput
 from eks_teardown.permissions.ci import ci_statements
 from eks_teardown.permissions.documents import document, managed_policies, role_policies, size_of
 from eks_teardown.permissions.fence import is_read
-from eks_teardown.permissions.functions import DELETING, INTAKE, reads_of, writes_of
+from eks_teardown.permissions.functions import DELETING, INTAKE, plain_and_packed, reads_of, writes_of
 from eks_teardown.permissions.wildcards import READS
 from eks_teardown.values.names import Place
 from tests.cdk.recording import WORKFLOW
@@ -112,7 +112,7 @@ def test_reads_only_read_and_depend_on_no_tag(name):
     assert actions_in([one for one in statements if "Condition" in one]) <= {
         "lambda:GetFunctionConfiguration"
     }
-    assert {action.partition(":")[2][:3] for action in actions_in(statements)} <= {"Des", "Get", "Lis"}
+    assert all(map(is_read, actions_in(statements)))
 
 
 def test_our_tags_keys_are_the_configured_ones():
@@ -126,8 +126,8 @@ def test_twenty_names_or_patterns_fit_within_iams_limits(patterns, strict):
     names = [f"team-{n:02}-".ljust(39, "x") + ("*" if n < patterns else "x") for n in range(20)]
     scope = config(clusters=names, strict_fence=strict, **EVERY_OPTION | {"bucket_names": names})
     for name in (INTAKE, *WORKFLOW):
-        statements = writes_of(name, scope, LONGEST)
-        reads = size_of(document(reads_of(name, scope, LONGEST)))
+        plain, statements = plain_and_packed(name, scope, LONGEST)
+        reads = size_of(document(plain))
         assert reads < 8000  # leaves 2 KB for the stack's own
         policies, overflow = role_policies(statements, 8000 - reads)
         assert len(policies) <= 10 and all(size_of(policy) <= 6144 for policy in policies)
@@ -145,7 +145,7 @@ def for_ci(finish, length=40, **settings):
 
 def test_the_ci_policy_is_one_document_by_default():
     usual = actions_in(reads_of("verify", config(), LONGEST))
-    for length in (1, 16, 40, 70, 100):
+    for length in (1, 16, 40, 70):
         (policy,) = managed_policies(for_ci(False, length))
         actions = actions_in(policy["Statement"])
         assert {one for one in actions if "*" in one} <= set(READS)

@@ -18,10 +18,16 @@ def test_it_allows_every_call_of_scan_plan_and_check_and_no_write(sim, cli):
 
     made = {iam_action(call.service, call.operation) for call in sim.calls if call.caller == "product"}
     assert made - allowed == {"sts:GetCallerIdentity"}  # which needs no right
-    assert all(action.split(":")[1].startswith(("Describe", "Get", "List")) for action in allowed)
+    assert all(
+        action.split(":")[1].startswith(("Describe", "Filter", "Get", "List", "Lookup")) for action in allowed
+    )
     # A function's configuration shows its environment, so only marked ones may be read.
     limited = [one["Action"] for one in statements if one["Resource"] != ["*"] or "Condition" in one]
-    assert limited == [["lambda:GetFunctionConfiguration"], ["dynamodb:GetItem"]]
+    assert sorted(limited) == [
+        ["dynamodb:GetItem"],
+        ["lambda:GetFunctionConfiguration"],
+        ["logs:FilterLogEvents"],
+    ]
 
 
 def test_it_refuses_an_option_that_allows_writes(cli):

@@ -6,6 +6,7 @@ Where the two are the same, the row shows the rule keeping quiet on the other si
 from dataclasses import replace
 
 from eks_teardown.documents.request import Keeping, Recorded
+from eks_teardown.evidence import Activity, Actor, Change, Evidence, SignIn
 from eks_teardown.model import OTHER_CLUSTERS, OTHER_REGIONS, STACK, DataClass, Takeover
 from tests.policy.scenes import (
     AFTER_CLUSTER,
@@ -471,4 +472,33 @@ REASONS_TO_STAY = {
     },
 }
 
-CASES = REFUSALS | ENDINGS | VETOES | REASONS_TO_STAY
+
+def at_hour_seven(*changes, sign_ins=()):
+    scene = scheduled(cluster(created=LONG_AGO), thing("it", created=LONG_AGO))
+    ((survey, now),) = scene.looks
+    activity = Activity(changes, sign_ins, creator=CI_ROLE)
+    return replace(scene, looks=((replace(survey, evidence=Evidence(activity=activity)), now),))
+
+
+CI_ROLE, BOT, DANA = (Actor(f"arn:aws:iam::1:role/{name}") for name in ("ci", "bot", "AWSReservedSSO_dev"))
+SIGNS = {
+    "updating": {
+        "since the start": (at_hour_seven(Change(LONG_AGO, "UpdateAddon", "", under_way=True)), KEPT, GOES),
+        "for two days": (at_hour_seven(Change(ago(2880), "UpdateAddon", "", under_way=True)), GOES, GOES),
+    },
+    "upgraded": {
+        "by any role": (at_hour_seven(Change(ago(60), "UpdateClusterVersion", "", actor=BOT)), KEPT, GOES),
+        "by AWS": (at_hour_seven(Change(ago(60), "UpdateClusterVersion", "", actor=Actor())), GOES, GOES),
+    },
+    "changed": {
+        "by its creator": (at_hour_seven(Change(ago(60), "TagResource", "", actor=CI_ROLE)), KEPT, GOES),
+        "by a bot": (at_hour_seven(Change(ago(60), "TagResource", "", actor=BOT)), GOES, GOES),
+    },
+    "signed-in": {
+        "a person": (at_hour_seven(sign_ins=(SignIn(ago(59), DANA),)), KEPT, GOES),
+        "over an hour ago": (at_hour_seven(sign_ins=(SignIn(ago(61), DANA),)), GOES, GOES),
+        "a scanner": (at_hour_seven(sign_ins=(SignIn(ago(1), BOT),)), GOES, GOES),
+    },
+}
+
+CASES = REFUSALS | ENDINGS | SIGNS | VETOES | REASONS_TO_STAY

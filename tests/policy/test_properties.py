@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from eks_teardown.model import OTHER_CLUSTERS, OTHER_REGIONS, DataClass, Survey, Takeover
+from eks_teardown.model import OTHER_CLUSTERS, OTHER_REGIONS, DataClass, Takeover
 from eks_teardown.policy.decide import decide
 from eks_teardown.policy.finding import Finding, Standing
 from eks_teardown.policy.rules.table import Rule
@@ -95,7 +95,7 @@ SCENES = [*map(jumble, SEEDS), *(row[0] for rows in CASES.values() for row in ro
 def shuffled(scene, seed):
     def shuffle(survey):
         resources = random.Random(seed).sample(list(survey.resources.items()), len(survey.resources))
-        return Survey(dict(resources), survey.blind_spots)
+        return replace(survey, resources=dict(resources))
 
     return replace(scene, looks=tuple((shuffle(survey), now) for survey, now in scene.looks))
 

@@ -9,6 +9,7 @@ from eks_teardown.values.times import format_time
 from tests.harness import EXPIRES, NAME, ids_left, kinds_left, operations, rows, state_of, tags
 
 GRACE = timedelta(minutes=20)
+PACED_READS = timedelta(seconds=10)  # of history
 
 
 def first(sim, operation):
@@ -31,7 +32,7 @@ def test_a_refusal_alone_costs_no_healthy_group_before_grace_has_passed(sim, pro
     refused_at = sim.clock.now()
 
     assert (product.on("refused-delete").outcome, stack.left()) == ("clean", set())
-    assert sim.writes()[0].time - refused_at == GRACE
+    assert GRACE <= sim.writes()[0].time - refused_at < GRACE + PACED_READS
 
 
 def test_an_owner_who_finishes_during_grace_leaves_us_only_the_unblocking(sim, product, leak):
@@ -110,7 +111,7 @@ def test_a_failure_proves_nothing_about_a_cluster_with_no_run_tag(sim, product):
 def test_this_run_is_over_finishes_at_once(sim, product, stack):
     told_at = sim.clock.now()
     assert (product.on("run-over", run="100").outcome, stack.left()) == ("clean", set())
-    assert sim.writes()[0].time == told_at
+    assert sim.writes()[0].time - told_at < PACED_READS
 
 
 def test_a_re_run_that_keeps_its_id_overtakes_the_failure(sim, product, stack):

@@ -4,15 +4,16 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import islice
 from typing import Any
 
 from eks_teardown.aws.calls import Aws
+from eks_teardown.evidence import HISTORY_LATENESS
 
 READ = "cloudtrail:LookupEvents"
 MOST_PAGES = 10  # of 50 events, for one question
-LATENESS = timedelta(minutes=15)  # AWS says about five, and promises nothing
+LATENESS = HISTORY_LATENESS
 
 
 @dataclass(frozen=True)

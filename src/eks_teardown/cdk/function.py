@@ -14,7 +14,7 @@ from eks_teardown.cdk.nag import accept
 from eks_teardown.cdk.policies import HERE, Policies
 from eks_teardown.config import Config
 from eks_teardown.permissions.documents import Statement, statement
-from eks_teardown.permissions.functions import reads_of, writes_of
+from eks_teardown.permissions.functions import plain_and_packed
 from eks_teardown.permissions.table import table_use_of
 
 
@@ -55,16 +55,12 @@ class Function(Construct):
             description=f"eks-teardown: {name}",
         )
         logging = statement("Allow", ["logs:CreateLogStream", "logs:PutLogEvents"], [group.log_group_arn])
+        reads, fence = plain_and_packed(name, shared.config, HERE)
         policies = Policies(
             self,
             self.role,
-            plain=[
-                logging,
-                *needs,
-                *table_use_of(name, shared.table_arn),
-                *reads_of(name, shared.config, HERE),
-            ],
-            fence=writes_of(name, shared.config, HERE),
+            plain=[logging, *needs, *table_use_of(name, shared.table_arn), *reads],
+            fence=fence,
         )
         self.function = lambda_.Function(
             self,

@@ -139,6 +139,7 @@ class Record:
     spoiled: bool = False  # at the last decision, something of the run's had to stay or was unseen
 
     life: Life = field(default_factory=Life)
+    alive_until: datetime | None = None  # at the last decision, a sign at the cluster kept its run until then
     notice: Report | None = None  # that is still to be sent
     notice_error: str = ""  # why the last one was not delivered
     notice_due: datetime | None = None  # the time that a delivered notice gave

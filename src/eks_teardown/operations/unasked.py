@@ -44,7 +44,9 @@ class Unasked:
         return self.plan.run.of_open_runs if self.plan else {}
 
     def nearly(self, resources: Sequence[Resource]) -> str:
-        """Return the sentence that follows `NOT_SHOWN` where only the doubt is in the way."""
+        """Return the sentence that follows `NOT_SHOWN` where only life, or the doubt, is in the way."""
+        if self.plan and self.plan.run.life:
+            return self.plan.run.life_in_words
         return f" It seems to be, but {self.doubt}." if self.seems_over(resources) else ""
 
 

@@ -155,7 +155,7 @@ def _deny_unless(rights: list[Right], key: str, values: Iterable[str]) -> Statem
 
 
 def is_read(action: str) -> bool:
-    return action.partition(":")[2].startswith(("Describe", "Get", "List"))
+    return action.partition(":")[2].startswith(("Describe", "Filter", "Get", "List", "Lookup"))
 
 
 def _tag(key: str) -> str:

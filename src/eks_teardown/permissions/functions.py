@@ -3,10 +3,12 @@
 from eks_teardown.aws import history
 from eks_teardown.config import Config
 from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Power
-from eks_teardown.permissions.documents import Statement, statement
+from eks_teardown.permissions.documents import Statement, fits_one_policy, statement
 from eks_teardown.permissions.fence import fenced, opt_in_reads, rights_of
 from eks_teardown.permissions.wildcards import with_denials_widened
 from eks_teardown.resources import marked_names
+from eks_teardown.resources.eks import changes, sign_ins
+from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.registry import kinds
 from eks_teardown.stages.delete import CLUSTER_PHASES, NODEGROUP_PHASES, SWEEP_PHASES
@@ -31,13 +33,27 @@ def reads_of(function: str, config: Config, place: Place) -> list[Statement]:
         return [statement("Allow", [*of_eks, *marked_names.READS], ["*"])]
     if function in READING:
         actions = [history.READ, *(action for kind in kinds().values() for action in kind.reads)]
-        return [statement("Allow", actions, ["*"]), *opt_in_reads(config, place)]
+        groups = (place.arn("logs", f"log-group:{log_groups_of(one)[0]}:*") for one in config.clusters)
+        return [
+            statement("Allow", [*actions, *changes.READS], ["*"]),
+            statement("Allow", [sign_ins.READ], groups),
+            *opt_in_reads(config, place),
+        ]
     return []
 
 
 def writes_of(function: str, config: Config, place: Place) -> list[Statement]:
     rights = rights_of(kinds_deleted_by(function, config), config)
     return [with_denials_widened(one) for one in fenced(rights, config, place)]
+
+
+def plain_and_packed(function: str, config: Config, place: Place) -> tuple[list[Statement], list[Statement]]:
+    """Returns the inline statements and the rest. A long scope makes some reads too big to be inline."""
+    reads, writes = reads_of(function, config, place), writes_of(function, config, place)
+    if fits_one_policy(reads):
+        return reads, writes
+    scoped = [one for one in reads if one["Resource"] != ["*"]]
+    return [one for one in reads if one not in scoped], [*scoped, *writes]
 
 
 def kinds_deleted_by(function: str, config: Config) -> list[Kind]:

@@ -41,7 +41,7 @@ def note_survey(case: Case, proofs: Collection[Ref]) -> None:
     record = case.record
     record.looks, record.part_read = record.looks + 1, None
     record.blind |= {spot.kind: record.looks for spot in case.survey.blind_spots}
-    record.unasked = case.survey.unasked or record.unasked
+    record.unasked = tuple(dict.fromkeys((*record.unasked, *case.survey.unasked)))
     _pin_from_state(case, proofs)
     _note_cluster(case)
     proved = [case.survey.resources[reference] for reference in proofs]
@@ -208,8 +208,12 @@ def _note_progress(entry: Entry, resource: Resource, case: Case) -> None:
 
 def note_plan(plan: Plan) -> None:
     case, resources, triggers = plan.case, plan.case.survey.resources, plan.standings.facts.triggers
-    if case.live and (case.cluster_hold or (triggers.void and not triggers.of_cluster)):
+    if case.live and (
+        case.cluster_hold or ((triggers.void or triggers.deferred) and not triggers.of_cluster)
+    ):
         _withdraw_notice(case.record)
+    case.record.alive_until = plan.run.life.until if plan.run.life else None
+    case.record.owed = list(dict.fromkeys([*case.record.owed, *triggers.deferred]))
     if plan.refusal:
         return
     _note_ties(plan.standings.facts)

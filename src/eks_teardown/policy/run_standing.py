@@ -7,11 +7,13 @@ from datetime import datetime
 from eks_teardown.documents.request import Trigger
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.facts.life import signs_of
 from eks_teardown.policy.facts.same_root import siblings_in
 from eks_teardown.policy.facts.ties import of_another_run
 from eks_teardown.policy.facts.triggers import covers, ready_at, trigger_in_words
 from eks_teardown.policy.finding import Standing
 from eks_teardown.policy.rules.in_use import Stay
+from eks_teardown.policy.rules.signs import Sign
 from eks_teardown.policy.select import Selection
 from eks_teardown.policy.standings import Standings
 
@@ -27,6 +29,7 @@ class RunStanding:
     sibling_clusters: tuple[str, ...]  # the living clusters that its root also makes
     cluster: Ref  # the one that stands, if any
     may_be_ours: frozenset[Ref]  # what has a proof, and is not known to be another's
+    life: Sign | None  # but for which the cluster's run would be over
     ended: frozenset[Ref] = frozenset()  # what goes, or is reported as left behind, as its run is over
     pending: frozenset[Ref] = frozenset()  # what has the mark and no hold, and has not ended
     # What a person's word would also take, though its run may be at work. Each has its run tag.
@@ -35,6 +38,11 @@ class RunStanding:
     @property
     def is_over(self) -> bool:
         return bool(self.why)
+
+    @property
+    def life_in_words(self) -> str:
+        """The sentence that follows one which says that the run is not over."""
+        return f" It shows life: {self.life.words}." if self.life else ""
 
     def is_over_for(self, resources: Collection[Resource]) -> bool:
         """Judges the run that made these. A standing cluster speaks for it. Given none, any run counts."""
@@ -57,6 +65,7 @@ def run_standing_of(standings: Standings) -> RunStanding:
         may_be_ours=frozenset(
             r for r, one in standings.findings.items() if one.standing is not Standing.OTHERS
         ),
+        life=None if triggers.of_cluster else _longest_sign(case),
     )
 
 
@@ -92,6 +101,13 @@ def _why_over(standings: Standings) -> str:
         return next(map(trigger_in_words, triggers.of_cluster), "")
     ended = (f"{standings.findings[one.ref].reason}, going by the {one}" for one in standings.ended)
     return next(map(trigger_in_words, triggers.ready), "") or next(ended, "")
+
+
+def _longest_sign(case: Case) -> Sign | None:
+    signs = signs_of(case.run_of(case.live), case) if case.live else []
+    has_a_tag = case.live and case.marks.expiries_in(case.live.tags)
+    lasting = (sign for sign in signs if case.now < sign.until)
+    return max(lasting, key=lambda sign: (bool(has_a_tag) and sign.only_defers, sign.until), default=None)
 
 
 def _next_due(standings: Standings) -> datetime | None:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from eks_teardown.documents.request import Source, Trigger
 from eks_teardown.model import Phase, Ref, Resource
 from eks_teardown.policy.facts.conflicts import conflict_on
+from eks_teardown.policy.facts.life import deferring
 from eks_teardown.policy.facts.ties import of_another_run
 from eks_teardown.policy.facts.triggers import created_after
 from eks_teardown.policy.standings import Standings
@@ -40,6 +41,7 @@ class Selection:
             trigger.source is Source.REFUSED_DELETE
             and not created_after(cluster, trigger)
             and trigger not in self._void
+            and not any(trigger.at and sign.at > trigger.at for sign in deferring(case.run_of(cluster), case))
             for trigger in case.record.triggers
         )
         if refused and all(resource.ref in wanted or resource.leaving for resource in attached):

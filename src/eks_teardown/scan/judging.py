@@ -121,7 +121,7 @@ def _decision(plan: Plan, left: Sequence[Resource], if_over: str = "Its run is o
     if case.neighbours and not case.live and not any(one.ref in plan.run.may_be_ours for one in left):
         return Would.LEAVE, "All that is tagged with its mark belongs to a living cluster."
     if case.live or any(resource.created for resource in left):
-        return Would.WAIT, "Its run is not known to be over."
+        return Would.WAIT, f"Its run is not known to be over.{plan.run.life_in_words}"
     return Would.WAIT, "AWS does not tell its age, so max_runtime counts from a stack's first sight of it."
 
 

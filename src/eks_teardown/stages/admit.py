@@ -21,6 +21,7 @@ from eks_teardown.resources.registry import kinds
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.stages.lease import take_turn
+from eks_teardown.stages.looking_for_life import with_activity
 from eks_teardown.stages.step import case_from, note, take_in, take_triggers, to_stage_for
 from eks_teardown.stages.unblock import note_failed_groups
 
@@ -85,7 +86,7 @@ def new_record(context: Context, request: Request, execution: str, timeout: time
 def first_plan(context: Context, record: Record, seen: Survey | None = None) -> Plan:
     """Read and decide, going on from the last execution for this name if it was about the same cluster.
 
-    With a whole read that has just been `seen`, it makes no call of its own.
+    With a whole read that has just been `seen`, it at most looks for life in the cluster.
     """
     return take_in(_case(context, _begin_first_read(context, record, seen), seen))
 
@@ -93,7 +94,8 @@ def first_plan(context: Context, record: Record, seen: Survey | None = None) -> 
 def _case(context: Context, reader: Reader, seen: Survey | None, only: Iterable[str] | None = None) -> Case:
     if seen is None:
         return case_from(context, reader, only)
-    return Case(seen, reader.record, context.config, context.clock.now(), context.unattended)
+    case = Case(seen, reader.record, context.config, context.clock.now(), context.unattended)
+    return with_activity(case, reader) if only is None else case
 
 
 def _begin_first_read(context: Context, record: Record, seen: Survey | None = None) -> Reader:

@@ -15,6 +15,7 @@ from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
+from eks_teardown.stages.looking_for_life import with_activity
 from eks_teardown.values.times import format_duration
 
 
@@ -52,7 +53,8 @@ def case_now(context: Context, record: Record) -> Case:
 
 def case_from(context: Context, reader: Reader, only: Iterable[str] | None = None) -> Case:
     survey = reader.survey(only)
-    return Case(survey, reader.record, context.config, context.clock.now(), context.unattended)
+    case = Case(survey, reader.record, context.config, context.clock.now(), context.unattended)
+    return with_activity(case, reader) if only is None else case
 
 
 def take_in(case: Case) -> Plan:

@@ -25,6 +25,7 @@ from eks_teardown.store.items import REMINDER_GAP, Announced, ClusterItem, stand
 from eks_teardown.triggers.notice import Notice
 
 _ANSWERS_KEPT = 200  # a waiter that finds none does the work itself
+_LONGEST_REST_BESIDE_LIFE = timedelta(hours=1)  # a node group may fail, or history name a scanner
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,10 @@ def _settle(item: ClusterItem, ending: EndedExecution, only_kept: bool) -> None:
         item.note_life(record.life)  # the schedule cannot tell when most resources were made
     if report.outcome is Outcome.BLOCKED or (record and _still_owes(record)):
         item.leave_unfinished(only_kept)
+    elif record and record.alive_until:
+        # The schedule's own read cannot see such life. It is no leak, and no try that failed.
+        item.unfinished = item.only_kept = bool(record.owed)
+        item.tries, item.not_before, item.leak_since = 0, None, None
     else:
         item.unfinished = item.only_kept = False
     is_a_setback = report.outcome is Outcome.BLOCKED and not only_kept
@@ -107,6 +112,8 @@ def _rest_after(
     report, record = ending.report, ending.record
     if record is None or (item.unfinished and not item.only_kept):
         return None
+    if record.alive_until:
+        return min(record.alive_until, now + _LONGEST_REST_BESIDE_LIFE)
     is_routine = report.outcome is Outcome.REFUSED and record.request.trigger.source is Source.SCHEDULE
     if not (item.only_kept or report.reminders or is_routine or strands_a_name(report)):
         return None

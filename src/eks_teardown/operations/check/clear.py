@@ -139,4 +139,5 @@ def _why_not(plan: Plan, checked: Report) -> str:
     taken = {(one.kind, one.name) for one in checked.names if one.collides}
     if plan.case.live and (CLUSTER, plan.case.name) not in taken:
         return f"The apply does not create {plan.case.name}, so it may build on the one that stands."
-    return "" if plan.run.is_over else "No run that holds the names is known to have expired."
+    not_over = f"No run that holds the names is known to have expired.{plan.run.life_in_words}"
+    return "" if plan.run.is_over else not_over

@@ -5,6 +5,7 @@ from datetime import datetime
 from eks_teardown.config import Config
 from eks_teardown.model import Power, Resource
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.facts.life import signs_of
 from eks_teardown.tags.marks import Marks, Tags, end_in
 from eks_teardown.values.times import format_duration
 
@@ -15,6 +16,9 @@ def expiry_counts(case: Case) -> bool:
 
 
 def expiry_of(resource: Resource, case: Case) -> str:
+    for sign in signs_of(case.run_of(resource), case):
+        if case.now < sign.until and (sign.only_defers or not case.marks.expiries_in(resource.tags)):
+            return ""
     return why_expired(
         case.marks, resource.tags, case.born(resource), _active_at(resource, case), case.config, case.now
     )

@@ -57,7 +57,6 @@ def _runs_of(cluster: Resource, footing: Collection[Resource], case: Case) -> fr
 def _first_made_after(
     trigger: Trigger, declared: Collection[Resource], case: Case
 ) -> dict[str | None, datetime]:
-    late = [
-        (one.created, case.run_of(one)) for one in declared if one.created and created_after(one, trigger)
-    ]
+    newer = (one for one in declared if created_after(one, trigger) and not one.redated_by)
+    late = [(one.created, case.run_of(one)) for one in newer if one.created]
     return {run: created for created, run in sorted(late, key=lambda pair: pair[0], reverse=True)}

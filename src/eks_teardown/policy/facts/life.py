@@ -7,6 +7,7 @@ from eks_teardown.documents.record import Life
 from eks_teardown.documents.request import Trigger
 from eks_teardown.model import Phase, Resource
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.rules.signs import SIGNS, Sign
 from eks_teardown.values.times import ROUNDING
 
 
@@ -27,12 +28,24 @@ def life_in(case: Case, declared: Iterable[Resource]) -> Life:
 
 
 def shows_life(resource: Resource) -> bool:
-    """What a controller or AWS makes can appear at any time."""
-    return not resource.controlled and (not resource.part_of or resource.in_stack)
+    """What a controller or AWS makes can appear at any time, and a date that has moved shows nothing new."""
+    return not (resource.controlled or resource.redated_by) and (not resource.part_of or resource.in_stack)
+
+
+def signs_of(run: str | None, case: Case) -> list[Sign]:
+    """Returns the signs at the standing cluster, if it is this run's."""
+    activity = case.survey.evidence.activity
+    is_its_cluster = case.live and case.run_of(case.live) == (run or None)
+    return SIGNS.all(activity, case) if activity and is_its_cluster else []
+
+
+def deferring(run: str | None, case: Case) -> list[Sign]:
+    return [sign for sign in signs_of(run, case) if sign.only_defers and case.now < sign.until]
 
 
 def lived_after(trigger: Trigger, run: str | None, case: Case) -> bool:
-    active = case.record.life.active.get(run or "")
+    signs = (sign.at for sign in signs_of(run, case) if not sign.only_defers)
+    active = max(filter(None, (case.record.life.active.get(run or ""), *signs)), default=None)
     return active is not None and active > (trigger.at or case.record.started) + ROUNDING
 
 

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from eks_teardown.documents.request import Source, Trigger
 from eks_teardown.model import Power, Resource
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.facts.life import has_lapsed, lived_after, shows_life
+from eks_teardown.policy.facts.life import deferring, has_lapsed, lived_after, shows_life
 from eks_teardown.policy.facts.notice import end_of_notice, needs_notice
 from eks_teardown.values.times import ROUNDING
 
@@ -59,6 +59,7 @@ class SortedTriggers:
     waiting: list[Trigger]  # for grace, or for a notice
     overtaken: list[Trigger]  # by a sign of life
     lapsed: list[Trigger]
+    deferred: list[Trigger]  # by a sign of life that cancels nothing
     of_cluster: list[Trigger]  # of the ready and the waiting, those that cover the cluster
     unannounced: list[Trigger]
 
@@ -80,12 +81,14 @@ def sorted_triggers(case: Case, declared: Iterable[Resource]) -> SortedTriggers:
     earning = [trigger for trigger in finishing if trigger not in overtaken]
     covering = [trigger for trigger in earning if case.pinned and covers(trigger, case.pinned, case)]
     lapsed = [trigger for trigger in covering if has_lapsed(trigger, case)]
-    standing = [trigger for trigger in earning if trigger not in lapsed]
+    is_put_off = case.live and deferring(case.run_of(case.live), case)
+    deferred = [t for t in covering if is_put_off and not (t.by_a_person or t in lapsed)]
+    standing = [trigger for trigger in earning if trigger not in (*lapsed, *deferred)]
     ready = [trigger for trigger in standing if ready_at(trigger, case) <= case.now]
     waiting = [trigger for trigger in standing if trigger not in ready]
     of_cluster = [] if case.cluster_hold else [trigger for trigger in covering if trigger in standing]
     unannounced = [] if case.record.notice_due else [t for t in of_cluster if needs_notice(t, case)]
-    return SortedTriggers(ready, waiting, overtaken, lapsed, of_cluster, unannounced)
+    return SortedTriggers(ready, waiting, overtaken, lapsed, deferred, of_cluster, unannounced)
 
 
 def is_overtaken(trigger: Trigger, resources: Iterable[Resource], case: Case) -> bool:

@@ -57,6 +57,7 @@ def verdict_of(plan: Plan, interruption: str = "") -> Verdict:
     deletes_cluster = any(step.resource.ref == case.cluster_ref for step in plan.steps)
     if _has_living_leftovers(plan) or (case.live and not deletes_cluster):
         reason = f"No failed node group is left, and the run of {case.name} is not known to be over."
+        reason += plan.run.life_in_words
         # A run failed, and nothing says whether this cluster is its own: only a person can.
         unproved = any(t.run and t.power is Power.FINISH for t in case.record.triggers)
         way_on = (run_command(plan, with_run=False), RUN_IS_OVER) if unproved else ()
@@ -201,6 +202,8 @@ def _met_another_run(plan: Plan) -> Verdict | None:
     runs = [t.run or (case.pinned and case.run_of(case.pinned)) for t in overtaken]
     if runs and not plan.run.is_due:
         who = f"Run {runs[0]}" if runs[0] else f"The run of {case.name}"
+        if life := plan.run.life_in_words:
+            return Verdict(Outcome.REFUSED, f"{who} has been at work since the trigger.{life}")
         return Verdict(
             Outcome.REFUSED,
             f"{who} has started again or made new resources since the trigger: it runs again.",

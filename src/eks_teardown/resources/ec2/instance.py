@@ -1,5 +1,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import datetime
 
 from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import CLUSTER, NODEGROUP, Resource
@@ -69,8 +70,8 @@ class Instance(Ec2Kind):
         return self.build(
             reader,
             item,
-            created=item.get("LaunchTime"),
-            unique_id=item["InstanceId"],  # a stop and start renews LaunchTime
+            created=_first_launch(item),
+            unique_id=item["InstanceId"],
             status=state,
             leaving=state == "shutting-down",
             note=", ".join(filter(None, (tags.get("Name"), item.get("InstanceType")))),
@@ -98,3 +99,10 @@ def _with_protection(resource: Resource, reader: Lookup) -> Resource:
     )
     protected = reply.get("DisableApiTermination", {}).get("Value")
     return replace(resource, protected="termination protection") if protected else resource
+
+
+def _first_launch(item: Item) -> datetime | None:
+    """A stop and start renews LaunchTime, but the primary interface stays attached."""
+    links = (card.get("Attachment", {}) for card in item.get("NetworkInterfaces", ()))
+    attached = (link.get("AttachTime") for link in links if link.get("DeviceIndex") == 0)
+    return min(filter(None, (item.get("LaunchTime"), *attached)), default=None)

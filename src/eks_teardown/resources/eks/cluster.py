@@ -55,6 +55,7 @@ class Cluster(Kind):
         item = reader.aws.call("eks", "describe_cluster", name=identifier)["cluster"]
         network = item.get("resourcesVpcConfig", {})
         logging = item.get("logging", {}).get("clusterLogging", ())
+        logged = {one for setup in logging if setup.get("enabled") for one in setup.get("types", ())}
         return self.resource(
             reader,
             identifier,
@@ -73,7 +74,8 @@ class Cluster(Kind):
             facts={
                 "issuer": issuer_of(item),
                 "security_group": network.get("clusterSecurityGroupId"),
-                "logs": any(setup.get("enabled") and setup.get("types") for setup in logging),
+                "logs": bool(logged),
+                "logs_sign_ins": "authenticator" in logged,
             },
             remedy=aws_command(reader, "eks", "describe-cluster", "--name", identifier),
         )

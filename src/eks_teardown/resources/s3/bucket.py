@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from botocore.exceptions import ClientError
@@ -25,6 +26,7 @@ from eks_teardown.resources.names import BUCKET, KEY, key_refs
 
 _OPTED_IN = opted_in(DataClass.BUCKETS)
 _EACH_GB = "bucket, each GB"
+_KEEPS_THE_DATES = "us-east-1"  # aws/aws-cli#3597
 _PAGES_AT_ONCE = 5  # of 1,000 versions
 
 
@@ -66,9 +68,7 @@ class Bucket(Indexed):
     def read(self, reader: Lookup, identifier: str) -> Resource | None:
         encryption = _encryption_of(reader, identifier)
         # The name is global: once ours has gone, another account or region may have it.
-        listed = reader.aws.items(
-            "s3", "list_buckets", "Buckets", Prefix=identifier, BucketRegion=reader.aws.place.region
-        )
+        listed, is_true_date = _listing(reader, identifier)
         item = next((item for item in listed if item["Name"] == identifier), None)
         if item is None:
             return None
@@ -80,6 +80,7 @@ class Bucket(Indexed):
             tags_of(_setting(reader, identifier, "get_bucket_tagging", "NoSuchTagSet").get("TagSet")),
             arn=self.arn_of(reader, identifier),
             created=item.get("CreationDate"),
+            redated_by="" if is_true_date else "a change of its settings",
             uses=tuple(reference for key in keys for reference in key_refs(key)),
             remedy=aws_command(reader, "s3", "ls", f"s3://{identifier}"),
         )
@@ -135,6 +136,21 @@ class Bucket(Indexed):
             else "",
             spared="it is not empty, and the state does not say force_destroy" if is_refused else "",
         )
+
+
+def _listing(reader: Lookup, prefix: str) -> tuple[list[Item], bool]:
+    """Returns whether the dates are true, too. Only one endpoint's are: the rest give the last change."""
+    place = reader.aws.place
+    listed = partial(
+        reader.aws.items, "s3", "list_buckets", "Buckets", Prefix=prefix, BucketRegion=place.region
+    )
+    if place.partition == "aws":
+        try:
+            return listed(region=_KEEPS_THE_DATES), True
+        except ClientError as error:
+            if not is_denied(error) or place.region == _KEEPS_THE_DATES:
+                raise
+    return listed(), False
 
 
 def _call(reader: Lookup, bucket: str, operation: str, **params: Any) -> Item:

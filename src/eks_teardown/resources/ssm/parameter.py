@@ -56,6 +56,7 @@ class Parameter(Indexed):
             arn=arn,
             unique_name=name,
             created=item.get("LastModifiedDate"),  # so one that a later run has overwritten counts as new
+            redated_by="a new value" if item.get("Version", 1) > 1 else "",
             uses=key_refs(item.get("KeyId")),
             hourly_cost=self.prices[_ADVANCED] if item.get("Tier") == "Advanced" else 0,
             remedy=aws_command(reader, "ssm", "delete-parameter", "--name", name),

@@ -12,7 +12,7 @@ ec2 = answers("ec2")
 VOLUME.described_by("describe_volumes", "Volumes")
 STATE_CODES = {"running": 16, "shutting-down": 32, "terminated": 48, "stopped": 80}
 INTERFACE_FIELDS = ("NetworkInterfaceId", "SubnetId", "VpcId", "Groups", "Status", "Description")
-ATTACHMENT_FIELDS = ("AttachmentId", "DeviceIndex", "Status", "DeleteOnTermination")
+ATTACHMENT_FIELDS = ("AttachTime", "AttachmentId", "DeviceIndex", "Status", "DeleteOnTermination")
 
 
 def _state(name: str) -> Json:
