@@ -65,6 +65,7 @@ class DataClass(StrEnum):
     ZONES = "zones"
     SNAPSHOTS = "snapshots"
     VOLUMES = "volumes"
+    LOGS = "logs"
 
 
 class Phase(StrEnum):
@@ -149,7 +150,7 @@ class Resource:
     # Whose it is, beside the mark.
     claim: str = ""  # EKS's or a controller's exact claim on this cluster, in words
     claimed_by_name: bool = False  # AWS itself names it after the cluster, so age does not matter
-    as_aws_left_it: bool = False  # created by AWS for a cluster's last logs, and changed by nobody
+    as_aws_left_it: bool = False  # AWS made it under a name of the cluster's, and it needs no mark to go
     neighbour_in: str = ""  # the region of another cluster, or of a sign that one is being built
     controlled: bool = False  # made by the cluster itself, so it can appear at any time
     part_of: Ref = ""  # AWS removes it together with that
@@ -163,7 +164,7 @@ class Resource:
     holds_range: bool = False  # of addresses, which no other in its VPC can have
     unique_name: str = ""  # that name, if it is not the id
     adopted: bool = False  # a root takes it over as it is, and no destroy removes it
-    came_back: bool = False  # AWS made it again, with no tags, under a name that the root creates
+    came_back: bool = False  # AWS made it again, with no mark, under a name that the root creates
     named_after_cluster: bool = False  # the usual roots derive this very name from the cluster's
     reusable_id: bool = False  # its id is a name, which a later resource can have
     takeover: Takeover = Takeover.NONE

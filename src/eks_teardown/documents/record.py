@@ -57,7 +57,7 @@ class Entry:
     remedy: str = ""
     gone: datetime | None = None
     in_checked_state: bool = False  # a state listed it while the live cluster matched that state
-    tagged: bool = False
+    tagged: bool = False  # by the root itself
     name: str = ""  # if it holds one
     placed: bool = False  # only claimed, and seen in the VPC where the cluster ran
 

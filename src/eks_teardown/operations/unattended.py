@@ -8,7 +8,7 @@ from functools import cached_property
 from eks_teardown.deployment import KEEPS_MORE_OUTPUT
 from eks_teardown.documents.report import Report
 from eks_teardown.documents.request import Keeping, Request, Source, Trigger
-from eks_teardown.model import Survey
+from eks_teardown.model import Ref, Survey
 from eks_teardown.operations.deployed_stack import Deployment
 from eks_teardown.operations.listener import Listener
 from eks_teardown.operations.local_brakes import LocalCoordinator
@@ -46,11 +46,17 @@ class Unattended:
         dry_run: bool = False,
         seen: Survey | None = None,
         tags: Mapping[str, str] = {},
+        creates: tuple[Ref, ...] = (),
     ) -> Plan:
         """Decide as the schedule would, on a whole read or on one that has just been `seen`."""
         trigger = Trigger(Source.SCHEDULE, self.context.clock.now(), detail=why)
         request = Request(
-            cluster=cluster, trigger=trigger, dry_run=dry_run, tags=dict(tags), dates_by_run=True
+            cluster=cluster,
+            trigger=trigger,
+            dry_run=dry_run,
+            tags=dict(tags),
+            creates=creates,
+            dates_by_run=True,
         )
         request = replace(request, keeping=self._keeping)
         plan = self.runner.plan(request, self._timeout, seen)

@@ -263,7 +263,8 @@ def _entry_for(resource: Resource, case: Case) -> Entry:
     entry = case.record.entries.setdefault(entry_key(resource, case.marks), fresh)
     entry.label, entry.arn, entry.created = resource.label, resource.arn, resource.created
     entry.stack = resource.part_of if resource.in_stack else entry.stack
-    entry.tagged, entry.name = bool(resource.tags), resource.name if resource.holds_name else ""
+    entry.tagged = bool(resource.tags) and is_declared(resource, case) and not resource.claim
+    entry.name = resource.name if resource.holds_name else ""
     entry.free_after, entry.writes_logs = resource.free_after, resource.writes_logs
     entry.name_tag, entry.link_of = resource.tags.get("Name", ""), resource.link_of
     entry.data = entry.data if entry.requested else resource.data

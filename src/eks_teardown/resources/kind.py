@@ -214,6 +214,16 @@ def opted_in(data_class: DataClass) -> Callable[[Config], bool]:
     return lambda config: config.deletes(data_class)
 
 
+def to_delete_logs(prefix: str, *classes: DataClass) -> Grant:
+    """For the groups that AWS creates, with no tags, under a kind's `log_prefix`."""
+    return Grant(
+        ("logs:DeleteLogGroup",),
+        (f"logs:log-group:{prefix.format(id='*')}*".replace("**", "*"),),
+        Fence.CODE,
+        when=lambda config: any(map(config.deletes, (DataClass.LOGS, *classes))) and not config.keep_logs,
+    )
+
+
 def opt_in_read(data_class: DataClass, *actions: str) -> Grant:
     """Reads that only deleting needs, so a role has them only with the opt-in."""
     return Grant(actions, ("*",), Fence.CODE, when=opted_in(data_class))

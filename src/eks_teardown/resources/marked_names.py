@@ -7,11 +7,12 @@ from typing import Any
 
 from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain, is_gone, unless_closed
 from eks_teardown.config import Config
-from eks_teardown.model import BlindSpot
+from eks_teardown.model import BlindSpot, DataClass
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.iam.base import HOME_REGIONS, details_of
 from eks_teardown.resources.kind import tags_of
 from eks_teardown.resources.kms.key import PENDING, conventional_alias
+from eks_teardown.resources.logs.contents import has_stood_with_logs
 from eks_teardown.resources.tag_index import tagged
 from eks_teardown.tags import claims
 from eks_teardown.tags.marks import Tags
@@ -87,7 +88,8 @@ def _log_groups(aws: Aws, config: Config) -> _Named:
         return
     before, _, after = log_groups_of("*")[0].partition("*")
     for item in aws.items("logs", "describe_log_groups", "logGroups", logGroupNamePrefix=before):
-        if item["logGroupName"].endswith(after):
+        is_data = has_stood_with_logs(item, aws.clock.now()) and not config.deletes(DataClass.LOGS)
+        if item["logGroupName"].endswith(after) and not is_data:
             name = item["logGroupName"].removeprefix(before).removesuffix(after)
             yield name, item["arn"].removesuffix(":*"), {}
 

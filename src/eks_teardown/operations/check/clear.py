@@ -6,7 +6,7 @@ from functools import partial
 
 from eks_teardown.documents.report import Report
 from eks_teardown.errors import BadInput
-from eks_teardown.model import CLUSTER, Outcome, Power
+from eks_teardown.model import CLUSTER, Outcome, Power, ref, split_ref
 from eks_teardown.operations.check.barred import wait_for_barred_names
 from eks_teardown.operations.check.wait import Check
 from eks_teardown.operations.deployed_stack import find_deployment
@@ -17,6 +17,7 @@ from eks_teardown.policy.facts.ownerless import quiet_at
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.rules.gate import refusal_by_name
 from eks_teardown.reporting.merged import merged
+from eks_teardown.resources.names import LOG_GROUP
 from eks_teardown.values.names import ClusterName
 from eks_teardown.values.times import format_time
 
@@ -102,7 +103,9 @@ def _unattended_for(check: Check, timeout: timedelta | None) -> Unattended:
 
 def _members(check: Check, checked: Report, unattended: Unattended, until: datetime) -> list[Member]:
     name, clock = check.request.cluster, check.context.clock
-    plan_for = partial(unattended.plan, why="check --clear")
+    in_plan = [ref(one.kind, one.name) for one in checked.names if one.collides] if check.plan else []
+    creates = tuple(r for r in (*in_plan, *check.request.managed) if split_ref(r)[0] == LOG_GROUP)
+    plan_for = partial(unattended.plan, why="check --clear", creates=creates)
     plan = plan_for(name)
     if _why_not(plan, checked) and (quiet := quiet_at(plan.case)):
         when = format_time(quiet)

@@ -1,4 +1,4 @@
-"""EKS creates its log group again after a good destroy. It has no tags and no run, and holds a name."""
+"""EKS creates its log group again after a good destroy. It has no mark and no run, and holds a name."""
 
 from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta

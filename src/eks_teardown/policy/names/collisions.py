@@ -213,8 +213,11 @@ class _Judge:
             )
         if resource.ref in self._request.managed:
             return ""
-        if resource.claimed_by_name and resource.spared_by_choice and not resource.came_back:
-            return f"{resource.spared}, and it collides only if the root creates it"
+        if resource.controlled and resource.spared_by_choice and not resource.came_back:
+            way_out = f". If so, free the name with `{resource.delete_command}`" * bool(
+                resource.delete_command
+            )
+            return f"{resource.spared}; it collides only if the root creates it{way_out}"
         if resource.named_after_cluster or case.live:
             return ""
         for other, runs in self._strangers:

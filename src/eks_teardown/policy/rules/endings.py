@@ -45,7 +45,7 @@ def claimed_in_ended_vpc(resource: Resource, facts: Facts) -> str | None:
 
 
 def ownerless_log_group(resource: Resource, facts: Facts) -> str | None:
-    """It is the log group that EKS made again after its cluster had gone, and nobody has changed it."""
+    """It is the log group that EKS made again after its cluster had gone, and it is not data."""
     return "EKS left it after its cluster had gone" if resource.ref in facts.claims.ownerless else None
 
 

@@ -44,8 +44,9 @@ def _never_wanted(selection: Selection) -> dict[Ref, Stay]:
     for reference in sorted(facts.ties.tied - findings.keys() - selection.reasons.keys()):
         if resource := resources.get(reference):
             unsure = bool(resource.unreadable and facts.triggers.ending_cluster)
+            as_data = resource.spared if resource.data_class else ""
             only_used = "the run used it, but nothing proves that it is the run's"
-            stays[reference] = Stay(resource.unreadable or only_used, blocks_clean=unsure)
+            stays[reference] = Stay(resource.unreadable or as_data or only_used, blocks_clean=unsure)
             if tag := _earlier_mark_on(resource, case):
                 stays[reference] = Stay(f"the last try counted it as marked, but this one lacks --tag {tag}")
     for reference, finding in findings.items():

@@ -11,7 +11,16 @@ from eks_teardown.model import Ref, Resource, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.events.rule import fed_by_rules, with_senders
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import Grant, TerraformType, Unique, aws_command, name_in, ref_if, refs
+from eks_teardown.resources.kind import (
+    Grant,
+    TerraformType,
+    Unique,
+    aws_command,
+    name_in,
+    ref_if,
+    refs,
+    to_delete_logs,
+)
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.registry import kind_of
 
@@ -24,6 +33,7 @@ class Function(Indexed):
     terraform = (TerraformType("aws_lambda_function", "arn", plan_name="function_name"),)
     cloudformation = ("AWS::Lambda::Function",)
     unique = Unique.ID
+    log_prefix = "/aws/lambda/{id}"
     beside_cluster = True  # so that Lambda lets go of its interfaces meanwhile
     busy = ("ResourceConflictException",)
     not_found = ("ResourceNotFoundException",)
@@ -31,7 +41,7 @@ class Function(Indexed):
     reads = ("lambda:ListTags", "events:ListRuleNamesByTarget", "tag:GetResources")
     # Only this tells a function's role, but it also shows the environment. So it is for marked ones alone.
     opt_in_reads = (Grant(("lambda:GetFunctionConfiguration",), _ARNS),)
-    grants = (Grant(("lambda:DeleteFunction",), _ARNS),)
+    grants = (Grant(("lambda:DeleteFunction",), _ARNS), to_delete_logs(log_prefix))
     stack_actions = ("lambda:DeleteFunction", "lambda:RemovePermission")
 
     def named_by_others(self, reader: Lookup) -> Iterable[str]:

@@ -16,6 +16,7 @@ from eks_teardown.resources.kind import (
     refs,
     split_arn,
     tags_of,
+    to_delete_logs,
 )
 from eks_teardown.resources.lookup import Lookup
 
@@ -43,13 +44,7 @@ def grants_for(
             Fence.CODE,
             when=lambda config: OPTED_IN(config) and config.final_snapshot,
         ),
-        # RDS creates its log groups with no tags.
-        Grant(
-            ("logs:DeleteLogGroup",),
-            (f"logs:log-group:{log_prefix.format(id='*')}*",),
-            Fence.CODE,
-            when=lambda config: OPTED_IN(config) and not config.keep_logs,
-        ),
+        to_delete_logs(log_prefix, DataClass.DATABASES),
     )
 
 

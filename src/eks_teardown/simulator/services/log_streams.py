@@ -67,6 +67,14 @@ def shown(aws: Region, group: Thing, stream: Stream) -> Json:
     }
 
 
+def last_events(aws: Region, group: Thing) -> list[Json]:
+    """A search finds these at once."""
+    return [
+        {"logStreamName": one.name, "timestamp": milliseconds(one.last_by(aws.now())), "message": "-"}
+        for one in streams_in(group)
+    ]
+
+
 def milliseconds(moment: datetime) -> int:
     return round(moment.timestamp() * 1000)
 

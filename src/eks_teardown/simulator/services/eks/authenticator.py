@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...cloud import ACCOUNT, Json, Region, Thing
 from ...errors import AwsError
+from ..log_streams import last_events
 from ..logs import LOG_GROUP
 from ..registry import answers
 
@@ -53,7 +54,7 @@ def sign_in(aws: Region, cluster: Thing, visitor: Visitor, *, granted: bool = Tr
 
 @answers("logs")
 def filter_log_events(aws: Region, params: Json) -> Json:
-    """Only the authenticator's lines are kept. A pattern may have terms that must and must not appear."""
+    """Only the authenticator's lines have words. A pattern may have terms that must and must not appear."""
     group, pattern = aws.find(LOG_GROUP, params["logGroupName"]), params.get("filterPattern", "")
     if group is None:
         raise AwsError("ResourceNotFoundException", "The specified log group does not exist.")
@@ -63,7 +64,7 @@ def filter_log_events(aws: Region, params: Json) -> Json:
     return {
         "events": [
             event
-            for event in group.memory.get("sign_ins", [])
+            for event in (*group.memory.get("sign_ins", []), *last_events(aws, group))
             if params.get("startTime", 0) <= event["timestamp"] <= params.get("endTime", event["timestamp"])
             and event["logStreamName"].startswith(params.get("logStreamNamePrefix", ""))
             and all((term in event["message"]) != is_barred for is_barred, term in terms)

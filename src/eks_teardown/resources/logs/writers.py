@@ -1,0 +1,71 @@
+"""The resources for which AWS creates log groups, until they have gone and once more after."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from eks_teardown.aws.calls import AWS_ERRORS
+from eks_teardown.model import CLUSTER, DataClass, Ref, ref, split_ref
+from eks_teardown.resources.kind import Kind, split_arn
+from eks_teardown.resources.lookup import Lookup
+from eks_teardown.resources.names import LOG_GROUP
+from eks_teardown.resources.registry import kinds
+
+
+@dataclass(frozen=True)
+class Writer:
+    ref: Ref
+    exists: bool
+    may_be_ours: bool = True
+    created: datetime | None = None
+    gone: datetime | None = None  # when we saw that
+
+
+def cluster_as_writer(reader: Lookup) -> Writer:
+    known, exists = reader.own_cluster, bool(reader.of(CLUSTER))
+    return Writer(ref(CLUSTER, reader.cluster), exists, created=known.created if known else None)
+
+
+def writers_by_prefix(reader: Lookup) -> dict[str, Writer]:
+    """A prefix that does not end in a slash is a whole name."""
+    writers = {}
+    for kind in (kind for kind in kinds().values() if kind.log_prefix):
+        if not (kind.data_class or reader.config.deletes(DataClass.LOGS)):
+            continue
+        before, _, after = kind.log_prefix.partition("{id}")
+        marked = (name for name in once_marked(reader) if after and name.startswith(before))
+        went = _went(kind, reader)
+        for name in {name.removeprefix(before).partition(after)[0] for name in marked} | went:
+            writers[kind.log_prefix.format(id=name)] = _gone(reader, ref(kind.name, name), name in went)
+        for one in reader.of(kind.name):
+            writers[kind.log_prefix.format(id=one.id)] = Writer(one.ref, True, reader.may_be_ours(one))
+    return writers
+
+
+def once_marked(reader: Lookup) -> set[str]:
+    """Names that the root made itself, and will ask for again."""
+    entries = reader.record.entries.values()
+    names = {entry.id for entry in entries if entry.kind == LOG_GROUP and entry.proof and entry.tagged}
+    with suppress(*AWS_ERRORS):  # this kind's own search of the index reports that
+        return names | hinted(reader)
+    return names
+
+
+def hinted(reader: Lookup) -> set[str]:
+    return {name.removesuffix(":*") for kind, name in map(split_arn, reader.hints()) if kind == LOG_GROUP}
+
+
+def _went(kind: Kind, reader: Lookup) -> set[str]:
+    """We may delete a store's logs only with one of the two opt-ins. A state names what Terraform deleted."""
+    if not any(map(reader.config.deletes, filter(None, (kind.data_class, DataClass.LOGS)))):
+        return set()
+    in_state = (
+        name for its_kind, name in map(split_ref, reader.record.request.managed) if its_kind == kind.name
+    )
+    return reader.to_go(kind.name).union(in_state)
+
+
+def _gone(reader: Lookup, reference: Ref, was_ours: bool) -> Writer:
+    entries = (entry for entry in reader.record.entries.values() if entry.ref == reference)
+    entry = max(entries, key=lambda entry: entry.first_seen, default=None)
+    return Writer(reference, False, was_ours, entry.created if entry else None, entry.gone if entry else None)
