@@ -54,7 +54,6 @@ def eksctls_stacks(sim):
 
 LEFTOVERS = {
     "the log group, with no tags": log_group,
-    "the log group, with someone's tags": lambda sim: log_group(sim, tags={"Team": "a"}),
     "a marked log group": lambda sim: log_group(sim, "/app/nightly", tags=tags("100")),
     "the alias of an unmarked key": lambda sim: alias(sim, f"alias/eks/{NAME}", {}),
     "any alias of a marked key that is scheduled": lambda sim: alias(sim, "alias/db", tags("100")),
@@ -116,9 +115,8 @@ def test_the_schedule_frees_the_alias_of_an_expired_runs_scheduled_key(sim, stac
     assert [call.operation for call in stack.deletes] == ["DeleteAlias"]
 
 
-@pytest.mark.parametrize("leftover", ["the log group, with someone's tags", "a claimed launch template"])
-def test_what_fails_check_and_may_not_go_is_said_once(sim, stack, leftover):
-    LEFTOVERS[leftover](sim)
+def test_what_fails_check_and_may_not_go_is_said_once(sim, stack):
+    template(sim, OWNED)
 
     stack.run_on_schedule(DAY + 12 * HOUR)
 

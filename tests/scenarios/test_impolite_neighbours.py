@@ -207,7 +207,7 @@ def test_the_clusters_log_group_with_someone_elses_tags_stays(sim, product, stac
     group.tags.clear()
     group.tags["Team"] = "security"
     report = product.run()
-    assert (ids_left(stack), report.next_run_can_start) == ({stack.log_group}, False)
+    assert (ids_left(stack), report.next_run_can_start) == ({stack.log_group}, None)
 
 
 @pytest.mark.parametrize("key", ["ebs.csi.aws.com/cluster-name", "KubernetesCluster"])

@@ -26,7 +26,7 @@ WAYS_OUT = {"ec2:natgateway", "ec2:elastic-ip", "ec2:vpc-endpoint"}
 
 @pytest.fixture
 def opted_in(sim):
-    return Product(sim, delete_data=["databases", "buckets"])
+    return Product(sim, delete_data=["databases", "buckets", "logs"])
 
 
 def when(sim, operation):
@@ -48,7 +48,12 @@ def test_with_the_opt_in_all_goes_and_the_same_root_can_be_applied_at_once(sim, 
 
     assert (report.outcome, report.next_run_can_start, stack.left()) == ("clean", True, set())
     assert state_of(sim, neighbour) == before
-    assert {row.kind for row in report.resources if row.data} == {"rds:db", "rds:cluster", "s3:bucket"}
+    assert {row.kind for row in report.resources if row.data} == {
+        "rds:db",
+        "rds:cluster",
+        "s3:bucket",
+        "logs:log-group",
+    }
     worlds.aurora(worlds.with_data(worlds.nightly(sim)))
 
 
@@ -75,7 +80,7 @@ def test_without_it_only_the_stores_and_what_they_need_stay(sim, product, stack)
 def test_what_stayed_goes_once_it_is_opted_in(sim, product, stack):
     worlds.with_data(stack)
     product.run()
-    product.config["delete_data"] = ["databases", "buckets"]
+    product.config["delete_data"] = ["databases", "buckets", "logs"]
     assert (product.run().outcome, stack.left()) == ("clean", set())
 
 

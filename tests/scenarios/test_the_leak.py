@@ -102,7 +102,8 @@ def test_without_any_mark_only_the_cluster_and_what_names_it_go(sim, product):
     assert {run.key_id, run.control_plane_group_id, f"{NAME}-cluster"} <= rows(
         report, "kept"
     ).keys() & ids_left(run)
-    assert not {"eks:cluster", "logs:log-group", "iam:oidc-provider"} & kinds_left(run)
+    assert not {"eks:cluster", "iam:oidc-provider"} & kinds_left(run)
+    assert "it holds logs" in rows(report, "kept")[run.log_group].reason
     assert any("--tag" in warning for warning in report.warnings)
 
 

@@ -47,7 +47,7 @@ DeleteData = Annotated[
     valued(
         "--delete-data",
         "CLASS",
-        "Let data go for good: databases, buckets, queues, volumes or all. Repeatable.",
+        "Let data go for good: databases, buckets, queues, volumes, logs or all. Repeatable.",
     ),
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before deleting.")]

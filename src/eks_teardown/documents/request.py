@@ -97,7 +97,7 @@ class Request:
     tags: dict[str, str] = field(default_factory=dict)  # each counts as the mark
     managed: dict[Ref, str] = field(default_factory=dict)  # in a Terraform state, with any unique id
     state: Recorded | None = None
-    creates: tuple[Ref, ...] = ()  # names that the root asks for, by the plan or state that `check` was given
+    creates: tuple[Ref, ...] = ()  # names that the root asks for, by the plan that `check` was given
     keeping: Keeping = field(default_factory=Keeping)
     stray_nodegroups: tuple[str, ...] = ()  # to unblock although they have not failed
     dates_by_run: bool = False  # this machine may have no earlier sighting of what AWS does not date

@@ -104,7 +104,7 @@ def _unattended_for(check: Check, timeout: timedelta | None) -> Unattended:
 def _members(check: Check, checked: Report, unattended: Unattended, until: datetime) -> list[Member]:
     name, clock = check.request.cluster, check.context.clock
     in_plan = [ref(one.kind, one.name) for one in checked.names if one.collides] if check.plan else []
-    creates = tuple(r for r in (*in_plan, *check.request.managed) if split_ref(r)[0] == LOG_GROUP)
+    creates = tuple(r for r in in_plan if split_ref(r)[0] == LOG_GROUP)
     plan_for = partial(unattended.plan, why="check --clear", creates=creates)
     plan = plan_for(name)
     if _why_not(plan, checked) and (quiet := quiet_at(plan.case)):

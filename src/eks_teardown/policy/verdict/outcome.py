@@ -157,6 +157,8 @@ def _way_past(resource: Resource, blocking: dict[Ref, Stay], plan: Plan) -> tupl
         return _commands_for_stacks(blocking, plan), ""
     if holder := case.survey.resources.get(stay.held_by):
         return run_command(plan), precondition_for(holder, case) if case.hold_on(holder) else IS_UNUSED
+    if stay.reason == resource.spared and resource.came_back:
+        return resource.delete_command, IS_UNUSED
     first = precondition_for(resource, case)
     if awaits_opt_in(resource, case.config) and not (stay.firm or resource.unreadable):
         if resource.claim:  # another machine may have no inventory to prove it by

@@ -137,4 +137,4 @@ class Unmarked:
         if self._contents.holds is Holds.NOTHING or not (self._is_awss or lacks):
             return "someone has set it up, and it lacks the mark"
         holds = f"it may hold logs (this role lacks {lacks})" if lacks else "it holds logs"
-        return f"{holds}, and a group that the root did not make goes only with --delete-data logs or delete_data"
+        return f"{holds}, and what the root did not make goes only with --delete-data logs or delete_data"
