@@ -49,6 +49,8 @@ def exchanges():
         snapshotted = worlds.nightly(sim, "aws-test-snapshots", nodegroups=False)
         worlds.database(snapshotted, protected=False)
         worlds.aurora(snapshotted)
+        worlds.nightly(sim, "aws-test-gone", nodegroups=False).destroy()
+        sim.clock.sleep(20 * 60)
         sim.durations.shorten(5)
         seen, answer = [], sim.gateway.call
 
@@ -68,6 +70,7 @@ def exchanges():
         del product.config["regions"]
         sim.cloud.enabled_regions.clear()
         outcomes = [product.run(one.name).outcome for one in (run, stacks)]
+        product.plan("aws-test-gone")
         product.config["final_snapshot"] = True
         outcomes += [product.run(one.name).outcome for one in (snapshotted, neighbour)]
     assert outcomes == ["clean", "clean", "clean", "blocked"]

@@ -181,6 +181,17 @@ def test_the_group_that_eks_brings_back_goes(sim, account, either_way, history, 
     assert worlds.names_taken(sim) == []
 
 
+def test_without_a_search_it_goes_once_the_times_of_its_streams_have_settled(sim, pipeline):
+    set_history(sim, "denied")
+    sim.faults.add("logs", "FilterLogEvents", "deny")
+    comes_back(sim, HOUR)
+    assert any("logs:FilterLogEvents" in warning for warning in pipeline.clear().warnings)
+    assert groups(sim) == {GROUP}
+
+    sim.clock.sleep(2 * HOUR)
+    assert (pipeline.clear().outcome.exit_code, groups(sim)) == (0, set())
+
+
 @pytest.mark.parametrize("automation", [False, True])
 def test_under_the_released_role_it_goes_by_the_next_night(sim, account, pipeline, automation):
     take_role(sim, FINISH)

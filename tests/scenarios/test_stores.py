@@ -48,12 +48,7 @@ def test_with_the_opt_in_all_goes_and_the_same_root_can_be_applied_at_once(sim, 
 
     assert (report.outcome, report.next_run_can_start, stack.left()) == ("clean", True, set())
     assert state_of(sim, neighbour) == before
-    assert {row.kind for row in report.resources if row.data} == {
-        "rds:db",
-        "rds:cluster",
-        "s3:bucket",
-        "logs:log-group",
-    }
+    assert {row.kind for row in report.resources if row.data} == {"rds:db", "rds:cluster", "s3:bucket"}
     worlds.aurora(worlds.with_data(worlds.nightly(sim)))
 
 

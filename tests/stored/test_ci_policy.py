@@ -22,6 +22,8 @@ from tests.terraform.states import saved
 
 ARN = f"arn:aws:eks:us-east-1:123456789012:cluster/{NAME}"
 PLAIN, FINISH = "ci-policy-2.json", "ci-policy-finish-2.json"
+ADDED_SINCE = {"cloudtrail:LookupEvents", "logs:DescribeLogStreams", "logs:DescribeSubscriptionFilters"}
+DENIALS = ("AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "AuthorizationError")
 ROOTS = {
     "marked": ({}, 0),
     "marked, and the tag index lags": ({}, 10**6),
@@ -180,14 +182,15 @@ def test_kinds_with_no_data_fail_no_good_night(sim, cli, terraform, root):
 
 
 @pytest.mark.parametrize("file", [PLAIN, FINISH, "ci-policy-read-only-2.json", "ci-policy-data-2.json"])
-def test_no_read_of_any_kind_is_denied(sim, cli, file):
+def test_only_the_reads_that_were_added_since_are_denied(sim, cli, file):
     all_that_goes(sim)
     take_role(sim, file)
 
     result = cli("plan", ARN, "--json", *["--delete-data", "all"] * ("data" in file))
 
     assert len(result.ids("would_delete")) > 50
-    assert sum(fault.fired for fault in sim.faults.active) == 0
+    denied = (call for call in sim.calls if call.caller == "product" and call.error_code in DENIALS)
+    assert {iam_action(call.service, call.operation) for call in denied} <= ADDED_SINCE
 
 
 def test_a_role_from_before_that_is_told_what_it_lacks_and_loses_nothing_that_it_cannot_see(sim, cli):

@@ -47,7 +47,9 @@ class Unmarked:
         if self._is_the_roots_name:
             return self._claimed(True)
         if subscribers is None:
-            return self._spared(f"it may have a subscription: this role lacks {READ_SUBSCRIPTIONS}")
+            why = f"it may have a subscription, and this role lacks {READ_SUBSCRIPTIONS}"
+            self.reader.unasked.append(f"The {self.group} stays: {why}.")
+            return self._spared(why)
         return self._as_data(self._claimed(False))
 
     @cached_property

@@ -38,7 +38,8 @@ def writers_by_prefix(reader: Lookup) -> dict[str, Writer]:
         for name in {name.removeprefix(before).partition(after)[0] for name in marked} | went:
             writers[kind.log_prefix.format(id=name)] = _gone(reader, ref(kind.name, name), name in went)
         for one in reader.of(kind.name):
-            writers[kind.log_prefix.format(id=one.id)] = Writer(one.ref, True, reader.may_be_ours(one))
+            may_be_ours = reader.may_be_ours(one) and _is_opted_in(kind, reader)
+            writers[kind.log_prefix.format(id=one.id)] = Writer(one.ref, True, may_be_ours)
     return writers
 
 
@@ -55,9 +56,14 @@ def hinted(reader: Lookup) -> set[str]:
     return {name.removesuffix(":*") for kind, name in map(split_arn, reader.hints()) if kind == LOG_GROUP}
 
 
+def _is_opted_in(kind: Kind, reader: Lookup) -> bool:
+    """Either class gives the right to delete its groups."""
+    return any(map(reader.config.deletes, filter(None, (kind.data_class, DataClass.LOGS))))
+
+
 def _went(kind: Kind, reader: Lookup) -> set[str]:
-    """We may delete a store's logs only with one of the two opt-ins. A state names what Terraform deleted."""
-    if not any(map(reader.config.deletes, filter(None, (kind.data_class, DataClass.LOGS)))):
+    """A state names what Terraform has deleted."""
+    if not _is_opted_in(kind, reader):
         return set()
     in_state = (
         name for its_kind, name in map(split_ref, reader.record.request.managed) if its_kind == kind.name
