@@ -26,6 +26,7 @@ def test_it_allows_every_call_of_scan_plan_and_check_and_no_write(sim, cli):
     assert sorted(limited) == [
         ["dynamodb:GetItem"],
         ["lambda:GetFunctionConfiguration"],
+        ["logs:DescribeLogStreams", "logs:DescribeSubscriptionFilters"],
         ["logs:FilterLogEvents"],
     ]
 

@@ -73,7 +73,6 @@ def test_each_read_of_every_kind_denied_in_turn_is_named_and_never_frees_a_thing
     assert declared - {iam_action(*read[:2]) for read in denied} == {
         "cloudformation:ListStacks",
         "eks:ListAccessEntries",
-        "logs:FilterLogEvents",  # test_logs denies it
         "route53:ListResourceRecordSets",  # test_caches_and_zones denies it
     }
 

@@ -10,12 +10,12 @@ from itertools import islice
 from botocore.exceptions import ClientError
 
 from eks_teardown.aws.calls import is_denied
+from eks_teardown.resources.eks import sign_ins
 from eks_teardown.resources.kind import Item
 from eks_teardown.resources.lookup import Lookup
 
 READ_STREAMS = "logs:DescribeLogStreams"
 READ_SUBSCRIPTIONS = "logs:DescribeSubscriptionFilters"
-READ_EVENTS = "logs:FilterLogEvents"
 
 _LAST_MINUTES = timedelta(minutes=10)  # no cluster is created, used and deleted in less
 _LAST_MINUTES_BYTES = 1_000_000
@@ -61,7 +61,7 @@ def contents_of(reader: Lookup, item: Item, written_until: datetime, may_search:
         with _unless_denied():
             is_silent = may_search and _is_silent_since(reader, item, end)
             return Contents(Holds.LAST_MINUTES if is_silent else Holds.LOGS, began)
-        return Contents(Holds.LOGS, began, lacks=READ_EVENTS)
+        return Contents(Holds.LOGS, began, lacks=sign_ins.READ)
     return _by_its_size(item, reader.now, is_brief=written_until <= end)
 
 

@@ -17,7 +17,7 @@ from eks_teardown.resources.kind import (
     only_hold,
     opted_in,
 )
-from eks_teardown.resources.logs.contents import READ_EVENTS, READ_STREAMS, READ_SUBSCRIPTIONS, created_at
+from eks_teardown.resources.logs.contents import READ_STREAMS, READ_SUBSCRIPTIONS, created_at
 from eks_teardown.resources.logs.roots_names import follows_our_delete
 from eks_teardown.resources.logs.unmarked import Unmarked
 from eks_teardown.resources.logs.writers import (
@@ -32,8 +32,12 @@ from eks_teardown.resources.names import FLOW_LOG, KEY, LOG_GROUP, key_refs
 
 _DELETE = Grant(("logs:DeleteLogGroup",), ("logs:log-group:*",), when=lambda config: not config.keep_logs)
 _READS = (READ_STREAMS, READ_SUBSCRIPTIONS)
-_OF_EKS = ("logs:log-group:/aws/eks/{cluster}/cluster", "logs:log-group:/aws/eks/{cluster}/cluster:*")
-_BY_NAME = (*_OF_EKS, "logs:log-group:/aws/containerinsights/{cluster}/*")
+_BY_NAME = (
+    "logs:log-group:/aws/eks/{cluster}/cluster",
+    "logs:log-group:/aws/eks/{cluster}/cluster:*",
+    "logs:log-group:/aws/containerinsights/{cluster}/*",
+)
+_OF_OTHER_WRITERS = ("logs:log-group:/aws/rds/*", "logs:log-group:/aws/lambda/*")
 
 
 class LogGroup(Kind):
@@ -49,10 +53,11 @@ class LogGroup(Kind):
     cloudformation = ("AWS::Logs::LogGroup",)
     may_use = (KEY,)
     reads = ("logs:DescribeLogGroups", "logs:ListTagsForResource", "tag:GetResources")
+    # Every reader may also search the control plane's events, for sign-ins.
     opt_in_reads = (
-        Grant(_READS, (*_BY_NAME, "logs:log-group:/aws/rds/*"), Fence.NAME),
-        Grant(_READS, ("logs:log-group:/aws/lambda/*",), Fence.NAME, when=opted_in(DataClass.LOGS)),
-        Grant((READ_EVENTS,), _OF_EKS, Fence.NAME),
+        Grant(_READS, _BY_NAME[1:], Fence.NAME),
+        Grant(_READS, ("logs:log-group:/aws/rds/*",), Fence.NAME, when=opted_in(DataClass.DATABASES)),
+        Grant(_READS, _OF_OTHER_WRITERS, Fence.NAME, when=opted_in(DataClass.LOGS)),
     )
     # EKS re-creates the cluster's group with no tags.
     grants = (_DELETE, replace(_DELETE, resources=_BY_NAME, fence=Fence.NAME))
