@@ -158,7 +158,7 @@ def test_a_group_that_fails_during_grace_is_unblocked_at_once(sim, product, stac
 
     assert product.on("ci-failure", run="100").outcome == "clean"
     assert sim.writes()[0].time - start < timedelta(minutes=7)
-    assert sim.writes()[1].time - start == timedelta(minutes=20)
+    assert timedelta(minutes=20) <= sim.writes()[1].time - start < timedelta(minutes=20, seconds=10)
 
 
 def test_a_crash_just_after_delete_cluster_loses_neither_the_issuer_nor_the_key(sim, product):

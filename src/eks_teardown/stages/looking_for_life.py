@@ -33,7 +33,7 @@ def with_activity(case: Case, reader: Reader) -> Case:
     elif failures := {error.partition(":")[0] for error in (*activity.denied, *activity.down)}:
         told = "Not every sign of life could be read, so we went by the others, and by the cluster's status"
         survey = replace(survey, unasked=(*survey.unasked, f"{told}: {'; '.join(sorted(failures))}."))
-    return replace(case, survey=survey)
+    return replace(case, survey=survey, now=reader.now)
 
 
 def _overruled_after(trigger: Trigger, case: Case) -> datetime | None:

@@ -1,7 +1,7 @@
 """Life overrules death: "over" is withdrawn as easily as it is given."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from eks_teardown.documents.record import Life
 from eks_teardown.documents.request import Trigger
@@ -9,6 +9,8 @@ from eks_teardown.model import Phase, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.rules.signs import SIGNS, Sign
 from eks_teardown.values.times import ROUNDING
+
+_LAST_READ = timedelta(minutes=5)
 
 
 def life_in(case: Case, declared: Iterable[Resource]) -> Life:
@@ -66,6 +68,9 @@ def has_lapsed(trigger: Trigger, case: Case) -> bool:
         return False
     has_begun = record.finishing and any(entry.tied and entry.requested for entry in record.entries.values())
     deadline, due = trigger.at + case.config.deadline, record.notice_due
+    if trigger.is_like(record.request.trigger) and record.started <= deadline:
+        # Its own execution must end as out of time, and not as if there had been nothing to do.
+        deadline = max(deadline, record.started + case.config.deadline + _LAST_READ)
     if due and due - case.config.grace <= deadline:  # a later notice is another trigger's
         deadline = max(deadline, due + case.config.deadline)
     return not has_begun and case.now > deadline
