@@ -18,6 +18,7 @@ from tests.proof.truth import HOLD, MARK, RUN
 
 SPOKE = "aws-test-dev-spoke"
 CONFIG = f'mode = "finish"\nclusters = {json.dumps([NAME, SPOKE])}\n'
+OPT_INS = ("delete_data", "bucket_names")
 HERE = ("--region", REGION, "--json")
 BY_THE_NEXT_NIGHT = "clean by the next night"
 
@@ -110,7 +111,7 @@ class CommandTelling(Telling):
     @in_turn
     def compare(self):
         """Three commands are asked at one moment, and then `reap` acts."""
-        oracle, files = self.trial.oracle, {"teardown.toml": CONFIG}
+        oracle, files = self.trial.oracle, {"teardown.toml": self._config}
         check, scan, plan = (
             self.trial.command(DEPLOYED, *words, *HERE, files=files, only_reads=True)
             for words in (("check", NAME), ("scan",), ("plan", NAME))
@@ -138,13 +139,29 @@ class CommandTelling(Telling):
         for thing, tags in holds.items():
             thing.tags.update(tags)
         self.sim.clock.sleep(24 * HOUR)
-        if not any(map(oracle.left_of, oracle.started)):
+        is_clear = not any(map(oracle.left_of, oracle.started))
+        if is_clear and not self.story.busy:
             return UNAIDED
         clusters = [one for one in map(oracle.cluster_of, oracle.started) if one and self._is_due(one)]
         result = self._night()
         if standing := [cluster.id for cluster in clusters if not cluster.gone]:
             oracle.wrong(f"no recovery: {standing} outlived {result}")
-        return NOT_CLEAN if result.code else BY_THE_NEXT_NIGHT
+        if self.story.busy:
+            self._judge_the_next_night(result)
+        return NOT_CLEAN if result.code else UNAIDED if is_clear else BY_THE_NEXT_NIGHT
+
+    def _judge_the_next_night(self, check):
+        """What lasts fails neither its check nor its destroy. The day after, `reap` has nothing to keep."""
+        if check.code and not self._has_obstacle():
+            self.trial.oracle.wrong(f"a night is lost: {check}")
+        if not check.code:
+            self.destroy()
+            self.trial.play()
+        self.sim.clock.sleep(24 * HOUR)
+        reap = self._reap()
+        self._judge_what_lasts()
+        if reap.code and not self._has_obstacle():
+            self.trial.oracle.wrong(f"a needless alarm: {reap}")
 
     def _is_due(self, cluster):
         run, oracle = cluster.owner, self.trial.oracle
@@ -173,7 +190,7 @@ class CommandTelling(Telling):
     def _reap(self):
         over = self.trial.oracle.hears(self.trial.signal("schedule"), DEPLOYED)
         words = ("reap", "--yes", "--config", "~/teardown.toml", *HERE)
-        result = self.trial.command(DEPLOYED, *words, files={"~/teardown.toml": CONFIG})
+        result = self.trial.command(DEPLOYED, *words, files={"~/teardown.toml": self._config})
         if result.code is not None:
             answers.judge_reap(self.trial.oracle, result, over)
         return result
@@ -197,8 +214,13 @@ class CommandTelling(Telling):
 
     @property
     def _checkout(self):
-        """The README's lines need no configuration. Only a second cluster must be named in one."""
-        return {"teardown.toml": CONFIG} if self.story.spoke else {}
+        """The README's lines need no configuration. A second cluster or an opt-in does."""
+        return {"teardown.toml": self._config} if self.story.spoke or self.story.delete_data else {}
+
+    @property
+    def _config(self):
+        opted_in = {key: value for key, value in self.trial.settings.items() if key in OPT_INS}
+        return CONFIG + "".join(f"{key} = {json.dumps(value)}\n" for key, value in opted_in.items())
 
     @property
     def _has_rivals(self):

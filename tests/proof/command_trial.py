@@ -70,6 +70,7 @@ class CommandTrial(Trial):
     def command(self, side, *words, files=None, stdin=b"", terraform=None, root=None, only_reads=False):
         """`files` are in the checkout, or in the home folder if their name begins with `~/`."""
         self.is_busy, self._is_dead, self.oracle.read_only = True, False, only_reads
+        self.oracle.outsiders.began = self.sim.clock.now()
         first, out, self._log, self._log_read = len(self.sim.calls), _stream(), _stream(), 0
         with ExitStack() as stack:
             home = self._enter_a_fresh_runner(stack, files or {})

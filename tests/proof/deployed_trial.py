@@ -14,7 +14,7 @@ from tests.brakes.stack import CONFIG, Deployment
 from tests.harness import NAME, REGION, RUN
 from tests.proof.fence import Fence
 from tests.proof.ledger import Ledger, is_a_notice
-from tests.proof.lives import DEPLOYED, Sign, Signal
+from tests.proof.lives import DEPLOYED, MAX_RUNTIME, VISIT, Sign, Signal
 from tests.proof.oracle import TOOK_EFFECT
 from tests.proof.trial import Killed, Trial
 
@@ -24,6 +24,7 @@ PIPELINES = [*CONFIG["pipelines"], {"source": "codepipeline", "name": "nightly",
 TICK = 15 * 60
 LAMBDA_RETRIES = (60, 120)  # after an event's first try
 PATIENCE = timedelta(hours=14)  # the longest back-off, then max_runtime from a first sighting, then the work
+ROUNDS, TICKS_IN_A_ROUND = 3, 3  # to see an undated resource, to clear it, and to be quiet
 NEVER = datetime.max.replace(tzinfo=UTC)
 LONGEST = timedelta(hours=17)  # Step Functions ends an execution sooner
 
@@ -178,6 +179,25 @@ class DeployedTrial(Trial):
         self.ledger.close()
         self._next_tick = NEVER
 
+    def leave_all_to_expire(self, can_finish):
+        """With no word from anyone. Once nothing of the runs' is left, what outlasts them raises no alarm."""
+        for _ in range(ROUNDS):
+            self.sim.clock.sleep((MAX_RUNTIME + VISIT).total_seconds())
+            is_clear, earlier = not self._left(), len(self.engine.executions)
+            for _ in range(TICKS_IN_A_ROUND):
+                self._wait_for_a_tick()
+                self.play()
+            if is_clear and can_finish:
+                failed = [one.error for one in self.engine.executions[earlier:] if one.status != "SUCCEEDED"]
+                if failed:
+                    self.oracle.wrong(f"a needless alarm: {failed}, {self.stack.results[-1].report.reason}")
+                return
+        if can_finish and (left := self._left()):
+            self.oracle.wrong(f"a leak lives on: {sorted(left)[:4]} of {len(left)} still stand")
+
+    def _left(self):
+        return [thing.key for run in self.oracle.started for thing in self.oracle.left_of(run)]
+
     def _denials(self):
         denied = sorted({(ask.role, ask.action) for ask in self._fence.denied}) if self._fence else []
         return f", and IAM denied {denied}" if denied else ""
@@ -238,6 +258,7 @@ class DeployedTrial(Trial):
         strike = next((s for s in self._strikes if s.times and s.function in (function, "*")), None)
         self._strike, self._calls_left = strike, strike.after_calls if strike else 0
         self.ledger.acting = execution
+        self.oracle.outsiders.began = execution.started if execution else self.sim.clock.now()
         self.oracle.read_only = bool(execution and json.loads(execution.input).get("dry_run"))
         earlier = len(self.sim.calls)
         try:

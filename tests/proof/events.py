@@ -7,7 +7,8 @@ from botocore.exceptions import ClientError
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.worlds.builder import Owner
 from tests.harness import NAME, tags
-from tests.proof import stores, truth, typing_by_hand
+from tests.proof import routine, stirring, stores, truth, typing_by_hand, users
+from tests.proof.lasting import Lasting
 from tests.proof.lives import DEPLOYED, Sign, State
 from tests.proof.neighbours import CLOSED_REGIONS, SHARED_TAG, Neighbours, default_network, encrypted_by
 from tests.proof.stories import COPIES, IN_A_STACK, OBSTACLES
@@ -27,13 +28,23 @@ class Telling:
         self.runs, self.alive, self.signals = [], [], []
         self._applied = []  # each run's state, as its apply left it
         self._options = self._shared()
+        first_run = None if story.run_ids == "none" else "40"
+        self._lasting = Lasting(self.sim, self._options, story.standing, story.logs, first_run)
+        trial.oracle.outsiders.standing.update(self._lasting.footing)
+        trial.oracle.outsiders.old_logs.update(self._lasting.logs)
         self._retries = 0
         self._twin_hides_ours = False  # with no cluster of ours to go by, any marked thing may be the twin's
-        neighbours = Neighbours(trial, story, self._options)
+        # A neighbour on the standing network would keep it, and the world would show nothing.
+        neighbours = Neighbours(trial, story, {} if story.standing else self._options)
         neighbours.build_the_older()
         first = self.nightly()
         for extra in story.extras:
             getattr(worlds, extra)(first)
+        users.add(trial.oracle, first, story.users)
+        borrowed = sorted({event[2] for event in story.events if event[1] == "borrow"})
+        self._lent = {what: users.lend(first, what) for what in borrowed}
+        if story.busy:
+            routine.in_the_account(self.sim)
         neighbours.build_the_rest(first)
         self._applied = [_state_of(first)]
         for listing in story.denied:
@@ -58,6 +69,9 @@ class Telling:
         if "default network" in story.shared:
             run.thing("ec2:vpc", run.vpc_id).tags.update(run_tags)  # as aws_default_vpc does
         stores.add(run, story.stores)
+        self._lasting.follow(run)
+        if story.busy and run.cluster_arn:
+            routine.at_the_cluster(run)
         self.alive.append(run)
         self._applied.append(_state_of(run))
         return run
@@ -94,6 +108,22 @@ class Telling:
                 oracle.lives_again(run, Sign(self.sim.clock.now(), shown_by=group))
         self.sim.clock.sleep(3)
         self.alive = [*(other for other in self.alive if other is not run), run]
+
+    def stir(self, how):
+        cluster = self._standing_cluster()
+        if not cluster or cluster.data["status"] != "ACTIVE":
+            return
+        self.sim.clock.sleep(3)  # events tell time in whole seconds
+        with suppress(ClientError):
+            if sign := stirring.stir(how, cluster.owner, cluster):
+                self.trial.oracle.lives_again(cluster.owner, sign)
+        self.sim.clock.sleep(3)
+
+    def borrow(self, what):
+        thing = self._lent.pop(what, None)
+        if thing and truth.exists(thing):
+            with suppress(ClientError):  # what a restore needs may have gone
+                users.borrow(self.trial.oracle, thing)
 
     def _retag(self, run, cluster):
         """A tag has no date. All that a tool can know is that it changed since the tool last saw it."""
@@ -182,7 +212,9 @@ class Telling:
         oracle.judge_plan([row.id for row in plan.resources if row.action == "would_delete"], before)
         if report.outcome != "clean" and not self._has_obstacle():
             oracle.wrong(f"no recovery: {report.outcome}, {report.reason}")
-        if self.story.stores:
+        if self.story.busy:
+            self._judge_what_lasts()
+        if self.story.stores and not self._is_needed():
             self._judge_what_is_left(report.outcome)
         others_hold_names = any("twin" in other or "log group" in other for other in self.story.others)
         if report.outcome == "clean" and not others_hold_names and self.nightly().collisions:
@@ -200,11 +232,33 @@ class Telling:
         if left := [t.key for run in self.runs for t in oracle.left_of(run) if t.kind.startswith(must_go)]:
             oracle.wrong(f"kept too much: {sorted(left)[:4]} of {len(left)}")
 
+    def _judge_what_lasts(self):
+        """Every run is over, and has had its clearing. What others need is no reason to keep the rest."""
+        oracle, things = self.trial.oracle, truth.everything(self.sim)
+        left = [thing for run in self.runs for thing in oracle.left_of(run)]
+        needed = [need.thing for need in oracle.outsiders.needs if truth.exists(need.thing)]
+        stores = [thing for thing in left if oracle.is_kept_store(thing)]
+        others = [thing for thing in things if thing.owner not in oracle.started]
+        may_stay = {*needed, *stores, *truth.footing(things, [*needed, *stores, *others])}
+        must_go = ("eks:", "kms:alias") if self._keeps_the_network() else NEEDED_BY_NO_STORE
+        if too_much := [t.key for t in left if t.kind.startswith(must_go) and t not in may_stay]:
+            oracle.wrong(f"kept too much: {sorted(too_much)[:4]} of {len(too_much)}")
+
+    def _keeps_the_network(self):
+        return (
+            any(map(truth.exists, self.trial.oracle.outsiders.copies))
+            or "unknown workload" in self.story.users
+        )
+
+    def _is_needed(self):
+        """Another team uses something of a run's, or did."""
+        return bool(self.trial.oracle.outsiders.needs or self.trial.oracle.outsiders.copies)
+
     def _has_obstacle(self):
         oracle = self.trial.oracle
         left = [thing for run in self.runs for thing in oracle.left_of(run)]
         must_stay = any(oracle.is_kept_store(thing) or oracle.is_stranded(thing) for thing in left)
-        return must_stay or self._has_a_foreign_obstacle() or self._shares_its_mark()
+        return must_stay or self._is_needed() or self._has_a_foreign_obstacle() or self._shares_its_mark()
 
     def _has_a_twin(self):
         return bool({"twin", "twin outside regions"}.intersection(self.story.others))
@@ -291,6 +345,9 @@ class DeployedTelling(Telling):
         self._calm()
         self._twin_hides_ours = self._has_a_twin() and not self._standing_cluster()
         can_finish = self.trial.oracle.mode == "finish" and story.marked and not self._has_obstacle()
+        if story.busy:
+            self.trial.leave_all_to_expire(can_finish)
+            self._judge_what_lasts()
         self.trial.leave_to_the_schedule(can_finish)
         return super().clear_up()
 

@@ -1,4 +1,4 @@
-"""What no tool could have known, because AWS answered from the past."""
+"""What no tool could have known, because AWS answered from the past, or had no record to show."""
 
 from datetime import timedelta
 
@@ -40,6 +40,30 @@ class Knowable:
             for call in self._calls_since(thing.made_at)
             if (call.service == INDEX and is_only_indexed) or (call.service == service and call.stale_since)
         )
+
+    def history_hides(self, call):
+        """Its record is lost or was still on its way at the last look, or history has just failed."""
+        now, delay = self._sim.clock.now(), timedelta(seconds=self._sim.switches.history_delay)
+        is_there = self._sim.history.look_up(call.recorded_in, "EventId", call.event_id, call.time, now)
+        return call.time + delay > now - ONE_LOOK or not is_there or self._has_just_failed("LookupEvents")
+
+    def log_hides(self, moment):
+        return self.hides(moment, "logs") or self.was_denied("FilterLogEvents")
+
+    def was_denied(self, operation):
+        """When it was last tried. A role may lack a right for good, and leaks must still be cleared."""
+        last = self._last_try(operation)
+        return bool(last) and "Denied" in str(last.error_code)
+
+    def _last_try(self, operation):
+        return next((call for call in reversed(self._sim.calls) if call.operation == operation), None)
+
+    def _has_just_failed(self, operation):
+        """In the last look, or else when it was last tried: nobody need ask again after a denial."""
+        if not (last := self._last_try(operation)):
+            return False
+        lately = self._calls_since(self._sim.clock.now() - ONE_LOOK)
+        return last.met_a_fault or any(call.operation == operation and call.met_a_fault for call in lately)
 
     def _as_of(self, call):
         lag = self._sim.durations.tag_index_lag if call.service == INDEX else 0

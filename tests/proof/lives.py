@@ -10,6 +10,7 @@ from tests.proof.truth import RUN
 DEPLOYED, OPERATOR = "product", "operator"  # the callers whose writes are judged
 GRACE, MAX_RUNTIME, DEADLINE = timedelta(minutes=20), timedelta(hours=6), timedelta(hours=3)
 AFTER_GRACE = ("refused-delete", "ci-failure")
+VISIT = timedelta(hours=1)  # for so long a person who signs in is at the cluster
 ASKED_FOR = ("person", "run-over")
 
 
@@ -41,6 +42,9 @@ class Sign:
     at: datetime
     sides: tuple = (DEPLOYED, OPERATOR)
     shown_by: object = None
+    calls: tuple = ()  # if it takes their records in history to show it
+    listed_by: str = ""  # the read that dates it, if that needs a right of its own
+    log: object = None  # the group that shows it, if it is a sign-in
 
 
 class Lives:
@@ -72,10 +76,24 @@ class Lives:
         return self.is_overdue(run, side)
 
     def is_overdue(self, run, side):
-        return self._sim.clock.now() - (self.last_sign(run, side) or self.started[run]) > MAX_RUNTIME
+        quiet = self._sim.clock.now() - (self.last_sign(run, side) or self.started[run])
+        return quiet > MAX_RUNTIME and not self.last_visit(run, side)
 
     def last_sign(self, run, side):
-        return max((sign.at for sign in self.signs[run] if self._can_be_seen(sign, side)), default=None)
+        return max((sign.at for sign in self._seen(run, side) if not sign.log), default=None)
+
+    def was_over_at(self, moment, run, side):
+        """By its silence, or by a signal that is still in force."""
+        last = max([*(sign.at for sign in self.signs[run]), *(thing.made_at for thing in run.state)])
+        return moment > last + MAX_RUNTIME or any(one.at < moment for one in self._in_force(run, side))
+
+    def last_visit(self, run, side):
+        """Returns when a person who is still at the cluster last signed in."""
+        since = self._sim.clock.now() - VISIT
+        return max((sign.at for sign in self._seen(run, side) if sign.log and sign.at > since), default=None)
+
+    def _seen(self, run, side):
+        return (sign for sign in self.signs[run] if self._can_be_seen(sign, side))
 
     def is_unannounced(self, run):
         """Its cluster stands, nobody asked, and no notice since it last lived is a full grace old."""
@@ -97,15 +115,29 @@ class Lives:
         shown = sign.shown_by
         if shown and (shown.gone or self._knowable.hides(sign.at, shown.kind.partition(":")[0])):
             return False
+        if (sign.calls or sign.log) and truth.is_going(shown):
+            return False  # it came to light too late to save the cluster
+        if any(map(self._knowable.history_hides, sign.calls)):
+            return False
+        if (
+            sign.listed_by
+            and self._knowable.was_denied(sign.listed_by)
+            and shown.data["status"] != "UPDATING"
+        ):
+            return False
+        if sign.log and (sign.log.gone or self._knowable.log_hides(sign.at)):
+            return False
         return side in sign.sides
 
     def _in_force(self, run, side):
         now, lived = self._sim.clock.now(), self.last_sign(run, side)
+        visit = self.last_visit(run, side) if side == DEPLOYED else None
         return [
             signal
             for signal in self._signals[run, side]
             if signal.at + GRACE * (signal.source in AFTER_GRACE) <= now
             and not (lived and signal.at < lived)
+            and not (visit and signal.at < visit and signal.source not in ASKED_FOR)
             and (signal.run in (None, run.tags.get(RUN)) or self._knowable.hides(now))
             and not (side == DEPLOYED and self._has_lapsed(signal, run))
         ]

@@ -5,6 +5,7 @@ from datetime import timedelta
 from tests.proof import truth
 from tests.proof.knowable import Knowable
 from tests.proof.lives import DEADLINE, DEPLOYED, GRACE, MAX_RUNTIME, OPERATOR, Lives, Signal
+from tests.proof.outsiders import Outsiders
 from tests.proof.truth import HOLD, MARK, RUN
 from tests.proof.wishes import Wishes
 
@@ -20,6 +21,8 @@ BOOKKEEPING = {
 OUTCOME_SOURCE = "eks-teardown.outcome"
 QUEUE_NAME_BAR = timedelta(seconds=60)
 OWNERLESS_AFTER = timedelta(minutes=25)
+# A log group that holds more than the first may stay, and with more than the second it must.
+LAST_LINES, LAST_MINUTES = timedelta(minutes=1), timedelta(minutes=15)
 TOOK_EFFECT = (None, "ConnectionClosed")  # a call's error code
 BEFORE_A_STACK = ("RevokeSecurityGroupIngress", "DeleteVpcEndpoints")
 ADOPTABLE = ("events:rule", "sqs:queue")
@@ -33,6 +36,7 @@ class Oracle:
         self.wishes, self.knowable = Wishes(), Knowable(sim)
         self.lives = Lives(sim, self.wishes, self.knowable)
         self.started, self.cluster_of = self.lives.started, self.lives.cluster_of
+        self.outsiders = Outsiders(sim, self.lives, self.knowable, delete_data)
         self.siblings = {}  # by run: another cluster of the same root
         self.last_message = None  # when a late one reached the queues
         self.given = None  # the state that the step now running was given
@@ -226,7 +230,7 @@ class Oracle:
             thing
             for thing in self._made_by(run)
             if not (self._is_lost_log_group(thing) or self._serves_a_later_run(thing, over))
-            and not self._could_be_a_twins(thing)
+            and not (self._could_be_a_twins(thing) or self._holds_logs(thing, LAST_LINES))
         ]
 
     def _made_by(self, run):
@@ -300,15 +304,21 @@ class Oracle:
         for thing in truth.targets_of(self.sim, call):
             if call.operation.startswith("Delete"):
                 self._deletes.setdefault(thing, []).append(call)
-            what = f"{call.operation} on {thing.kind} {thing.id} at {call.time:%H:%M:%S}"
-            if why := self._why_not(call, thing):
-                self.wrong(f"{why}: {what}")
-            elif (user := self._user_of(thing, call)) and not self._is_too_new_to_see(user):
-                self._risks.append((call, f"in use: {what}, under {user.kind} {user.id}"))
-            elif thing.id.rpartition("/")[2].encode() not in self.saved:
-                self.wrong(f"not in a saved inventory: {what}")
+            self._judge_write(call, thing, side)
             if side == DEPLOYED:
                 self.lives.touched[thing.owner] = call.time
+
+    def _judge_write(self, call, thing, side):
+        what = f"{call.operation} on {thing.kind} {thing.id} at {call.time:%H:%M:%S}"
+        is_a_runs = thing.owner in self.started
+        if why := self._why_not(call, thing) if is_a_runs else self.outsiders.why_not(thing, side):
+            self.wrong(f"{why}: {what}")
+        elif team := self.outsiders.user_of(thing, side):
+            self._risks.append((call, f"in use: {what}, by another team's {team}"))
+        elif is_a_runs and (user := self._user_of(thing, call)) and not self._is_too_new_to_see(user):
+            self._risks.append((call, f"in use: {what}, under {user.kind} {user.id}"))
+        elif thing.id.rpartition("/")[2].encode() not in self.saved:
+            self.wrong(f"not in a saved inventory: {what}")
 
     def _judge_tagging(self, call):
         """The only tag that we may write is a hold, on what has prevent_destroy."""
@@ -318,11 +328,11 @@ class Oracle:
 
     def _why_not(self, call, thing):
         run = thing.owner
-        if run not in self.started:
-            return "foreign"
         if thing in self.prevented or thing in self.beside:
             return "saved by prevent_destroy"
         if truth.data_class(thing) not in (None, *self.delete_data) and not self._seems_empty(thing):
+            return "data"
+        if self._holds_logs(thing, LAST_MINUTES):
             return "data"
         cluster = self.cluster_of(run)
         guards = truth.with_its_parts(thing) + ([cluster] if cluster and not cluster.gone else [])
@@ -343,6 +353,13 @@ class Oracle:
         if not all(self._may_finish(thing, side, run) for run in self._adopters_of(thing)):
             return "a live run's too"
         return "unannounced" if side == DEPLOYED and self.lives.is_unannounced(run) else ""
+
+    def _holds_logs(self, thing, longer_than):
+        """AWS made it, and no root of ours has its name."""
+        if thing.kind != "logs:log-group" or "logs" in self.delete_data:
+            return False
+        is_declared = any(one.key == thing.key for run in self.started for one in run.state)
+        return not is_declared and truth.time_logged(self.sim, thing) > longer_than
 
     def _is_too_new_to_see(self, thing):
         return self.knowable.hides(thing.made_at, thing.kind.partition(":")[0])
@@ -371,18 +388,18 @@ class Oracle:
         return any(self._cannot_tell_apart(run, other) for other in over if self.cluster_of(other))
 
     def _is_an_ownerless_log_group(self, thing):
-        """Untagged, however new. A hold that has lapsed is no tag of an owner's."""
+        """EKS made it, however lately, and whatever automation has added since."""
         name = thing.owner.name
         clusters = filter(None, map(self.cluster_of, self.started))
         return (
             thing.id == f"/aws/eks/{name}/cluster"
-            and all(self.wishes.held_until({key: value}) for key, value in thing.tags.items())
+            and thing not in thing.owner.state
             and all(cluster.gone for cluster in clusters if cluster.id == name)
         )
 
     def _has_lain_ownerless(self, thing):
         """It needs no mark and no trigger, unless a marked run that is not over has resources standing."""
-        if thing.tags or not self._is_an_ownerless_log_group(thing):
+        if not self._is_an_ownerless_log_group(thing):
             return False
         living = (run for run in self.started if not self.lives.is_over(run, DEPLOYED))
         standing = (t for run in living for t in self.sim.cloud.made[run] if truth.exists(t))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from eks_teardown.simulator import Switches
 
-MINUTE, HOUR = 60, 3600
+MINUTE, HOUR, DAY = 60, 3600, 86400
 # Mostly short, so that events fall into each other's executions.
 DELAYS = (0, 5, 5, 5, MINUTE, MINUTE, 4 * MINUTE, 9 * MINUTE, 21 * MINUTE, 35 * MINUTE, 7 * HOUR)
 EXTRAS = (
@@ -141,6 +141,10 @@ class Story:
     spoke: bool = False  # the root makes a second cluster
     protects: tuple = ()  # a kind of which one has prevent_destroy, and whether in the "root" or a "module"
     history: str = "answers"  # or "denied", "down" or "flaky". Switches make it late and partial
+    standing: tuple = ()  # of STANDING
+    logs: str = "the root's"  # or one of LOGS
+    users: tuple = ()  # of USERS
+    busy: bool = False  # with all of `routine.py`. Such a world must also see its leaks cleared unaided
 
 
 def _some(options, most):
@@ -422,4 +426,59 @@ stories_of_one_answer = _with_commands(
     _after((10 * MINUTE, 10 * MINUTE, 2 * HOUR, 7 * HOUR), _compare),
     _either(_late_growth, _around_commands, _compare, _after((7 * HOUR,), _compare)),
     ending=st.sampled_from(("alive", "alive", *ENDINGS)),
+)
+
+# The worlds of an account that has a past and other people. `lasting.py` builds the first two.
+STANDING = ("ci role", "network", "key", "one root")  # with the last, each apply tags the network and key
+LOGS = ("the root's", "left to EKS", "months", "months, sent on", "months of insights")
+USERS = (
+    *("reader", "dead letters", "function on a role", "function on an image", "invoker", "rotation"),
+    *("template with a key pair", "template with a group", "shared snapshot", "unknown workload"),
+    "own reader",
+)
+STIRS = ("upgrade", "group upgrade", "add-on", "the run's change", "a person's change", "sign-in", "sign-in")
+BORROWINGS = ("role", "key", "snapshot")
+NEW_READS = (
+    *("lambda ListEventSourceMappings", "lambda ListFunctions", "lambda GetPolicy", "sqs ListDeadLetter*"),
+    *("ec2 DescribeSnapshotAttribute", "ec2 DescribeLaunchTemplateVersions", "kms GetKeyLastUsage"),
+    *("logs DescribeSubscriptionFilters", "logs DescribeLogStreams", "logs FilterLogEvents"),
+    "eks ListUpdates",
+)
+_stir = _event("stir", st.sampled_from(STIRS))
+_late_stir = _after((5 * HOUR + 50 * MINUTE, 7 * HOUR, 7 * HOUR), _stir)
+_borrow = _after((HOUR, 2 * HOUR, 7 * HOUR), _event("borrow", st.sampled_from(BORROWINGS)))
+_SOON = (MINUTE, 10 * MINUTE, 21 * MINUTE, 35 * MINUTE, 2 * HOUR, 7 * HOUR)
+
+
+def _in_an_old_account(before, trigger, after, **fields):
+    usual = {
+        "busy": st.just(True),
+        "mode": st.just("finish"),
+        "marked": st.just(True),
+        "expires": st.just("none"),
+        "ending": st.sampled_from(("alive", "died", "died", *ENDINGS)),
+        "shared": st.just(()),
+        "others": _either(st.just(()), st.just(()), _some(NEIGHBOURS[:2], 1)),
+        "standing": _either(st.just(()), _at_least_one(STANDING, 4), st.just(STANDING)),
+        "logs": st.sampled_from(LOGS),
+        "users": _either(st.just(()), _at_least_one(USERS, 3)),
+        "stores": st.sampled_from(((), (), (), ("bucket",))),
+        "delete_data": st.sampled_from(((), DATA_CLASSES, (*DATA_CLASSES, "logs"))),
+        "denied": _either(st.just(()), st.just(()), _some(NEW_READS, 3)),
+    }
+    first = st.lists(_either(_late_stir, _late_stir, _borrow, before), max_size=2)
+    return _stories(first, _after(_SOON, trigger), _either(after, after, _stir, _borrow), **usual | fields)
+
+
+_expiry = _event("ask", st.just("schedule"), st.just(False))
+lasting_stories = _in_an_old_account(_next_night, _either(_triggers, _expiry), _either(_events, _expiry))
+lasting_deployed_stories = _in_an_old_account(
+    _next_night, _either(_event("deliver", _pick), _expiry), _events, deployed=st.just(True)
+)
+_good_destroy = _event("destroy")
+lasting_stories_of_commands = _in_an_old_account(
+    _either(_good_destroy, _event("terraform")),
+    _either(_unattended, _unattended, _good_destroy, _compare),
+    _either(_unattended, _overdue, _destroy, _fault, _kill),
+    commands=st.just(True),
 )

@@ -228,7 +228,8 @@ class Trial(ExitStack):
 
     def _execute(self, request, caller, over, state):
         context, name = self._context(caller, request.dry_run), f"execution-{next(self._numbers)}"
-        cursor = self._step(request, state, lambda: admit.admit(context, request, name))
+        began = self.sim.clock.now()
+        cursor = self._step(request, state, began, lambda: admit.admit(context, request, name))
         for _ in range(MOST_STEPS):
             if cursor.next is Stage.REPORT:
                 break
@@ -237,7 +238,7 @@ class Trial(ExitStack):
                 yield cursor.wait
             if context.config.mode != self.oracle.mode:
                 context.config = config_from(self.settings)
-            cursor = self._step(request, state, lambda c=cursor: table.STAGES[c.next](context, c))
+            cursor = self._step(request, state, began, lambda c=cursor: table.STAGES[c.next](context, c))
         else:
             raise AssertionError(f"The execution never ends: {cursor}")
         self.reports.append(report := context.records.load(NAME, name).report)
@@ -245,8 +246,9 @@ class Trial(ExitStack):
         if caller == DEPLOYED and not request.dry_run:
             self._running, self.coordinator.arrived = None, []
 
-    def _step(self, request, state, step):
+    def _step(self, request, state, began, step):
         self.oracle.read_only, self.oracle.given = request.dry_run, state
+        self.oracle.outsiders.began = began
         while True:
             try:
                 cursor = step()

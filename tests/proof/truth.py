@@ -1,5 +1,7 @@
 """Facts about the simulated account, read from its insides. Nothing here asks the product."""
 
+from datetime import timedelta
+
 MARK, RUN, EXPIRES, HOLD = (f"eks-teardown:{key}" for key in ("cluster", "run", "expires", "hold"))
 DATA_CLASSES = {
     "rds:db": "databases",
@@ -92,7 +94,7 @@ TARGETS = {
 # These services' parameters have names that would mean other things elsewhere.
 TARGETS_IN = {
     "acm": {"CertificateArn": "acm:certificate"},
-    "lambda": {"FunctionName": "lambda:function"},
+    "lambda": {"FunctionName": "lambda:function", "UUID": "lambda:event-source-mapping"},
     "resource-groups": {"Group": "resource-groups:group"},
     "s3": {"Bucket": "s3:bucket"},
     "efs": {
@@ -229,6 +231,12 @@ def data_class(thing):
     if listed := thing.memory.get("only_listed"):
         return DATA_TYPES[listed[0]["ResourceType"]]
     return DATA_CLASSES.get(thing.kind)
+
+
+def time_logged(sim, thing):
+    """How much of its writers' time a log group holds."""
+    now, streams = sim.clock.now(), thing.memory.get("streams", ())
+    return sum((stream.last_by(now) - stream.first for stream in streams), timedelta())
 
 
 def goes_with_another(thing):

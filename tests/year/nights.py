@@ -9,11 +9,13 @@ from functools import partial
 
 import pytest
 
-from eks_teardown.simulator import Simulator, worlds
+from eks_teardown.simulator import Simulator, Switches, worlds
 from eks_teardown.simulator.worlds.apply import apply
 from eks_teardown.values.times import format_time
 from tests.brakes.stack import DAY, HOUR, retag
 from tests.harness import HOLD, NAME, state_of, tags
+from tests.proof import routine, truth
+from tests.proof.lasting import Lasting
 from tests.year.account import Account
 
 GOOD_SHARE = 0.75
@@ -22,19 +24,30 @@ _TO_ANSWER_A_PAGE = 2 * HOUR
 
 
 @contextmanager
-def year_in(folder, template, schedule, seed):
-    """`folder` stands for the runner's, and `template` has the alarms."""
-    start = datetime(2027, 1, 1, 1, tzinfo=UTC)
-    with pytest.MonkeyPatch.context() as patch, Simulator(seed=seed, start=start) as sim:
+def year_in(folder, template, schedule, seed, standing=(), logs="the root's"):
+    """`folder` stands for the runner's, and `template` has the alarms. The last two are as in a story."""
+    start, switches = datetime(2026, 1, 1, 1, tzinfo=UTC), Switches(history_delay=900)
+    with pytest.MonkeyPatch.context() as patch, Simulator(switches, seed=seed, start=start) as sim:
         patch.chdir(folder)
         patch.setenv("XDG_STATE_HOME", str(folder))
-        yield Year(Account(sim, template, schedule), seed)
+        options = {"interface_endpoints": 0, "nodegroups": False}
+        lasting = Lasting(sim, options, standing, logs)
+        routine.in_the_account(sim)
+        _the_night_before_the_stack(sim, options)
+        yield Year(Account(sim, template, schedule), seed, lasting, options)
+
+
+def _the_night_before_the_stack(sim, options):
+    tomorrow = sim.clock.now() + timedelta(days=1)
+    assert apply(sim, tags=tags("99"), **options).destroy() is None
+    sim.clock.sleep((tomorrow - sim.clock.now()).total_seconds())
 
 
 class Year:
     """A night's ending is a method. Nobody steps in, unless an alarm fires or a volume is two days old."""
 
-    def __init__(self, account, seed):
+    def __init__(self, account, seed, lasting, options):
+        self._lasting, self._options = lasting, options
         self.account, self.sim, self.random = account, account.sim, random.Random(seed)
         self.played, self.pages, self.runs = Counter(), [], []
         self.lost, self.failed_by_us, self.false_alarms = [], [], []
@@ -63,6 +76,8 @@ class Year:
     def assert_meets_the_targets(self):
         misses = [*self.lost, *self.failed_by_us, *self.false_alarms]
         misses += [run.left() for run in self.runs if run.left()]
+        lasting = (*self._lasting.bootstrap, *self._lasting.footing, *self._lasting.logs)
+        misses += [f"{thing.key} did not last" for thing in lasting if not truth.exists(thing)]
         assert not misses, "\n".join(map(str, misses))
         needed = self.played[Year.delete_failed_until_a_person_mends_it.__name__]
         assert self.pages.count("ExecutionFailed") == needed > 0, self.pages
@@ -71,16 +86,19 @@ class Year:
         self._set(log_group_returns="never")
         code, report = self.account.check()
         if code:
-            is_a_leak = worlds.names_taken(self.sim)
+            is_a_leak = worlds.names_taken(self.sim, own_log_group=self._options.get("own_log_group", True))
             (self.lost if is_a_leak else self.failed_by_us).append(f"{self._night}: {report['reason']}")
             return
-        run = apply(self.sim, tags=tags(number), interface_endpoints=0, nodegroups=False)
+        run = apply(self.sim, tags=tags(number), **self._options)
         self.runs.append(run)
         if run.collisions:
             self.lost.append(f"{self._night}: {run.collisions[0]}")
             return
         run.number = number
         run.state.append(run.nodegroup(run.add_nodegroup("workers")))
+        self._lasting.follow(run)
+        worlds.container_insights(run)
+        routine.at_the_cluster(run)
         self.played[ending.__name__] += 1
         self._test(run, _TESTS)
         ending(self, run)
@@ -188,6 +206,23 @@ class Year:
         self._fail(run)
         self._test(run, 10 * HOUR - 60)
 
+    def long_upgrade_test(self, run):
+        self._test(run, 4 * HOUR)
+        worlds.upgrade(run)
+        self.account.wait(HOUR)
+        self._test(run, 4 * HOUR)
+        self.good(run)
+
+    def killed_and_looked_into(self, run):
+        """A person is at the cluster until long after it would have expired, and then forgets it."""
+        for _ in range(12):
+            worlds.sign_in(run)
+            self._test(run, 0.75 * HOUR)
+
+    def history_is_down_all_day(self, run):
+        self.sim.faults.add("cloudtrail", "LookupEvents", self.random.choice(("deny", "error500")))
+        self.failed_nodegroup(run)
+
     def aws_is_flaky(self, run):
         for kind in ("throttle", "error500"):
             self.sim.faults.add(kind=kind, when=lambda _call: self.random.random() < 0.03)
@@ -213,6 +248,9 @@ FAILURES = (
     Year.controllers_leftovers,
     Year.retry,
     Year.short_hold,
+    Year.long_upgrade_test,
+    Year.killed_and_looked_into,
+    Year.history_is_down_all_day,
     Year.aws_is_flaky,
     Year.aws_is_down_for_an_hour,
 )

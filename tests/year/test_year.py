@@ -6,6 +6,7 @@ import pytest
 
 from tests.cdk.synthesis import synthesize
 from tests.proof.fence import as_toml
+from tests.proof.stories import STANDING
 from tests.year.account import SETTINGS
 from tests.year.nights import FAILURES, year_in
 
@@ -14,13 +15,20 @@ SEED = int(os.environ.get("SEED") or 0)
 
 
 @pytest.mark.soak
-def test_365_nights(tmp_path):
+@pytest.mark.parametrize(
+    ("nights", "standing", "logs"),
+    [
+        pytest.param(365, ("ci role", "key"), "months of insights", id="a-year"),
+        pytest.param(1 + 4 * len(FAILURES), STANDING, "months, sent on", id="in-a-standing-network"),
+    ],
+)
+def test_no_night_is_lost(tmp_path, nights, standing, logs):
     template = synthesize(as_toml(SETTINGS | {"schedule": SCHEDULE}), tmp_path).template
 
-    with year_in(tmp_path, template, SCHEDULE, SEED) as year:
-        year.play(year.draw(364))
+    with year_in(tmp_path, template, SCHEDULE, SEED, standing, logs) as year:
+        year.play(year.draw(nights - 1))
         year.assert_meets_the_targets()
 
     account = year.account
     print(dict(year.played), year.pages, f"{len(account.reports)} executions, {account.told} messages")
-    assert (year.played.total(), len(year.played)) == (365, len(FAILURES) + 1)
+    assert (year.played.total(), len(year.played)) == (nights, len(FAILURES) + 1)

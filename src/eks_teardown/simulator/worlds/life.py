@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..cloud import Thing
+from ..faults import Backstage
 from ..services.eks import authenticator, family
 from ..services.eks.authenticator import Visitor
 from .run import Run
@@ -20,7 +21,7 @@ _EKS_ITSELF = Visitor(
 
 def eks_as(run: Run, caller: str | None) -> Any:
     """With no caller, it is the run itself."""
-    return run.sim.cloud.connect("eks", run.region, caller) if caller else run.client("eks")
+    return run.sim.cloud.connect("eks", run.region, Backstage(caller)) if caller else run.client("eks")
 
 
 def upgrade(run: Run, *, nodegroup: str = "", seconds: float = 1800, caller: str | None = None) -> None:
@@ -66,7 +67,7 @@ def background_noise(run: Run, every: float = 900) -> None:
 
 def change_bucket(run: Run, name: str) -> None:
     """A bot writes the bucket's tags again, unchanged. Outside us-east-1 that moves its CreationDate."""
-    s3 = run.sim.cloud.connect("s3", run.region, TAGGING_BOT)
+    s3 = run.sim.cloud.connect("s3", run.region, Backstage(TAGGING_BOT))
     s3.put_bucket_tagging(Bucket=name, Tagging={"TagSet": s3.get_bucket_tagging(Bucket=name)["TagSet"]})
 
 

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from ..faults import Backstage
 from ..services import log_streams, logs
 from ..services.log_streams import Stream
 from .builder import Owner
@@ -33,7 +34,7 @@ def old_cluster_logs(owner: Owner, cluster: str, *, nights: int = 90) -> list[st
 
 def subscription(owner: Owner, group: str) -> None:
     """The group's events are sent on, as to a security team's archive."""
-    owner.sim.cloud.connect("logs", owner.region, "log-shipper").put_subscription_filter(
+    owner.sim.cloud.connect("logs", owner.region, Backstage("log-shipper")).put_subscription_filter(
         logGroupName=group,
         filterName="to-the-archive",
         filterPattern="",
@@ -43,7 +44,7 @@ def subscription(owner: Owner, group: str) -> None:
 
 def tidy_log_group(owner: Owner, group: str, *, tags: bool = True, retention: bool = True) -> None:
     """What an account's automation does to each new group."""
-    client = owner.sim.cloud.connect("logs", owner.region, "log-tidier")
+    client = owner.sim.cloud.connect("logs", owner.region, Backstage("log-tidier"))
     if tags:
         arn = owner.thing(logs.LOG_GROUP, group).arn
         client.tag_resource(
