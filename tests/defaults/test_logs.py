@@ -6,6 +6,7 @@ import pytest
 
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.services import logs
+from eks_teardown.simulator.services.log_streams import write_last_lines
 from eks_teardown.simulator.worlds.builder import Owner
 from tests.brakes.stack import DAY, HOUR
 from tests.harness import NAME, REGION, Product, ids_left, rows, tags
@@ -243,6 +244,45 @@ def test_without_that_record_check_names_the_way_out_and_a_plan_clears_it(sim, p
 
     plan = saved(change("aws_cloudwatch_log_group", name=GROUP))
     assert (pipeline.run("check", NAME, "--plan", plan, "--clear").code, groups(sim)) == (0, set())
+
+
+def test_the_apply_that_fails_on_it_is_the_last_to(sim, pipeline):
+    set_history(sim, "on time")
+    run = night(sim)
+    sim.client("logs", caller="another-step").delete_log_group(logGroupName=GROUP)
+    sim.clock.sleep(3 * HOUR)
+    run.destroy()
+    sim.clock.sleep(DAY)
+    assert (pipeline.clear().next_run_can_start, groups(sim)) == (None, {GROUP})
+
+    worlds.collide(sim, tags=tags("101")).destroy()
+    sim.clock.sleep(DAY)
+
+    assert (pipeline.clear().next_run_can_start, worlds.names_taken(sim)) == (True, [])
+
+
+def test_an_inventory_that_saw_the_roots_group_needs_no_history(sim):
+    set_history(sim, "denied")
+    run, product = night(sim), Product(sim)
+    fault = sim.faults.add("eks", "DeleteCluster", "deny", caller="product")
+    assert product.run().outcome == "blocked"
+    sim.faults.remove(fault)
+    run.client("logs").delete_log_group(logGroupName=GROUP)
+    sim.clock.sleep(3 * HOUR)
+
+    assert (product.run().outcome, groups(sim)) == ("clean", set())
+
+
+def test_an_empty_group_that_gets_logs_as_its_database_goes_stays_and_fails_nothing(sim):
+    run = night(sim, lasts=0)
+    database = run.thing("rds:db", worlds.database(run, protected=False))
+    group = logs.ensure_group(run.aws, f"/aws/rds/instance/{database.id}/postgresql")
+    sim.clock.sleep(HOUR)
+    database.when_gone.append(lambda: write_last_lines(run.aws, group, database))
+
+    report = Product(sim, delete_data=["databases"]).run()
+
+    assert (report.outcome, groups(sim)) == ("clean", {group.id})
 
 
 @pytest.mark.parametrize("story", ["a bot deleted it", "the root no longer creates it"])

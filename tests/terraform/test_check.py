@@ -47,7 +47,7 @@ def test_it_says_who_holds_the_names_and_its_command_frees_them(sim, cli):
 
 
 def test_without_the_mark_only_the_clusters_own_names_and_those_in_the_state_count(sim, cli, untagged):
-    assert set(check(cli).ids("kept")) == {NAME, untagged.alias, untagged.log_group}
+    assert set(check(cli).ids("kept")) == {NAME, untagged.alias}
     assert f"{NAME}-node" in check(cli, "--state", saved(untagged)).ids("kept")
 
 

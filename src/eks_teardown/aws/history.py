@@ -25,6 +25,7 @@ class Question:
     until: datetime | None = None
     most: int = 20  # events, from the newest
     region: str | None = None
+    error: str = ""  # the calls that failed with this code, in place of those that succeeded
 
 
 class CutShort(Exception):

@@ -63,5 +63,5 @@ class Recall:
     def _events_for(self, question: Question) -> Iterator[Event]:
         for record in records_for(self._aws, question):
             event = event_in(record, self._our_tags)
-            if event and not event.error and question.about in ("", *event.about):
+            if event and event.error == question.error and question.about in ("", *event.about):
                 yield event

@@ -70,7 +70,8 @@ def unreadable(resource: Resource, selection: Selection) -> Stay | None:
 def holds_data(resource: Resource, selection: Selection) -> Stay | None:
     """It holds data of a class that you have not opted in."""
     reason = why_data_stays(resource, selection.case.config)
-    return Stay(reason) if reason else None
+    is_no_leftover = resource.controlled and resource.spared_by_choice  # as logs that AWS wrote
+    return Stay(reason, blocks_clean=not is_no_leftover) if reason else None
 
 
 def protected(resource: Resource, selection: Selection) -> Stay | None:

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from eks_teardown.aws.history import Question
+from eks_teardown.documents.record import Entry
 from eks_teardown.evidence import Event
 from eks_teardown.model import Resource
 from eks_teardown.resources.lookup import Lookup
@@ -11,10 +12,14 @@ _WRITERS_LAST_WORD = timedelta(hours=1)  # after a delete. A later group is some
 _ROUNDING = timedelta(seconds=2)
 
 
+def was_seen_marked(reader: Lookup, group: Resource) -> bool:
+    """The inventory has an earlier group of the name, which the root made."""
+    return bool(_earlier(reader, group))
+
+
 def follows_our_delete(reader: Lookup, group: Resource) -> bool:
     """We deleted the root's own a moment before this one appeared."""
-    earlier = (e for e in reader.record.entries.values() if e.ref == group.ref and e.created != group.created)
-    deleted = (entry.requested for entry in earlier if entry.tagged and entry.requested)
+    deleted = (entry.requested for entry in _earlier(reader, group) if entry.requested)
     return any(group.created and abs(group.created - moment) < _WRITERS_LAST_WORD for moment in deleted)
 
 
@@ -29,6 +34,19 @@ def follows_the_roots_delete(reader: Lookup, name: str, created: datetime) -> bo
     return is_the_root and all(creation.time < delete.time for creation in creations)
 
 
+def stopped_an_apply(reader: Lookup, name: str, created: datetime) -> bool:
+    """A create with the mark has failed on this very group. So one night is lost to it, and no more."""
+    question = Question(
+        "EventName", "CreateLogGroup", name, since=created, error="ResourceAlreadyExistsException"
+    )
+    return any(reader.marks.borne_by(event.tags) for event in reader.recall(question))
+
+
 def cluster_creations(reader: Lookup) -> list[Event]:
     events = reader.recall(Question("EventName", "CreateCluster", reader.cluster))
     return [event for event in events if event.service == "eks"]
+
+
+def _earlier(reader: Lookup, group: Resource) -> list[Entry]:
+    entries = (entry for entry in reader.record.entries.values() if entry.ref == group.ref)
+    return [entry for entry in entries if entry.tagged and entry.created != group.created]

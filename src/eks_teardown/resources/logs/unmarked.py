@@ -95,14 +95,15 @@ class Unmarked:
     def _is_known_as_the_roots(self) -> bool:
         if self.group.ref in self.reader.record.request.creates and self._is_awss:
             return True
-        was_ours = self.was_marked or roots_names.follows_our_delete(self.reader, self.group)
+        was_ours = self.was_marked or roots_names.was_seen_marked(self.reader, self.group)
         return was_ours and self._may_have_come_back
 
     @cached_property
     def _is_the_roots_name(self) -> bool:
+        in_history = (roots_names.follows_the_roots_delete, roots_names.stopped_an_apply)
         return self._is_known_as_the_roots or (
             self._may_have_come_back
-            and roots_names.follows_the_roots_delete(self.reader, self.group.id, created_at(self.item))
+            and any(shows(self.reader, self.group.id, created_at(self.item)) for shows in in_history)
         )
 
     def _is_as_old_as_a_writer(self) -> bool:
