@@ -14,7 +14,7 @@ from eks_teardown.errors import BadInput, quoted
 from eks_teardown.model import DataClass, Outcome
 from eks_teardown.simulator import Simulator, worlds
 
-_OPTED_IN = replace(CONFIG, delete_data=(DataClass.DATABASES, DataClass.LOGS))
+_OPTED_IN = replace(CONFIG, delete_data=(DataClass.DATABASES,))
 
 
 def incident(theatre: Theatre) -> Report:
@@ -29,7 +29,7 @@ def incident(theatre: Theatre) -> Report:
     theatre.check("nodegroups attached" in str(refusal), "the delete is refused, and the cluster leaks")
     taken = worlds.names_taken(sim)
     theatre.check(taken, f"the next run would fail: {len(taken)} of its names are taken")
-    show('This stack sets delete_data = ["databases", "logs"]. By default those stay: see `demo database`.')
+    show('This stack sets delete_data = ["databases"]. By default a database stays: see `demo database`.')
     return _clear(theatre, run, _OPTED_IN)
 
 
@@ -50,7 +50,8 @@ def everything(theatre: Theatre) -> Report:
     worlds.add_guardduty(run)
     theatre.show(f"{run.name} has {len(run.left())} resources, most of which Terraform never made.")
     run.delete_cluster()
-    return _clear(theatre, run)
+    theatre.show('This stack sets delete_data = ["logs"]. By default the logs of Container Insights stay.')
+    return _clear(theatre, run, replace(CONFIG, delete_data=(DataClass.LOGS,)))
 
 
 def database(theatre: Theatre) -> Report:

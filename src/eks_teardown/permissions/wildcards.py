@@ -21,6 +21,7 @@ READS = (
     "es:Describe*",
     "ecr:Describe*",
     "cloudformation:List*",
+    "logs:Describe*",
 )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from eks_teardown.aws.calls import unless_gone
-from eks_teardown.model import STACK, DataClass, Resource, split_ref
+from eks_teardown.model import STACK, Resource, split_ref
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.kind import (
     Fence,
@@ -15,7 +15,6 @@ from eks_teardown.resources.kind import (
     Unique,
     aws_command,
     only_hold,
-    opted_in,
 )
 from eks_teardown.resources.logs.contents import READ_STREAMS, READ_SUBSCRIPTIONS, created_at
 from eks_teardown.resources.logs.roots_names import follows_our_delete
@@ -31,13 +30,11 @@ from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import FLOW_LOG, KEY, LOG_GROUP, key_refs
 
 _DELETE = Grant(("logs:DeleteLogGroup",), ("logs:log-group:*",), when=lambda config: not config.keep_logs)
-_READS = (READ_STREAMS, READ_SUBSCRIPTIONS)
 _BY_NAME = (
     "logs:log-group:/aws/eks/{cluster}/cluster",
     "logs:log-group:/aws/eks/{cluster}/cluster:*",
     "logs:log-group:/aws/containerinsights/{cluster}/*",
 )
-_OF_OTHER_WRITERS = ("logs:log-group:/aws/rds/*", "logs:log-group:/aws/lambda/*")
 
 
 class LogGroup(Kind):
@@ -53,12 +50,8 @@ class LogGroup(Kind):
     cloudformation = ("AWS::Logs::LogGroup",)
     may_use = (KEY,)
     reads = ("logs:DescribeLogGroups", "logs:ListTagsForResource", "tag:GetResources")
-    # Every reader may also search the control plane's events, for sign-ins.
-    opt_in_reads = (
-        Grant(_READS, _BY_NAME[1:], Fence.NAME),
-        Grant(_READS, ("logs:log-group:/aws/rds/*",), Fence.NAME, when=opted_in(DataClass.DATABASES)),
-        Grant(_READS, _OF_OTHER_WRITERS, Fence.NAME, when=opted_in(DataClass.LOGS)),
-    )
+    # An ARN for each name in scope would not fit IAM's size limits. Neither read shows an event.
+    opt_in_reads = (Grant((READ_STREAMS, READ_SUBSCRIPTIONS), ("logs:log-group:/aws/*",), Fence.NAME),)
     # EKS re-creates the cluster's group with no tags.
     grants = (_DELETE, replace(_DELETE, resources=_BY_NAME, fence=Fence.NAME))
 
