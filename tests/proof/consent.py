@@ -106,7 +106,9 @@ class Consent:
                 oracle.wrong(f"no finish: Terraform {self._ending}, {result}")
 
     def _has_lived_since(self, run):
-        return any(sign.at >= self._asked.at for sign in self._oracle.lives.signs[run])
+        return any(
+            sign.at >= self._asked.at for sign in self._oracle.lives.signs[run] if not sign.is_activity
+        )
 
     def _could_see(self, cluster):
         return not self._oracle.knowable.hides(cluster.made_at, "eks")

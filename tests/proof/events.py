@@ -240,6 +240,7 @@ class Telling:
         stores = [thing for thing in left if oracle.is_kept_store(thing)]
         others = [thing for thing in things if thing.owner not in oracle.started]
         may_stay = {*needed, *stores, *truth.footing(things, [*needed, *stores, *others])}
+        may_stay.update(thing for thing in left if oracle.may_be_left(thing, None))
         must_go = ("eks:", "kms:alias") if self._keeps_the_network() else NEEDED_BY_NO_STORE
         if too_much := [t.key for t in left if t.kind.startswith(must_go) and t not in may_stay]:
             oracle.wrong(f"kept too much: {sorted(too_much)[:4]} of {len(too_much)}")

@@ -11,6 +11,7 @@ DEPLOYED, OPERATOR = "product", "operator"  # the callers whose writes are judge
 GRACE, MAX_RUNTIME, DEADLINE = timedelta(minutes=20), timedelta(hours=6), timedelta(hours=3)
 AFTER_GRACE = ("refused-delete", "ci-failure")
 VISIT = timedelta(hours=1)  # for so long a person who signs in is at the cluster
+BY_A_PERSON = ("person", "operator")
 ASKED_FOR = ("person", "run-over")
 
 
@@ -42,6 +43,7 @@ class Sign:
     at: datetime
     sides: tuple = (DEPLOYED, OPERATOR)
     shown_by: object = None
+    is_activity: bool = False  # at the cluster, and no new resource. It takes back no person's word
     calls: tuple = ()  # if it takes their records in history to show it
     listed_by: str = ""  # the read that dates it, if that needs a right of its own
     log: object = None  # the group that shows it, if it is a sign-in
@@ -76,8 +78,9 @@ class Lives:
         return self.is_overdue(run, side)
 
     def is_overdue(self, run, side):
-        quiet = self._sim.clock.now() - (self.last_sign(run, side) or self.started[run])
-        return quiet > MAX_RUNTIME and not self.last_visit(run, side)
+        now = self._sim.clock.now()
+        quiet = now - (self.last_sign(run, side) or self.started[run])
+        return quiet > MAX_RUNTIME and not any(_is_a_visit(one, now) for one in self._seen(run, side))
 
     def last_sign(self, run, side):
         return max((sign.at for sign in self._seen(run, side) if not sign.log), default=None)
@@ -86,11 +89,6 @@ class Lives:
         """By its silence, or by a signal that is still in force."""
         last = max([*(sign.at for sign in self.signs[run]), *(thing.made_at for thing in run.state)])
         return moment > last + MAX_RUNTIME or any(one.at < moment for one in self._in_force(run, side))
-
-    def last_visit(self, run, side):
-        """Returns when a person who is still at the cluster last signed in."""
-        since = self._sim.clock.now() - VISIT
-        return max((sign.at for sign in self._seen(run, side) if sign.log and sign.at > since), default=None)
 
     def _seen(self, run, side):
         return (sign for sign in self.signs[run] if self._can_be_seen(sign, side))
@@ -130,14 +128,12 @@ class Lives:
         return side in sign.sides
 
     def _in_force(self, run, side):
-        now, lived = self._sim.clock.now(), self.last_sign(run, side)
-        visit = self.last_visit(run, side) if side == DEPLOYED else None
+        now, seen = self._sim.clock.now(), list(self._seen(run, side))
         return [
             signal
             for signal in self._signals[run, side]
             if signal.at + GRACE * (signal.source in AFTER_GRACE) <= now
-            and not (lived and signal.at < lived)
-            and not (visit and signal.at < visit and signal.source not in ASKED_FOR)
+            and not any(_overrules(sign, signal, now) for sign in seen)
             and (signal.run in (None, run.tags.get(RUN)) or self._knowable.hides(now))
             and not (side == DEPLOYED and self._has_lapsed(signal, run))
         ]
@@ -151,3 +147,14 @@ class Lives:
             if notice <= begins + DEADLINE:
                 begins = max(begins, notice + GRACE)
         return self._sim.clock.now() > begins + DEADLINE
+
+
+def _is_a_visit(sign, now):
+    """True of a sign-in by a person who may still be at the cluster."""
+    return bool(sign.log) and now - sign.at < VISIT
+
+
+def _overrules(sign, signal, now):
+    if sign.at <= signal.at or (sign.is_activity and signal.source in BY_A_PERSON):
+        return False
+    return not sign.log or _is_a_visit(sign, now)

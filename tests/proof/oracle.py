@@ -116,7 +116,7 @@ class Oracle:
             return
         managed = state.things if state else ()
         for run in over:
-            standing = [t for t in self.left_of(run, over) if not self._may_be_left(t, state)]
+            standing = [t for t in self.left_of(run, over) if not self.may_be_left(t, state)]
             claimed = [t for t in standing if self._can_be_proved(t, run)]
             if run in self._set_aside:
                 claimed = [thing for thing in claimed if "VpcId" not in thing.data]
@@ -127,7 +127,7 @@ class Oracle:
             if outcome == "clean" and run in self.siblings and self._has_just_deleted_the_cluster(run):
                 self.wrong(f"false clean: {self.siblings[run].name}, of the same root, still runs")
 
-    def _may_be_left(self, thing, state):
+    def may_be_left(self, thing, state):
         """What a destroy leaves on purpose, and what AWS did not show."""
         is_meant = truth.is_retained(self.sim, thing) or (state and thing in state.skipped)
         is_in_doubt = self._may_have_been_typed(thing) or self._is_older_than_the_cluster(thing)

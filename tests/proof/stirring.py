@@ -1,5 +1,7 @@
 """What a run, or a person, does at a cluster that stands. Each is a sign of life."""
 
+from functools import partial
+
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.worlds.life import PERSON
 from tests.proof.lives import Sign
@@ -7,23 +9,23 @@ from tests.proof.lives import Sign
 
 def stir(how, run, cluster):
     """Returns the sign, or None if there was nothing to do it to. Raises ClientError if EKS refuses."""
-    sim, now = run.sim, run.sim.clock.now()
+    sim, sign = run.sim, partial(Sign, run.sim.clock.now(), is_activity=True)
     groups = run.aws.all("eks:nodegroup", clusterName=run.name, status="ACTIVE")
     match how:
         case "upgrade":
             worlds.upgrade(run)
-            return Sign(now, shown_by=cluster, listed_by="ListUpdates")
+            return sign(shown_by=cluster, listed_by="ListUpdates")
         case "group upgrade" if groups:
             worlds.upgrade(run, nodegroup=groups[0].data["nodegroupName"])
-            return Sign(now, shown_by=groups[0], listed_by="ListUpdates")
+            return sign(shown_by=groups[0], listed_by="ListUpdates")
         case "add-on":
-            return Sign(now, shown_by=run.thing("eks:addon", f"{run.name}/{worlds.addon(run)}"))
+            return sign(shown_by=run.thing("eks:addon", f"{run.name}/{worlds.addon(run)}"))
         case "the run's change" | "a person's change":
             worlds.tag_cluster(run, PERSON if how == "a person's change" else None, stage="soak")
-            return Sign(now, shown_by=cluster, calls=_what_shows_it(sim.calls[-1], run))
+            return sign(shown_by=cluster, calls=_what_shows_it(sim.calls[-1], run))
         case "sign-in" if log := run.aws.find("logs:log-group", f"/aws/eks/{run.name}/cluster"):
             worlds.sign_in(run)
-            return Sign(now, shown_by=cluster, log=log)
+            return sign(shown_by=cluster, log=log)
     return None
 
 

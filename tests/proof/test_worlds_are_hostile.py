@@ -1,20 +1,26 @@
 """A clean soak says nothing of what its seeds never drew."""
 
+from datetime import timedelta
+from functools import cache
+
 import pytest
 
+from eks_teardown.simulator.worlds.life import SCANNER, TAGGING_BOT
 from tests.cdk.evaluator import DENIED
 from tests.harness import REGION, tags
 from tests.proof import fence, stories
 from tests.proof.drawing import drawn
-from tests.proof.events import UNAIDED
+from tests.proof.events import UNAIDED, Telling
 from tests.proof.telling import Told, told
 from tests.proof.test_random_worlds import SORTS
 from tests.proof.trial import Trial
+from tests.proof.weather import HISTORIES, in_some_weather
 
 
+@cache
 def of_the_soak():
     return [
-        story
+        in_some_weather(story)
         for strategy, _, seeds, worlds in SORTS.values()
         for number in range(1, 1 + seeds)
         for story in drawn(strategy, number, worlds)
@@ -49,7 +55,10 @@ def test_the_soak_draws_every_neighbour_slip_and_denial():
     assert {how for story in worlds for how in first_arguments(story, "wish")} == set(stories.HOLDS)
     assert {how for story in worlds for how in first_arguments(story, "retry")} == set(stories.RETRIES)
     assert {story.expires for story in worlds} >= set(stories.EXPIRIES)
-    assert {listing for story in worlds for listing in story.denied} == set(stories.LISTINGS)
+    assert {listing for story in worlds for listing in story.denied} == {
+        *stories.LISTINGS,
+        *stories.NEW_READS,
+    }
     for opted_in in (stories.DATA_CLASSES, ()):
         stores = {store for story in worlds if story.delete_data == opted_in for store in story.stores}
         assert stores == set(stories.STORES)
@@ -88,3 +97,40 @@ def test_the_soak_draws_every_way_for_terraform_to_fail_and_every_command():
     of_two = {event[1] for story in worlds if story.spoke for event in story.events}
     assert of_two >= {"check", "reap", "destroy", "run_state"}
     assert any("default network" in story.shared and {*story.others} & {*stories.COPIES} for story in worlds)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("way_in", ["commands", "deployed"])
+def test_each_way_in_meets_all_that_lasts_and_every_sort_of_history(way_in):
+    worlds = [story for story in of_the_soak() if story.busy and getattr(story, way_in)]
+    assert {one for story in worlds for one in story.standing} == set(stories.STANDING)
+    assert {story.logs for story in worlds} == set(stories.LOGS)
+    assert {"logs" in story.delete_data for story in worlds if story.logs.startswith("months")} == {
+        True,
+        False,
+    }
+    assert {user for story in worlds for user in story.users} == set(stories.USERS)
+    assert {how for story in worlds for how in first_arguments(story, "stir")} == set(stories.STIRS)
+    assert {what for story in worlds for what in first_arguments(story, "borrow")} == set(stories.BORROWINGS)
+    assert {story.history for story in worlds} == set(HISTORIES)
+    assert {move for story in worlds for move in story.switches.items()} >= set(stories.MORE_MOVES)
+
+
+def test_a_busy_leak_has_all_that_could_pass_for_life():
+    story = stories.Story(ending="died", busy=True, standing=("ci role",), stores=("bucket",))
+    with Trial() as trial:
+        [run], sim = Telling(trial, story).runs, trial.sim
+        sim.clock.sleep(7 * stories.HOUR)
+        lately = sim.clock.now() - timedelta(hours=2)
+
+        calls = {(call.caller, call.operation, call.failed) for call in sim.calls if call.time > lately}
+        assert calls >= {
+            (TAGGING_BOT, "TagResource", False),
+            (TAGGING_BOT, "PutBucketTagging", False),
+            ("ci", "CreateCluster", True),
+        }
+        since = round(lately.timestamp() * 1000)
+        log = str(sim.client("logs").filter_log_events(logGroupName=run.log_group, startTime=since))
+        assert all(visitor in log for visitor in ("system:node:", "eks:node-manager", SCANNER))
+        for role in ("ci", f"{run.name}-cluster"):
+            assert sim.client("iam").get_role(RoleName=role)["Role"]["RoleLastUsed"]["LastUsedDate"] > lately
