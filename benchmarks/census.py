@@ -30,7 +30,12 @@ class Applied:
     records: list = field(default_factory=list)  # in a zone that is not the root's: that zone, and the name
 
     def left(self):
-        kinds = {kind for run in self.runs for _, kind, _ in run.left()}
+        """Automated backups expire by themselves, and their key stays on purpose until then."""
+        things = [thing for run in self.runs for thing in run.sim.cloud.made[run] if not thing.gone]
+        backups = [thing for thing in things if thing.data.get("SnapshotType") == "automated"]
+        keys = {backup.data.get("KmsKeyId") for backup in backups}
+        meant = {thing.key for thing in things if thing in backups or thing.arn in keys}
+        kinds = {kind for run in self.runs for _, kind, _ in run.left() - meant}
         standing = (
             f"{name}." == one["Name"] for zone, name in self.records for one in zone.notes["records"].values()
         )

@@ -63,12 +63,14 @@ GOES = (
     worlds.resource_group,
     worlds.certificate,
     worlds.own_peering,
-    lambda run: worlds.function(run, writes_logs=True),
+    lambda run: worlds.rotated_secret(run, worlds.function(run, writes_logs=True)),
     lambda run: worlds.endpoint_service(run, connected=True),
     lambda run: worlds.access_point(run, worlds.file_system(run, encrypted=True), by_csi=True),
     worlds.secret,
     worlds.parameter,
-    lambda run: worlds.repository(run, images=1),
+    lambda run: worlds.function_of(
+        run, image=worlds.repository(run, images=1), reads=worlds.queue(run, f"{run.prefix}-tasks")
+    ),
     worlds.csi_snapshot,
     worlds.replication_group,
     worlds.cache_cluster,

@@ -17,6 +17,7 @@ UNMODELLED_ERRORS = ("ValidationError", "InvalidParameterValue")
 # S3 models almost none either, and SQS still sends the codes of its query API.
 UNMODELLED_ERRORS += (
     "NoSuchBucket",
+    "NoSuchBucketPolicy",
     "ObjectLockConfigurationNotFoundError",
     "AWS.SimpleQueueService.NonExistentQueue",
 )
@@ -124,7 +125,7 @@ def test_the_exchanges_take_in_every_read_and_write_of_every_kind(exchanges):
     answered = (*HANDLERS.items(), *AMENDMENTS.items())
     simulated = {iam_action(s, operation_names(s)[method]) for s, methods in answered for method in methods}
     declared = {action for kind in kinds().values() for action in kind.reads}
-    grants = (grant for kind in kinds().values() for grant in (*kind.grants, *kind.opt_in_reads))
+    grants = (grant for kind in kinds().values() for grant in (*kind.grants, *kind.read_grants))
     declared |= {action for grant in grants if grant.fence != "stack" for action in grant.actions}
     made = {iam_action(model.service_model.service_name, model.name) for model, _, _ in exchanges}
     assert (declared & simulated) - made == NEVER_CALLED & simulated
@@ -150,6 +151,6 @@ def test_every_error_is_one_that_the_operation_declares(exchanges):
     errors = [
         (m, e) for m, _, e in exchanges if isinstance(e, AwsError) and m.service_model.service_name != "ec2"
     ]
-    declared = {m.name: [*UNMODELLED_ERRORS, *(s.error_code for s in m.error_shapes)] for m, _ in errors}
+    declared = {m: [*UNMODELLED_ERRORS, *(s.error_code for s in m.error_shapes)] for m, _ in errors}
     assert len(declared) > 8
-    assert {(m.name, error.code) for m, error in errors if error.code not in declared[m.name]} == set()
+    assert {(m.name, error.code) for m, error in errors if error.code not in declared[m]} == set()

@@ -135,6 +135,7 @@ class Resource:
     serves_unread: str = ""  # why those could not be read
     feeds: tuple[Ref, ...] = ()  # where it sends what it gets
     may_need: tuple[str, ...] = ()  # kinds that it may stand on, where that could not be read
+    owner_may_need: tuple[str, ...] = ()  # the same for the workload behind it, whose service we do not read
     leaves_needing: tuple[Ref, ...] = ()  # what its final snapshot will stand on
 
     # What can go although what it belongs to stays.
@@ -257,11 +258,22 @@ class BlindSpot:
 
 
 @dataclass(frozen=True)
+class User:
+    """What uses a resource in a way that would not make AWS refuse its deletion."""
+
+    ref: Ref
+    how: str  # follows "which"
+    is_loose: bool = False  # it only sends to the resource or names it, so the run's own keeps nothing
+
+
+@dataclass(frozen=True)
 class Survey:
     resources: Mapping[Ref, Resource]
     blind_spots: tuple[BlindSpot, ...] = ()
     unasked: tuple[str, ...] = ()  # extra checks that failed, as in a region that is closed to us
     evidence: Evidence = field(default_factory=Evidence)
+    users: Mapping[Ref, tuple[User, ...]] = field(default_factory=dict)  # of what would otherwise go
+    users_unknown: Mapping[Ref, str] = field(default_factory=dict)  # why its service did not say
 
     @property
     def saw_whole_region(self) -> bool:

@@ -132,7 +132,7 @@ def test_databases_go_beside_the_cluster_and_their_untagged_logs_after_them(tear
 
 def test_a_ci_role_that_may_finish_can_make_every_write_and_look_in_the_bucket(teardowns):
     _, calls = teardowns["a cluster that a pipeline names"]
-    grants = [grant for kind in kinds().values() for grant in (*kind.grants, *kind.opt_in_reads)]
+    grants = [grant for kind in kinds().values() for grant in (*kind.grants, *kind.read_grants)]
     fenced = [call for call in calls if any(call[0].action in grant.actions for grant in grants)]
     scope = replace(CONFIG, clusters=(NAMED,), pipelines=())
     policies = managed_policies(ci_statements(scope, PLACE, "eks-teardown.ci", True, None))

@@ -237,6 +237,6 @@ def test_members_of_a_stack_may_go_only_through_cloudformation(deployed):
 def test_every_declared_action_exists(deployed):
     declared = {action for kind in kinds().values() for grant in kind.grants for action in grant.actions}
     declared |= {action for kind in kinds().values() for action in kind.reads}
-    declared |= {action for kind in kinds().values() for one in kind.opt_in_reads for action in one.actions}
+    declared |= {action for kind in kinds().values() for one in kind.read_grants for action in one.actions}
     answers = verdicts(deployed.policies_of, [Ask("report", action, "*") for action in declared])
     assert {ask.action: one for ask, one in answers.items() if one not in DENIED} == {}

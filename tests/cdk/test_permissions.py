@@ -58,7 +58,12 @@ def test_each_deleting_function_keeps_to_its_own_phases():
         "eks:DeleteCapability",
         *REPAIRS,
     }
-    assert rights["cluster"] == {"eks:DeleteCluster", "lambda:DeleteFunction", *REPAIRS}
+    assert rights["cluster"] == {
+        "eks:DeleteCluster",
+        "lambda:DeleteFunction",
+        "lambda:DeleteEventSourceMapping",
+        *REPAIRS,
+    }
     assert [action for action in rights["sweep"] if action.startswith("eks:")] == []
 
 

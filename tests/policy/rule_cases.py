@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from eks_teardown.documents.request import Keeping, Recorded
 from eks_teardown.evidence import Activity, Actor, Change, Evidence, SignIn
-from eks_teardown.model import OTHER_CLUSTERS, OTHER_REGIONS, STACK, DataClass, Takeover
+from eks_teardown.model import OTHER_CLUSTERS, OTHER_REGIONS, STACK, DataClass, Takeover, User
 from tests.policy.scenes import (
     AFTER_CLUSTER,
     AFTER_TRIGGER,
@@ -52,6 +52,8 @@ MEMBER = thing("member").ref
 ITS_STACK = thing("it", kind=STACK, parts=(MEMBER,), facts={"touched": {MEMBER: BEFORE_CLUSTER}})
 A_STACK, QUEUE = thing("stack", kind=STACK), thing("queue", kind="test:queue")
 OVERWRITTEN, UNDATED = thing("it", takeover=Takeover.OVERWRITES), thing("it", created=None, reusable_id=True)
+SPARED, UNKNOWN = thing("topic", spared="we do not delete it"), thing("sign", {}, owner_may_need=(IT.kind,))
+SENDER = User(SPARED.ref, "sends to it", is_loose=True)
 LATER = thing("later", marked("101"), created=AFTER_CLUSTER)
 
 
@@ -457,6 +459,32 @@ REASONS_TO_STAY = {
     "still-in-use": {
         "by a stranger": (given(IT, thing("user", {}, uses=(IT.ref,))), BLOCKS, GOES),
         "by what goes": (given(IT, thing("user", uses=(IT.ref,))), GOES, GOES),
+    },
+    "anothers-user": {
+        "one that we never list": (given(IT, users={IT.ref: (User(KEY.ref, "reads it"),)}), BLOCKS, GOES),
+        "one that goes too": (given(IT, KEY, users={IT.ref: (User(KEY.ref, "reads it"),)}), GOES, GOES),
+        "the run's own, which stays": (
+            given(IT, SPARED, users={IT.ref: (User(SPARED.ref, "reads it"),)}),
+            BLOCKS,
+            GOES,
+        ),
+        "that only sends to it": (given(IT, SPARED, users={IT.ref: (SENDER,)}), GOES, GOES),
+        "and is held": (given(IT, held(SPARED), users={IT.ref: (SENDER,)}), BLOCKS, GOES),
+        "a user of its user": (
+            given(IT, KEY, users={IT.ref: (User(KEY.ref, "reads it"),), KEY.ref: (SENDER,)}),
+            BLOCKS,
+            GOES,
+        ),
+        "the question failed": (given(IT, users_unknown={IT.ref: "denied"}), BLOCKS, GOES),
+    },
+    "unknown-workload": {
+        "in the run's VPC": (given(IT, OWN, replace(UNKNOWN, vpc=OWN.ref)), BLOCKS, GOES),
+        "in a shared one": (given(IT, SHARED, replace(UNKNOWN, vpc=SHARED.ref)), GOES, GOES),
+        "in another run's": (
+            given(IT, replace(OWN, tags=marked("101")), replace(UNKNOWN, vpc=OWN.ref)),
+            GOES,
+            GOES,
+        ),
     },
     "needed-for-a-restore": {
         "the database goes": (

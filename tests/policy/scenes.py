@@ -126,10 +126,15 @@ class Scene:
         return record
 
 
-def given(*things, trigger=None, unattended=False, blind=(), config=(), **request):
+def given(
+    *things, trigger=None, unattended=False, blind=(), config=(), users=(), users_unknown=(), **request
+):
     settings = Config(**{"mode": Power.FINISH, "clusters": ("test-*",), **dict(config)})
     asked = Request(cluster=NAME, trigger=trigger or on("operator", at=None), **request)
-    return Scene(((Survey({one.ref: one for one in things}, blind), NOW),), asked, settings, unattended)
+    survey = Survey(
+        {one.ref: one for one in things}, blind, users=dict(users), users_unknown=dict(users_unknown)
+    )
+    return Scene(((survey, NOW),), asked, settings, unattended)
 
 
 def fate_in(plan, resource):

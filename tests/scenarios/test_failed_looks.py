@@ -68,11 +68,13 @@ def test_each_read_of_every_kind_denied_in_turn_is_named_and_never_frees_a_thing
 
     denied = [*reads, *ASKED_OF_ITS_SERVICE.values(), *(("iam", name) for name in BEFORE_A_WRITE)]
     declared = {action for kind in kinds().values() for action in kind.reads}
-    declared |= {action for kind in kinds().values() for one in kind.opt_in_reads for action in one.actions}
+    declared |= {action for kind in kinds().values() for one in kind.read_grants for action in one.actions}
     # IAM asks for ListStacks when DescribeStacks names no stack. test_a_shared_mark denies the other.
     assert declared - {iam_action(*read[:2]) for read in denied} == {
         "cloudformation:ListStacks",
         "eks:ListAccessEntries",
+        "kms:ListGrants",  # test_users denies these two
+        "lambda:GetEventSourceMapping",
         "route53:ListResourceRecordSets",  # test_caches_and_zones denies it
     }
 

@@ -161,7 +161,9 @@ def test_a_function_that_a_strangers_rule_invokes_stays(sim, product, stack):
     events.put_targets(Rule="theirs", Targets=[{"Id": "1", "Arn": function.arn}])
     sim.clock.sleep(5)
 
-    assert reason_for(product.run(), function.id) == "still in use by the rule theirs"
+    assert (
+        reason_for(product.run(), function.id) == "still in use by the events:rule theirs, which sends to it"
+    )
     assert kinds_left(stack) == {"lambda:function", "iam:role"}
 
 

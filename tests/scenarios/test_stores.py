@@ -46,7 +46,8 @@ def test_with_the_opt_in_all_goes_and_the_same_root_can_be_applied_at_once(sim, 
 
     report = opted_in.run()
 
-    assert (report.outcome, report.next_run_can_start, stack.left()) == ("clean", True, set())
+    assert (report.outcome, report.next_run_can_start) == ("clean", True)
+    assert kinds_left(stack) == {"rds:cluster-snapshot", "kms:key"}  # Aurora always has backups
     assert state_of(sim, neighbour) == before
     assert {row.kind for row in report.resources if row.data} == {"rds:db", "rds:cluster", "s3:bucket"}
     worlds.aurora(worlds.with_data(worlds.nightly(sim)))
@@ -270,6 +271,7 @@ def test_a_plain_root_costs_no_call_for_the_kinds_that_it_lacks(sim, product, st
     made = {(call.service, call.operation) for call in sim.calls if call.caller == "product"}
     assert {service for service, _ in made}.isdisjoint({"s3", "sqs", "events"})
     listed = {"DescribeDBInstances", "DescribeDBClusters", "DescribeDBSubnetGroups"}
+    listed |= {"DescribeDBSnapshots", "DescribeDBClusterSnapshots"}  # which may need its key
     assert {operation for service, operation in made if service == "rds"} == listed
     assert ("ec2", "DescribeDhcpOptions") not in made and NAME in ids_left(stack)
 

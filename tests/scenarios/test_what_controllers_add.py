@@ -45,8 +45,13 @@ def test_every_kind_that_we_delete_goes_while_a_look_alike_of_it_survives(sim, p
 
     report = product.run()
 
-    assert (report.outcome, run.left(), state_of(sim, neighbour)) == ("clean", set(), before)
-    went = {row.kind for row in report.resources if row.action in ("deleted", "scheduled")}
+    assert (report.outcome, state_of(sim, neighbour)) == ("clean", before)
+    sim.clock.sleep(7 * 86400)  # the key waits for the automated backups to expire
+    later = product.run(run="100")
+    assert (later.outcome, run.left()) == ("clean", set())
+    went = {
+        row.kind for row in (*report.resources, *later.resources) if row.action in ("deleted", "scheduled")
+    }
     assert went == {name for name, kind in kinds().items() if kind.grants}
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from eks_teardown.resources.registry import kinds
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.worlds import stores
 from tests.cli.conftest import cli, state_home
@@ -24,6 +25,7 @@ ARN = f"arn:aws:eks:us-east-1:123456789012:cluster/{NAME}"
 PLAIN, FINISH = "ci-policy-2.json", "ci-policy-finish-2.json"
 ADDED_SINCE = {"cloudtrail:LookupEvents", "logs:DescribeLogStreams", "logs:DescribeSubscriptionFilters"}
 DENIALS = ("AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "AuthorizationError")
+ABOUT_USERS = {right for kind in kinds().values() for one in kind.questions for right in one.grant.actions}
 ROOTS = {
     "marked": ({}, 0),
     "marked, and the tag index lags": ({}, 10**6),
@@ -71,6 +73,13 @@ def check(cli, *flags):
 
 def destroy(cli, *flags):
     return ending(cli("destroy", "--json", *flags, "--", "-auto-approve"))
+
+
+def assert_only_the_key_stays(ended, cli, run):
+    """The role may not ask who uses it. Its alias goes, so the next run can start."""
+    code, [row] = ended
+    assert (code, row["kind"], "kms:" in row["reason"]) == (1, "kms:key", True)
+    assert (check(cli), kinds_left(run)) == ((0, []), {"kms:key"})
 
 
 @pytest.fixture(params=["alone", "beside a neighbour's stores"])
@@ -130,8 +139,7 @@ def test_a_claimed_load_balancer_is_no_obstacle(sim, cli, terraform):
     terraform.on_destroy = lambda: (1, DESTROYING, "Error\n")
     take_role(sim, FINISH)
 
-    assert destroy(cli, "--finish", "--attempts", "2") == check(cli) == (0, [])
-    assert run.left() == set()
+    assert_only_the_key_stays(destroy(cli, "--finish", "--attempts", "2"), cli, run)
 
 
 def test_a_destroy_that_fails_at_once_is_unblocked_while_the_stores_still_stand(sim, cli, terraform, run):
@@ -148,8 +156,7 @@ def test_finish_clears_the_plain_nightly(sim, cli, terraform, neighbour):
     terraform.on_destroy = lambda: (1, DESTROYING, "Error\n")
     take_role(sim, FINISH)
 
-    assert destroy(cli, "--finish", "--attempts", "1") == check(cli) == (0, [])
-    assert run.left() == set()
+    assert_only_the_key_stays(destroy(cli, "--finish", "--attempts", "1"), cli, run)
 
 
 @pytest.mark.parametrize("root", ROOTS)
@@ -162,8 +169,7 @@ def test_finish_clears_the_rest_once_terraform_has_removed_the_stores(sim, cli, 
     run.fail_nodegroup()
     take_role(sim, FINISH)
 
-    assert destroy(cli, "--finish", "--attempts", "1") == check(cli) == (0, [])
-    assert run.left() == set()
+    assert_only_the_key_stays(destroy(cli, "--finish", "--attempts", "1"), cli, run)
 
 
 @pytest.mark.parametrize("root", ROOTS)
@@ -190,7 +196,7 @@ def test_only_the_reads_that_were_added_since_are_denied(sim, cli, file):
 
     assert len(result.ids("would_delete")) > 50
     denied = (call for call in sim.calls if call.caller == "product" and call.error_code in DENIALS)
-    assert {iam_action(call.service, call.operation) for call in denied} <= ADDED_SINCE
+    assert {iam_action(call.service, call.operation) for call in denied} <= ADDED_SINCE | ABOUT_USERS
 
 
 def test_a_role_from_before_that_is_told_what_it_lacks_and_loses_nothing_that_it_cannot_see(sim, cli):

@@ -64,7 +64,7 @@ class Proposal:
         """Return what would be done, and the plans that say so."""
         plans = [cluster.shared for cluster in self._clusters]
         if len(plans) > 1:
-            report, plans = _preview_of_several(plans)
+            report, plans = _preview_of_several(plans, [one.runner.context for one in self._clusters])
         else:
             report = (report_of_plan if plans[0].case.dry else preview_of)(plans[0])
         cautions = (_caution(cluster.runner.context, cluster.shared) for cluster in self._clusters)
@@ -123,11 +123,12 @@ def _caution(context: Context, plan: Plan) -> str:
     return ""
 
 
-def _preview_of_several(plans: list[Plan]) -> tuple[Report, list[Plan]]:
+def _preview_of_several(plans: list[Plan], contexts: list[Context]) -> tuple[Report, list[Plan]]:
     """Each is decided as if all that goes before it had gone."""
     going: _Going = []
-    first = [_foresee(plan, going) for plan in plans]
-    again = [*(_foresee(plan, going) for plan in plans[:-1]), first[-1]]
+    turns = list(zip(contexts, plans, strict=True))
+    first = [_foresee(*turn, going) for turn in turns]
+    again = [*(_foresee(*turn, going) for turn in turns[:-1]), first[-1]]
     report = merged([preview_of(plan) for plan in again], [preview_of(plan) for plan in first])
     count = sum(row.action is Action.WOULD_DELETE for row in report.resources)
     names = ", ".join(plan.case.name for plan in plans)
@@ -144,7 +145,7 @@ def _preview_of_several(plans: list[Plan]) -> tuple[Report, list[Plan]]:
     return replace(report, next_command=""), [*first, *again]
 
 
-def _foresee(plan: Plan, going: _Going) -> Plan:
+def _foresee(context: Context, plan: Plan, going: _Going) -> Plan:
     case, region = plan.case, plan.case.record.place.region
     gone = {resource.ref for its, resource in going if its == region or resource.is_global}
     clusters = {resource.arn for _, resource in going if resource.is_of_cluster}
@@ -153,9 +154,8 @@ def _foresee(plan: Plan, going: _Going) -> Plan:
         for reference, resource in case.survey.resources.items()
         if reference not in gone and not (resource.neighbour_in and resource.arn in clusters)
     }
-    foreseen = take_in(
-        replace(case, survey=replace(case.survey, resources=left), record=deepcopy(case.record))
-    )
+    ahead = replace(case, survey=replace(case.survey, resources=left), record=deepcopy(case.record))
+    foreseen = take_in(context, ahead, case.survey)
     going += [(region, step.resource) for step in foreseen.steps]
     return foreseen
 

@@ -55,7 +55,7 @@ def enforces_hold(value: str) -> bool:
 
 def opt_in_reads(config: Config, place: Place) -> list[Statement]:
     rights = [
-        Right(kind, grant) for kind in kinds().values() for grant in kind.opt_in_reads if grant.when(config)
+        Right(kind, grant) for kind in kinds().values() for grant in kind.read_grants if grant.when(config)
     ]
     return list(_allows(rights, config, place))
 

@@ -5,7 +5,7 @@ from eks_teardown.config import Config
 from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Power
 from eks_teardown.permissions.documents import Statement, fits_one_policy, statement
 from eks_teardown.permissions.fence import fenced, opt_in_reads, rights_of
-from eks_teardown.permissions.wildcards import with_denials_widened
+from eks_teardown.permissions.wildcards import with_denials_widened, with_reads_shortened
 from eks_teardown.resources import marked_names
 from eks_teardown.resources.eks import changes, sign_ins
 from eks_teardown.resources.eks.cluster import log_groups_of
@@ -34,10 +34,13 @@ def reads_of(function: str, config: Config, place: Place) -> list[Statement]:
     if function in READING:
         actions = [history.READ, *(action for kind in kinds().values() for action in kind.reads)]
         groups = (place.arn("logs", f"log-group:{log_groups_of(one)[0]}:*") for one in config.clusters)
+        granted = opt_in_reads(config, place)
+        limited = [one for one in granted if one["Resource"] != ["*"]]
+        actions += (action for one in granted if one not in limited for action in one["Action"])
         return [
             statement("Allow", [*actions, *changes.READS], ["*"]),
             statement("Allow", [sign_ins.READ], groups),
-            *opt_in_reads(config, place),
+            *limited,
         ]
     return []
 
@@ -53,7 +56,8 @@ def plain_and_packed(function: str, config: Config, place: Place) -> tuple[list[
     if fits_one_policy(reads):
         return reads, writes
     scoped = [one for one in reads if one["Resource"] != ["*"]]
-    return [one for one in reads if one not in scoped], [*scoped, *writes]
+    plain = with_reads_shortened([one for one in reads if one not in scoped], fit=lambda _statements: False)
+    return plain, [*scoped, *writes]
 
 
 def kinds_deleted_by(function: str, config: Config) -> list[Kind]:

@@ -22,6 +22,15 @@ READS = (
     "ecr:Describe*",
     "cloudformation:List*",
     "logs:Describe*",
+    *(f"{service}:List*" for service in ("acm", "elasticache", "kms", "logs", "rds", "sqs")),
+    "sqs:GetQueue*",
+    "resource-groups:Get*",
+    "iam:GetAccountAuth*",
+    "iam:GetOpenID*",
+    "s3:GetEncryption*",
+    "autoscaling:DescribeAuto*",
+    "lambda:GetEvent*",
+    "lambda:ListEvent*",
 )
 
 

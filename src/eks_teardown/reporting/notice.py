@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from eks_teardown.documents.report import Action, Report
 from eks_teardown.model import Outcome
-from eks_teardown.policy.decide import decide
 from eks_teardown.policy.facts.triggers import ready_at, trigger_in_words
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.verdict.next_command import hold_command
@@ -14,13 +13,10 @@ from eks_teardown.reporting.text import counted
 from eks_teardown.values.times import format_time
 
 
-def notice_of(plan: Plan) -> Report:
+def notice_of(plan: Plan, after_grace: Plan) -> Report:
     case = plan.case
     trigger = min(plan.run.unannounced, key=lambda trigger: ready_at(trigger, case))
     due, why = ready_at(trigger, case), trigger_in_words(trigger)
-    after_grace, _ = decide(
-        replace(case, record=replace(case.record, request=replace(case.record.request, dry_run=True)))
-    )
     preview = preview_of(after_grace)
     count = sum(row.action is Action.WOULD_DELETE for row in preview.resources)
     more = ", and whatever a failed read has hidden" if blind_spots_of(after_grace) else ""

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any, ClassVar, Literal
 
 from eks_teardown.config import Config
-from eks_teardown.model import STACK, DataClass, Deletion, Phase, Ref, Resource, Takeover, ref
+from eks_teardown.model import STACK, DataClass, Deletion, Phase, Ref, Resource, Takeover, User, ref
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.tags.claims import ClaimTag
 from eks_teardown.tags.marks import Tags
@@ -40,6 +40,21 @@ class Grant:
     when: Callable[[Config], bool] = lambda _config: True
     narrowed: tuple["Grant", ...] = ()  # what `strict_fence` leaves of one that reaches beyond the scope
     condition: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # for one that no tag fences
+
+
+@dataclass(frozen=True)
+class Reverse:
+    """A question that tells who uses a resource. It is asked only about what would otherwise go."""
+
+    grant: Grant
+    ask: Callable[[Lookup, Resource], Iterable[User]]  # an ARN may stand in for a user's reference
+
+
+def reverse(
+    *actions: str, when: Callable[[Config], bool] = lambda _config: True
+) -> Callable[[Callable[[Lookup, Resource], Iterable[User]]], Reverse]:
+    """Like other reads, no tag limits the right: what has just gone would then answer "denied"."""
+    return lambda ask: Reverse(Grant(actions, ("*",), Fence.CODE, when=when), ask)
 
 
 def scope_has_wildcard(config: Config) -> bool:
@@ -131,11 +146,18 @@ class Kind:
     # Kinds that AWS may remove it with, held or not. They stay while a hold could be hidden.
     taken_by: ClassVar[tuple[str, ...]] = ()
 
+    questions: ClassVar[tuple[Reverse, ...]] = ()  # each brings its own rights
+
     # What that takes of IAM.
     reads: ClassVar[tuple[str, ...]] = ()
     opt_in_reads: ClassVar[tuple[Grant, ...]] = ()
     grants: ClassVar[tuple[Grant, ...]] = ()
     stack_actions: ClassVar[tuple[str, ...]] = ()  # for a stack with no service role to delete one
+
+    @property
+    def read_grants(self) -> tuple[Grant, ...]:
+        """The reads that a role has only on some resources, or only with an opt-in."""
+        return (*self.opt_in_reads, *(question.grant for question in self.questions))
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
         """Finds all that may be the run's, and all that may be using those. Raises if it cannot see."""

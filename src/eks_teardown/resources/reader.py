@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain, is_passing, unless_gone
 from eks_teardown.config import Config
@@ -36,6 +37,12 @@ class Reader(Lookup):
             if resource.part_of and resource.part_of == resource.vpc and survey.confirms_absent(resource.vpc):
                 del resources[resource.ref]
         return survey
+
+    def knowing(self, survey: Survey) -> "Reader":
+        """Answer for every kind from that survey, with no call."""
+        for name in kinds():
+            self.once(f"kind {name}", partial(list, (r for r in survey.resources.values() if r.kind == name)))
+        return self
 
     def read_kinds(self, names: Iterable[str]) -> None:
         """The cluster goes first, so that nothing read before its going is judged after it."""

@@ -116,6 +116,11 @@ def kind_and_id(arn: str) -> tuple[str, str] | None:
     return _UNTYPED.get(arn_type, f"{arn_type}resource") if arn_type.endswith(":") else arn_type, identifier
 
 
+def is_still_there(reader: Lookup, kind: str, identifier: str, arn: str) -> bool:
+    """False only if its service says that it has gone. EC2 tells that only of what had tags."""
+    return kind.startswith("ec2:") or any(_confirmed(reader, kind, identifier, arn, {}, in_state=False))
+
+
 def _confirmed(
     reader: Lookup, kind: str, identifier: str, arn: str, tags: Tags, *, in_state: bool
 ) -> Iterable[Resource]:

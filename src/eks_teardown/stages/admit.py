@@ -51,7 +51,7 @@ def admit(context: Context, request: Request, execution: str, timeout: timedelta
     if note_failed_groups(case_from(context, reader, _OF_EKS)):
         _save_as_latest(context, record)
         return replace(cursor, next=Stage.NODEGROUPS)  # which completes the read
-    return begin(context, take_in(case_from(context, reader)))
+    return begin(context, take_in(context, case_from(context, reader)))
 
 
 def begin(context: Context, plan: Plan, paused: str = "") -> Cursor:
@@ -88,7 +88,7 @@ def first_plan(context: Context, record: Record, seen: Survey | None = None) -> 
 
     With a whole read that has just been `seen`, it at most looks for life in the cluster.
     """
-    return take_in(_case(context, _begin_first_read(context, record, seen), seen))
+    return take_in(None if seen else context, _case(context, _begin_first_read(context, record, seen), seen))
 
 
 def _case(context: Context, reader: Reader, seen: Survey | None, only: Iterable[str] | None = None) -> Case:

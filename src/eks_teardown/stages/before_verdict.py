@@ -57,11 +57,12 @@ def grace_after_cluster(context: Context, record: Record, cursor: Cursor) -> Wat
 
 def _blind_wait(plan: Plan) -> Watch | None:
     record, now = plan.case.record, plan.case.now
-    spots = blind_spots_of(plan)
-    record.blind_tries = record.blind_tries + 1 if spots else 0
+    unread = [spot.kind for spot in blind_spots_of(plan)]
+    unread += (f"who uses {reference}" for reference, stay in plan.stays.items() if stay.unanswered)
+    record.blind_tries = record.blind_tries + 1 if unread else 0
     if not 0 < record.blind_tries < _MAX_BLIND_TRIES:
         return None
-    return Watch(stage=Stage.VERIFY, about=f"another read of {spots[0].kind}", since=now, until=now, gap=_GAP)
+    return Watch(stage=Stage.VERIFY, about=f"another read of {unread[0]}", since=now, until=now, gap=_GAP)
 
 
 def _notice_wait(plan: Plan) -> Watch | None:

@@ -65,7 +65,7 @@ def delete_in(
     if record.part_read and (first := plan_unblock(context, reader)).steps:
         context.records.save(record)
         _write_all(context, first, here, phases)
-    plan = decide_on(case_from(context, reader))
+    plan = decide_on(context, case_from(context, reader))
     if (needed := stage_for(plan)) is not here:
         return replace(cursor, next=needed if needed in ROUTES[here] else Stage.VERIFY)
     context.records.save(record)  # some of it can be read only from what we are about to delete

@@ -6,13 +6,14 @@ from functools import wraps
 
 from eks_teardown.documents.record import Record
 from eks_teardown.documents.report import Moment
-from eks_teardown.model import Phase
+from eks_teardown.model import Phase, Survey
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.decide import decide
 from eks_teardown.policy.noting import close_part_read
 from eks_teardown.policy.plan import Plan
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds
+from eks_teardown.resources.users import with_users
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
 from eks_teardown.stages.looking_for_life import with_activity
@@ -57,20 +58,37 @@ def case_from(context: Context, reader: Reader, only: Iterable[str] | None = Non
     return with_activity(case, reader) if only is None else case
 
 
-def take_in(case: Case) -> Plan:
-    """Decide, and go on with the record that follows. The stage that holds it saves it."""
-    plan, record = decide(case)
+def with_answers(context: Context, case: Case, seen: Survey | None = None) -> tuple[Plan, Record]:
+    """Decide, ask who uses what would go, and decide again if that matters.
+
+    Where the case looks ahead, `seen` is the read that also has what will have gone by then.
+    """
+    survey = replace(case.survey, users={}, users_unknown={})
+    plan, record = decide(replace(case, survey=survey))
+    going, seen = {step.resource.ref: step.resource for step in plan.steps}, seen or survey
+    reader = Reader(context.aws, context.config, case.record, case.marks).knowing(seen)
+    asked = with_users(reader, seen, going.values())
+    gone = seen.resources.keys() - survey.resources.keys()
+    users = {r: tuple(user for user in its if user.ref not in gone) for r, its in asked.users.items()}
+    if not asked.users_unknown and all(user.ref in going for its in users.values() for user in its):
+        return plan, record
+    return decide(replace(case, survey=replace(survey, users=users, users_unknown=asked.users_unknown)))
+
+
+def take_in(context: Context | None, case: Case, seen: Survey | None = None) -> Plan:
+    """Decide, and go on with the record that follows. With no context, nothing is asked of AWS."""
+    plan, record = with_answers(context, case, seen) if context else decide(case)
     vars(case.record).update(vars(record))
     return replace(plan, case=case)
 
 
 def read_and_decide(context: Context, record: Record) -> Plan:
     take_triggers(context, record)
-    return decide_on(case_now(context, record))
+    return decide_on(context, case_now(context, record))
 
 
-def decide_on(case: Case) -> Plan:
-    plan, record = take_in(case), case.record
+def decide_on(context: Context, case: Case) -> Plan:
+    plan, record = take_in(context, case), case.record
     if case.live and not case.is_pinned(case.live) and not record.succeeded:
         retagged = case.pinned and case.pinned.pin == case.live.pin
         record.succeeded = case.now if retagged else case.live.created

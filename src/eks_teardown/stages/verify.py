@@ -17,6 +17,7 @@ from eks_teardown.stages.step import (
     stage,
     time_is_up,
     to_stage_for,
+    with_answers,
 )
 from eks_teardown.stages.wait import begin_wait
 
@@ -36,7 +37,7 @@ def verify(context: Context, record: Record, cursor: Cursor) -> Cursor:
             record.rounds += 1
             return to_stage_for(plan, cursor)
         if plan.run.unannounced and not record.notice_error:
-            record.notice = notice_of(plan)
+            record.notice = notice_of(plan, _after_grace(context, plan))
             return replace(cursor, next=Stage.NOTICE)
         if watch := next_wait(context, plan):
             return begin_wait(context, record, cursor, watch)
@@ -49,6 +50,12 @@ def verify(context: Context, record: Record, cursor: Cursor) -> Cursor:
         report.warnings.append(f"{stop}, before the watch for what comes back had ended.")
     record.report = report
     return replace(cursor, next=Stage.REPORT)
+
+
+def _after_grace(context: Context, plan: Plan) -> Plan:
+    record = plan.case.record
+    dry = replace(record, request=replace(record.request, dry_run=True))
+    return with_answers(context, replace(plan.case, record=dry))[0]
 
 
 def _still_awaited(plan: Plan) -> str:

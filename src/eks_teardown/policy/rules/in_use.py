@@ -15,6 +15,7 @@ class Stay:
     blocks_clean: bool = True  # it is the run's, so the outcome cannot be clean
     held_by: Ref = ""
     firm: bool = False  # not even AWS may remove it along with something else
+    unanswered: bool = False  # a question about its users failed, and another try may settle it
     at_rest: bool = False  # only for a store of the run's own, which needs no way out of its VPC
 
 
@@ -65,6 +66,11 @@ class InUse:
             self.keep(reference, stay)
         self.spread()
 
+    def keep_for(self, user: Ref, references: Iterable[Ref], reason: str) -> None:
+        """What a user keeps blocks a clean outcome, unless the user itself was meant to stay."""
+        blocks_clean = user not in self._resources or self._needs_block_clean(self._resources[user])
+        self.keep_with_its_needs(references, Stay(reason, blocks_clean, held_by=user))
+
     def keep_network(self, vpc: Ref, stay: Stay) -> None:
         for fixture in self._fixtures.pop(vpc, ()):
             self.keep(fixture, stay)
@@ -104,11 +110,10 @@ class InUse:
                     vpc, Stay(f"its network is still in use by {who}", blocks_clean, holder.ref)
                 )
         belongs = Stay(f"it belongs to {resource}, which stays", blocks_clean, resource.ref, at_rest=at_rest)
+        is_only_in_use = bool(own and (own.held_by or own.unanswered))
         for reference in self._graph.dependents.get(resource.ref, ()):
             if reference in self.going and not self._still_wanted(self._resources[reference], self.going):
-                self._keep_dependent(
-                    self._resources[reference], belongs, is_only_in_use=bool(own and own.held_by)
-                )
+                self._keep_dependent(self._resources[reference], belongs, is_only_in_use=is_only_in_use)
 
     def _is_a_way_out(self, needed: Ref, user: Resource) -> bool:
         """A subnet can do without its route table, and a route table without where it leads."""

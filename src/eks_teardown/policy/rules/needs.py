@@ -7,6 +7,7 @@ from eks_teardown.policy.rules.in_use import InUse, Stay
 from eks_teardown.policy.rules.keeps import KEEPS
 from eks_teardown.policy.rules.mark_vetoes import iam_is_global
 from eks_teardown.policy.rules.table import Table
+from eks_teardown.policy.rules.users import anothers_user, unknown_workload
 from eks_teardown.policy.select import Selection
 
 
@@ -80,5 +81,11 @@ def cluster_still_stands(in_use: InUse, selection: Selection) -> None:
 
 
 NEEDS: Table[[InUse, Selection], None] = Table(
-    may_be_needed, under_a_hold, still_in_use, needed_for_a_restore, cluster_still_stands
+    may_be_needed,
+    under_a_hold,
+    still_in_use,
+    anothers_user,
+    unknown_workload,
+    needed_for_a_restore,
+    cluster_still_stands,
 )

@@ -159,6 +159,8 @@ def _way_past(resource: Resource, blocking: dict[Ref, Stay], plan: Plan) -> tupl
         return run_command(plan), precondition_for(holder, case) if case.hold_on(holder) else IS_UNUSED
     if stay.reason == resource.spared and resource.came_back:
         return resource.delete_command, IS_UNUSED
+    if stay.held_by or stay.unanswered:
+        return run_command(plan), READ_WORKS if stay.unanswered else IS_UNUSED
     first = precondition_for(resource, case)
     if awaits_opt_in(resource, case.config) and not (stay.firm or resource.unreadable):
         if resource.claim:  # another machine may have no inventory to prove it by

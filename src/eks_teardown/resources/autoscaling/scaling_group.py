@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from eks_teardown.model import CLUSTER, NODEGROUP, Ref, Resource
+from eks_teardown.model import CLUSTER, NODEGROUP, Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
 from eks_teardown.resources.kind import (
@@ -68,6 +68,7 @@ class ScalingGroup(Kind):
     def _describe(self, reader: Lookup, item: Item) -> Resource:
         name, tags = item["AutoScalingGroupName"], tags_of(item.get("Tags"))
         subnets = refs(names.SUBNET, *map(str.strip, item.get("VPCZoneIdentifier", "").split(",")))
+        template = _template_of(item)
         return self.resource(
             reader,
             name,
@@ -78,7 +79,7 @@ class ScalingGroup(Kind):
             leaving=item.get("Status") == "Delete in progress",
             uses=(
                 *subnets,
-                *_template_of(item),
+                *refs(names.LAUNCH_TEMPLATE, template[0]),
                 *refs(names.TARGET_GROUP, *item.get("TargetGroupARNs", ())),
                 *refs(names.PLACEMENT_GROUP, item.get("PlacementGroup")),
             ),
@@ -86,7 +87,10 @@ class ScalingGroup(Kind):
             parts=refs(names.INSTANCE, *(instance["InstanceId"] for instance in item.get("Instances", ()))),
             protected="deletion protection" if item.get("DeletionProtection", "none") != "none" else "",
             tenant=True,
-            facts={"suspended": [process["ProcessName"] for process in item.get("SuspendedProcesses", ())]},
+            facts={
+                "template": template,
+                "suspended": [process["ProcessName"] for process in item.get("SuspendedProcesses", ())],
+            },
             remedy=aws_command(
                 reader, "autoscaling", "describe-auto-scaling-groups", "--auto-scaling-group-names", name
             ),
@@ -97,7 +101,8 @@ def _listed(reader: Lookup, **params: Any) -> list[Item]:
     return reader.aws.items("autoscaling", "describe_auto_scaling_groups", "AutoScalingGroups", **params)
 
 
-def _template_of(item: Item) -> tuple[Ref, ...]:
+def _template_of(item: Item) -> tuple[str, str]:
+    """Its id and version."""
     mixed = item.get("MixedInstancesPolicy", {}).get("LaunchTemplate", {})
     template = item.get("LaunchTemplate") or mixed.get("LaunchTemplateSpecification", {})
-    return refs(names.LAUNCH_TEMPLATE, template.get("LaunchTemplateId"))
+    return template.get("LaunchTemplateId", ""), template.get("Version", "")

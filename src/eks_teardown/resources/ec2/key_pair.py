@@ -1,6 +1,7 @@
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Listing
 from eks_teardown.resources.ec2.indexed import NamedEc2Kind
+from eks_teardown.resources.ec2.template_users import naming_templates
 from eks_teardown.resources.kind import Grant, Item, TerraformType
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY_PAIR
@@ -14,6 +15,7 @@ class KeyPair(NamedEc2Kind):
     id_prefix = "key"
     name_key = "KeyName"
     listing = Listing("describe_key_pairs", "KeyPairs", "KeyPairId", page_size=None)
+    questions = (naming_templates,)
     reads = ("ec2:DescribeKeyPairs", "tag:GetResources")
     grants = (Grant(("ec2:DeleteKeyPair",), ("ec2:key-pair/*",)),)
     stack_actions = ("ec2:DeleteKeyPair",)

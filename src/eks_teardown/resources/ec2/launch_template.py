@@ -1,11 +1,9 @@
 from collections.abc import Iterable
-from dataclasses import replace
 
-from eks_teardown.aws.calls import unless_gone
-from eks_teardown.model import CLUSTER, NODEGROUP, Ref, Resource
+from eks_teardown.model import CLUSTER, NODEGROUP, Resource
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
-from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, name_in, only_hold, refs, tags_of
+from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import (
     INSTANCE_PROFILE,
@@ -32,17 +30,8 @@ class LaunchTemplate(Ec2Kind):
     )
     may_use = (SECURITY_GROUP, INSTANCE_PROFILE, KEY_PAIR, PLACEMENT_GROUP)
     taken_by = (NODEGROUP, CLUSTER)
-    reads = ("ec2:DescribeLaunchTemplates", "ec2:DescribeLaunchTemplateVersions")
+    reads = ("ec2:DescribeLaunchTemplates",)
     grants = (Grant(("ec2:DeleteLaunchTemplate",), ("ec2:launch-template/*",)),)
-
-    def find(self, reader: Lookup) -> Iterable[Resource]:
-        # What a template names costs a call, and matters only if the template is to be kept usable.
-        for resource in super().find(reader):
-            yield (
-                replace(resource, relies_on=_named_in(reader, resource))
-                if only_hold(reader, resource.tags)
-                else resource
-            )
 
     def describe(self, reader: Lookup, item: Item) -> Resource:
         return self.build(
@@ -61,21 +50,3 @@ class LaunchTemplate(Ec2Kind):
 
     def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "delete_launch_template", LaunchTemplateId=resource.id)
-
-
-def _named_in(reader: Lookup, template: Resource) -> tuple[Ref, ...]:
-    named: list[Ref] = []
-    with unless_gone():
-        for version in reader.aws.items(
-            "ec2", "describe_launch_template_versions", "LaunchTemplateVersions", LaunchTemplateId=template.id
-        ):
-            data = version.get("LaunchTemplateData", {})
-            of_cards = (
-                group for card in data.get("NetworkInterfaces", ()) for group in card.get("Groups", ())
-            )
-            profile = data.get("IamInstanceProfile", {})
-            named += refs(SECURITY_GROUP, *data.get("SecurityGroupIds", ()), *of_cards)
-            named += refs(INSTANCE_PROFILE, profile.get("Name") or name_in(profile.get("Arn")))
-            named += refs(KEY_PAIR, data.get("KeyName"))
-            named += refs(PLACEMENT_GROUP, data.get("Placement", {}).get("GroupName"))
-    return tuple(dict.fromkeys(named))

@@ -16,6 +16,8 @@ from eks_teardown.tags import claims
 
 _LAMBDA_LETS_GO, _OTHERS_LET_GO = 45 * 60, 20 * 60  # seconds, by public reports
 _OF_A_FUNCTION = re.compile(r"AWS Lambda VPC ENI-(.+?)(?:-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})?")
+# These only carry traffic. A function shows in its key's grants.
+_WITHOUT_DATA = ("lambda", "nat_gateway", "natGateway", "transit_gateway", "trunk", "branch")
 _OF_PODS = re.compile(r"aws-K8S-(i-\w+)|aws-k8s-(?:trunk|branch)-eni")
 
 
@@ -82,6 +84,7 @@ class NetworkInterface(Ec2Kind):
             lingers=lingers or is_lambdas,
             lingers_for=_LAMBDA_LETS_GO if is_lambdas else _OTHERS_LET_GO if is_let_go else 0,
             may_need=(names.ROLE,) if is_lambdas else (),  # Lambda removes it with the function's role
+            owner_may_need=(names.KEY,) if _is_of_an_unread_service(item, whole) else (),
             tenant=not service.startswith((names.NAT_GATEWAY, names.ENDPOINT)),
             facts={
                 "public": bool(item.get("Association", {}).get("PublicIp")),
@@ -142,6 +145,15 @@ def _of_an_unnamed_owner(resource: Resource, candidates: list[Resource], reader:
     groups = sorted(used for used in resource.uses if used.startswith(f"{names.SECURITY_GROUP} "))
     owners = sorted((c for c in candidates if c.facts["interface_groups"] == groups), key=reader.may_be_ours)
     return replace(resource, part_of=owners[0].ref if owners else "", follows=_subnet_of(resource))
+
+
+def _is_of_an_unread_service(item: Item, owner: Ref) -> bool:
+    """A service attached it for itself, or to an instance of its own account."""
+    attached_by = (item.get("Attachment") or {}).get("InstanceOwnerId")
+    is_a_services = item.get("RequesterManaged") or attached_by not in (None, item.get("OwnerId"))
+    is_read = owner or _kind_in(item.get("Description") or "")
+    is_idle = item["Status"] == "available" or item.get("InterfaceType") in _WITHOUT_DATA
+    return bool(is_a_services and not (is_read or is_idle))
 
 
 def _whose(item: Item) -> str:

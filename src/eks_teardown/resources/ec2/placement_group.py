@@ -1,6 +1,7 @@
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Listing
 from eks_teardown.resources.ec2.indexed import NamedEc2Kind
+from eks_teardown.resources.ec2.template_users import naming_templates
 from eks_teardown.resources.kind import Grant, Item, TerraformType
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import PLACEMENT_GROUP
@@ -15,6 +16,7 @@ class PlacementGroup(NamedEc2Kind):
     name_key = "GroupName"
     listing = Listing("describe_placement_groups", "PlacementGroups", "GroupId", page_size=None)
     not_found = ("InvalidPlacementGroup*.Unknown", "*NotFound*")
+    questions = (naming_templates,)
     reads = ("ec2:DescribePlacementGroups", "tag:GetResources")
     grants = (Grant(("ec2:DeletePlacementGroup",), ("ec2:placement-group/*",)),)
     stack_actions = ("ec2:DeletePlacementGroup",)

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 from eks_teardown.model import CLUSTER, Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
+from eks_teardown.resources.ec2.template_users import naming_templates
 from eks_teardown.resources.ec2.vpc import Vpc
 from eks_teardown.resources.kind import (
     IN_VPC,
@@ -36,6 +37,7 @@ class SecurityGroup(Ec2Kind):
     id_prefix = "sg"
     listing = Listing("describe_security_groups", "SecurityGroups", "GroupId")
     may_use = (VPC, CLUSTER)  # a cluster takes its own group with it, held or not
+    questions = (naming_templates,)
     reads = ("ec2:DescribeSecurityGroups",)
     grants = (_DELETE, replace(_DELETE, fence=Fence.CODE, tags={"GuardDutyManaged": "true"}))
 

@@ -3,19 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from eks_teardown.model import CLUSTER, DataClass, Resource, ref
+from eks_teardown.model import CLUSTER, DataClass, Resource, User, ref
+from eks_teardown.resources.ec2.template_users import naming_templates
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import (
     Grant,
     Item,
     TerraformType,
     aws_command,
-    opt_in_read,
     opted_in,
+    reverse,
     tags_of,
 )
 from eks_teardown.resources.lookup import Lookup
-from eks_teardown.resources.names import KEY, VOLUME, key_refs
+from eks_teardown.resources.names import KEY, SNAPSHOT, VOLUME, key_refs
+from eks_teardown.resources.resource_policy import shared_with
 from eks_teardown.tags import claims
 
 _OPTED_IN = opted_in(DataClass.SNAPSHOTS)
@@ -28,8 +30,25 @@ _MANAGERS = {
 }
 
 
+@reverse("ec2:DescribeImages", when=_OPTED_IN)
+def _images(reader: Lookup, snapshot: Resource) -> Iterable[User]:
+    with_it = [{"Name": "block-device-mapping.snapshot-id", "Values": [snapshot.id]}]
+    images = reader.aws.items(
+        "ec2", "describe_images", "Images", Owners=["self"], IncludeDisabled=True, Filters=with_it
+    )
+    return (User(ref("ec2:image", image["ImageId"]), "is made of it") for image in images)
+
+
+@reverse("ec2:DescribeSnapshotAttribute", when=_OPTED_IN)
+def _shares(reader: Lookup, snapshot: Resource) -> Iterable[User]:
+    reply = reader.aws.call(
+        "ec2", "describe_snapshot_attribute", SnapshotId=snapshot.id, Attribute="createVolumePermission"
+    )
+    return shared_with(one.get("UserId") or one["Group"] for one in reply.get("CreateVolumePermissions", ()))
+
+
 class Snapshot(Indexed):
-    name = "ec2:snapshot"
+    name = SNAPSHOT
     label = "snapshot"
     proof = "the mark or a claim, and only with `snapshots`"
     prices = {_EACH_GB: 0.000068}
@@ -38,8 +57,8 @@ class Snapshot(Indexed):
     data_class = DataClass.SNAPSHOTS
     not_found = ("InvalidSnapshot.NotFound",)
     may_use = (KEY,)
+    questions = (_images, _shares, naming_templates)
     reads = ("ec2:DescribeSnapshots", "ec2:DescribeTags", "tag:GetResources")
-    opt_in_reads = (opt_in_read(data_class, "ec2:DescribeImages"),)
     grants = (Grant(("ec2:DeleteSnapshot",), ("ec2:snapshot/*",), when=_OPTED_IN),)
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
@@ -54,7 +73,7 @@ class Snapshot(Indexed):
         for item in reader.items("ec2", "describe_snapshots", "Snapshots", **mine):
             resource = self._describe(reader, item)
             if reader.may_be_ours(resource):
-                yield _with_images(reader, resource)
+                yield resource
             elif resource.id in remembered or keys.intersection(resource.uses):
                 yield replace(resource, spared="it is not the run's", spared_by_choice=True)
 
@@ -71,7 +90,7 @@ class Snapshot(Indexed):
 
     def read(self, reader: Lookup, identifier: str) -> Resource | None:
         items = reader.aws.items("ec2", "describe_snapshots", "Snapshots", SnapshotIds=[identifier])
-        return _with_images(reader, self._describe(reader, items[0])) if items else None
+        return self._describe(reader, items[0]) if items else None
 
     def delete(self, reader: Lookup, resource: Resource) -> None:
         reader.aws.call("ec2", "delete_snapshot", SnapshotId=resource.id)
@@ -105,19 +124,3 @@ def _why_meant_to_stay(reader: Lookup, resource: Resource, item: Item) -> str:
     of_volume = reader.options_in_state(ref(VOLUME, item.get("VolumeId", ""))) or {}
     is_final = of_volume.get("final_snapshot") == "true" and resource.ref not in reader.record.request.managed
     return "it is a final snapshot" if is_final else ""
-
-
-def _with_images(reader: Lookup, resource: Resource) -> Resource:
-    if resource.spared or not _OPTED_IN(reader.config):
-        return resource
-    images = reader.aws.items(
-        "ec2",
-        "describe_images",
-        "Images",
-        Owners=["self"],
-        IncludeDisabled=True,
-        Filters=[{"Name": "block-device-mapping.snapshot-id", "Values": [resource.id]}],
-    )
-    return (
-        replace(resource, spared=f"still in use by the image {images[0]['ImageId']}") if images else resource
-    )

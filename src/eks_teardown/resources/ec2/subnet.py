@@ -3,6 +3,7 @@ from ipaddress import IPv4Network
 
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
+from eks_teardown.resources.ec2.template_users import naming_templates
 from eks_teardown.resources.kind import IN_VPC, Grant, Item, TerraformType, Unique, refs
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import NETWORK, SUBNET, VPC
@@ -19,6 +20,7 @@ class Subnet(Ec2Kind):
     id_prefix = "subnet"
     listing = Listing("describe_subnets", "Subnets", "SubnetId")
     may_use = (NETWORK,)
+    questions = (naming_templates,)
     reads = ("ec2:DescribeSubnets",)
     grants = (Grant(("ec2:DeleteSubnet",), ("ec2:subnet/*",)),)
 

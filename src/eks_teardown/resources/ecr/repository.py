@@ -1,8 +1,11 @@
 """Private repositories, with their images."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
-from eks_teardown.model import DataClass, Resource
+from eks_teardown.aws.calls import unless_gone
+from eks_teardown.model import DataClass, Resource, User
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import (
     Grant,
@@ -12,13 +15,31 @@ from eks_teardown.resources.kind import (
     bytes_in_words,
     opt_in_read,
     opted_in,
+    reverse,
     tags_of,
 )
+from eks_teardown.resources.lambda_.listing import LIST_FUNCTIONS, every_function
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
+from eks_teardown.resources.resource_policy import admitted_by
 
 _OPTED_IN = opted_in(DataClass.REPOSITORIES)
 _EACH_GB = "repository, each GB"
+
+
+@reverse(LIST_FUNCTIONS, "lambda:GetFunction", when=_OPTED_IN)
+def _functions(reader: Lookup, repository: Resource) -> Iterable[User]:
+    for arn in (item["FunctionArn"] for item in every_function(reader) if item.get("PackageType") == "Image"):
+        image = reader.once(f"image of {arn}", partial(_image_of, reader, arn))
+        if image.startswith(tuple(repository.facts["uri"] + mark for mark in ":@")):
+            yield User(arn, "runs its image")
+
+
+@reverse("ecr:GetRepositoryPolicy", when=_OPTED_IN)
+def _admitted(reader: Lookup, repository: Resource) -> Iterable[User]:
+    with unless_gone(["RepositoryPolicyNotFoundException"]):
+        reply = reader.aws.call("ecr", "get_repository_policy", repositoryName=repository.id)
+        yield from admitted_by(reply.get("policyText"), reader, "its policy lets in")
 
 
 class Repository(Indexed):
@@ -32,6 +53,7 @@ class Repository(Indexed):
     data_class = DataClass.REPOSITORIES
     not_found = ("RepositoryNotFoundException",)
     may_use = (KEY,)
+    questions = (_functions, _admitted)
     reads = ("ecr:DescribeRepositories", "tag:GetResources")
     opt_in_reads = (opt_in_read(data_class, "ecr:DescribeImages", "ecr:ListTagsForResource"),)
     grants = (Grant(("ecr:DeleteRepository",), ("ecr:repository/*",), when=_OPTED_IN),)
@@ -49,6 +71,7 @@ class Repository(Indexed):
             arn=arn,
             created=items[0].get("createdAt"),
             uses=key_refs(items[0].get("encryptionConfiguration", {}).get("kmsKey")),
+            facts={"uri": items[0].get("repositoryUri", "")},
             remedy=aws_command(reader, "ecr", "describe-images", "--repository-name", identifier),
         )
         return self._with_images(reader, resource) if is_opted_in else resource
@@ -73,6 +96,13 @@ class Repository(Indexed):
             hourly_cost=self.prices[_EACH_GB] * (size // 10**9),
             spared="it has images, and the state does not say force_delete" if is_refused else "",
         )
+
+
+def _image_of(reader: Lookup, function: str) -> str:
+    with unless_gone():
+        reply = reader.aws.call("lambda", "get_function", FunctionName=function)
+        return str(reply.get("Code", {}).get("ImageUri", ""))
+    return ""
 
 
 def _tags_of(reader: Lookup, arn: str) -> dict[str, str]:

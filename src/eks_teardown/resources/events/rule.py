@@ -1,15 +1,24 @@
 """Rules, with their targets. The id is the name, after its bus and a slash if that is not the default one."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.model import Resource, Takeover, ref, split_ref
+from eks_teardown.model import Resource, Takeover, User, ref, split_ref
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import Grant, Item, Scope, TerraformType, aws_command, name_in, refs, tags_of
+from eks_teardown.resources.kind import (
+    Grant,
+    Item,
+    Scope,
+    TerraformType,
+    aws_command,
+    name_in,
+    refs,
+    reverse,
+    tags_of,
+)
 from eks_teardown.resources.lookup import Lookup
-from eks_teardown.resources.names import ROLE
+from eks_teardown.resources.names import ROLE, RULE
 from eks_teardown.resources.registry import kind_of
 
 _DELETE = ("events:DeleteRule", "events:RemoveTargets")
@@ -18,7 +27,7 @@ _ON_BUS = Scope("event_bus_name", "aws_cloudwatch_event_bus")
 
 
 class Rule(Indexed):
-    name = "events:rule"
+    name = RULE
     label = "EventBridge rule"
     proof = "the mark, unless a later run may have overwritten it"
     terraform = (TerraformType("aws_cloudwatch_event_rule", "arn", plan_name="name", plan_scope=_ON_BUS),)
@@ -85,13 +94,11 @@ def fed_by_rules(reader: Lookup, kind: str) -> Iterable[str]:
     return (identifier for its_kind, identifier in fed if its_kind == kind)
 
 
-def with_senders(resource: Resource, reader: Lookup) -> Resource:
-    """Spares the target of someone else's rule. A rule that is in the survey says itself what it feeds."""
-    if resource.unreadable or not reader.may_be_ours(resource):
-        return resource
-    rules = reader.aws.items("events", "list_rule_names_by_target", "RuleNames", TargetArn=resource.arn)
-    others = sorted(set(rules) - {rule.id for rule in reader.of(Rule.name)})
-    return replace(resource, spared=f"still in use by the rule {others[0]}") if others else resource
+@reverse("events:ListRuleNamesByTarget")
+def sending_rules(reader: Lookup, target: Resource) -> Iterable[User]:
+    """Those of the default bus. One on another bus shows in its target's policy."""
+    rules = reader.aws.items("events", "list_rule_names_by_target", "RuleNames", TargetArn=target.arn)
+    return (User(rule, "sends to it", is_loose=True) for rule in refs(RULE, *rules))
 
 
 def _name_and_bus(identifier: str) -> tuple[str, str]:

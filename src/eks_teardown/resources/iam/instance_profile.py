@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Resource, ref, split_ref
+from eks_teardown.resources.ec2.template_users import naming_templates
 from eks_teardown.resources.iam.base import Candidate, IamKind
 from eks_teardown.resources.kind import (
     Fence,
@@ -38,6 +39,7 @@ class InstanceProfile(IamKind):
     stack_actions = ("iam:DeleteInstanceProfile", "iam:RemoveRoleFromInstanceProfile")
     claims = (claims.COMPUTE, claims.OWNED)
     may_use = (ROLE,)
+    questions = (naming_templates,)
     reads = ("iam:ListInstanceProfiles", "iam:GetInstanceProfile")
     grants = (_DELETE, in_place_of_owned(_DELETE, {"karpenter.sh/managed-by": "{cluster}"}), _OF_AUTO_MODE)
 

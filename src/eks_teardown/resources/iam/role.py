@@ -5,14 +5,21 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from eks_teardown.aws.calls import unless_gone
-from eks_teardown.model import CLUSTER, Resource, ref
+from eks_teardown.model import CLUSTER, Resource, User, ref
 from eks_teardown.resources.eks.pod_identity import POD_IDENTITY_READS, roles_of_pods
 from eks_teardown.resources.iam.base import IamKind, attached_by_root, every
-from eks_teardown.resources.kind import Grant, Item, TerraformType, refs, tags_of
+from eks_teardown.resources.kind import Grant, Item, TerraformType, refs, reverse, tags_of
+from eks_teardown.resources.lambda_.listing import LIST_FUNCTIONS, every_function
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import INSTANCE_PROFILE, OIDC_PROVIDER, POLICY, ROLE
 
 _PROVIDER = re.compile(r'"(arn:[\w-]+:iam::\d+:oidc-provider/([^"]+))"')
+
+
+@reverse(LIST_FUNCTIONS)
+def _functions(reader: Lookup, role: Resource) -> Iterable[User]:
+    functions = every_function(reader) if role.facts["for_functions"] else ()
+    return (User(item["FunctionArn"], "runs on it") for item in functions if item.get("Role") == role.arn)
 
 
 class Role(IamKind):
@@ -24,6 +31,7 @@ class Role(IamKind):
     cloudformation = ("AWS::IAM::Role",)
     stack_actions = ("iam:DeleteRole", "iam:DeleteRolePolicy", "iam:DetachRolePolicy")
     may_use = (POLICY, OIDC_PROVIDER)
+    questions = (_functions,)
     reads = (
         "iam:GetAccountAuthorizationDetails",
         "iam:GetRole",
@@ -97,6 +105,7 @@ class Role(IamKind):
             spared_by_choice=linked,
             facts={
                 "issuers": list(providers.values()),
+                "for_functions": "lambda.amazonaws.com" in trust,
                 "for_pods": "pods.eks.amazonaws.com" in trust,
                 "for_capabilities": "capabilities.eks.amazonaws.com" in trust,
             },

@@ -6,14 +6,45 @@ from collections.abc import Iterable
 from botocore.exceptions import ClientError
 
 from eks_teardown.aws.calls import explain, is_denied
-from eks_teardown.model import Deletion, Resource, ref
-from eks_teardown.resources.kind import Grant, Item, Kind, TerraformType, aws_command
+from eks_teardown.model import Deletion, Resource, User, ref
+from eks_teardown.resources.ec2.template_users import naming_templates
+from eks_teardown.resources.kind import Grant, Item, Kind, TerraformType, aws_command, reverse
 from eks_teardown.resources.lookup import Lookup
-from eks_teardown.resources.names import KEY
+from eks_teardown.resources.names import ALIAS, KEY, key_refs
+from eks_teardown.resources.secretsmanager.secret import LIST_SECRETS, every_secret
 
 PENDING = ("PendingDeletion", "PendingReplicaDeletion")
-_NEEDED = ["kms:DescribeKey", "kms:ListResourceTags", "kms:ScheduleKeyDeletion", "kms:DeleteAlias"]
+_NEEDED = [
+    "kms:DescribeKey",
+    "kms:ListResourceTags",
+    "kms:ListGrants",
+    "kms:ScheduleKeyDeletion",
+    "kms:DeleteAlias",
+]
 _KEY = "KMS key"
+_ENCRYPTED = "is encrypted with it"
+
+
+@reverse("kms:ListGrants")
+def _grantees(reader: Lookup, key: Resource) -> Iterable[User]:
+    """A service's grant names what it encrypts. Volumes and databases have no ARN there, but are listed."""
+    for grant in reader.aws.items("kms", "list_grants", "Grants", KeyId=key.id):
+        limits = grant.get("Constraints", {})
+        context = {**limits.get("EncryptionContextSubset", {}), **limits.get("EncryptionContextEquals", {})}
+        named = [value for value in context.values() if value.startswith("arn:")]
+        if table := context.get("aws:dynamodb:tableName"):
+            named.append(reader.aws.place.arn("dynamodb", f"table/{table}"))
+        yield from (User(arn, _ENCRYPTED) for arn in named)
+
+
+@reverse(LIST_SECRETS)
+def _secrets(reader: Lookup, key: Resource) -> Iterable[User]:
+    """Secrets Manager makes no grant."""
+    its_names = {key.ref, *(alias.ref for alias in reader.of(ALIAS) if key.ref in alias.follows)}
+    under_it = (
+        item for item in every_secret(reader) if its_names.intersection(key_refs(item.get("KmsKeyId")))
+    )
+    return (User(item["ARN"], _ENCRYPTED) for item in under_it)
 
 
 class Key(Kind):
@@ -24,6 +55,7 @@ class Key(Kind):
     prices = {_KEY: 0.0014}
     terraform = (TerraformType("aws_kms_key"),)
     cloudformation = ("AWS::KMS::Key",)
+    questions = (_grantees, _secrets, naming_templates)
     reads = ("kms:DescribeKey", "kms:ListResourceTags", "kms:ListAliases", "tag:GetResources")
     grants = (Grant(("kms:ScheduleKeyDeletion",), ("kms:key/*",)),)
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws.calls import AWS_ERRORS, explain, is_denied
-from eks_teardown.model import Ref, Resource, ref
+from eks_teardown.aws.calls import AWS_ERRORS, explain, is_denied, unless_gone
+from eks_teardown.model import Ref, Resource, User, ref
 from eks_teardown.resources import names
-from eks_teardown.resources.events.rule import fed_by_rules, with_senders
+from eks_teardown.resources.events.rule import fed_by_rules, sending_rules
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import (
     Grant,
@@ -19,16 +19,34 @@ from eks_teardown.resources.kind import (
     name_in,
     ref_if,
     refs,
+    reverse,
     to_delete_logs,
 )
+from eks_teardown.resources.lambda_.mapping import sources
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.registry import kind_of
+from eks_teardown.resources.resource_policy import admitted_by
+from eks_teardown.resources.secretsmanager.secret import LIST_SECRETS, every_secret
 
 _ARNS = ("lambda:function:*",)
 
 
+@reverse("lambda:GetPolicy")
+def _invokers(reader: Lookup, function: Resource) -> Iterable[User]:
+    return admitted_by(_policy_of(reader, function), reader, "may invoke it")
+
+
+@reverse(LIST_SECRETS)
+def _rotated_secrets(reader: Lookup, function: Resource) -> Iterable[User]:
+    if "secretsmanager." not in _policy_of(reader, function):
+        return
+    for item in every_secret(reader):
+        if item.get("RotationEnabled") and f"{item.get('RotationLambdaARN')}:".startswith(f"{function.arn}:"):
+            yield User(item["ARN"], "it rotates")
+
+
 class Function(Indexed):
-    name = "lambda:function"
+    name = names.FUNCTION
     label = "function"
     terraform = (TerraformType("aws_lambda_function", "arn", plan_name="function_name"),)
     cloudformation = ("AWS::Lambda::Function",)
@@ -38,8 +56,9 @@ class Function(Indexed):
     busy = ("ResourceConflictException",)
     not_found = ("ResourceNotFoundException",)
     may_use = (names.KEY,)
-    reads = ("lambda:ListTags", "events:ListRuleNamesByTarget", "tag:GetResources")
-    # Only this tells a function's role, but it also shows the environment. So it is for marked ones alone.
+    questions = (sending_rules, sources, _invokers, _rotated_secrets)
+    reads = ("lambda:ListTags", "tag:GetResources")
+    # It also shows the environment, so it is for marked ones alone.
     opt_in_reads = (Grant(("lambda:GetFunctionConfiguration",), _ARNS),)
     grants = (Grant(("lambda:DeleteFunction",), _ARNS), to_delete_logs(log_prefix))
     stack_actions = ("lambda:DeleteFunction", "lambda:RemovePermission")
@@ -49,7 +68,7 @@ class Function(Indexed):
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
         for resource in super().find(reader):
-            yield replace(with_senders(resource, reader), parts=_interfaces_of(resource, reader))
+            yield replace(resource, parts=_interfaces_of(resource, reader))
 
     def read(self, reader: Lookup, identifier: str) -> Resource:
         resource = self._with_tags(reader, identifier)
@@ -87,6 +106,15 @@ class Function(Indexed):
         tags = reader.aws.call("lambda", "list_tags", Resource=arn).get("Tags", {})
         remedy = aws_command(reader, "lambda", "list-tags", "--resource", arn)
         return self.resource(reader, name, tags, arn=arn, remedy=remedy)
+
+
+def _policy_of(reader: Lookup, function: Resource) -> str:
+    def ask() -> str:
+        with unless_gone():  # as Lambda answers where there is none
+            return str(reader.aws.call("lambda", "get_policy", FunctionName=function.id)["Policy"])
+        return ""
+
+    return reader.once(f"policy of {function.ref}", ask)
 
 
 def _interfaces_of(function: Resource, reader: Lookup) -> tuple[Ref, ...]:

@@ -103,7 +103,10 @@ class Database(Kind):
         if reader.config.final_snapshot and not snapshot:
             snapshot = f"{resource.id}-final-{resource.unique_id.rpartition('-')[2][:12].lower()}".rstrip("-")
         snapshot = snapshot if can_snapshot else ""
-        keeps_backups = options is not None and options["delete_automated_backups"] == "false"
+        if options is not None:
+            keeps_backups = options["delete_automated_backups"] == "false"
+        else:
+            keeps_backups = OPTED_IN(reader.config) and _can_retain_backups(item) and not resource.in_stack
         delete: dict[str, Any] = {"SkipFinalSnapshot": not snapshot}
         delete |= {"FinalDBSnapshotIdentifier": snapshot} if snapshot else {}
         delete |= {"DeleteAutomatedBackups": False} if keeps_backups else {}
@@ -126,6 +129,11 @@ class Database(Kind):
         if not source or not source.startswith("arn:"):
             return refs(self.name, source)
         return (ref(*split_arn(source)),) if here in source else ()
+
+
+def _can_retain_backups(item: Item) -> bool:
+    """They then expire by themselves. DocumentDB and Neptune always delete theirs."""
+    return bool(item.get("BackupRetentionPeriod")) and item.get("Engine") not in ("docdb", "neptune")
 
 
 def why_replicas_keep(replicas: list[str], reader: Lookup) -> str:

@@ -5,14 +5,27 @@ from typing import Any, ClassVar
 
 from botocore import xform_name
 
-from eks_teardown.model import CLUSTER, DataClass, Resource, ref
+from eks_teardown.model import CLUSTER, DataClass, Ref, Resource, User, ref
 from eks_teardown.resources import names
-from eks_teardown.resources.kind import Grant, Item, Kind, aws_command, opted_in, tags_of
+from eks_teardown.resources.kind import Grant, Item, Kind, Reverse, aws_command, opted_in, reverse, tags_of
 from eks_teardown.resources.lookup import Lookup
+from eks_teardown.resources.resource_policy import shared_with
 
 _OPTED_IN = opted_in(DataClass.SNAPSHOTS)
 _MANAGERS = {"automated": "RDS", "awsbackup": "AWS Backup"}
 _EACH_GB = "database snapshot, each GB of its storage"
+
+
+def _shares(noun: str) -> Reverse:
+    @reverse(f"rds:Describe{noun}Attributes", when=_OPTED_IN)
+    def ask(reader: Lookup, snapshot: Resource) -> Iterable[User]:
+        by_name: dict[str, Any] = {f"{noun}Identifier": snapshot.id}
+        reply = reader.aws.call("rds", xform_name(f"Describe{noun}Attributes"), **by_name)
+        attributes = reply.get(f"{noun}AttributesResult", {}).get(f"{noun}Attributes", ())
+        restorers = (one for one in attributes if one["AttributeName"] == "restore")
+        return shared_with(account for one in restorers for account in one.get("AttributeValues", ()))
+
+    return ask
 
 
 class _Snapshot(Kind):
@@ -50,6 +63,15 @@ class _Snapshot(Kind):
             return "" if item.get("Status") == "available" else "it is not complete"
         return "its database has gone, so it may be the final snapshot"
 
+    def _taken_with(self, reader: Lookup, item: Item) -> Ref:
+        """An automated one goes with its very database, unless that retains its backups."""
+        kind, _, unique_field = self.source
+        for database in reader.of(kind) if item.get("SnapshotType") == "automated" else ():
+            takes_them = database.facts["delete"].get("DeleteAutomatedBackups", True)
+            if takes_them and database.unique_id == item.get(unique_field):
+                return database.ref
+        return ""
+
     def _describe(self, reader: Lookup, item: Item) -> Resource:
         name, kind, tags = item[f"{self.noun}Identifier"], self.source[0], tags_of(item.get("TagList"))
         database, size = item.get(self.source[1], ""), item.get("AllocatedStorage", 0)
@@ -71,7 +93,7 @@ class _Snapshot(Kind):
             leaving=may_go and item.get("Status") == "deleting",
             uses=names.key_refs(item.get("KmsKeyId")) if may_go else (),
             relies_on=names.key_refs(item.get("KmsKeyId")),
-            part_of=ref(kind, database) if item.get("SnapshotType") == "automated" else "",
+            part_of=self._taken_with(reader, item),
             claim=f"a final snapshot of {database}" if is_ours else "",
             controlled=not may_go,  # it can appear at any time, and is no sign that its run lives
             data_class=None if on_purpose else DataClass.SNAPSHOTS,
@@ -90,8 +112,8 @@ class _Snapshot(Kind):
 
 
 def _key_may_go(reader: Lookup, is_opted_in: bool) -> bool:
-    """A snapshot may have no tags. With no hint of one, it is listed only as the key's turn comes."""
-    is_its_turn = not (reader.record.request.dry_run or reader.of(CLUSTER))
+    """A snapshot may have no tags. With no hint of one, it is listed in a plan, or at the key's turn."""
+    is_its_turn = reader.record.request.dry_run or not reader.of(CLUSTER)
     return (is_opted_in or is_its_turn) and any(
         reader.may_be_ours(key) and not key.spent for key in reader.of(names.KEY)
     )
@@ -105,6 +127,7 @@ class DbSnapshot(_Snapshot):
     not_found = ("DBSnapshotNotFound",)
     busy = ("InvalidDBSnapshotState",)
     grants = (Grant(("rds:DeleteDBSnapshot",), ("rds:snapshot:*",), when=_OPTED_IN),)
+    questions = (_shares(noun),)
     reads = ("rds:DescribeDBSnapshots", "tag:GetResources")
 
 
@@ -116,4 +139,5 @@ class DbClusterSnapshot(_Snapshot):
     not_found = ("DBClusterSnapshotNotFoundFault",)
     busy = ("InvalidDBClusterSnapshotStateFault",)
     grants = (Grant(("rds:DeleteDBClusterSnapshot",), ("rds:cluster-snapshot:*",), when=_OPTED_IN),)
+    questions = (_shares(noun),)
     reads = ("rds:DescribeDBClusterSnapshots", "tag:GetResources")

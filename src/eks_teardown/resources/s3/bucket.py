@@ -8,12 +8,13 @@ from typing import Any
 from botocore.exceptions import ClientError
 
 from eks_teardown.aws.calls import is_denied, unless_gone
-from eks_teardown.model import DataClass, Resource
+from eks_teardown.model import DataClass, Resource, User
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import (
     Fence,
     Grant,
     Item,
+    Reverse,
     TerraformType,
     Unique,
     aws_command,
@@ -23,11 +24,17 @@ from eks_teardown.resources.kind import (
 )
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import BUCKET, KEY, key_refs
+from eks_teardown.resources.resource_policy import admitted_by
 
 _OPTED_IN = opted_in(DataClass.BUCKETS)
 _EACH_GB = "bucket, each GB"
 _KEEPS_THE_DATES = "us-east-1"  # aws/aws-cli#3597
 _PAGES_AT_ONCE = 5  # of 1,000 versions
+
+
+def _admitted(reader: Lookup, bucket: Resource) -> Iterable[User]:
+    policy = _setting(reader, bucket.id, "get_bucket_policy", "NoSuchBucketPolicy").get("Policy")
+    return admitted_by(policy, reader, "its policy lets in")
 
 
 class Bucket(Indexed):
@@ -44,6 +51,9 @@ class Bucket(Indexed):
     busy = ("BucketNotEmpty",)
     not_found = ("NoSuchBucket",)
     may_use = (KEY,)
+    questions = (
+        Reverse(Grant(("s3:GetBucketPolicy",), ("s3:{bucket}",), Fence.BUCKET, when=_OPTED_IN), _admitted),
+    )
     reads = (
         "s3:GetEncryptionConfiguration",
         "s3:ListAllMyBuckets",

@@ -5,15 +5,32 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from eks_teardown.model import DataClass, Deletion, Ref, Resource, ref
+from eks_teardown.model import DataClass, Deletion, Ref, Resource, User, ref
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, aws_command, opted_in, tags_of
+from eks_teardown.resources.kind import (
+    Grant,
+    Item,
+    TerraformType,
+    Unique,
+    aws_command,
+    opted_in,
+    reverse,
+    tags_of,
+)
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
+from eks_teardown.resources.resource_policy import admitted_by
 
 _SECRET = "secret"
 _WINDOW = "recovery_window_in_days"
 _TERRAFORMS_WINDOW = 30
+LIST_SECRETS = "secretsmanager:ListSecrets"
+
+
+@reverse("secretsmanager:GetResourcePolicy", when=opted_in(DataClass.SECRETS))
+def _admitted(reader: Lookup, secret: Resource) -> Iterable[User]:
+    reply = reader.aws.call("secretsmanager", "get_resource_policy", SecretId=secret.arn)
+    return admitted_by(reply.get("ResourcePolicy"), reader, "its policy lets in")
 
 
 class Secret(Indexed):
@@ -27,6 +44,7 @@ class Secret(Indexed):
     data_class = DataClass.SECRETS
     not_found = ("ResourceNotFoundException",)
     may_use = (KEY,)
+    questions = (_admitted,)
     reads = ("secretsmanager:DescribeSecret", "tag:GetResources")
     grants = (
         Grant(("secretsmanager:DeleteSecret",), ("secretsmanager:secret:*",), when=opted_in(data_class)),
@@ -69,6 +87,11 @@ class Secret(Indexed):
             remedy=aws_command(reader, "secretsmanager", "describe-secret", "--secret-id", arn),
         )
         return _deleted(reader, resource) if "DeletedDate" in item else resource
+
+
+def every_secret(reader: Lookup) -> list[Item]:
+    """Their descriptions, with no value. One in its recovery window is left out."""
+    return reader.items("secretsmanager", "list_secrets", "SecretList", PaginationConfig={"PageSize": 100})
 
 
 def _window(reader: Lookup, reference: Ref) -> int:

@@ -4,12 +4,15 @@ import json
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
-from eks_teardown.model import DataClass, Resource, Takeover
-from eks_teardown.resources.events.rule import fed_by_rules, with_senders
+from eks_teardown.model import DataClass, Resource, Takeover, User
+from eks_teardown.resources.events.rule import fed_by_rules, sending_rules
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import Grant, TerraformType, Unique, aws_command, refs
+from eks_teardown.resources.kind import Grant, TerraformType, Unique, aws_command, refs, reverse
+from eks_teardown.resources.lambda_.listing import LIST_FUNCTIONS, every_function
+from eks_teardown.resources.lambda_.mapping import readers
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
+from eks_teardown.resources.resource_policy import admitted_by
 
 _FLEETING = 300  # seconds, which is how long Karpenter's queue keeps a message
 _COUNTS = tuple(f"ApproximateNumberOfMessages{which}" for which in ("", "NotVisible", "Delayed"))
@@ -21,6 +24,27 @@ _SETTINGS = {
     "visibility_timeout_seconds": "VisibilityTimeout",
     "kms_master_key_id": "KmsMasterKeyId",
 }
+_DEAD_LETTERS = "sends its dead letters there"
+
+
+@reverse("sqs:ListDeadLetterSourceQueues")
+def _failing_queues(reader: Lookup, queue: Resource) -> Iterable[User]:
+    # SQS pages only if it is given a size.
+    asked = {"QueueUrl": queue.facts["url"], "PaginationConfig": {"PageSize": 1000}}
+    urls = reader.aws.items("sqs", "list_dead_letter_source_queues", "queueUrls", **asked)
+    return (User(reader.aws.place.arn("sqs", url.rpartition("/")[2]), _DEAD_LETTERS) for url in urls)
+
+
+@reverse(LIST_FUNCTIONS)
+def _failing_functions(reader: Lookup, queue: Resource) -> Iterable[User]:
+    for item in every_function(reader):
+        if item.get("DeadLetterConfig", {}).get("TargetArn") == queue.arn:
+            yield User(item["FunctionArn"], _DEAD_LETTERS)
+
+
+@reverse("sqs:GetQueueAttributes")
+def _admitted(reader: Lookup, queue: Resource) -> Iterable[User]:
+    return admitted_by(queue.facts["policy"], reader, "its policy lets in")
 
 
 class Queue(Indexed):
@@ -35,21 +59,13 @@ class Queue(Indexed):
     free_after = timedelta(seconds=60)
     not_found = ("QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue")
     may_use = (KEY,)
-    reads = (
-        "sqs:GetQueueUrl",
-        "sqs:GetQueueAttributes",
-        "sqs:ListQueueTags",
-        "events:ListRuleNamesByTarget",
-        "tag:GetResources",
-    )
+    questions = (sending_rules, readers, _failing_queues, _failing_functions, _admitted)
+    reads = ("sqs:GetQueueUrl", "sqs:GetQueueAttributes", "sqs:ListQueueTags", "tag:GetResources")
     grants = (Grant(("sqs:DeleteQueue",), ("sqs:*",)),)
     stack_actions = ("sqs:DeleteQueue",)
 
     def named_by_others(self, reader: Lookup) -> Iterable[str]:
         return fed_by_rules(reader, self.name)
-
-    def find(self, reader: Lookup) -> Iterable[Resource]:
-        return (with_senders(resource, reader) for resource in super().find(reader))
 
     def read(self, reader: Lookup, identifier: str) -> Resource:
         url = reader.aws.call("sqs", "get_queue_url", QueueName=identifier)["QueueUrl"]
@@ -68,7 +84,11 @@ class Queue(Indexed):
             uses=(*key_refs(item.get("KmsMasterKeyId")), *refs(self.name, self.id_in(dead_letters))),
             data_class=DataClass.QUEUES if holds_data else None,
             size=f"about {messages:,} message{'s' * (messages != 1)}",
-            facts={"url": url, "settings": {ours: item.get(its, "") for ours, its in _SETTINGS.items()}},
+            facts={
+                "url": url,
+                "policy": item.get("Policy"),
+                "settings": {ours: item.get(its, "") for ours, its in _SETTINGS.items()},
+            },
             remedy=aws_command(
                 reader, "sqs", "get-queue-attributes", "--queue-url", url, "--attribute-names", "All"
             ),

@@ -42,7 +42,8 @@ def new_group(aws: Region, params: Json) -> Thing:
             *SIZES,
         ),
         "AutoScalingGroupARN": arn,
-        "LaunchTemplate": pick(template.data, "LaunchTemplateId", "LaunchTemplateName"),
+        "LaunchTemplate": pick(template.data, "LaunchTemplateId", "LaunchTemplateName")
+        | pick(params["LaunchTemplate"], "Version"),
         "CreatedTime": aws.now(),
         "DefaultCooldown": 300,
         "HealthCheckType": "EC2",

@@ -31,7 +31,7 @@ SETTINGS = (
 
 
 def _get(aws: Region, params: Json) -> Thing:
-    name = (params.get("FunctionName") or params["Resource"]).rpartition(":function:")[2]
+    name = (params.get("FunctionName") or params["Resource"]).rpartition(":function:")[2].partition(":")[0]
     if function := aws.find(FUNCTION, name):
         return function
     raise AwsError("ResourceNotFoundException", f"Function not found: {name}", 404)
@@ -125,7 +125,8 @@ def get_function(aws: Region, params: Json) -> Json:
 
 @functions
 def list_functions(aws: Region, params: Json) -> Json:
-    return {"Functions": [function.data for function in aws.all(FUNCTION)]}
+    version = ":$LATEST" if params.get("FunctionVersion") else ""
+    return {"Functions": [{**one.data, "FunctionArn": one.arn + version} for one in aws.all(FUNCTION)]}
 
 
 @functions

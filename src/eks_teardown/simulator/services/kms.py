@@ -6,7 +6,7 @@ from datetime import timedelta
 from ..cloud import ACCOUNT, Json, Region, Thing, role_arn
 from ..errors import AwsError
 from ..history.usage import key_last_used
-from .registry import answers, drop_tags
+from .registry import answers, drop_tags, pick
 
 kms = answers("kms")
 KEY, ALIAS = "kms:key", "kms:alias"
@@ -88,6 +88,21 @@ def get_key_policy(aws: Region, params: Json) -> Json:
 @kms
 def put_key_policy(aws: Region, params: Json) -> None:
     _key(aws, params["KeyId"]).notes["policy"] = params["Policy"]
+
+
+@kms
+def create_grant(aws: Region, params: Json) -> Json:
+    key = _key(aws, params["KeyId"], usable=True)
+    grant = {"KeyId": key.arn, "GrantId": aws.cloud.hex(64), "CreationDate": aws.now()}
+    key.notes.setdefault("grants", []).append(
+        grant | pick(params, "GranteePrincipal", "Operations", "Constraints")
+    )
+    return pick(grant, "GrantId")
+
+
+@kms
+def list_grants(aws: Region, params: Json) -> Json:
+    return {"Grants": _key(aws, params["KeyId"]).notes.get("grants", [])}
 
 
 @kms

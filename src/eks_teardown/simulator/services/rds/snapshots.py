@@ -50,12 +50,17 @@ def refuse_bad_name(name: str) -> None:
 
 
 def start_backups(aws: Region, source: Thing) -> None:
-    """The first automated snapshot. It goes with its database."""
+    """The first automated snapshot. It goes with its database, or if retained, when its period ends."""
     name = f"rds:{source.id}-{aws.now():%Y-%m-%d-%H-%M}"
     if source.data["BackupRetentionPeriod"] and not _OF[source.kind].find(aws, name):
         backup = _take(aws, source, name, "automated", {})
         source.memory["backups"] = [backup]
-        source.when_gone.append(lambda: None if source.memory.get("keeps_backups") else aws.remove(backup))
+
+        def expire() -> None:
+            days = source.data["BackupRetentionPeriod"] if source.memory.get("keeps_backups") else 0
+            aws.later(days * 86400, lambda: aws.remove(backup))
+
+        source.when_gone.append(expire)
 
 
 def take_final(aws: Region, source: Thing, params: Json) -> None:
