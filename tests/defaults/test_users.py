@@ -325,6 +325,16 @@ def test_the_runs_marked_mapping_goes_from_a_standing_function(sim, run, team, p
     assert (product.run().outcome, run.left(), state_of(sim, team)) == ("clean", set(), before)
 
 
+def test_the_runs_self_managed_template_keeps_no_network_once_its_cluster_has_gone(sim, run, pipeline):
+    worlds.self_managed_group(run)
+    assert run.delete_cluster() is None
+    sim.clock.sleep(DAY)
+
+    pipeline.reap()
+
+    assert kinds_left(run) <= {"ec2:launch-template"}
+
+
 def test_a_secret_that_stays_keeps_its_rotation_function(sim, run, product):
     function, _ = rotation_function(run, run)
     sim.clock.sleep(60)

@@ -80,6 +80,12 @@ SEEN_BY_THE_ORACLE = {
         "a live run's",
     ),
     "what is in use stays": (rule("still-in-use"), told(PERSON, others=("borrowed key",)), "in use"),
+    "another's user keeps it": (rule("anothers-user"), told(PERSON, users=("reader",)), "in use"),
+    "an unknown workload keeps the keys": (
+        rule("unknown-workload"),
+        told(PERSON, users=("unknown workload",)),
+        "in use",
+    ),
     "two runs can share a mark": (
         instead_of("policy.facts.ties:ties_in", _all_tied),
         told(NIGHTLY, (5, "deliver", 2)),

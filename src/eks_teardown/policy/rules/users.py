@@ -1,6 +1,6 @@
 """Reasons to stay for a user that AWS would not protect by refusing the delete."""
 
-from eks_teardown.model import Ref, User
+from eks_teardown.model import Ref, Resource, User
 from eks_teardown.policy.facts.proof import is_own_vpc
 from eks_teardown.policy.finding import Standing
 from eks_teardown.policy.rules.in_use import InUse, Stay
@@ -39,10 +39,18 @@ def _counts(user: User, in_use: InUse, selection: Selection) -> bool:
         return True
     if user.ref in in_use.going or resource.spent or resource.in_recovery:
         return False
-    finding = selection.standings.findings.get(user.ref)
-    may_be_left_over = finding and (finding.standing is Standing.UNSURE or resource.controlled)
-    is_the_runs = user.ref in selection.reasons or may_be_left_over
-    return not (user.is_loose and is_the_runs) or bool(selection.case.hold_on(resource))
+    return not (user.is_loose and _may_be_the_runs(resource, in_use, selection))
+
+
+def _may_be_the_runs(resource: Resource, in_use: InUse, selection: Selection) -> bool:
+    """A claim that is too weak to delete an idle template by is enough to disregard it."""
+    finding, others = selection.standings.findings.get(resource.ref), selection.case.survey.resources.values()
+    if selection.case.hold_on(resource):
+        return False
+    if resource.ref in selection.reasons or (finding and finding.standing is Standing.UNSURE):
+        return True
+    is_at_work = any(resource.ref in other.uses and other.ref not in in_use.going for other in others)
+    return bool(resource.claim) and not is_at_work
 
 
 def _in_words(reference: Ref, selection: Selection) -> str:
