@@ -92,7 +92,7 @@ class Use:
     """When a role or key was last used."""
 
     time: datetime
-    by: tuple[Actor, ...] = ()  # who used it lately, the latest first, as far as history shows
+    calls: tuple[Event, ...] = ()  # the latest first, as far as history shows
 
 
 @dataclass(frozen=True)

@@ -221,6 +221,16 @@ class Resource:
         return bool(self.facts.get("twin"))
 
     @property
+    def has_unseen_users(self) -> bool:
+        """True of a key, and of a role that trusts more than we can list."""
+        return bool(self.facts.get("unseen_users"))
+
+    @property
+    def is_for_a_cluster(self) -> bool:
+        """True of a role that EKS's control plane can assume."""
+        return bool(self.facts.get("for_clusters"))
+
+    @property
     def issuer(self) -> str:
         """A cluster's OIDC issuer, which no later cluster has."""
         return str(self.facts.get("issuer") or "")

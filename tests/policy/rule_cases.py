@@ -6,7 +6,7 @@ Where the two are the same, the row shows the rule keeping quiet on the other si
 from dataclasses import replace
 
 from eks_teardown.documents.request import Keeping, Recorded
-from eks_teardown.evidence import Activity, Actor, Change, Evidence, SignIn
+from eks_teardown.evidence import Activity, Actor, Change, Event, Evidence, SignIn, Use
 from eks_teardown.model import OTHER_CLUSTERS, OTHER_REGIONS, STACK, DataClass, Takeover, User
 from tests.policy.scenes import (
     AFTER_CLUSTER,
@@ -37,6 +37,7 @@ from tests.policy.scenes import (
     vpc,
 )
 
+ANA = Actor(f"arn:aws:iam::{PLACE.account}:user/ana")
 IT, KEY = thing("it"), thing("key")
 OWN, SHARED, THEIRS = vpc("own"), vpc("shared", {}), vpc("theirs")
 DEFAULT = replace(vpc("default"), spared="it is the default VPC", adopted=True)
@@ -63,6 +64,18 @@ def in_shared_vpc(*things):
 
 def far(run="100"):
     return other_cluster(marked(run), "far", neighbour_in="eu-west-1")
+
+
+def restored_with(tags):
+    store, call = thing("it", data_class=DataClass.DATABASES), Event(BORN, "Restore", "rds", ANA, tags=tags)
+    return given(cluster(), store, config={"delete_data": (DataClass.DATABASES,)}).knowing(
+        made={IT.ref: call}
+    )
+
+
+def used_at(time):
+    use = Use(time, (Event(time, "Decrypt", "kms", ANA),))
+    return given(thing("it", facts={"unseen_users": True}), trigger=FAILED).knowing(used={IT.ref: use})
 
 
 def scheduled(*things):
@@ -179,6 +192,18 @@ ENDINGS = {
 }
 
 VETOES = {
+    "standing": {
+        "a day before its cluster": (
+            given(cluster(uses=(IT.ref,)), thing("it", created=ago(24 * 60))),
+            KEPT,
+            GOES,
+        ),
+        "ten minutes before": (given(cluster(uses=(IT.ref,)), IT), GOES, GOES),
+    },
+    "copied-tags": {
+        "a stranger's restore": (restored_with({}), KEPT, GOES),
+        "one that was given the mark": (restored_with(marked()), GOES, GOES),
+    },
     "conflicting-tags": {
         "another cluster's claim": (
             given(thing("it", marked(more={"elbv2.k8s.aws/cluster": "prod"}))),
@@ -431,6 +456,10 @@ REASONS_TO_STAY = {
             GOES,
             GOES,
         ),
+    },
+    "still-used": {
+        "after the trigger": (used_at(AFTER_TRIGGER), BLOCKS, GOES),
+        "during its run": (used_at(AFTER_CLUSTER), GOES, GOES),
     },
     "users-unread": {
         "a kind that could use it": (given(IT, blind=blind_to("test:user", IT.kind)), BLOCKS, GOES),

@@ -8,6 +8,7 @@ import pytest
 from eks_teardown.config import Config
 from eks_teardown.documents.record import Record
 from eks_teardown.documents.request import Request, Source, Trigger
+from eks_teardown.evidence import Evidence
 from eks_teardown.model import CLUSTER, NODEGROUP, BlindSpot, Phase, Power, Resource, Survey
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.decide import decide
@@ -101,6 +102,11 @@ class Scene:
             self.looks[-1][1] + timedelta(minutes=minutes),
         )
         return replace(self, looks=(*self.looks, look))
+
+    def knowing(self, **evidence):
+        """With what AWS's records say at the last look."""
+        survey, now = self.looks[-1]
+        return replace(self, looks=(*self.looks[:-1], (replace(survey, evidence=Evidence(**evidence)), now)))
 
     def case(self):
         """The last look, with the record that the earlier ones left."""

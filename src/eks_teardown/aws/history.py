@@ -26,6 +26,7 @@ class Question:
     most: int = 20  # events, from the newest
     region: str | None = None
     error: str = ""  # the calls that failed with this code, in place of those that succeeded
+    made: tuple[str, ...] = ()  # only the events that created one of these ids
 
 
 class CutShort(Exception):

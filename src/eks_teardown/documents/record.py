@@ -39,6 +39,7 @@ class Entry:
     leaders: tuple[Ref, ...] = ()
     under_our_own: bool = False  # something in the run's own VPC stood on it
     stack: Ref = ""  # that it is a member of
+    standing: str = ""  # what showed that no run made it
     outside: bool = False  # it names the cluster from another VPC
 
     # Its deletion.

@@ -1,6 +1,7 @@
 """Everything that one decision rests on."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
@@ -8,6 +9,7 @@ from eks_teardown.config import Config
 from eks_teardown.documents.record import Entry, Record
 from eks_teardown.model import CLUSTER, Power, Ref, Resource, Survey, ref
 from eks_teardown.policy.facts.state import StateProof
+from eks_teardown.policy.finding import Finding
 from eks_teardown.tags.marks import Marks, marks_for
 
 
@@ -18,6 +20,8 @@ class Case:
     config: Config
     now: datetime
     unattended: bool  # otherwise an operator stands in for the scope, the mode and the mark
+    # What has the mark although no run made it, once `decide` has worked that out.
+    not_the_runs: Mapping[Ref, Finding] = field(default_factory=dict)
 
     @cached_property
     def marks(self) -> Marks:

@@ -6,8 +6,11 @@ from dataclasses import replace
 from eks_teardown.documents.record import Record
 from eks_teardown.model import CLUSTER, Ref, Survey
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.facts.copies import copies_in
+from eks_teardown.policy.facts.graph import graph_of
 from eks_teardown.policy.facts.proof import proofs_in
-from eks_teardown.policy.noting import copy_of, note_plan, note_survey
+from eks_teardown.policy.facts.standing import StandingRoots
+from eks_teardown.policy.noting import copy_of, note_plan, note_standing, note_survey
 from eks_teardown.policy.order import steps_for
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.rules.gate import refusal_in
@@ -21,8 +24,11 @@ from eks_teardown.policy.verdict.explain import all_kept, stays_to_report
 def decide(seen: Case) -> tuple[Plan, Record]:
     """Returns the plan for a fresh survey, and the record that follows from it. `seen` is left as it was."""
     case = replace(seen, survey=in_one_order(seen.survey), record=copy_of(seen.record))
+    roots = StandingRoots(case, graph_of(case.survey.resources))  # a mark can be on what no run made
+    case = replace(case, not_the_runs=roots.findings() | copies_in(case))
     proofs = proofs_in(case)  # every deletion cites its proof
     note_survey(case, proofs)  # never a later cluster of the same name
+    note_standing(case, roots.signs)
     plan = _plan_for(case, proofs)
     note_plan(plan)  # the inventory holds all that is to go
     return plan, case.record

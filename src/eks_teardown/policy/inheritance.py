@@ -53,6 +53,7 @@ def forget_cluster(record: Record) -> None:
             outside=e.outside,
             last_seen=e.last_seen,
             stack=e.stack,
+            standing=e.standing,
         )
         for key, e in record.entries.items()
         if not e.gone

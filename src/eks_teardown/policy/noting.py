@@ -1,6 +1,6 @@
 """Keeping the record in step with what was seen and decided."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -15,6 +15,7 @@ from eks_teardown.policy.facts.gather import Facts
 from eks_teardown.policy.facts.life import life_in
 from eks_teardown.policy.facts.neighbours import vouches
 from eks_teardown.policy.facts.proof import is_declared
+from eks_teardown.policy.facts.use import is_the_caller
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.rules.claim_vetoes import ON_A_CLAIM
 from eks_teardown.policy.verdict.outcome import blind_spots_of
@@ -48,6 +49,13 @@ def note_survey(case: Case, proofs: Collection[Ref]) -> None:
     _note_life(case, proved)
     _note_sightings(case, proved)
     _note_changes(case)
+
+
+def note_standing(case: Case, signs: Mapping[Ref, str]) -> None:
+    """What showed it may go with the cluster. Who we are says nothing of the next execution."""
+    for reference, why in signs.items():
+        if not is_the_caller(resource := case.survey.resources[reference], case):
+            _entry_for(resource, case).standing = why
 
 
 def note_part(case: Case, noted: Record, resources: Iterable[Resource]) -> None:

@@ -76,7 +76,8 @@ def with_each_resource(run: RunStanding, selection: Selection, stays: Mapping[Re
     over = {r for r, finding in selection.standings.findings.items() if finding.is_over} - harmless
     ended = (over | selection.reasons.keys()) - harmless if run.is_due else set()
     ended_runs = {case.run_of(one) for one in facts.graph.seen(over) if not one.spent}
-    rest = [one for one in case.survey.resources.values() if not (one.ref in ended or case.hold_on(one))]
+    of_runs = (one for one in case.survey.resources.values() if one.ref not in case.not_the_runs)
+    rest = [one for one in of_runs if not (one.ref in ended or case.hold_on(one))]
     at_work = (one for one in rest if one.ref in facts.proofs and _may_be_at_work(one, ended_runs, case))
     return replace(
         run,

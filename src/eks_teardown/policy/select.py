@@ -88,7 +88,8 @@ class Selection:
         if as_dependent := self._as_dependent(resource, leaders, going):
             return own or as_dependent
         # A marked rule may be taken from a shared group, but not from one of ours that is still in use.
-        return "" if any(leader.ref in self._proofs for leader in leaders) else own
+        ours = (leader.ref in self._proofs and leader.ref not in case.not_the_runs for leader in leaders)
+        return "" if any(ours) else own
 
     def _as_dependent(self, resource: Resource, leaders: list[Resource], going: Collection[Ref]) -> str:
         case = self.case
@@ -98,7 +99,8 @@ class Selection:
         entry = case.entry_of(resource)
         went = entry and self._finishing and any(map(self._has_gone, entry.leaders))
         leader = next(iter(leaving.values()), None)
-        if not (leader or went) or conflict_on(resource, case):
+        is_anothers = resource.ref in case.not_the_runs and not resource.only_a_link
+        if not (leader or went) or is_anothers or conflict_on(resource, case):
             return ""
         if leader:
             return f"a dependent of {leader}"

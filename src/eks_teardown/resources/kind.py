@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any, ClassVar, Literal
 
 from eks_teardown.config import Config
+from eks_teardown.evidence import Use
 from eks_teardown.model import STACK, DataClass, Deletion, Phase, Ref, Resource, Takeover, User, ref
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.tags.claims import ClaimTag
@@ -126,6 +127,7 @@ class Kind:
     terraform: ClassVar[tuple[TerraformType, ...]] = ()
     cloudformation: ClassVar[tuple[str, ...]] = ()
     claims: ClassVar[tuple[ClaimTag, ...]] = ()
+    created_by: ClassVar[tuple[str, ...]] = ()  # in history, if it has no date or may have copied tags
     interface_description: ClassVar[str] = ""  # a pattern for its network interfaces; a group is its id
 
     # What it holds.
@@ -166,6 +168,10 @@ class Kind:
     def read(self, reader: Lookup, identifier: str) -> Resource | None:
         """Reads one afresh, before a write or during a wait. AWS's not-found error is as good as None."""
         raise NotImplementedError
+
+    def last_use(self, reader: Lookup, resource: Resource) -> Use | None:
+        """None if it was never used, or AWS does not record that."""
+        return None
 
     def shields(self, reader: Lookup) -> tuple[str, ...]:
         """The kinds or groups that must stay, once `find` has failed."""

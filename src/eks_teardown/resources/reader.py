@@ -8,6 +8,7 @@ from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain, is_passing, unless_
 from eks_teardown.config import Config
 from eks_teardown.documents.record import Record
 from eks_teardown.model import CLUSTER, BlindSpot, Ref, Resource, Survey, split_ref
+from eks_teardown.resources.inquiry import evidence_on
 from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.registry import kinds, kinds_in
@@ -36,7 +37,7 @@ class Reader(Lookup):
             # A VPC's default group, ACL and table cannot outlive it, though a listing can.
             if resource.part_of and resource.part_of == resource.vpc and survey.confirms_absent(resource.vpc):
                 del resources[resource.ref]
-        return survey
+        return survey if unread else replace(survey, evidence=evidence_on(self, resources.values()))
 
     def knowing(self, survey: Survey) -> "Reader":
         """Answer for every kind from that survey, with no call."""

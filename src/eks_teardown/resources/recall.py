@@ -63,5 +63,6 @@ class Recall:
     def _events_for(self, question: Question) -> Iterator[Event]:
         for record in records_for(self._aws, question):
             event = event_in(record, self._our_tags)
-            if event and event.error == question.error and question.about in ("", *event.about):
+            is_about_it = event and event.error == question.error and question.about in ("", *event.about)
+            if event and is_about_it and (not question.made or event.made in question.made):
                 yield event

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 from eks_teardown.aws.calls import Aws
 from eks_teardown.model import CLUSTER, Outcome, Resource
@@ -40,9 +39,19 @@ def judge(
     alone = Case(own.survey(*marked), terms.record_for(name, aws), config, terms.now, unattended=True)
     case = replace(alone, survey=own.survey(*marked, *others.of(alone.marks, aws.place.region)))
     left = [resource for resource in marked if not resource.spent]
-    resources = [case.live] if case.live else left
     plan, _ = decide(case)
-    would, reason = _confirmed(plan, left, partial(confirmer.decide_unasked, name, aws))
+    whole: list[Plan] = []
+
+    def confirm() -> Unasked:
+        unasked = confirmer.decide_unasked(name, aws)
+        whole.extend(filter(None, [unasked.plan]))
+        return unasked
+
+    would, reason = _confirmed(plan, left, confirm)
+    plan = replace(plan, case=replace(plan.case, not_the_runs=(whole or [plan])[0].case.not_the_runs))
+    case = replace(case, not_the_runs=plan.case.not_the_runs)
+    left = [resource for resource in left if resource.ref not in case.not_the_runs]
+    resources = [case.live] if case.live else left
     created = min((resource.created for resource in resources if resource.created), default=None)
     runs = {run for resource in resources if (run := case.run_of(resource))}
     priced = {resource.ref: resource.hourly_cost for resource in (*own.resources, *left, *claimed)}
@@ -118,6 +127,11 @@ def _decision(plan: Plan, left: Sequence[Resource], if_over: str = "Its run is o
     is_about_another_run = plan.run.is_due and not plan.run.is_over
     if verdict.outcome is Outcome.BLOCKED and not is_about_another_run:
         return Would.BLOCKED, verdict.reason if is_over else f"{verdict.reason} {NOT_SHOWN}."
+    if left and not case.live and all(one.ref in case.not_the_runs for one in left):
+        return (
+            Would.LEAVE,
+            f"No run made what has its mark. The {left[0]}: {case.not_the_runs[left[0].ref].reason}.",
+        )
     if case.neighbours and not case.live and not any(one.ref in plan.run.may_be_ours for one in left):
         return Would.LEAVE, "All that is tagged with its mark belongs to a living cluster."
     if case.live or any(resource.created for resource in left):

@@ -79,7 +79,7 @@ def take_in(context: Context | None, case: Case, seen: Survey | None = None) -> 
     """Decide, and go on with the record that follows. With no context, nothing is asked of AWS."""
     plan, record = with_answers(context, case, seen) if context else decide(case)
     vars(case.record).update(vars(record))
-    return replace(plan, case=case)
+    return replace(plan, case=replace(case, not_the_runs=plan.case.not_the_runs))
 
 
 def read_and_decide(context: Context, record: Record) -> Plan:

@@ -25,6 +25,14 @@ def read_names(reader: Reader, now: datetime) -> Names:
     return _names_seen(reader, now)
 
 
+def has_a_marked_network(case: Case) -> bool:
+    """What is unique in a VPC collides if that VPC is standing, which only a whole read can tell."""
+    resources = case.survey.resources.values()
+    return any(
+        one.holds_name_in_vpc and not one.part_of and case.marks.borne_by(one.tags) for one in resources
+    )
+
+
 def _another_cluster_is_marked(reader: Reader) -> bool:
     with suppress(*AWS_ERRORS):  # each kind that needs the index has reported that
         return any(

@@ -11,12 +11,12 @@ from eks_teardown.errors import BadInput
 from eks_teardown.model import Power, Ref
 from eks_teardown.operations.check.barred import wait_for_barred_names
 from eks_teardown.operations.check.plan import check_plan
-from eks_teardown.operations.check.read import read_names
+from eks_teardown.operations.check.read import has_a_marked_network, read_names
 from eks_teardown.operations.check.report import report_of_names
 from eks_teardown.operations.deployed_stack import Deployment, find_deployment
 from eks_teardown.operations.listener import REMINDER_EVERY, Listener
 from eks_teardown.operations.unasked import Unasked, decide_unasked
-from eks_teardown.policy.names.collisions import Names
+from eks_teardown.policy.names.collisions import Names, names_after
 from eks_teardown.policy.names.outlook import may_clear_itself, why_taken_until
 from eks_teardown.resources.reader import Reader
 from eks_teardown.stages.admit import new_record
@@ -63,13 +63,14 @@ class Check:
         if self.plan:
             return check_plan(self.plan, reader, now, self._unasked)
         names = read_names(reader, now)
-        unasked = self._unasked(names)
+        unasked = self._unasked(names, has_a_marked_network(names.case))
+        names = names_after(unasked.plan.case, names.case) if unasked.plan else names
         return names, unasked, report_of_names(names, unasked)
 
-    def _unasked(self, names: Names) -> Unasked:
-        """Only a name that is taken costs a whole read."""
+    def _unasked(self, names: Names, is_in_doubt: bool = False) -> Unasked:
+        """Only a name that may be taken costs a whole read."""
         name = self.request.cluster
-        return decide_unasked(self.context, name) if names.holders and name else Unasked()
+        return decide_unasked(self.context, name) if name and (names.holders or is_in_doubt) else Unasked()
 
 
 def _note_holders(held: dict[Ref, Entry], names: Names) -> None:

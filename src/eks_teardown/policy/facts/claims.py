@@ -35,6 +35,7 @@ class Claims:
 
 def claims_in(case: Case, proved: Collection[Resource], ended: Collection[Ref]) -> Claims:
     """`ended` has the declared resources whose run is over."""
+    proved = [resource for resource in proved if resource.ref not in case.not_the_runs]
     declared = [resource for resource in proved if is_declared(resource, case)]
     claimed = [one for one in proved if not (one.is_of_cluster or is_declared(one, case))]
     unfinished = [resource for resource in declared if resource.ref not in ended]
@@ -57,7 +58,7 @@ def _whereabouts_of(
     resource: Resource, case: Case, where_it_ran: Collection[Ref], ended_vpcs: Collection[Ref]
 ) -> Whereabouts:
     vpc, entry = resource.vpc, case.entry_of(resource)
-    is_with_pinned = not vpc or bool(case.pinned and vpc == case.pinned.vpc)
+    is_with_pinned = not vpc or (vpc == case.pinned.vpc if case.pinned else _had_a_cluster(resource, case))
     is_outside = not is_with_pinned and _is_outside(resource, case, where_it_ran)
     if is_ours_alone(vpc, case) and (vpc in ended_vpcs or not is_outside):
         return Whereabouts.OWN_VPC
@@ -70,6 +71,12 @@ def _whereabouts_of(
         return Whereabouts.WITH_THE_CLUSTER
     is_anothers = any(other.vpc == vpc for other in case.neighbours)
     return Whereabouts.WITH_A_NEIGHBOUR if is_anothers else Whereabouts.UNKNOWN
+
+
+def _had_a_cluster(resource: Resource, case: Case) -> bool:
+    """History shows that a cluster of this name ran in its VPC, and could have made it."""
+    born = resource.created or case.now
+    return any(one.vpc == resource.vpc and one.created <= born for one in case.survey.evidence.clusters)
 
 
 def _is_outside(resource: Resource, case: Case, where_it_ran: Collection[Ref]) -> bool:

@@ -26,7 +26,8 @@ def _proof_of(resource: Resource, case: Case) -> str:
 
 def is_declared(resource: Resource, case: Case) -> bool:
     """True if its owner said that it is disposable, which is more than a claim."""
-    return bool(case.marks.borne_by(resource.tags)) or case.state.proves(resource)
+    is_marked = case.marks.borne_by(resource.tags) and resource.ref not in case.not_the_runs
+    return bool(is_marked) or case.state.proves(resource)
 
 
 def is_own_vpc(reference: Ref, case: Case) -> bool:

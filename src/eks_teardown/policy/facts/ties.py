@@ -92,7 +92,7 @@ def _of_the_same_run(proved: Collection[Resource], pinned: Resource, case: Case)
 
 
 def _is_newcomer(resource: Resource, case: Case) -> bool:
-    if resource.controlled:
+    if resource.controlled or resource.ref in case.not_the_runs:
         return False
     # A run with no expiry of its own lasts at most max_runtime, so what came later is another's.
     pinned = case.pinned

@@ -1,7 +1,7 @@
 """What the next apply would collide with. `check`, the report, `scan` and the schedule all ask `names_in`."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
 from functools import cached_property
@@ -10,6 +10,7 @@ from eks_teardown.documents.record import Entry
 from eks_teardown.model import CLUSTER, OTHER_REGIONS, BlindSpot, Ref, Resource, split_ref
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.same_root import siblings_in
+from eks_teardown.policy.finding import Standing
 from eks_teardown.policy.names.generated_names import ends_in_a_digest, why_generated, why_maybe_generated
 
 
@@ -65,6 +66,11 @@ def names_in(case: Case) -> Names:
     return Names(case, found[_Answer.COLLIDES], found[_Answer.MAY], found[_Answer.CANNOT], list(judge.gaps()))
 
 
+def names_after(whole: Case, part: Case) -> Names:
+    """Judge a cheap read by what a whole one has shown to be no run's."""
+    return names_in(replace(part, not_the_runs=whole.not_the_runs))
+
+
 def of_the_leading_run(holders: list[Holder], case: Case) -> list[Holder]:
     """Pick the holder that a report speaks of, and after it the others of its run."""
     ranked = sorted(
@@ -109,6 +115,8 @@ class _Judge:
             return (_Answer.COLLIDES, f"it is tagged as a cluster of {case.name}'s root") if is_ours else None
         if not self._holds_something_unique(resource) or self._is_another_roots(resource):
             return None
+        if resource.ref not in self._request.managed and (finding := case.not_the_runs.get(resource.ref)):
+            return (_Answer.MAY, finding.reason) if finding.standing is Standing.UNSURE else None
         why = self._why_the_runs(resource)
         if not (why or self._may_be_the_runs(resource)):
             return None
@@ -143,7 +151,8 @@ class _Judge:
         return not (vpc and self._is_made_anew(vpc))
 
     def _is_made_anew(self, resource: Resource) -> bool:
-        return bool(self._why_declared(resource)) and not resource.adopted
+        is_standing = resource.adopted or resource.ref in self._case.not_the_runs
+        return bool(self._why_declared(resource)) and not is_standing
 
     def _is_another_roots(self, resource: Resource) -> bool:
         """Its own mark names another cluster, so it shares at most a --tag with ours."""

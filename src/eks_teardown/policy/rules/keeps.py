@@ -6,6 +6,7 @@ from eks_teardown.policy.names.collisions import collides
 from eks_teardown.policy.rules.data import why_data_stays
 from eks_teardown.policy.rules.in_use import Stay
 from eks_teardown.policy.rules.later_run import feeds_anothers, made_again, taken_over, would_take_a_namesake
+from eks_teardown.policy.rules.still_used import still_used
 from eks_teardown.policy.rules.table import Table
 from eks_teardown.policy.select import Selection
 
@@ -104,6 +105,7 @@ KEEPS = Table(
     holds_data,
     protected,
     spared,
+    still_used,
     feeds_anothers,
     taken_over,
     made_again,

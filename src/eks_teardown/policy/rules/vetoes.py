@@ -2,12 +2,23 @@
 
 from eks_teardown.model import Resource
 from eks_teardown.policy.facts.conflicts import conflict_on
+from eks_teardown.policy.facts.copies import as_a_copy
 from eks_teardown.policy.facts.gather import Facts
 from eks_teardown.policy.facts.ties import of_another_run
 from eks_teardown.policy.finding import Finding, Standing
 from eks_teardown.policy.rules.claim_vetoes import ON_A_CLAIM
 from eks_teardown.policy.rules.mark_vetoes import ON_A_SHARED_MARK
 from eks_teardown.policy.rules.table import Table
+
+
+def standing(resource: Resource, facts: Facts) -> Finding | None:
+    """It is older by `max_runtime` than a cluster that used it, or [of such a root](#what-no-run-made)."""
+    return None if copied_tags(resource, facts) else facts.case.not_the_runs.get(resource.ref)
+
+
+def copied_tags(resource: Resource, facts: Facts) -> Finding | None:
+    """History shows that someone else restored or copied it, and did not give it the mark."""
+    return as_a_copy(resource, facts.case)
 
 
 def conflicting_tags(resource: Resource, facts: Facts) -> Finding | None:
@@ -58,6 +69,8 @@ def mark_never_seen(resource: Resource, facts: Facts) -> Finding | None:
 
 
 VETOES = Table(
+    standing,
+    copied_tags,
     conflicting_tags,
     not_the_states,
     state_unchecked,

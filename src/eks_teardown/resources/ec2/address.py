@@ -14,6 +14,7 @@ class Address(Ec2Kind):
     terraform = (TerraformType("aws_eip"),)
     cloudformation = ("AWS::EC2::EIP",)
     stack_actions = ("ec2:DisassociateAddress", "ec2:ReleaseAddress")
+    created_by = ("AllocateAddress",)
     id_prefix = "eipalloc"
     listing = Listing("describe_addresses", "Addresses", "AllocationId", page_size=None)
     reads = ("ec2:DescribeAddresses",)

@@ -27,6 +27,7 @@ class InternetGateway(Ec2Kind):
     terraform = (TerraformType("aws_internet_gateway", plan_scope=IN_VPC),)
     cloudformation = ("AWS::EC2::InternetGateway",)
     stack_actions = ("ec2:DeleteInternetGateway", "ec2:DetachInternetGateway")
+    created_by = ("CreateInternetGateway",)
     id_prefix = "igw"
     listing = Listing("describe_internet_gateways", "InternetGateways", "InternetGatewayId")
     may_use = (VPC,)

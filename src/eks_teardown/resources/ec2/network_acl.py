@@ -11,6 +11,7 @@ class NetworkAcl(Ec2Kind):
     group = NETWORK
     terraform = (TerraformType("aws_network_acl"),)
     cloudformation = ("AWS::EC2::NetworkAcl",)
+    created_by = ("CreateNetworkAcl",)
     id_prefix = "acl"
     listing = Listing("describe_network_acls", "NetworkAcls", "NetworkAclId")
     may_use = (VPC,)

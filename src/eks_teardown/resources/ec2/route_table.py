@@ -22,6 +22,7 @@ class RouteTable(Ec2Kind):
     terraform = (TerraformType("aws_route_table"),)
     cloudformation = ("AWS::EC2::RouteTable",)
     stack_actions = ("ec2:DeleteRoute", "ec2:DeleteRouteTable", "ec2:DisassociateRouteTable")
+    created_by = ("CreateRouteTable",)
     id_prefix = "rtb"
     listing = Listing("describe_route_tables", "RouteTables", "RouteTableId", page_size=100)
     may_use = (names.VPC, names.INTERNET_GATEWAY, names.EGRESS_GATEWAY, names.NAT_GATEWAY, names.ENDPOINT)

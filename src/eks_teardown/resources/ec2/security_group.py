@@ -34,6 +34,7 @@ class SecurityGroup(Ec2Kind):
     cloudformation = ("AWS::EC2::SecurityGroup",)
     stack_actions = ("ec2:DeleteSecurityGroup",)
     claims = (claims.EKS, claims.LOAD_BALANCING, claims.COMPUTE, claims.OWNED)
+    created_by = ("CreateSecurityGroup",)
     id_prefix = "sg"
     listing = Listing("describe_security_groups", "SecurityGroups", "GroupId")
     may_use = (VPC, CLUSTER)  # a cluster takes its own group with it, held or not

@@ -17,6 +17,7 @@ class Subnet(Ec2Kind):
     terraform = (TerraformType("aws_subnet", plan_name="cidr_block", plan_scope=IN_VPC),)
     cloudformation = ("AWS::EC2::Subnet",)
     stack_actions = ("ec2:DeleteSubnet",)
+    created_by = ("CreateSubnet",)
     id_prefix = "subnet"
     listing = Listing("describe_subnets", "Subnets", "SubnetId")
     may_use = (NETWORK,)

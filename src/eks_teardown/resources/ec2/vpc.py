@@ -12,6 +12,7 @@ class Vpc(Ec2Kind):
     terraform = (TerraformType("aws_vpc"),)
     cloudformation = ("AWS::EC2::VPC",)
     stack_actions = ("ec2:DeleteVpc",)
+    created_by = ("CreateVpc",)
     id_prefix = "vpc"
     listing = Listing("describe_vpcs", "Vpcs", "VpcId")
     may_use = (NETWORK, HOSTED_ZONE)  # a hold on the VPC keeps its network

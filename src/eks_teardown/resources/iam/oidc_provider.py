@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from eks_teardown.model import Resource, ref
 from eks_teardown.resources.iam.base import Candidate, IamKind
-from eks_teardown.resources.iam.role import is_of_eks
+from eks_teardown.resources.iam.use import is_of_eks
 from eks_teardown.resources.kind import Fence, Grant, TerraformType, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import OIDC_PROVIDER

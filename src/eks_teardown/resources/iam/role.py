@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from eks_teardown.aws.calls import unless_gone
+from eks_teardown.evidence import Use
 from eks_teardown.model import CLUSTER, Resource, User, ref
 from eks_teardown.resources.eks.pod_identity import POD_IDENTITY_READS, roles_of_pods
 from eks_teardown.resources.iam.base import IamKind, attached_by_root, every
+from eks_teardown.resources.iam.use import has_unseen_users, is_of_eks, last_use_of
 from eks_teardown.resources.kind import Grant, Item, TerraformType, refs, reverse, tags_of
 from eks_teardown.resources.lambda_.listing import LIST_FUNCTIONS, every_function
 from eks_teardown.resources.lookup import Lookup
@@ -67,6 +69,9 @@ class Role(IamKind):
         items = every(reader, "Role")
         return (self._describe(reader, item) for item in items if item["RoleName"].lower() == name)
 
+    def last_use(self, reader: Lookup, resource: Resource) -> Use | None:
+        return last_use_of(resource, reader)
+
     def delete(self, reader: Lookup, resource: Resource) -> None:
         aws, role = reader.aws, resource.id
         for policy in aws.items("iam", "list_attached_role_policies", "AttachedPolicies", RoleName=role):
@@ -106,12 +111,11 @@ class Role(IamKind):
             facts={
                 "issuers": list(providers.values()),
                 "for_functions": "lambda.amazonaws.com" in trust,
+                "last_used": item.get("RoleLastUsed", {}).get("LastUsedDate"),
+                "unseen_users": has_unseen_users(item.get("AssumeRolePolicyDocument", {})),
+                "for_clusters": '"eks.amazonaws.com"' in trust,
                 "for_pods": "pods.eks.amazonaws.com" in trust,
                 "for_capabilities": "capabilities.eks.amazonaws.com" in trust,
             },
             remedy=shlex.join(["aws", "iam", "get-role", "--role-name", item["RoleName"]]),
         )
-
-
-def is_of_eks(issuer: str) -> bool:
-    return issuer.startswith(("oidc.eks.", "oidc-eks."))

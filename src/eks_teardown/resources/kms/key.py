@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from botocore.exceptions import ClientError
 
 from eks_teardown.aws.calls import explain, is_denied
+from eks_teardown.aws.history import Question
+from eks_teardown.evidence import Use
 from eks_teardown.model import Deletion, Resource, User, ref
 from eks_teardown.resources.ec2.template_users import naming_templates
 from eks_teardown.resources.kind import Grant, Item, Kind, TerraformType, aws_command, reverse
@@ -16,6 +18,7 @@ from eks_teardown.resources.secretsmanager.secret import LIST_SECRETS, every_sec
 PENDING = ("PendingDeletion", "PendingReplicaDeletion")
 _NEEDED = [
     "kms:DescribeKey",
+    "kms:GetKeyLastUsage",
     "kms:ListResourceTags",
     "kms:ListGrants",
     "kms:ScheduleKeyDeletion",
@@ -56,7 +59,13 @@ class Key(Kind):
     terraform = (TerraformType("aws_kms_key"),)
     cloudformation = ("AWS::KMS::Key",)
     questions = (_grantees, _secrets, naming_templates)
-    reads = ("kms:DescribeKey", "kms:ListResourceTags", "kms:ListAliases", "tag:GetResources")
+    reads = (
+        "kms:DescribeKey",
+        "kms:ListResourceTags",
+        "kms:ListAliases",
+        "kms:GetKeyLastUsage",
+        "tag:GetResources",
+    )
     grants = (Grant(("kms:ScheduleKeyDeletion",), ("kms:key/*",)),)
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
@@ -91,10 +100,19 @@ class Key(Kind):
             created=item.get("CreationDate"),
             status=item["KeyState"],
             spent=pending,
+            facts={"unseen_users": True},
             spared="" if ours_to_manage else "AWS manages it",
             hourly_cost=0 if pending else self.prices[_KEY],
             remedy=f"{cancel} && {enable}" if pending else show,
         )
+
+    def last_use(self, reader: Lookup, resource: Resource) -> Use | None:
+        last = reader.aws.call("kms", "get_key_last_usage", KeyId=resource.id).get("KeyLastUsage") or {}
+        if "Timestamp" not in last:
+            return None
+        event = last.get("CloudTrailEventId")
+        calls = reader.recall(Question("EventId", event, most=1)) if event else ()
+        return Use(last["Timestamp"], tuple(calls))
 
     def delete(self, reader: Lookup, resource: Resource) -> None:
         days = reader.config.key_deletion_days

@@ -24,6 +24,7 @@ class DbCluster(Database):
         for engine in ("rds", "docdb", "neptune")
     )
     cloudformation = ("AWS::RDS::DBCluster",)
+    created_by = ("CreateDBCluster", "RestoreDBClusterFromSnapshot", "RestoreDBClusterToPointInTime")
     log_prefix = "/aws/rds/cluster/{id}/"
     not_found = ("DBClusterNotFoundFault",)
     may_use = (*Database.may_use, names.DB_INSTANCE)  # it may be protected, and its members then stay too

@@ -25,6 +25,12 @@ class DbInstance(Database):
         TerraformType("aws_rds_cluster_instance", "arn", "dbi_resource_id", plan_name="identifier"),
     )
     cloudformation = ("AWS::RDS::DBInstance",)
+    created_by = (
+        "CreateDBInstance",
+        "CreateDBInstanceReadReplica",
+        "RestoreDBInstanceFromDBSnapshot",
+        "RestoreDBInstanceToPointInTime",
+    )
     interface_description = "RDSNetworkInterface"
     log_prefix = "/aws/rds/instance/{id}/"
     not_found = ("DBInstanceNotFound",)

@@ -123,6 +123,7 @@ class DbSnapshot(_Snapshot):
     name = "rds:snapshot"
     label = "database snapshot"
     noun = "DBSnapshot"
+    created_by = ("CreateDBSnapshot", "CopyDBSnapshot")
     source = (names.DB_INSTANCE, "DBInstanceIdentifier", "DbiResourceId")
     not_found = ("DBSnapshotNotFound",)
     busy = ("InvalidDBSnapshotState",)
@@ -135,6 +136,7 @@ class DbClusterSnapshot(_Snapshot):
     name = "rds:cluster-snapshot"
     label = "database cluster snapshot"
     noun = "DBClusterSnapshot"
+    created_by = ("CreateDBClusterSnapshot", "CopyDBClusterSnapshot")
     source = (names.DB_CLUSTER, "DBClusterIdentifier", "DbClusterResourceId")
     not_found = ("DBClusterSnapshotNotFoundFault",)
     busy = ("InvalidDBClusterSnapshotStateFault",)

@@ -1,0 +1,116 @@
+"""Asking AWS's records about what is left. With nothing left, it asks nothing."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from eks_teardown.aws.calls import AWS_ERRORS, explain, unless_gone
+from eks_teardown.aws.events import actor_named
+from eks_teardown.aws.history import Question
+from eks_teardown.evidence import ClusterRecord, Event, Evidence, KnownCluster, Use
+from eks_teardown.model import Ref, Resource, ref
+from eks_teardown.resources import names
+from eks_teardown.resources.kind import name_in, ref_if, refs
+from eks_teardown.resources.lookup import Lookup
+from eks_teardown.resources.registry import kinds
+
+_MOST_CLUSTERS = 10
+_A_MOMENT = timedelta(minutes=1)
+_LOOK_BACK = timedelta(days=7)  # before the last cluster, for what a killed apply made
+
+
+def evidence_on(reader: Lookup, resources: Collection[Resource]) -> Evidence:
+    caller = actor_named(reader.aws.caller) if reader.aws.caller else None
+    left = [one for one in resources if not (one.spent or one.adopted or one.neighbour_in or one.part_of)]
+    declared = [one for one in left if reader.is_declared(one.kind, one.id, one.tags)]
+    if not (declared or any(one.claim and one.vpc for one in left)):
+        return Evidence(caller)
+    clusters = _clusters(reader)
+    own = reader.own_cluster
+    dates = [one.created for one in clusters] + ([own.created] if own and own.created else [])
+    made, mentioned = dict(_copies(reader, declared)), dict[Ref, Event]()
+    if dates:
+        before = max(dates) - reader.config.max_runtime_of(reader.cluster)
+        made_in_networks, mentioned = _ages(reader, declared, clusters, before)
+        made |= made_in_networks
+    used, use_unread = _last_uses(reader, declared)
+    return Evidence(caller, clusters, made, mentioned, used, use_unread, reader.history_gap)
+
+
+def _clusters(reader: Lookup) -> tuple[KnownCluster, ...]:
+    """Either of its two records is enough to know a cluster by."""
+    own = reader.own_cluster
+    until = own.created + _A_MOMENT if own and own.created else reader.record.started
+    known: dict[int, KnownCluster] = {}
+    for operation in ("CreateCluster", "DeleteCluster"):
+        question = Question("EventName", operation, reader.cluster, until=until, most=_MOST_CLUSTERS)
+        for event in reader.recall(question):
+            if record := event.cluster:
+                key, told = int(record.created.timestamp()), _known_by(record, event, reader)
+                if operation == "CreateCluster":
+                    known[key] = replace(told, creator=event.actor)
+                else:
+                    known[key] = replace(told, creator=known.get(key, told).creator, deleted=event.time)
+    return tuple(known[key] for key in sorted(known, reverse=True))
+
+
+def _known_by(record: ClusterRecord, event: Event, reader: Lookup) -> KnownCluster:
+    uses = (
+        *refs(names.VPC, record.vpc),
+        *refs(names.SUBNET, *record.subnets),
+        *refs(names.SECURITY_GROUP, *record.security_groups),
+        *refs(names.ROLE, *map(name_in, record.roles)),
+        *(reference for key in record.keys for reference in names.key_refs(key)),
+    )
+    vpc, run = ref_if(names.VPC, record.vpc), reader.marks.run_of(event.tags)
+    return KnownCluster(record.created, uses, vpc, record.issuer, run)
+
+
+def _copies(reader: Lookup, declared: Collection[Resource]) -> Iterator[tuple[Ref, Event]]:
+    """Who made what may have its tags from something else."""
+    for resource in declared:
+        if operations := kinds()[resource.kind].created_by if resource.data_class else ():
+            until = resource.created + _A_MOMENT if resource.created else None
+            events = reader.recall(Question("ResourceName", resource.id, until=until))
+            if made := next((event for event in events if event.name in operations), None):
+                yield resource.ref, made
+
+
+def _ages(
+    reader: Lookup, declared: Collection[Resource], clusters: Collection[KnownCluster], before: datetime
+) -> tuple[dict[Ref, Event], dict[Ref, Event]]:
+    """EC2 dates little of a network. Returns what created each piece, or else a call that shows it is old."""
+    undated = [one for one in declared if not (one.created or one.controlled or one.data_class)]
+    ran_in = {one.vpc for one in clusters} | {own.vpc for own in filter(None, [reader.own_cluster])}
+    long_ago = {one.vpc for one in clusters if one.created < before}
+    vpcs = [one for one in undated if one.ref in ran_in]
+    mentioned = _mentions(reader, [vpc for vpc in vpcs if vpc.ref not in long_ago], before)
+    is_old = any(one.created and one.created < before for one in declared)
+    if not (vpcs and (is_old or mentioned or any(vpc.ref in long_ago for vpc in vpcs))):
+        return {}, mentioned
+    made: dict[Ref, Event] = {}
+    for kind in sorted({one.kind for one in undated}):
+        ids = tuple(sorted(one.id for one in undated if one.kind == kind))
+        for operation in kinds()[kind].created_by:
+            question = Question("EventName", operation, since=before - _LOOK_BACK, most=len(ids), made=ids)
+            made |= {ref(kind, event.made): event for event in reader.recall(question)}
+    groups = [one for one in undated if one.holds_name_in_vpc and one.ref not in made]
+    return made, mentioned | _mentions(reader, groups, before)
+
+
+def _mentions(reader: Lookup, resources: Collection[Resource], before: datetime) -> dict[Ref, Event]:
+    questions = {one.ref: Question("ResourceName", one.id, until=before, most=1) for one in resources}
+    return {reference: event for reference, one in questions.items() for event in reader.recall(one)}
+
+
+def _last_uses(reader: Lookup, declared: Collection[Resource]) -> tuple[Mapping[Ref, Use], Mapping[Ref, str]]:
+    used, unread = {}, {}
+    for resource in (one for one in declared if not one.unreadable):
+        kind = kinds()[resource.kind]
+        try:
+            with unless_gone(kind.not_found):
+                if use := kind.last_use(reader, resource):
+                    used[resource.ref] = use
+        except AWS_ERRORS as error:
+            unread[resource.ref] = explain(error)
+    return used, unread
