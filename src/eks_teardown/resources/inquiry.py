@@ -34,7 +34,7 @@ def evidence_on(reader: Lookup, resources: Collection[Resource]) -> Evidence:
         made_in_networks, mentioned = _ages(reader, declared, clusters, before)
         made |= made_in_networks
     used, use_unread = _last_uses(reader, declared)
-    return Evidence(caller, clusters, made, mentioned, used, use_unread, reader.history_gap)
+    return Evidence(caller, clusters, made, mentioned, used, use_unread, gap=reader.history_gap)
 
 
 def _clusters(reader: Lookup) -> tuple[KnownCluster, ...]:
