@@ -261,6 +261,22 @@ def test_the_apply_that_fails_on_it_is_the_last_to(sim, pipeline):
     assert (pipeline.clear().next_run_can_start, worlds.names_taken(sim)) == (True, [])
 
 
+@pytest.mark.parametrize("data", [(), ("logs",)])
+def test_another_teams_group_stays_although_the_root_asks_for_its_name(sim, pipeline, data):
+    set_history(sim, "on time")
+    run = night(sim)
+    run.client("logs").delete_log_group(logGroupName=GROUP)
+    sim.client("logs", caller="security").create_log_group(logGroupName=GROUP, tags={"Team": "security"})
+    sim.clock.sleep(3 * HOUR)
+    run.destroy()
+    worlds.collide(sim, tags=tags("101"))
+    sim.clock.sleep(DAY)
+
+    pipeline.clear(*data)
+
+    assert groups(sim) == {GROUP}
+
+
 def test_an_inventory_that_saw_the_roots_group_needs_no_history(sim):
     set_history(sim, "denied")
     run, product = night(sim), Product(sim)

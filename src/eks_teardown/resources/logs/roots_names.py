@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from eks_teardown.aws.history import Question
 from eks_teardown.documents.record import Entry
-from eks_teardown.evidence import Event
+from eks_teardown.evidence import Actor, Event
 from eks_teardown.model import Resource
 from eks_teardown.resources.lookup import Lookup
 
@@ -40,6 +40,12 @@ def stopped_an_apply(reader: Lookup, name: str, created: datetime) -> bool:
         "EventName", "CreateLogGroup", name, since=created, error="ResourceAlreadyExistsException"
     )
     return any(reader.marks.borne_by(event.tags) for event in reader.recall(question))
+
+
+def tagging_creator(reader: Lookup, name: str, created: datetime) -> Actor | None:
+    """Returns who created the group with tags, as AWS's own writers never do."""
+    question = Question("EventName", "CreateLogGroup", name, created - _ROUNDING, created + _ROUNDING)
+    return next((event.actor for event in reader.recall(question) if event.tags), None)
 
 
 def cluster_creations(reader: Lookup) -> list[Event]:

@@ -37,6 +37,10 @@ class Unmarked:
             return self._claimed(True) if self._is_bare or self._came_last else self.group
         if not (self._is_worthless or self._is_the_roots_name or self._is_opted_in):
             return self._spared(self._why_it_is_data())
+        if not self._is_bare and (
+            maker := roots_names.tagging_creator(self.reader, self.group.id, created_at(self.item))
+        ):
+            return self._spared(f"{maker} created it with tags, and it lacks the mark")
         subscribers = subscribers_of(self.reader, self.group.id)
         if subscribers:
             why = f"it is in use: a subscription sends its events to {subscribers[0]}"
@@ -93,17 +97,20 @@ class Unmarked:
 
     @property
     def _is_known_as_the_roots(self) -> bool:
-        if self.group.ref in self.reader.record.request.creates and self._is_awss:
-            return True
+        """That the root asks for the name gives it no right to a group that someone has tagged."""
+        if not (self._is_bare or self._came_last):
+            return False
         was_ours = self.was_marked or roots_names.was_seen_marked(self.reader, self.group)
-        return was_ours and self._may_have_come_back
+        return self.group.ref in self.reader.record.request.creates or (was_ours and self._may_have_come_back)
 
     @cached_property
     def _is_the_roots_name(self) -> bool:
-        in_history = (roots_names.follows_the_roots_delete, roots_names.stopped_an_apply)
-        return self._is_known_as_the_roots or (
-            self._may_have_come_back
-            and any(shows(self.reader, self.group.id, created_at(self.item)) for shows in in_history)
+        if self._is_known_as_the_roots:
+            return True
+        about = self.reader, self.group.id, created_at(self.item)
+        return self._may_have_come_back and (
+            roots_names.follows_the_roots_delete(*about)
+            or (self._is_bare and roots_names.stopped_an_apply(*about))
         )
 
     def _is_as_old_as_a_writer(self) -> bool:
