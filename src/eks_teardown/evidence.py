@@ -1,6 +1,6 @@
 """What AWS's own records say of who made and used a resource. A record that is missing means nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -93,6 +93,13 @@ class Use:
 
     time: datetime
     calls: tuple[Event, ...] = ()  # the latest first, as far as history shows
+
+
+def use_shown_by(last: datetime | None, calls: Iterable[Event]) -> Use | None:
+    """`last` is the service's own date. Either it or history may be the one that lags."""
+    latest_first = sorted(calls, key=lambda call: call.time, reverse=True)
+    time = max(filter(None, (last, *(call.time for call in latest_first))), default=None)
+    return Use(time, tuple(latest_first)) if time else None
 
 
 @dataclass(frozen=True)

@@ -57,9 +57,8 @@ def test_the_pipeline_its_nodes_and_an_earlier_look_at_the_leak_keep_no_role(sim
     assert not leak.left()
 
 
-def test_a_key_that_another_has_used_since_stays_and_loses_its_alias(sim, either_way, pipeline):
-    leak = nightly(sim, cluster={"encryptionConfig": []})
-    sim.clock.sleep(DAY)
+def test_a_key_that_another_has_used_since_stays_and_loses_its_alias(sim, leak, either_way, pipeline):
+    """The cluster has used it more lately still."""
     sim.use_key(leak.key_id, "billing-export")
     sim.clock.sleep(2 * HOUR)
     assert "billing-export" in reason_for(leak.key_id, pipeline)

@@ -47,6 +47,7 @@ def _event(record: Json, our_tags: Collection[str]) -> Event:
     cluster = response.get("cluster") if service == "eks" else None
     named = [unquote(request[key]) for key in _NAMING if isinstance(request.get(key), str)]
     named += (one.get("ResourceName") for one in record.get("Resources") or ())
+    named += (one.get("ARN") for one in record.get("resources") or ())
     tags = _tags_in(cluster or request)
     return Event(
         time=_time(record["eventTime"]),

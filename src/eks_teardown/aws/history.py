@@ -26,6 +26,7 @@ class Question:
     most: int = 20  # events, from the newest
     region: str | None = None
     error: str = ""  # the calls that failed with this code, in place of those that succeeded
+    uses: tuple[str, ...] = ()  # only the calls whose names begin so, and only each caller's latest
     made: tuple[str, ...] = ()  # only the events that created one of these ids
 
 

@@ -1,14 +1,14 @@
 """Asking history for one read of AWS. The inventory keeps the answers, so a teardown asks each once."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from datetime import timedelta
 
 from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain, is_denied
 from eks_teardown.aws.events import event_in
 from eks_teardown.aws.history import LATENESS, READ, CutShort, Question, records_for
 from eks_teardown.documents.record import Answer, Record
-from eks_teardown.evidence import Event
+from eks_teardown.evidence import Actor, Event
 
 MOST_QUESTIONS = 60  # in one read, which is then half a minute longer
 _FRESH_FOR = timedelta(minutes=5)
@@ -61,8 +61,20 @@ class Recall:
         return Answer(now, found)
 
     def _events_for(self, question: Question) -> Iterator[Event]:
+        callers: set[Actor] = set()
         for record in records_for(self._aws, question):
             event = event_in(record, self._our_tags)
-            is_about_it = event and event.error == question.error and question.about in ("", *event.about)
-            if event and is_about_it and (not question.made or event.made in question.made):
-                yield event
+            if event and _answers(question, event):
+                caller = replace(event.actor, session="")
+                if not (question.uses and caller in callers):
+                    yield event
+                callers.add(caller)
+
+
+def _answers(question: Question, event: Event) -> bool:
+    return (
+        event.error == question.error
+        and question.about in ("", *event.about)
+        and event.name.startswith(question.uses or "")
+        and (not question.made or event.made in question.made)
+    )

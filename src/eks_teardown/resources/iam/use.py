@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from eks_teardown.aws.history import Question
-from eks_teardown.evidence import Use
+from eks_teardown.evidence import Use, use_shown_by
 from eks_teardown.model import Resource
 from eks_teardown.resources.kind import Item
 from eks_teardown.resources.lookup import Lookup
@@ -23,13 +23,8 @@ def has_unseen_users(trust: Item) -> bool:
 
 
 def last_use_of(role: Resource, reader: Lookup) -> Use | None:
-    """IAM's own date lags, and names no caller."""
-    last, calls = role.facts.get("last_used"), []
-    if role.has_unseen_users:
-        events = reader.recall(Question("ResourceName", role.arn, since=role.created))
-        calls = [event for event in events if event.name.startswith("AssumeRole")]
-    time = max(filter(None, (last, *(call.time for call in calls))), default=None)
-    return Use(time, tuple(calls)) if time else None
+    question = Question("ResourceName", role.arn, since=role.created, uses=("AssumeRole",))
+    return use_shown_by(role.facts.get("last_used"), reader.recall(question) if role.has_unseen_users else ())
 
 
 def _is_seen(sort: str, name: str) -> bool:

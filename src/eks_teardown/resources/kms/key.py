@@ -7,7 +7,7 @@ from botocore.exceptions import ClientError
 
 from eks_teardown.aws.calls import explain, is_denied
 from eks_teardown.aws.history import Question
-from eks_teardown.evidence import Use
+from eks_teardown.evidence import Use, use_shown_by
 from eks_teardown.model import Deletion, Resource, User, ref
 from eks_teardown.resources.ec2.template_users import naming_templates
 from eks_teardown.resources.kind import Grant, Item, Kind, TerraformType, aws_command, reverse
@@ -25,6 +25,7 @@ _NEEDED = [
     "kms:DeleteAlias",
 ]
 _KEY = "KMS key"
+_USES = ("Decrypt", "Encrypt", "ReEncrypt", "Generate", "Sign", "Verify", "Derive")
 _ENCRYPTED = "is encrypted with it"
 
 
@@ -110,9 +111,12 @@ class Key(Kind):
         last = reader.aws.call("kms", "get_key_last_usage", KeyId=resource.id).get("KeyLastUsage") or {}
         if "Timestamp" not in last:
             return None
-        event = last.get("CloudTrailEventId")
-        calls = reader.recall(Question("EventId", event, most=1)) if event else ()
-        return Use(last["Timestamp"], tuple(calls))
+        # A leaked cluster is always the last to use its key, and hides whoever came before.
+        span = (resource.created, reader.record.started)
+        questions = [Question("EventSource", "kms.amazonaws.com", resource.arn, *span, uses=_USES)]
+        if event := last.get("CloudTrailEventId"):
+            questions.append(Question("EventId", event, most=1))
+        return use_shown_by(last["Timestamp"], (call for one in questions for call in reader.recall(one)))
 
     def delete(self, reader: Lookup, resource: Resource) -> None:
         days = reader.config.key_deletion_days
