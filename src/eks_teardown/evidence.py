@@ -127,7 +127,6 @@ class Activity:
 
     changes: tuple[Change, ...] = ()
     sign_ins: tuple[SignIn, ...] = ()
-    creator: Actor | None = None
     denied: tuple[str, ...] = ()  # reads that would fail again
     down: tuple[str, ...] = ()  # reads that may work later
 

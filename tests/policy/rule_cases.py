@@ -6,7 +6,7 @@ Where the two are the same, the row shows the rule keeping quiet on the other si
 from dataclasses import replace
 
 from eks_teardown.documents.request import Keeping, Recorded
-from eks_teardown.evidence import Activity, Actor, Change, Event, Evidence, SignIn, Use
+from eks_teardown.evidence import Activity, Actor, Change, Event, Evidence, KnownCluster, SignIn, Use
 from eks_teardown.model import OTHER_CLUSTERS, OTHER_REGIONS, STACK, DataClass, Takeover, User
 from tests.policy.scenes import (
     AFTER_CLUSTER,
@@ -533,8 +533,9 @@ REASONS_TO_STAY = {
 def at_hour_seven(*changes, sign_ins=()):
     scene = scheduled(cluster(created=LONG_AGO), thing("it", created=LONG_AGO))
     ((survey, now),) = scene.looks
-    activity = Activity(changes, sign_ins, creator=CI_ROLE)
-    return replace(scene, looks=((replace(survey, evidence=Evidence(activity=activity)), now),))
+    known = KnownCluster(LONG_AGO, (), creator=CI_ROLE)
+    evidence = Evidence(clusters=(known,), activity=Activity(changes, sign_ins))
+    return replace(scene, looks=((replace(survey, evidence=evidence), now),))
 
 
 CI_ROLE, BOT, DANA = (Actor(f"arn:aws:iam::1:role/{name}") for name in ("ci", "bot", "AWSReservedSSO_dev"))

@@ -26,7 +26,7 @@ class Sign:
 def updating(activity: Activity, case: Case) -> Sign | None:
     """An update of it or of what is attached is under way, unless AWS or a bot began it. A day at most."""
     under_way = [change for change in activity.changes if change.under_way]
-    if last := _latest(change for change in under_way if _counts(change, activity, case)):
+    if last := _latest(change for change in under_way if _counts(change, case)):
         words = f"{last.what} has been UPDATING since {format_time(last.time)}{_by(last)}"
         return Sign(words, last.time, last.time + LONGEST_DOUBT)
     if under_way:
@@ -40,13 +40,13 @@ def updating(activity: Activity, case: Case) -> Sign | None:
 
 def upgraded(activity: Activity, case: Case) -> Sign | None:
     """Anyone but AWS upgraded it or a node group, or installed or updated an add-on."""
-    last = _latest(one for one in activity.changes if one.call in _WORK and _counts(one, activity, case))
+    last = _latest(one for one in activity.changes if one.call in _WORK and _counts(one, case))
     return _sign_of(last, case) if last else None
 
 
 def changed(activity: Activity, case: Case) -> Sign | None:
     """Its creator's role or a person changed its settings, access or tags, or a node group's settings."""
-    last = _latest(one for one in activity.changes if one.call not in _WORK and _counts(one, activity, case))
+    last = _latest(one for one in activity.changes if one.call not in _WORK and _counts(one, case))
     if last and not last.actor and case.now < (told := last.time + HISTORY_LATENESS):
         return Sign(_in_words(last), last.time, told, only_defers=True)  # it may yet prove to be a scanner's
     return _sign_of(last, case) if last else None
@@ -70,8 +70,8 @@ def end_of_doubt(case: Case) -> datetime:
     return born + case.config.max_runtime_of(case.name) + LONGEST_DOUBT if born else case.now
 
 
-def _counts(change: Change, activity: Activity, case: Case) -> bool:
-    actor, creator = change.actor, activity.creator
+def _counts(change: Change, case: Case) -> bool:
+    actor, creator = change.actor, case.survey.evidence.creator_of(case.live.created if case.live else None)
     if change.is_undoing or (actor and actor.is_aws) or _only_instructs_us(change, case):
         return False
     if change.call in _WORK or (actor and (actor.is_person or (creator and actor.arn == creator.arn))):

@@ -7,7 +7,7 @@ from functools import partial
 
 from eks_teardown.aws.calls import AWS_ERRORS, explain, is_passing, unless_gone
 from eks_teardown.aws.history import Question
-from eks_teardown.evidence import SIGN_IN_LASTS, Activity, Actor, Change, SignIn
+from eks_teardown.evidence import SIGN_IN_LASTS, Activity, Change, SignIn
 from eks_teardown.model import NODEGROUP, Resource, Survey
 from eks_teardown.resources.eks import changes
 from eks_teardown.resources.eks.sign_ins import TooLong, sign_ins_at
@@ -40,11 +40,9 @@ def read_activity(reader: Lookup, survey: Survey, cluster: Resource, since: date
     )
     made = [_with_caller(reader, cluster, one) for one in sorted(dated, key=_order)]
     made += _from_history(reader, cluster, since) if since else ()
-    needs_creator = any(one.actor and not one.actor.is_aws for one in made)
     return Activity(
         changes=tuple(made),
         sign_ins=tuple(one for one in found if isinstance(one, SignIn)),
-        creator=_creator(reader, survey, cluster) if needs_creator else None,
         denied=tuple(sorted(denied)),
         down=tuple(sorted(down)),
     )
@@ -81,16 +79,6 @@ def _from_history(reader: Lookup, cluster: Resource, since: datetime) -> Iterato
         for event in reader.recall(Question("EventName", call, about, hour, most=_MOST_EVENTS)):
             if event.time > since:
                 yield Change(event.time, call, "the cluster", actor=event.actor, tags=event.tags)
-
-
-def _creator(reader: Lookup, survey: Survey, cluster: Resource) -> Actor | None:
-    if (known := survey.evidence.creator_of(cluster.created)) or not cluster.created:
-        return known
-    window = (cluster.created - _SAME_CALL, cluster.created + _SAME_CALL)
-    return next(
-        (one.actor for one in reader.recall(Question("EventName", "CreateCluster", cluster.id, *window))),
-        None,
-    )
 
 
 def _order(change: Change) -> tuple[datetime, str, str]:
