@@ -289,6 +289,16 @@ def test_an_inventory_that_saw_the_roots_group_needs_no_history(sim):
     assert (product.run().outcome, groups(sim)) == ("clean", set())
 
 
+def test_the_roots_groups_go_again_however_soon_they_come_back(sim):
+    sim.durations.shorten(2)
+    run = night(sim, lasts=0)
+    run.create_log_group(f"/aws/rds/instance/{run.prefix}-db/postgresql")
+    worlds.database(run, protected=False, logs=["postgresql"])
+    sim.durations.log_group_return = 30
+
+    assert (Product(sim, delete_data=["databases"]).run().outcome, groups(sim)) == ("clean", set())
+
+
 def test_an_empty_group_that_gets_logs_as_its_database_goes_stays_and_fails_nothing(sim):
     run = night(sim, lasts=0)
     database = run.thing("rds:db", worlds.database(run, protected=False))

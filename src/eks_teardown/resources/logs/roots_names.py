@@ -12,9 +12,11 @@ _WRITERS_LAST_WORD = timedelta(hours=1)  # after a delete. A later group is some
 _ROUNDING = timedelta(seconds=2)
 
 
-def was_seen_marked(reader: Lookup, group: Resource) -> bool:
-    """The inventory has an earlier group of the name, which the root made."""
-    return bool(_earlier(reader, group))
+def was_seen_marked(reader: Lookup, group: Resource, since: datetime | None) -> bool:
+    """The inventory has an earlier group of the name, which the root made. It saw that after `since`."""
+    return any(
+        since is None or (entry.requested or entry.first_seen) >= since for entry in _earlier(reader, group)
+    )
 
 
 def follows_our_delete(reader: Lookup, group: Resource) -> bool:

@@ -100,8 +100,12 @@ class Unmarked:
         """That the root asks for the name gives it no right to a group that someone has tagged."""
         if not (self._is_bare or self._came_last):
             return False
-        was_ours = self.was_marked or roots_names.was_seen_marked(self.reader, self.group)
-        return self.group.ref in self.reader.record.request.creates or (was_ours and self._may_have_come_back)
+        if self.group.ref in self.reader.record.request.creates or (
+            self.was_marked and self._may_have_come_back
+        ):
+            return True
+        was_seen = roots_names.was_seen_marked(self.reader, self.group, self.writer.created)
+        return was_seen and self._contents.holds is not Holds.MANY_RUNS
 
     @cached_property
     def _is_the_roots_name(self) -> bool:
