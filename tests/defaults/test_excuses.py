@@ -223,3 +223,17 @@ def test_but_not_if_that_clusters_root_has_carried_its_roles_over_from_last_nigh
     pipeline.clear()
 
     assert state_of(sim, twin) == before
+
+
+def test_history_ties_a_roots_second_vpc_to_its_cluster_where_no_run_tag_does(sim, either_way):
+    ec2 = sim.client("ec2", caller="ci")
+    tagged = [{"ResourceType": "vpc", "Tags": [{"Key": MARK, "Value": NAME}]}]
+    ec2.create_vpc(CidrBlock="10.90.0.0/16", TagSpecifications=tagged)
+    worlds.nightly(sim, tags={MARK: NAME})
+    sim.clock.sleep(DAY)
+    tonights = ec2.create_vpc(CidrBlock="10.91.0.0/16", TagSpecifications=tagged)["Vpc"]["VpcId"]
+    sim.clock.sleep(600)
+
+    either_way.clear()
+
+    assert [vpc["VpcId"] for vpc in ec2.describe_vpcs()["Vpcs"] if not vpc["IsDefault"]] == [tonights]

@@ -47,6 +47,14 @@ class Knowable:
         is_there = self._sim.history.look_up(call.recorded_in, "EventId", call.event_id, call.time, now)
         return call.time + delay > now - ONE_LOOK or not is_there or self._has_just_failed("LookupEvents")
 
+    def history_hid_the_making_of(self, cluster):
+        """At any look so far, as a teardown goes by what it saw first."""
+        calls = self._sim.calls
+        if not cluster or any(call.operation == "LookupEvents" and call.met_a_fault for call in calls):
+            return True
+        creates = (c for c in calls if c.operation == "CreateCluster" and c.time == cluster.made_at)
+        return any(map(self.history_hides, creates))
+
     def log_hides(self, moment):
         return self.hides(moment, "logs") or self.was_denied("FilterLogEvents")
 

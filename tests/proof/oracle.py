@@ -136,7 +136,7 @@ class Oracle:
     def is_stranded(self, thing):
         """A controller's, in a shared VPC from which someone else removed all that tied the run to it.
 
-        It now reads just like an idle one of a neighbour's misnamed controller.
+        Unless history shows its cluster there, it reads like that of a neighbour's misnamed controller.
         """
         made = self.sim.cloud.made[thing.owner]
         is_in_a_vpc = thing.kind.startswith("elb") or "VpcId" in thing.data
@@ -144,7 +144,8 @@ class Oracle:
             return False
         placed = (t for t in made if t.kind == "eks:cluster" or "VpcId" in t.data)
         ties = [t for t in placed if t.kind == "eks:cluster" or {MARK, "aws:eks:cluster-name"} & set(t.tags)]
-        return all(tie.gone and not self._we_deleted(tie) for tie in ties)
+        is_untied = all(tie.gone and not self._we_deleted(tie) for tie in ties)
+        return is_untied and self.knowable.history_hid_the_making_of(self.cluster_of(thing.owner))
 
     def _is_older_than_the_cluster(self, thing):
         """Its claim names a cluster that cannot have made it, and no VPC of a run's own speaks for it."""

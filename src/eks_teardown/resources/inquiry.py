@@ -81,12 +81,17 @@ def _ages(
 ) -> tuple[dict[Ref, Event], dict[Ref, Event]]:
     """EC2 dates little of a network. Returns what created each piece, or else a call that shows it is old."""
     undated = [one for one in declared if not (one.created or one.controlled or one.data_class)]
+    undated = [one for one in undated if one.kind in kinds()]
     ran_in = {one.vpc for one in clusters} | {own.vpc for own in filter(None, [reader.own_cluster])}
     long_ago = {one.vpc for one in clusters if one.created < before}
     vpcs = [one for one in undated if one.ref in ran_in]
     mentioned = _mentions(reader, [vpc for vpc in vpcs if vpc.ref not in long_ago], before)
     is_old = any(one.created and one.created < before for one in declared)
-    if not (vpcs and (is_old or mentioned or any(vpc.ref in long_ago for vpc in vpcs))):
+    # With no run tag, only its date ties a root's second VPC to the cluster.
+    is_untied = any(
+        one.kind == names.VPC and one not in vpcs and not reader.marks.run_of(one.tags) for one in undated
+    )
+    if not (vpcs and (is_old or is_untied or mentioned or any(vpc.ref in long_ago for vpc in vpcs))):
         return {}, mentioned
     made: dict[Ref, Event] = {}
     for kind in sorted({one.kind for one in undated}):
@@ -105,7 +110,7 @@ def _mentions(reader: Lookup, resources: Collection[Resource], before: datetime)
 
 def _last_uses(reader: Lookup, declared: Collection[Resource]) -> tuple[Mapping[Ref, Use], Mapping[Ref, str]]:
     used, unread = {}, {}
-    for resource in (one for one in declared if not one.unreadable):
+    for resource in (one for one in declared if one.kind in kinds() and not one.unreadable):
         kind = kinds()[resource.kind]
         try:
             with unless_gone(kind.not_found):

@@ -6,6 +6,7 @@ delete more, or less.
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 
 from eks_teardown.documents.request import Source
@@ -115,11 +116,20 @@ def _is_tied(resource: Resource, pinned: Resource, case: Case, overlap: bool) ->
     was_tied = entry.tied or (resource.ref in case.record.tied_unseen and not resource.holds_name)
     if was_tied or (inside and is_own_vpc(pinned.vpc, case)) or (resource.controlled and claimed_here):
         return True
-    born = resource.created or entry.first_seen
+    born = resource.created or _recorded_birth(resource, pinned, case) or entry.first_seen
     if is_declared(resource, case) and pinned.created and born < pinned.created:
         return True
     same_run = case.run_of(resource) is not None and case.run_of(resource) == case.run_of(pinned)
     return (inside or same_run or claimed_here) and not overlap and _coexisted(resource, case)
+
+
+def _recorded_birth(resource: Resource, pinned: Resource, case: Case) -> datetime | None:
+    """History dates what AWS does not. That counts only if the cluster's own run could have made it then."""
+    made = case.survey.evidence.made.get(resource.ref)
+    is_of_its_run = (
+        made and pinned.created and pinned.created - made.time <= case.config.max_runtime_of(case.name)
+    )
+    return made.time if made and is_of_its_run else None
 
 
 def _coexisted(resource: Resource, case: Case) -> bool:
