@@ -11,6 +11,24 @@ _SNAPSHOTS = {
     "DeleteDBInstance": ("db", "snapshot", "rds:CreateDBSnapshot"),
     "DeleteDBCluster": ("cluster", "cluster-snapshot", "rds:CreateDBClusterSnapshot"),
 }
+# By AWS's service authorization reference.
+_IN_A_LOG_GROUP = ("DescribeLogStreams", "DescribeSubscriptionFilters", "FilterLogEvents")
+_OF_A_CLUSTER = ("ListUpdates", "DescribeUpdate", "ListAddons", "DescribeAddon", "DescribeAccessEntry")
+_PARTS = {
+    "nodegroupName": ("nodegroup", "name/id"),
+    "addonName": ("addon", "name/id"),
+    "principalArn": ("access-entry", "role/123456789012/name/id"),
+}
+_OF_ONE_RESOURCE = {
+    "DescribeDBClusterSnapshotAttributes": "cluster-snapshot:name",
+    "DescribeDBSnapshotAttributes": "snapshot:name",
+    "DescribeSnapshotAttribute": "snapshot/snap-0",
+    "GetKeyLastUsage": "key/id",
+    "GetRepositoryPolicy": "repository/name",
+    "GetResourcePolicy": "secret:name",
+    "ListDeadLetterSourceQueues": "name",
+    "ListGrants": "key/id",
+}
 
 
 def record(sim, deployed):
@@ -24,15 +42,36 @@ def record(sim, deployed):
             if arn := _own_arn(call, own, sim):
                 key = call.params["Item"]["id"]["S"] if call.operation == "PutItem" else ""
                 calls.add((Ask(call.caller, action, arn, key=key),))
-            elif "Bucket" in call.params:
-                calls.update((Ask(call.caller, action, arn),) for arn in _in_bucket(call))
-            elif not call.is_write and call.operation != "GetFunctionConfiguration":
-                calls.add((Ask(call.caller, action, "*"),))
             else:
-                calls.update(asks_of_write(call, sim))
+                calls.update(asks_of(call, sim))
 
     sim.before_call(hook)
     return calls
+
+
+def asks_of(call, sim):
+    action = iam_action(call.service, call.operation)
+    if "Bucket" in call.params:
+        return [(Ask(call.caller, action, arn),) for arn in _in_bucket(call)]
+    if call.is_write or call.operation == "GetFunctionConfiguration":
+        return list(asks_of_write(call, sim))
+    return [(Ask(call.caller, action, _read_in(call, sim)),)]
+
+
+def _read_in(call, sim):
+    """The ARN that IAM judges a read by. "*" is met only by a right to all, so it is never too kind."""
+    params, here = call.params, f"{call.region}:{sim.account}"
+    cluster = params.get("clusterName", params.get("name"))
+    if call.operation in _IN_A_LOG_GROUP:
+        return f"arn:aws:logs:{here}:log-group:{params['logGroupName']}:*"
+    if call.operation in _OF_A_CLUSTER and call.service == "eks":
+        parts = [f"{its_type}/{cluster}/{tail}" for key, (its_type, tail) in _PARTS.items() if key in params]
+        return f"arn:aws:eks:{here}:{next(iter(parts), f'cluster/{cluster}')}"
+    if (call.service, call.operation) == ("lambda", "GetPolicy"):
+        return f"arn:aws:lambda:{here}:function:name"
+    if tail := _OF_ONE_RESOURCE.get(call.operation):
+        return f"arn:aws:{call.service}:{f'{call.region}:' if call.service == 'ec2' else here}:{tail}"
+    return "*"
 
 
 def asks_of_write(call, sim):

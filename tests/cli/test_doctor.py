@@ -48,7 +48,11 @@ def test_a_sound_deployment_passes_and_no_denied_call_does(sim, cli, deploy, tro
     assert result.code == 0 and "checks passed" in result.out and sim.writes() == []
     made = {(c.service, c.operation) for c in sim.calls if c.caller == "product" and c.service != "sts"}
     assert len(made) > 15
-    optional = {("cloudtrail", "LookupEvents"), ("events", "TestEventPattern")}
+    optional = {
+        ("cloudtrail", "LookupEvents"),
+        ("events", "TestEventPattern"),
+        ("iam", "SimulatePrincipalPolicy"),
+    }
     for service, operation in sorted(made - optional):
         fault = sim.faults.add(service, operation, "deny")
         found = troubles()

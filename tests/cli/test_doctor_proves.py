@@ -229,9 +229,21 @@ def test_the_rights_that_the_first_release_needed_are_still_enough(sim, leak, st
     result = cli("doctor", "--json", "--probe")
 
     checks = [(one["name"], one["status"]) for one in result.report["checks"]]
-    new = {"trigger", "rights", "probe"}
+    new = {"trigger", "reads", "rights", "probe"}
     assert {one for one in checks if one[0] in new or one[1] != "ok"} == {(name, "skipped") for name in new}
     assert (result.code, sim.writes("sweep")) == (0, [])
+
+
+@pytest.mark.parametrize(
+    "action", ["cloudtrail:LookupEvents", "logs:FilterLogEvents", "eks:DescribeAddon", "kms:ListGrants"]
+)
+def test_a_read_that_only_a_leak_would_need_is_asked_about_with_no_cluster_up(sim, stack, check, action):
+    assert check("reads")[1] == "ok"
+
+    denial = json.dumps({"Statement": [{"Effect": "Deny", "Action": action, "Resource": "*"}]})
+    sim.client("iam").put_role_policy(RoleName="sweep", PolicyName="theirs", PolicyDocument=denial)
+
+    assert check("reads") == (1, "failed", f"IAM's policy simulator denies {action} to the sweep role.")
 
 
 def test_a_rule_that_lost_its_pattern_fails(sim, leak, stack, check):
@@ -255,8 +267,8 @@ def test_a_caller_denied_the_further_calls_gets_those_checks_as_skipped(sim, lea
         sim.faults.add(service, operation, "deny")
     result = cli("doctor", "--json", "--probe")
     others = {one["name"]: one["status"] for one in result.report["checks"] if one["status"] != "ok"}
-    assert others == dict.fromkeys(("trigger", "rights", "probe"), "skipped")
-    assert (result.code, result.report["healthy"]) == (0, True) and "3 skipped" in result.err
+    assert others == dict.fromkeys(("trigger", "reads", "rights", "probe"), "skipped")
+    assert (result.code, result.report["healthy"]) == (0, True) and "4 skipped" in result.err
 
 
 def test_resources_that_the_caller_cannot_read_are_skipped_and_never_counted_as_allowed(

@@ -9,7 +9,8 @@ from eks_teardown.model import CLUSTER, Power
 from eks_teardown.permissions.documents import Statement, fits_one_policy, statement
 from eks_teardown.permissions.fence import fenced, rights_of
 from eks_teardown.permissions.functions import DELETING, SCHEDULE, kinds_deleted_by, reads_of
-from eks_teardown.permissions.wildcards import with_reads_shortened
+from eks_teardown.permissions.wildcards import is_covered, with_no_limit_by_type, with_reads_shortened
+from eks_teardown.resources.eks import changes
 from eks_teardown.tags.marks import PROTECTED
 from eks_teardown.values.names import Place
 
@@ -84,8 +85,10 @@ def _to_hold(
 
 
 def read_only_statements(config: Config, place: Place) -> list[Statement]:
-    """For `scan`, `plan` and `check`, of any cluster."""
-    return [*reads_of("verify", config, place), *reads_of(SCHEDULE, config, place), _to_read_the_table(place)]
+    """For `scan`, `plan` and `check`, of any cluster in any region."""
+    reads = [*reads_of("verify", config, place), *reads_of(SCHEDULE, config, place)]
+    reads = with_no_limit_by_type([*reads, statement("Allow", changes.READS, ["*"])])
+    return [*(one for one in reads if not is_covered(one, reads)), _to_read_the_table(place)]
 
 
 def _to_read_the_table(place: Place) -> Statement:

@@ -32,17 +32,24 @@ def reads_of(function: str, config: Config, place: Place) -> list[Statement]:
         of_eks = ("eks:ListClusters", "eks:DescribeCluster", "eks:ListNodegroups", "eks:DescribeNodegroup")
         return [statement("Allow", [*of_eks, *marked_names.READS], ["*"])]
     if function in READING:
-        actions = [history.READ, *(action for kind in kinds().values() for action in kind.reads)]
-        groups = (place.arn("logs", f"log-group:{log_groups_of(one)[0]}:*") for one in config.clusters)
-        granted = opt_in_reads(config, place)
-        limited = [one for one in granted if one["Resource"] != ["*"]]
-        actions += (action for one in granted if one not in limited for action in one["Action"])
-        return [
-            statement("Allow", [*actions, *changes.READS], ["*"]),
-            statement("Allow", [sign_ins.READ], groups),
-            *limited,
-        ]
+        in_doubt = reads_in_doubt(config, place)
+        limited = [one for one in in_doubt if one["Resource"] != ["*"]]
+        actions = [action for kind in kinds().values() for action in kind.reads]
+        actions += (action for one in in_doubt if one not in limited for action in one["Action"])
+        return [statement("Allow", actions, ["*"]), *limited]
     return []
+
+
+def reads_in_doubt(config: Config, place: Place) -> list[Statement]:
+    """History, signs of life, and what each kind asks only about something that may go."""
+    groups = (place.arn("logs", f"log-group:{log_groups_of(one)[0]}:*") for one in config.clusters)
+    parts = (place.arn("eks", form.format(cluster=one)) for one in config.clusters for form in changes.ARNS)
+    return [
+        statement("Allow", [history.READ, *changes.READS_OF_ANY], ["*"]),
+        statement("Allow", changes.READS, parts),
+        statement("Allow", [sign_ins.READ], groups),
+        *opt_in_reads(config, place),
+    ]
 
 
 def writes_of(function: str, config: Config, place: Place) -> list[Statement]:
@@ -55,9 +62,8 @@ def plain_and_packed(function: str, config: Config, place: Place) -> tuple[list[
     reads, writes = reads_of(function, config, place), writes_of(function, config, place)
     if fits_one_policy(reads):
         return reads, writes
-    scoped = [one for one in reads if one["Resource"] != ["*"]]
-    plain = with_reads_shortened([one for one in reads if one not in scoped], fit=lambda _statements: False)
-    return plain, [*scoped, *writes]
+    plain, *scoped = with_reads_shortened(reads, fit=lambda _statements: False)
+    return [plain], [*scoped, *writes]
 
 
 def kinds_deleted_by(function: str, config: Config) -> list[Kind]:

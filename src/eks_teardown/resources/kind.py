@@ -52,10 +52,10 @@ class Reverse:
 
 
 def reverse(
-    *actions: str, when: Callable[[Config], bool] = lambda _config: True
+    *actions: str, on: str = "*", when: Callable[[Config], bool] = lambda _config: True
 ) -> Callable[[Callable[[Lookup, Resource], Iterable[User]]], Reverse]:
     """Like other reads, no tag limits the right: what has just gone would then answer "denied"."""
-    return lambda ask: Reverse(Grant(actions, ("*",), Fence.CODE, when=when), ask)
+    return lambda ask: Reverse(Grant(actions, (on,), Fence.CODE, when=when), ask)
 
 
 def scope_has_wildcard(config: Config) -> bool:

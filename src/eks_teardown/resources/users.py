@@ -29,15 +29,18 @@ def _can_be_kept(resource: Resource, survey: Survey) -> bool:
 
 
 def _ask_about(reader: Lookup, survey: Survey, resource: Resource) -> tuple[tuple[User, ...], str]:
-    kind, failure = kinds()[resource.kind], ""
+    kind, failure, needed = kinds()[resource.kind], "", list[str]()
     users: list[User] = []
     for question in (one for one in kind.questions if one.grant.when(reader.config)):
         try:
             with unless_gone(kind.not_found):
                 users += _confirmed(reader, survey, question.ask(reader, resource))
         except AWS_ERRORS as error:
-            failure = failure or f"it takes {' and '.join(question.grant.actions)}, and {explain(error)}"
-    return tuple(dict.fromkeys(users)), failure
+            failure = failure or explain(error)
+            needed += question.grant.actions
+    return tuple(
+        dict.fromkeys(users)
+    ), failure and f"it takes {', '.join(dict.fromkeys(needed))}, and {failure}"
 
 
 def _confirmed(reader: Lookup, survey: Survey, named: Iterable[User]) -> Iterator[User]:

@@ -39,7 +39,7 @@ def _images(reader: Lookup, snapshot: Resource) -> Iterable[User]:
     return (User(ref("ec2:image", image["ImageId"]), "is made of it") for image in images)
 
 
-@reverse("ec2:DescribeSnapshotAttribute", when=_OPTED_IN)
+@reverse("ec2:DescribeSnapshotAttribute", on="ec2:snapshot/*", when=_OPTED_IN)
 def _shares(reader: Lookup, snapshot: Resource) -> Iterable[User]:
     reply = reader.aws.call(
         "ec2", "describe_snapshot_attribute", SnapshotId=snapshot.id, Attribute="createVolumePermission"

@@ -35,7 +35,7 @@ def _functions(reader: Lookup, repository: Resource) -> Iterable[User]:
             yield User(arn, "runs its image")
 
 
-@reverse("ecr:GetRepositoryPolicy", when=_OPTED_IN)
+@reverse("ecr:GetRepositoryPolicy", on="ecr:repository/*", when=_OPTED_IN)
 def _admitted(reader: Lookup, repository: Resource) -> Iterable[User]:
     with unless_gone(["RepositoryPolicyNotFoundException"]):
         reply = reader.aws.call("ecr", "get_repository_policy", repositoryName=repository.id)

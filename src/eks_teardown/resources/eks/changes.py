@@ -14,8 +14,12 @@ READS = (
     "eks:DescribeUpdate",
     "eks:ListAddons",
     "eks:DescribeAddon",
-    "eks:ListAccessEntries",
     "eks:DescribeAccessEntry",
+)
+ARNS = ("cluster/{cluster}", *(f"{part}/{{cluster}}/*" for part in ("nodegroup", "addon", "access-entry")))
+# These also tell which roles other clusters use.
+READS_OF_ANY = (
+    "eks:ListAccessEntries",
     "eks:ListPodIdentityAssociations",
     "eks:DescribePodIdentityAssociation",
 )

@@ -10,7 +10,7 @@ from eks_teardown.aws.history import Question
 from eks_teardown.evidence import Use, use_shown_by
 from eks_teardown.model import Deletion, Resource, User, ref
 from eks_teardown.resources.ec2.template_users import naming_templates
-from eks_teardown.resources.kind import Grant, Item, Kind, TerraformType, aws_command, reverse
+from eks_teardown.resources.kind import Fence, Grant, Item, Kind, TerraformType, aws_command, reverse
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import ALIAS, KEY, key_refs
 from eks_teardown.resources.secretsmanager.secret import LIST_SECRETS, every_secret
@@ -29,7 +29,7 @@ _USES = ("Decrypt", "Encrypt", "ReEncrypt", "Generate", "Sign", "Verify", "Deriv
 _ENCRYPTED = "is encrypted with it"
 
 
-@reverse("kms:ListGrants")
+@reverse("kms:ListGrants", on="kms:key/*")
 def _grantees(reader: Lookup, key: Resource) -> Iterable[User]:
     """A service's grant names what it encrypts. Volumes and databases have no ARN there, but are listed."""
     for grant in reader.aws.items("kms", "list_grants", "Grants", KeyId=key.id):
@@ -60,13 +60,8 @@ class Key(Kind):
     terraform = (TerraformType("aws_kms_key"),)
     cloudformation = ("AWS::KMS::Key",)
     questions = (_grantees, _secrets, naming_templates)
-    reads = (
-        "kms:DescribeKey",
-        "kms:ListResourceTags",
-        "kms:ListAliases",
-        "kms:GetKeyLastUsage",
-        "tag:GetResources",
-    )
+    reads = ("kms:DescribeKey", "kms:ListResourceTags", "kms:ListAliases", "tag:GetResources")
+    opt_in_reads = (Grant(("kms:GetKeyLastUsage",), ("kms:key/*",), Fence.CODE),)
     grants = (Grant(("kms:ScheduleKeyDeletion",), ("kms:key/*",)),)
 
     def find(self, reader: Lookup) -> Iterable[Resource]:

@@ -31,7 +31,7 @@ from eks_teardown.resources.secretsmanager.secret import LIST_SECRETS, every_sec
 _ARNS = ("lambda:function:*",)
 
 
-@reverse("lambda:GetPolicy")
+@reverse("lambda:GetPolicy", on="lambda:function:*")
 def _invokers(reader: Lookup, function: Resource) -> Iterable[User]:
     return admitted_by(_policy_of(reader, function), reader, "may invoke it")
 

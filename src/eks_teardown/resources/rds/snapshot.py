@@ -16,8 +16,8 @@ _MANAGERS = {"automated": "RDS", "awsbackup": "AWS Backup"}
 _EACH_GB = "database snapshot, each GB of its storage"
 
 
-def _shares(noun: str) -> Reverse:
-    @reverse(f"rds:Describe{noun}Attributes", when=_OPTED_IN)
+def _shares(noun: str, arn_type: str) -> Reverse:
+    @reverse(f"rds:Describe{noun}Attributes", on=f"{arn_type}:*", when=_OPTED_IN)
     def ask(reader: Lookup, snapshot: Resource) -> Iterable[User]:
         by_name: dict[str, Any] = {f"{noun}Identifier": snapshot.id}
         reply = reader.aws.call("rds", xform_name(f"Describe{noun}Attributes"), **by_name)
@@ -128,7 +128,7 @@ class DbSnapshot(_Snapshot):
     not_found = ("DBSnapshotNotFound",)
     busy = ("InvalidDBSnapshotState",)
     grants = (Grant(("rds:DeleteDBSnapshot",), ("rds:snapshot:*",), when=_OPTED_IN),)
-    questions = (_shares(noun),)
+    questions = (_shares(noun, name),)
     reads = ("rds:DescribeDBSnapshots", "tag:GetResources")
 
 
@@ -141,5 +141,5 @@ class DbClusterSnapshot(_Snapshot):
     not_found = ("DBClusterSnapshotNotFoundFault",)
     busy = ("InvalidDBClusterSnapshotStateFault",)
     grants = (Grant(("rds:DeleteDBClusterSnapshot",), ("rds:cluster-snapshot:*",), when=_OPTED_IN),)
-    questions = (_shares(noun),)
+    questions = (_shares(noun, name),)
     reads = ("rds:DescribeDBClusterSnapshots", "tag:GetResources")

@@ -27,7 +27,7 @@ _TERRAFORMS_WINDOW = 30
 LIST_SECRETS = "secretsmanager:ListSecrets"
 
 
-@reverse("secretsmanager:GetResourcePolicy", when=opted_in(DataClass.SECRETS))
+@reverse("secretsmanager:GetResourcePolicy", on="secretsmanager:secret:*", when=opted_in(DataClass.SECRETS))
 def _admitted(reader: Lookup, secret: Resource) -> Iterable[User]:
     reply = reader.aws.call("secretsmanager", "get_resource_policy", SecretId=secret.arn)
     return admitted_by(reply.get("ResourcePolicy"), reader, "its policy lets in")

@@ -27,7 +27,7 @@ _SETTINGS = {
 _DEAD_LETTERS = "sends its dead letters there"
 
 
-@reverse("sqs:ListDeadLetterSourceQueues")
+@reverse("sqs:ListDeadLetterSourceQueues", on="sqs:*")
 def _failing_queues(reader: Lookup, queue: Resource) -> Iterable[User]:
     # SQS pages only if it is given a size.
     asked = {"QueueUrl": queue.facts["url"], "PaginationConfig": {"PageSize": 1000}}

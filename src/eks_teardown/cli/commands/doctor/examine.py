@@ -11,6 +11,7 @@ from eks_teardown.cli.commands.doctor import (
     keys,
     messages,
     probe,
+    reads,
     rights,
     scope,
     stack,
@@ -78,6 +79,7 @@ def _checks_of_stack(aws: Aws, config: Config, clock: Clock, with_probe: bool) -
     }
     if config.clusters:
         checks["keys"] = partial(keys.check_keys, parts, config)
+        checks["reads"] = optional(partial(reads.check_reads, parts, config))
         checks["rights"] = optional(partial(rights.check_rights, parts, config, clock))
     if with_probe:
         checks["probe"] = optional(partial(probe.check_dry_run, deployment, config, clock))

@@ -100,7 +100,7 @@ def _verdict(parts: Parts, config: Config, plan: Plan) -> Check:
         denial
         for question, arns in questions.items()
         for start in range(0, len(arns), _BATCH)
-        for denial in _denials(parts, question, arns[start : start + _BATCH])
+        for denial in denials_of(parts, question, arns[start : start + _BATCH])
     ]
     if denials:
         return _denied(sorted(denials, key=lambda one: one.by_organization), name, config)
@@ -164,7 +164,7 @@ def _actions_on(kind: str, config: Config, place: Place, arn: str) -> list[str]:
     return sorted(action for action in actions if not is_read(action))
 
 
-def _denials(parts: Parts, question: Question, arns: list[str]) -> Iterator[Denial]:
+def denials_of(parts: Parts, question: Question, arns: list[str]) -> Iterator[Denial]:
     """The simulator reads no resource, so it must be told the tags."""
     place = parts.aws.place
     context = {f"aws:ResourceTag/{key}": value for key, value in question.tags}
