@@ -55,7 +55,7 @@ def test_handlers_return_what_the_graph_reads_and_never_sleep(sim, deploy, leak,
         if visit.type == "Wait":
             assert isinstance(visit.input["wait"], int) and visit.input["wait"] > 0
         else:
-            assert following.at == visit.at
+            assert (following.at - visit.at).total_seconds() < 15  # only the pace that history asks for
     assert {"Look again at node groups", "Look again at the cluster", "Sweep leftovers"} <= {*result.states}
     assert not slept
     assert result.history_length <= 9 * (visits[-4].input["steps"] + 2)

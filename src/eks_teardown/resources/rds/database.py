@@ -73,7 +73,8 @@ class Database(Kind):
         secret = split_arn(item.get("MasterUserSecret", {}).get("SecretArn", ""))
         # RDS dates one only when it has been built, which can be after its job was killed.
         seen = reader.first_seen(ref(self.name, name), fields["unique_id"])
-        fields["created"] = fields["created"] and min(fields["created"], seen or fields["created"])
+        if seen and fields["created"] and seen < fields["created"]:
+            fields["created"] = None  # our first sight of it is all that dates it
         return self.resource(
             reader,
             name,
