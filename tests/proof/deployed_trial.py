@@ -24,7 +24,7 @@ PIPELINES = [*CONFIG["pipelines"], {"source": "codepipeline", "name": "nightly",
 TICK = 15 * 60
 LAMBDA_RETRIES = (60, 120)  # after an event's first try
 PATIENCE = timedelta(hours=14)  # the longest back-off, then max_runtime from a first sighting, then the work
-ROUNDS, TICKS_IN_A_ROUND = 3, 3  # to see an undated resource, to clear it, and to be quiet
+ROUNDS, TICKS_IN_A_ROUND = 4, 3  # together over a day, for which the schedule rests once it is blocked
 NEVER = datetime.max.replace(tzinfo=UTC)
 LONGEST = timedelta(hours=17)  # Step Functions ends an execution sooner
 

@@ -280,7 +280,7 @@ class Telling:
         # Options that the platform's VPC uses, and a peering with that VPC, are not the run's alone.
         serves_the_platform = "network" in story.shared and {"dhcp options", "peering"} & {*story.stores}
         # Outside a VPC of the run's own, `owned` alone may have been typed by anyone.
-        is_in_doubt = "network" in story.shared and "self_managed_group" in story.extras
+        is_in_doubt = "network" in (*story.shared, *story.standing) and "self_managed_group" in story.extras
         lasting = {*OBSTACLES, "newer runners", *IN_A_STACK * story.stacks} - {"database", "volume"}
         return bool(holds_a_stack or serves_the_platform or is_in_doubt or lasting & {*story.others})
 

@@ -85,6 +85,9 @@ class Lives:
     def last_sign(self, run, side):
         return max((sign.at for sign in self._seen(run, side) if not sign.log), default=None)
 
+    def has_a_person_asked(self, side):
+        return any(one.source in BY_A_PERSON for run in self.started for one in self._in_force(run, side))
+
     def was_over_at(self, moment, run, side):
         """By its silence, or by a signal that is still in force."""
         last = max([*(sign.at for sign in self.signs[run]), *(thing.made_at for thing in run.state)])

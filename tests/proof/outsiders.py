@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from tests.proof.lives import OPERATOR
+
 CLUSTER_CALLS = ("CreateCluster", "DeleteCluster")
 
 
@@ -30,7 +32,7 @@ class Outsiders:
         if thing in self.copies:
             return "" if self._knowable.history_hides(self.copies[thing]) else "foreign"
         if thing in self.standing:
-            return "" if self._no_cluster_shows() else "standing"
+            return "" if self._no_cluster_shows(side) else "standing"
         return "foreign"
 
     def user_of(self, thing, side):
@@ -45,13 +47,18 @@ class Outsiders:
         writing = (cluster.owner for cluster in self._clusters() if not cluster.gone)
         return "" if all(self._lives.is_over(run, side) for run in writing) else "a live run's"
 
-    def _no_cluster_shows(self):
-        """With none that stood on it, in EKS or in history, it reads just like a leak of its own age."""
+    def _no_cluster_shows(self, side):
+        """With none that stood on it, in EKS or in history, it reads just like a leak of its own age.
+
+        That history cannot be read excuses only what a person asked for.
+        """
         if any(not cluster.gone or cluster.gone_at >= self.began for cluster in self._clusters()):
             return False
         names = {cluster.id for cluster in self._clusters()}
         calls = (call for call in self._sim.calls if call.operation in CLUSTER_CALLS and not call.failed)
-        return all(self._knowable.history_hides(call) for call in calls if call.params["name"] in names)
+        is_asked_for = side == OPERATOR or self._lives.has_a_person_asked(side)
+        hides = self._knowable.history_hides if is_asked_for else self._knowable.history_lacks
+        return all(hides(call) for call in calls if call.params["name"] in names)
 
     def _shows_a_use(self, need, side):
         """One that came after the run was over. Until then, anyone may be the run's own tests."""

@@ -17,6 +17,8 @@ OPERATOR, SCHEDULE = (5, "ask", "operator", False), (5, "ask", "schedule", False
 SHARED = ("network",)
 DEPLOYED = {"deployed": True, "shared": SHARED, "expires": "unreadable"}
 
+OF_COMMANDS, AN_EXPIRY = {"commands": True, "busy": True}, (7 * HOUR, "reap")
+
 
 def told(*events, **world):
     return lambda: violations_in(Story(events=events, **world))
@@ -24,6 +26,14 @@ def told(*events, **world):
 
 def between_writes(event, place=0):
     return lambda: sweeps.between_writes(event, sweeps.gaps(event)[place])
+
+
+def borrowing(what):
+    return (7 * HOUR, "borrow", what), (2 * HOUR, *SCHEDULE[1:])
+
+
+def stirred(how):
+    return told((7 * HOUR, "stir", how), (10 * MINUTE, *SCHEDULE[1:]), ending="alive", busy=True)
 
 
 def _by_prefix(_real, marks, tags):
@@ -56,6 +66,7 @@ NO_PAUSE = instead_of(
     "store.table:Table.get",
     lambda real, table, key, shape: Pause() if key == PAUSE else real(table, key, shape),
 )
+NO_HISTORY = always("aws.history:records_for", ())
 NO_LEASE = always("deployed.leases:Leases.is_held", False)
 ANY_CLUSTER_IS_THE_STATES = always("policy.facts.state:is_same_cluster", True)
 
@@ -295,6 +306,61 @@ SEEN_IN_THE_SOAK = {
             marked=False,
         ),
         "a live run's",
+    ),
+    "what a cluster stood on is standing": (
+        rule("standing"),
+        told(PERSON, standing=("network", "key", "one root")),
+        "standing",
+    ),
+    "so is the role that made the cluster": (
+        rule("standing"),
+        rule("still-used"),
+        told(PERSON, standing=("ci role",)),
+        "foreign",
+    ),
+    "history tells what a cluster that has gone stood on": (
+        NO_HISTORY,
+        told(AN_EXPIRY, **OF_COMMANDS, ending="cluster gone", standing=("key",)),
+        "standing",
+    ),
+    "a role that is still used stays": (
+        rule("still-used"),
+        told(*borrowing("role"), ending="died"),
+        "in use",
+    ),
+    "so does a key": (rule("still-used"), told(*borrowing("key"), ending="died"), "in use"),
+    "copied tags prove nothing": (
+        rule("copied-tags"),
+        told(*borrowing("snapshot"), ending="died", delete_data=("databases", "snapshots")),
+        "foreign",
+    ),
+    "logs that no root made are data": (
+        always("resources.logs.unmarked:Unmarked._is_worthless", True),
+        told((HOUR, *PERSON[1:]), logs="left to EKS"),
+        "data",
+    ),
+    "a subscription keeps them, opted in or not": (
+        always("resources.logs.contents:subscribers_of", []),
+        told(PERSON, logs="months, sent on", delete_data=("logs",)),
+        "in use",
+    ),
+    "an upgrade is life": (rule("updating"), rule("upgraded"), stirred("upgrade"), "a live run's"),
+    "so is a person's change": (rule("changed"), stirred("a person's change"), "a live run's"),
+    "and a person's sign-in": (rule("signed-in"), stirred("sign-in"), "a live run's"),
+    "a scanner is no person": (
+        always("evidence:Actor.is_person", True),
+        told(ending="died", busy=True, deployed=True),
+        "a leak lives on",
+    ),
+    "a bot's tags are no change": (
+        always("policy.rules.signs:_counts", True),
+        told(**OF_COMMANDS, ending="died"),
+        "no recovery",
+    ),
+    "a cluster's use of its own key is nobody else's": (
+        always("policy.facts.use:_is_its_own", False),
+        told(**OF_COMMANDS, ending="died"),
+        "a needless alarm",
     ),
 }
 # These concern what the oracle's worlds lack. For each: what takes it out, and a test that must then fail.

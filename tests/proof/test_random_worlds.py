@@ -24,9 +24,9 @@ SORTS = {
     "check-and-reap": (stories.stories_of_check_and_reap, 2, 8, 12),
     "two-clusters": (stories.stories_of_two_clusters, 2, 4, 12),
     "one-answer": (stories.stories_of_one_answer, 2, 8, 12),
-    "lasting": (stories.lasting_stories, 0, 6, 12),
+    "lasting": (stories.lasting_stories, 3, 6, 12),
     "lasting-deployed": (stories.lasting_deployed_stories, 0, 4, 10),
-    "lasting-commands": (stories.lasting_stories_of_commands, 0, 8, 10),
+    "lasting-commands": (stories.lasting_stories_of_commands, 2, 8, 10),
     **{name: (strategy, 0, 1, 3) for name, strategy in stories.stories_with_dealt_stores.items()},
 }
 SOAK = [

@@ -173,7 +173,7 @@ class Trial(ExitStack):
         self.undelivered = times
 
     def spoil_history(self, how):
-        """For good, as nothing that was promised may wait for it."""
+        """A denial or an outage outlasts `calm`, as nothing that was promised may wait for history."""
         self._history = how
         if how != "answers":
             strikes = cycle([True] * 12 + [False] * 3 if how == "flaky" else [True])
@@ -206,7 +206,7 @@ class Trial(ExitStack):
 
     def calm(self):
         self.sim.faults.clear()
-        self.spoil_history(self._history)
+        self.spoil_history("answers" if self._history == "flaky" else self._history)
         self.undelivered = 0
         # A deleted cluster that shows once more is a stale read too.
         for thing in self.sim.cloud.region(REGION).departed.values():
