@@ -237,3 +237,14 @@ def test_history_ties_a_roots_second_vpc_to_its_cluster_where_no_run_tag_does(si
     either_way.clear()
 
     assert [vpc["VpcId"] for vpc in ec2.describe_vpcs()["Vpcs"] if not vpc["IsDefault"]] == [tonights]
+
+
+def test_a_runs_zone_is_seen_although_regions_omits_the_one_that_lists_it(sim, cli):
+    run = worlds.nightly(sim, region="eu-west-1", nodegroups=False)
+    worlds.hosted_zone(run)
+    sim.clock.sleep(3600)
+    Path("teardown.toml").write_text('regions = ["eu-west-1"]\n')
+
+    result = cli("plan", NAME, "--region", "eu-west-1", "--json")
+
+    assert "route53:hostedzone" in {row["kind"] for row in result.report["resources"]}

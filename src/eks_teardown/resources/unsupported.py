@@ -94,7 +94,7 @@ class OtherMarked(Kind):
 def global_hints(reader: Lookup, *, needed: bool = False) -> dict[str, Tags]:
     """What has no region, such as a hosted zone, is listed in one region only. That may be closed to us."""
     home, regions = HOME_REGIONS.get(reader.aws.place.partition), reader.config.regions
-    if not home or (regions and home not in regions):
+    if not home:
         return {}
     try:
         return {arn: tags for arn, tags in reader.hints(home).items() if arn.split(":")[2] in _GLOBAL}
@@ -102,7 +102,8 @@ def global_hints(reader: Lookup, *, needed: bool = False) -> dict[str, Tags]:
         if needed and not is_denied(error):
             raise
         note = f"Did not check {home} for hosted zones and distributions: {explain(error)}"
-        if note not in reader.unasked:
+        is_known_to_be_closed = regions and home not in regions and is_denied(error)
+        if not (is_known_to_be_closed or note in reader.unasked):
             reader.unasked.append(note)
         return {}
 
