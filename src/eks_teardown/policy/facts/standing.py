@@ -148,11 +148,7 @@ class StandingRoots:
         if any(is_role_of(one.creator, resource) for one in self._clusters[:1] if one.creator):
             return "" if resource.in_stack else "it created the cluster, so it may be the pipeline's own role"
         if not self._clusters:
-            return (
-                f"it is old, and may be what each run builds on{lack}"
-                if gap and self._is_old(resource)
-                else ""
-            )
+            return f"it is old, and may be what each run builds on{lack}" if self._is_old(resource) else ""
         if self._born(resource) or resource.claim or self._replaced_another(resource):
             return ""
         footing = self._graph.seen(found.keys() & {resource.vpc})
