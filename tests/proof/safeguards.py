@@ -313,7 +313,7 @@ SEEN_IN_THE_SOAK = {
         "standing",
     ),
     "so is the role that made the cluster": (
-        rule("standing"),
+        always("policy.facts.standing:StandingRoots.findings", {}),
         rule("still-used"),
         told(PERSON, standing=("ci role",)),
         "foreign",

@@ -51,7 +51,7 @@ class Year:
         self.account, self.sim, self.random = account, account.sim, random.Random(seed)
         self.played, self.pages, self.runs = Counter(), [], []
         self.lost, self.failed_by_us, self.false_alarms = [], [], []
-        self._night, self._only_a_person_can = "", None
+        self._night, self._only_a_person_can, self._cannot_date_groups = "", None, False
         account.on_alarm = self._page
 
     def draw(self, nights):
@@ -69,6 +69,7 @@ class Year:
             self._play(str(number), ending)
             self.account.wait((tomorrow - self.sim.clock.now()).total_seconds())
             self.sim.faults.clear()
+            self._cannot_date_groups = False
             self.account.forget()
             self.runs = [run for run in self.runs if run.left()]
         self.account.wait(2 * DAY)
@@ -97,7 +98,8 @@ class Year:
         run.number = number
         run.state.append(run.nodegroup(run.add_nodegroup("workers")))
         self._lasting.follow(run)
-        worlds.container_insights(run)
+        if self._lasting.logs:
+            worlds.container_insights(run)
         routine.at_the_cluster(run)
         self.played[ending.__name__] += 1
         self._test(run, _TESTS)
@@ -111,6 +113,8 @@ class Year:
 
     def _page(self, alarm):
         last = self.account.reports[-1] if self.account.reports else None
+        if self._cannot_date_groups and last and last.outcome == "blocked":
+            return
         self.pages.append(alarm)
         if self._only_a_person_can and last and last.outcome == "blocked" and last.next_command:
             self.account.later(_TO_ANSWER_A_PAGE, self._mend)
@@ -220,6 +224,8 @@ class Year:
             self._test(run, 0.75 * HOUR)
 
     def history_is_down_all_day(self, run):
+        """In a standing network, only history tells the run's security groups from that network's."""
+        self._cannot_date_groups = "vpc" in self._options
         self.sim.faults.add("cloudtrail", "LookupEvents", self.random.choice(("deny", "error500")))
         self.failed_nodegroup(run)
 
