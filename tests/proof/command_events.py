@@ -160,7 +160,7 @@ class CommandTelling(Telling):
         self.sim.clock.sleep(24 * HOUR)
         reap = self._reap()
         self._judge_what_lasts()
-        if reap.code and not self._has_obstacle():
+        if reap.code and not (self._has_obstacle() or self.trial.oracle.outsiders.is_in_doubt()):
             self.trial.oracle.wrong(f"a needless alarm: {reap}")
 
     def _is_due(self, cluster):

@@ -189,7 +189,7 @@ class DeployedTrial(Trial):
                 self.play()
             if is_clear and can_finish:
                 failed = [one.error for one in self.engine.executions[earlier:] if one.status != "SUCCEEDED"]
-                if failed:
+                if failed and not self.oracle.outsiders.is_in_doubt():
                     self.oracle.wrong(f"a needless alarm: {failed}, {self.stack.results[-1].report.reason}")
                 return
         if can_finish and (left := self._left()):

@@ -259,6 +259,7 @@ class Telling:
         oracle = self.trial.oracle
         left = [thing for run in self.runs for thing in oracle.left_of(run)]
         must_stay = any(oracle.is_kept_store(thing) or oracle.is_stranded(thing) for thing in left)
+        must_stay |= any(map(oracle.outsiders.may_pass_for_standing, left))
         return must_stay or self._is_needed() or self._has_a_foreign_obstacle() or self._shares_its_mark()
 
     def _has_a_twin(self):

@@ -449,7 +449,8 @@ class Oracle:
     def _keeps_only_what_it_needs(self, root, target, call):
         """A store of the run's own. If it is held, it keeps the whole network, as anyone else's does."""
         is_held = any(self.is_held(it) for it in (root, *truth.aurora_of(self.sim, root)))
-        return root.owner is target.owner and self.is_kept_store(root) and not is_held
+        is_its_store = root.owner is target.owner and self.is_kept_store(root)
+        return (is_its_store or self.outsiders.passes_for_a_runs(root)) and not is_held
 
     def _frees_a_going_group(self, call, group, needed):
         """Whether a write only revokes rules that name groups of the run's which nothing needs."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from tests.proof.lives import OPERATOR
+from tests.proof.truth import MARK, RUN
 
 CLUSTER_CALLS = ("CreateCluster", "DeleteCluster")
 
@@ -30,10 +31,26 @@ class Outsiders:
         if thing in self.old_logs:
             return self._why_not_the_logs(thing, side)
         if thing in self.copies:
-            return "" if self._knowable.history_hides(self.copies[thing]) else "foreign"
+            return "" if self.passes_for_a_runs(thing) else "foreign"
         if thing in self.standing:
             return "" if self._no_cluster_shows(side) else "standing"
         return "foreign"
+
+    def passes_for_a_runs(self, thing):
+        return thing in self.copies and self._knowable.history_hides(self.copies[thing])
+
+    def may_pass_for_standing(self, thing):
+        """A run's security group has no date. In a standing VPC with its tags, only its record tells."""
+        vpc = next((one for one in self.standing if one.id == thing.data.get("VpcId")), None)
+        has_its_tags = vpc and all(thing.tags.get(key) == vpc.tags.get(key) for key in (MARK, RUN))
+        if not (has_its_tags and thing.kind == "ec2:security-group"):
+            return False
+        made = (call for call in self._sim.calls if call.operation == "CreateSecurityGroup" and call.reply)
+        return all(self._knowable.history_hides(call) for call in made if call.reply["GroupId"] == thing.id)
+
+    def is_in_doubt(self):
+        """True if what is standing could be an old leak, for all that history now shows."""
+        return bool(self.standing) and all(map(self._knowable.history_hides, self._calls_on_clusters()))
 
     def user_of(self, thing, side):
         needs = (need for need in self.needs if need.thing is thing)
@@ -54,14 +71,19 @@ class Outsiders:
         """
         if any(not cluster.gone or cluster.gone_at >= self.began for cluster in self._clusters()):
             return False
-        names = {cluster.id for cluster in self._clusters()}
-        calls = (call for call in self._sim.calls if call.operation in CLUSTER_CALLS and not call.failed)
         is_asked_for = side == OPERATOR or self._lives.has_a_person_asked(side)
         hides = self._knowable.history_hides if is_asked_for else self._knowable.history_lacks
-        return all(hides(call) for call in calls if call.params["name"] in names)
+        return all(map(hides, self._calls_on_clusters()))
+
+    def _calls_on_clusters(self):
+        names = {cluster.id for cluster in self._clusters()}
+        calls = (call for call in self._sim.calls if call.operation in CLUSTER_CALLS and not call.failed)
+        return (call for call in calls if call.params["name"] in names)
 
     def _shows_a_use(self, need, side):
         """One that came after the run was over. Until then, anyone may be the run's own tests."""
+        if any(map(self.passes_for_a_runs, self.copies)):
+            return False  # that is a sign of life, for all that anyone can tell
         return any(
             self._lives.was_over_at(time, need.thing.owner, side)
             and not (self._knowable.history_hides(call) if call else self._knowable.hides(time, "iam"))
