@@ -231,6 +231,7 @@ class Oracle:
             thing
             for thing in self._made_by(run)
             if not (self._is_lost_log_group(thing) or self._serves_a_later_run(thing, over))
+            and not truth.waits_for_backups(self.sim, thing)
             and not (self._could_be_a_twins(thing) or self._holds_logs(thing, LAST_LINES))
         ]
 
@@ -333,7 +334,8 @@ class Oracle:
             return "saved by prevent_destroy"
         if truth.data_class(thing) not in (None, *self.delete_data) and not self._seems_empty(thing):
             return "data"
-        if self._holds_logs(thing, LAST_MINUTES):
+        takes_backups = self.sides[call.caller] == DEPLOYED and truth.takes_backups(call, thing)
+        if takes_backups or self._holds_logs(thing, LAST_MINUTES):
             return "data"
         cluster = self.cluster_of(run)
         guards = truth.with_its_parts(thing) + ([cluster] if cluster and not cluster.gone else [])

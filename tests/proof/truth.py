@@ -245,6 +245,24 @@ def goes_with_another(thing):
     return is_a_disk or thing.data.get("SnapshotType") == "automated"
 
 
+def takes_backups(call, database):
+    """Unless told otherwise, RDS deletes a database's automated backups with it."""
+    has_some = database.kind in DATABASES and any(map(exists, database.memory.get("backups", ())))
+    is_deleted = call.operation in ("DeleteDBInstance", "DeleteDBCluster")
+    return has_some and is_deleted and call.params.get("DeleteAutomatedBackups", True)
+
+
+def waits_for_backups(sim, thing):
+    """True of an automated backup that has outlived its database, and of its key. They expire together."""
+    if not thing.kind.startswith(("rds:", "kms:key")):
+        return False
+    databases = (
+        one for made in sim.cloud.made.values() for one in made if one.kind in DATABASES and one.gone
+    )
+    backups = (backup for one in databases for backup in one.memory.get("backups", ()) if exists(backup))
+    return any(backup is thing or backup.data.get("KmsKeyId") == thing.arn for backup in backups)
+
+
 def log_groups_of(database):
     folder = "instance" if database.kind == "rds:db" else "cluster"
     types = database.data.get("EnabledCloudwatchLogsExports", ()) if database.kind in DATABASES else ()

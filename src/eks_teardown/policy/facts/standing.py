@@ -47,6 +47,7 @@ class StandingRoots:
             r: why for r, one in self._marked.items() if r not in found and (why := self._doubt(one, found))
         }
         found |= {r: Finding(Standing.UNSURE, why, is_a_doubt=True) for r, why in doubts.items()}
+        self._runs |= {self._case.run_of(self._marked[reference]) for reference in doubts}
         self._spread(found, list(doubts))
         return found
 
