@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 HISTORY_LATENESS = timedelta(minutes=15)  # AWS says about five, and promises nothing
+ONE_APPLY = timedelta(hours=1)
 SIGN_IN_LASTS = timedelta(hours=1)
 _SAME_MOMENT = timedelta(seconds=2)
 
@@ -68,7 +69,7 @@ class Event:
     service: str
     actor: Actor
     about: tuple[str, ...] = ()  # the names, ids and ARNs that the call mentions
-    made: str = ""  # the id that AWS gave to what it created
+    made: str = ""  # the id of what it created
     tags: Mapping[str, str] = field(default_factory=dict)  # that it gave. Only our own keep their values
     error: str = ""
     cluster: ClusterRecord | None = None
@@ -142,6 +143,7 @@ class Evidence:
     used: Mapping[str, Use] = field(default_factory=dict)
     use_unread: Mapping[str, str] = field(default_factory=dict)  # why its last use could not be read
     activity: Activity | None = None  # read only if the cluster would otherwise go with nobody asking
+    unrecorded: tuple[str, ...] = ()  # undated, and history shows no recent call that created it
     gap: str = ""  # why history could not answer all that it was asked
 
     def creator_of(self, created: datetime | None) -> Actor | None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
+from functools import reduce
+from operator import getitem
 from typing import Any
 from urllib.parse import unquote
 
@@ -20,7 +22,25 @@ _NAMING = (
     "targetDBInstanceIdentifier",
     "dBClusterIdentifier",
 )
-_NEW_IDS = {"CreateSecurityGroup": "groupId", "AllocateAddress": "allocationId"}
+# Where a record has the id of what it made: in the response, or else in the request.
+_NEW_IDS: dict[str, tuple[str | int, ...]] = {
+    "AllocateAddress": ("allocationId",),
+    "CreateCacheParameterGroup": ("cacheParameterGroupName",),
+    "CreateCacheSubnetGroup": ("cacheSubnetGroupName",),
+    "CreateDBClusterParameterGroup": ("dBClusterParameterGroupName",),
+    "CreateDBParameterGroup": ("dBParameterGroupName",),
+    "CreateDBSubnetGroup": ("dBSubnetGroupName",),
+    "CreateFunction20150331": ("functionName",),
+    "CreateKey": ("keyMetadata", "keyId"),
+    "CreateLogGroup": ("logGroupName",),
+    "CreatePolicy": ("policy", "arn"),
+    "CreateQueue": ("queueName",),
+    "CreateRole": ("roleName",),
+    "CreateSecurityGroup": ("groupId",),
+    "PutRule": ("ruleArn",),
+    "RequestCertificate": ("certificateArn",),
+    "RunInstances": ("instancesSet", "items", 0, "instanceId"),
+}
 _LONGEST = 2048  # an ARN
 
 
@@ -55,7 +75,7 @@ def _event(record: Json, our_tags: Collection[str]) -> Event:
         service=service,
         actor=_actor(record),
         about=_texts(*named),
-        made=_new_id(name, response) if service == "ec2" else "",
+        made=_new_id(name, service, {**request, **response}),
         tags={_text(key): _text(value) if key in our_tags else "" for key, value in tags.items()},
         error=_text(record.get("errorCode")),
         cluster=_cluster(cluster) if cluster else None,
@@ -77,13 +97,16 @@ def _actor(record: Json) -> Actor:
     )
 
 
-def _new_id(operation: str, response: Json) -> str:
+def _new_id(operation: str, service: str, body: Any) -> str:
     """CreateVpc answers with `vpc.vpcId`, and most of EC2's creates likewise."""
-    if operation in _NEW_IDS:
-        return _text(response.get(_NEW_IDS[operation]))
     noun = operation.removeprefix("Create")
     key = noun[:1].lower() + noun[1:]
-    return _text((response.get(key) or {}).get(f"{key}Id")) if noun != operation else ""
+    usual = (key, f"{key}Id") if service == "ec2" and noun != operation else ()
+    try:
+        found = _text(reduce(getitem, _NEW_IDS.get(operation, usual), body))
+    except (LookupError, TypeError):
+        return ""
+    return found.partition("/")[2] if service in ("events", "acm") else found
 
 
 def _tags_in(body: Json) -> Json:

@@ -7,15 +7,17 @@ from datetime import datetime, timedelta
 from eks_teardown.aws.calls import AWS_ERRORS, explain, unless_gone
 from eks_teardown.aws.events import actor_named
 from eks_teardown.aws.history import Question
-from eks_teardown.evidence import ClusterRecord, Event, Evidence, KnownCluster, Use
+from eks_teardown.evidence import ONE_APPLY, ClusterRecord, Event, Evidence, KnownCluster, Use
 from eks_teardown.model import Ref, Resource, ref
 from eks_teardown.resources import names
+from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.kind import name_in, ref_if, refs
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.registry import kinds
 
 _MOST_CLUSTERS = 10
 _A_MOMENT = timedelta(minutes=1)
+_REMEMBERED = timedelta(days=90)
 _LOOK_BACK = timedelta(days=7)  # before the last cluster, for what a killed apply made
 
 
@@ -29,12 +31,16 @@ def evidence_on(reader: Lookup, resources: Collection[Resource]) -> Evidence:
     own = reader.own_cluster
     dates = [one.created for one in clusters] + ([own.created] if own and own.created else [])
     made, mentioned = dict(_copies(reader, declared)), dict[Ref, Event]()
-    if dates:
-        before = max(dates) - reader.config.max_runtime_of(reader.cluster)
-        made_in_networks, mentioned = _ages(reader, declared, clusters, before)
-        made |= made_in_networks
+    unrecorded: tuple[Ref, ...] = ()
+    if dates or any(one.created and one.created < reader.now - _LOOK_BACK for one in declared):
+        before = max(dates, default=reader.record.started) - reader.config.max_runtime_of(reader.cluster)
+        of_undated, mentioned, unrecorded = _ages(reader, declared, clusters, before)
+        made |= of_undated
     used, use_unread = _last_uses(reader, declared)
-    return Evidence(caller, clusters, made, mentioned, used, use_unread, gap=reader.history_gap)
+    if any(one.creator for one in clusters):
+        made |= _makers(reader, declared, max(dates))
+    gap = reader.history_gap
+    return Evidence(caller, clusters, made, mentioned, used, use_unread, unrecorded=unrecorded, gap=gap)
 
 
 def _clusters(reader: Lookup) -> tuple[KnownCluster, ...]:
@@ -76,12 +82,23 @@ def _copies(reader: Lookup, declared: Collection[Resource]) -> Iterator[tuple[Re
                 yield resource.ref, made
 
 
+def _makers(reader: Lookup, declared: Collection[Resource], last: datetime) -> Iterator[tuple[Ref, Event]]:
+    """Who made what is dated, and did not come with the last cluster."""
+    for one in (one for one in declared if one.kind in kinds() and not (one.data_class or one.controlled)):
+        if one.created and abs(one.created - last) > ONE_APPLY and reader.now - one.created < _REMEMBERED:
+            region = HOME_REGIONS.get(reader.aws.place.partition) if one.is_global else None
+            span = (one.created - _A_MOMENT, one.created + _A_MOMENT)
+            for operation in kinds()[one.kind].created_by:
+                question = Question("EventName", operation, "", *span, 1, region, made=(one.id,))
+                yield from ((one.ref, event) for event in reader.recall(question))
+
+
 def _ages(
     reader: Lookup, declared: Collection[Resource], clusters: Collection[KnownCluster], before: datetime
-) -> tuple[dict[Ref, Event], dict[Ref, Event]]:
-    """EC2 dates little of a network. Returns what created each piece, or else a call that shows it is old."""
+) -> tuple[dict[Ref, Event], dict[Ref, Event], tuple[Ref, ...]]:
+    """Of what AWS does not date, returns the creates, calls that show old age, and what has no create."""
     undated = [one for one in declared if not (one.created or one.controlled or one.data_class)]
-    undated = [one for one in undated if one.kind in kinds()]
+    undated = [one for one in undated if one.kind in kinds() and kinds()[one.kind].created_by]
     ran_in = {one.vpc for one in clusters} | {own.vpc for own in filter(None, [reader.own_cluster])}
     long_ago = {one.vpc for one in clusters if one.created < before}
     vpcs = [one for one in undated if one.ref in ran_in]
@@ -92,15 +109,19 @@ def _ages(
         one.kind == names.VPC and one not in vpcs and not reader.marks.run_of(one.tags) for one in undated
     )
     if not (vpcs and (is_old or is_untied or mentioned or any(vpc.ref in long_ago for vpc in vpcs))):
-        return {}, mentioned
+        own = {vpc.ref for vpc in vpcs}
+        undated = [one for one in undated if not (one.vpc in own or (one.fixture and one.vpc))]
+        undated = [one for one in undated if is_old or not one.used_by]
     made: dict[Ref, Event] = {}
     for kind in sorted({one.kind for one in undated}):
         ids = tuple(sorted(one.id for one in undated if one.kind == kind))
         for operation in kinds()[kind].created_by:
             question = Question("EventName", operation, since=before - _LOOK_BACK, most=len(ids), made=ids)
             made |= {ref(kind, event.made): event for event in reader.recall(question)}
-    groups = [one for one in undated if one.holds_name_in_vpc and one.ref not in made]
-    return made, mentioned | _mentions(reader, groups, before)
+    rest = [one for one in undated if one.ref not in made and one.kind != names.VPC]
+    by_id = [one for one in rest if one.holds_name_in_vpc or one.kind == names.ADDRESS]
+    loose = tuple(one.ref for one in rest if not (one.holds_name_in_vpc or (one.fixture and one.vpc)))
+    return made, mentioned | _mentions(reader, by_id, before), loose
 
 
 def _mentions(reader: Lookup, resources: Collection[Resource], before: datetime) -> dict[Ref, Event]:

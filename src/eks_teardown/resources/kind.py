@@ -127,7 +127,7 @@ class Kind:
     terraform: ClassVar[tuple[TerraformType, ...]] = ()
     cloudformation: ClassVar[tuple[str, ...]] = ()
     claims: ClassVar[tuple[ClaimTag, ...]] = ()
-    created_by: ClassVar[tuple[str, ...]] = ()  # in history, if it has no date or may have copied tags
+    created_by: ClassVar[tuple[str, ...]] = ()  # as history names the calls
     interface_description: ClassVar[str] = ""  # a pattern for its network interfaces; a group is its id
 
     # What it holds.

@@ -6,10 +6,12 @@ A few resources show by their age or use that they are standing. The rest of the
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 
+from eks_teardown.evidence import ONE_APPLY
 from eks_teardown.model import Deletion, Ref, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.clusters import known_clusters, was_at_work
 from eks_teardown.policy.facts.graph import Graph, closure
+from eks_teardown.policy.facts.makers import made_by_another, may_be_of_an_older_root
 from eks_teardown.policy.facts.use import (
     is_role_of,
     is_the_caller,
@@ -21,7 +23,6 @@ from eks_teardown.policy.finding import Finding, Standing
 from eks_teardown.values.times import format_duration, format_time
 
 _LONG = timedelta(days=7)  # for a leak, where no cluster shows that nights have gone by
-_ONE_APPLY = timedelta(hours=1)
 
 
 class StandingRoots:
@@ -57,6 +58,9 @@ class StandingRoots:
         known = self._remembered.get(resource.ref)
         if known and known.created == resource.created:
             return known.standing
+        made = made_by_another(resource, self._clusters, self._case)
+        if made and made.actor.is_person:
+            return f"{made.actor} made it at {format_time(made.time)}, and created no cluster of this name"
         return self._older_than_a_cluster(resource) or self._in_use_for_long(resource)
 
     def _older_than_a_cluster(self, resource: Resource) -> str:
@@ -94,19 +98,20 @@ class StandingRoots:
             return None
         if born is None:
             is_no_runs = self._clusters and all(cluster.run != run for cluster in self._clusters)
-            return seeds[0] if is_no_runs else None
+            is_older = may_be_of_an_older_root(resource, self._clusters, self._case, self._graph)
+            return seeds[0] if is_no_runs or (is_older and not self._history_may_lack()) else None
         if not self._came_with_a_cluster(born):
             passed_by = self._clusters[0].created if self._clusters else self._case.now - _LONG
-            if born < passed_by:
+            if born < passed_by or made_by_another(resource, self._clusters, self._case):
                 return seeds[0]
         return self._born_with(born, seeds)
 
     def _born_with(self, born: datetime, seeds: Iterable[Resource]) -> Resource | None:
         """Returns the seed that came just before or after it, unless a cluster came closer still."""
-        reach = min([_ONE_APPLY, *(abs(cluster.created - born) for cluster in self._clusters)])
+        reach = min([ONE_APPLY, *(abs(cluster.created - born) for cluster in self._clusters)])
         last = self._clusters[0].created if self._clusters else self._case.now
         dated = ((seed, seed.created) for seed in seeds if seed.created)
-        return next((seed for seed, at in dated if abs(at - born) < reach and last - at > _ONE_APPLY), None)
+        return next((seed for seed, at in dated if abs(at - born) < reach and last - at > ONE_APPLY), None)
 
     def _spread(self, found: dict[Ref, Finding], starts: Iterable[Ref]) -> None:
         for start in self._graph.seen(starts):
@@ -148,6 +153,9 @@ class StandingRoots:
         lack = f", as history could not be read ({gap})" if gap else ""
         if any(is_role_of(one.creator, resource) for one in self._clusters[:1] if one.creator):
             return "" if resource.in_stack else "it created the cluster, so it may be the pipeline's own role"
+        seed = next((one for one in self._seeds if case.run_of(one) == case.run_of(resource)), None)
+        if seed and may_be_of_an_older_root(resource, self._clusters, case, self._graph):
+            return f"it may be standing, as the {seed} is: nothing shows its age{lack}"
         if not self._clusters:
             return f"it is old, and may be what each run builds on{lack}" if self._is_old(resource) else ""
         if self._born(resource) or resource.claim or self._replaced_another(resource):
@@ -160,6 +168,11 @@ class StandingRoots:
         beside = next((one for one in footing if case.run_of(one) == case.run_of(resource)), None)
         return f"it may be standing, as the {beside} is: nothing shows its age{lack}" if beside else ""
 
+    def _history_may_lack(self) -> bool:
+        """It failed, or may have yet to show the last apply."""
+        is_fresh = any(self._case.now - cluster.created < ONE_APPLY for cluster in self._clusters)
+        return is_fresh or bool(self._evidence.gap)
+
     def _is_old(self, resource: Resource) -> bool:
         """True of a VPC or key that has long outlasted the rest of its run. A person may still clear it."""
         is_footing = resource.ref == resource.vpc or resource.deletion is Deletion.SCHEDULED
@@ -167,7 +180,7 @@ class StandingRoots:
         if not since or self._case.now - since < _LONG:
             return False
         roles = (one.created for one in self._marked.values() if one.is_for_a_cluster and one.created)
-        came_with_a_run = any(abs(created - since) < _ONE_APPLY for created in roles)
+        came_with_a_run = any(abs(created - since) < ONE_APPLY for created in roles)
         return not (came_with_a_run or any(trigger.by_a_person for trigger in self._case.record.triggers))
 
     def _is_the_last_runs(self, resource: Resource) -> bool:

@@ -12,6 +12,7 @@ class Certificate(Indexed):
     label = "certificate"
     terraform = (TerraformType("aws_acm_certificate", "arn"),)
     cloudformation = ("AWS::CertificateManager::Certificate",)
+    created_by = ("RequestCertificate",)
     not_found = ("ResourceNotFoundException",)
     reads = ("acm:DescribeCertificate", "acm:ListTagsForCertificate", "tag:GetResources")
     grants = (Grant(("acm:DeleteCertificate",), ("acm:certificate/*",)),)

@@ -41,6 +41,7 @@ class Instance(Ec2Kind):
     prices = {_EACH_VCPU: 0.0208}
     terraform = (TerraformType("aws_instance"),)
     cloudformation = ("AWS::EC2::Instance",)
+    created_by = ("RunInstances",)
     claims = (claims.COMPUTE, claims.NODEGROUP_OF, claims.OWNED)
     id_prefix = "i"
     listing = _InReservations("describe_instances", "Reservations", "InstanceId", params=WITH_MANAGED)

@@ -21,6 +21,7 @@ class CacheSubnetGroup(_Group):
     noun, id_field = "CacheSubnetGroup", "CacheSubnetGroupName"
     terraform = (TerraformType("aws_elasticache_subnet_group", plan_name="name"),)
     cloudformation = ("AWS::ElastiCache::SubnetGroup",)
+    created_by = ("CreateCacheSubnetGroup",)
     busy = ("CacheSubnetGroupInUse",)
     not_found = ("CacheSubnetGroupNotFoundFault",)
     reads = ("elasticache:DescribeCacheSubnetGroups", *base.TAG_READS)
@@ -43,6 +44,7 @@ class CacheParameterGroup(_Group):
     noun, id_field = "CacheParameterGroup", "CacheParameterGroupName"
     terraform = (TerraformType("aws_elasticache_parameter_group", plan_name="name"),)
     cloudformation = ("AWS::ElastiCache::ParameterGroup",)
+    created_by = ("CreateCacheParameterGroup",)
     busy = ("InvalidCacheParameterGroupState",)
     not_found = ("CacheParameterGroupNotFound",)
     reads = ("elasticache:DescribeCacheParameterGroups", *base.TAG_READS)

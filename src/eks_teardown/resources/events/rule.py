@@ -32,6 +32,7 @@ class Rule(Indexed):
     proof = "the mark, unless a later run may have overwritten it"
     terraform = (TerraformType("aws_cloudwatch_event_rule", "arn", plan_name="name", plan_scope=_ON_BUS),)
     cloudformation = ("AWS::Events::Rule",)
+    created_by = ("PutRule",)
     takeover = Takeover.OVERWRITES
     not_found = ("ResourceNotFoundException",)
     reads = (

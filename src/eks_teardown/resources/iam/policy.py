@@ -18,6 +18,7 @@ class Policy(IamKind):
         TerraformType("aws_iam_role_policy_attachment", None, attributes=("role", "policy_arn")),
     )
     cloudformation = ("AWS::IAM::ManagedPolicy",)
+    created_by = ("CreatePolicy",)
     stack_actions = ("iam:DeletePolicy", "iam:DeletePolicyVersion")
     reads = ("iam:ListPolicies", "iam:GetPolicy", "iam:ListEntitiesForPolicy", "iam:ListPolicyVersions")
     grants = (Grant(("iam:DeletePolicy", "iam:DeletePolicyVersion"), ("iam:policy/*",)),)

@@ -31,6 +31,7 @@ class Role(IamKind):
         TerraformType("aws_iam_role", unique_id="unique_id", attributes=("create_date",), plan_name="name"),
     )
     cloudformation = ("AWS::IAM::Role",)
+    created_by = ("CreateRole",)
     stack_actions = ("iam:DeleteRole", "iam:DeleteRolePolicy", "iam:DetachRolePolicy")
     may_use = (POLICY, OIDC_PROVIDER)
     questions = (_functions,)

@@ -59,6 +59,7 @@ class Key(Kind):
     prices = {_KEY: 0.0014}
     terraform = (TerraformType("aws_kms_key"),)
     cloudformation = ("AWS::KMS::Key",)
+    created_by = ("CreateKey",)
     questions = (_grantees, _secrets, naming_templates)
     reads = ("kms:DescribeKey", "kms:ListResourceTags", "kms:ListAliases", "tag:GetResources")
     opt_in_reads = (Grant(("kms:GetKeyLastUsage",), ("kms:key/*",), Fence.CODE),)

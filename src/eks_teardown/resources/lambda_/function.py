@@ -50,6 +50,7 @@ class Function(Indexed):
     label = "function"
     terraform = (TerraformType("aws_lambda_function", "arn", plan_name="function_name"),)
     cloudformation = ("AWS::Lambda::Function",)
+    created_by = ("CreateFunction20150331",)
     unique = Unique.ID
     log_prefix = "/aws/lambda/{id}"
     beside_cluster = True  # so that Lambda lets go of its interfaces meanwhile

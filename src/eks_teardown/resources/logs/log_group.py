@@ -48,6 +48,7 @@ class LogGroup(Kind):
     not_found = ("ResourceNotFoundException",)
     terraform = (TerraformType("aws_cloudwatch_log_group", plan_name="name"),)
     cloudformation = ("AWS::Logs::LogGroup",)
+    created_by = ("CreateLogGroup",)
     may_use = (KEY,)
     reads = ("logs:DescribeLogGroups", "logs:ListTagsForResource", "tag:GetResources")
     # An ARN for each name in scope would not fit IAM's size limits. Neither read shows an event.

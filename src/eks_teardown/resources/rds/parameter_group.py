@@ -62,6 +62,7 @@ class DbParameterGroup(_ParameterGroup):
     user = names.DB_INSTANCE
     terraform = (TerraformType("aws_db_parameter_group", plan_name="name"),)
     cloudformation = ("AWS::RDS::DBParameterGroup",)
+    created_by = ("CreateDBParameterGroup",)
     reads = ("rds:DescribeDBParameterGroups", "rds:ListTagsForResource", "tag:GetResources")
     grants = (Grant(("rds:DeleteDBParameterGroup",), ("rds:pg:*",)),)
     stack_actions = grants[0].actions
@@ -74,6 +75,7 @@ class DbClusterParameterGroup(_ParameterGroup):
     user = names.DB_CLUSTER
     terraform = (TerraformType("aws_rds_cluster_parameter_group", plan_name="name"),)
     cloudformation = ("AWS::RDS::DBClusterParameterGroup",)
+    created_by = ("CreateDBClusterParameterGroup",)
     reads = ("rds:DescribeDBClusterParameterGroups", "rds:ListTagsForResource", "tag:GetResources")
     grants = (Grant(("rds:DeleteDBClusterParameterGroup",), ("rds:cluster-pg:*",)),)
     stack_actions = grants[0].actions

@@ -22,6 +22,7 @@ class DbSubnetGroup(Kind):
     label = "DB subnet group"
     terraform = (TerraformType("aws_db_subnet_group", plan_name="name"),)
     cloudformation = ("AWS::RDS::DBSubnetGroup",)
+    created_by = ("CreateDBSubnetGroup",)
     unique = Unique.ID
     ignores_case = True
     busy = ("InvalidDBSubnetGroupStateFault",)

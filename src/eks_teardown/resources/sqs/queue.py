@@ -54,6 +54,7 @@ class Queue(Indexed):
     arn_type = "sqs:"
     terraform = (TerraformType("aws_sqs_queue", "arn", plan_name="name", plan_settings=tuple(_SETTINGS)),)
     cloudformation = ("AWS::SQS::Queue",)
+    created_by = ("CreateQueue",)
     unique = Unique.ID
     takeover = Takeover.ADOPTS
     free_after = timedelta(seconds=60)

@@ -1,0 +1,52 @@
+"""What history's record of a create, or the lack of one, says of a marked resource."""
+
+from collections.abc import Sequence
+
+from eks_teardown.evidence import ONE_APPLY, Actor, Event, KnownCluster
+from eks_teardown.model import Resource
+from eks_teardown.policy.case import Case
+from eks_teardown.policy.facts.clusters import was_at_work
+from eks_teardown.policy.facts.graph import Graph
+from eks_teardown.policy.facts.proof import is_own_vpc
+from eks_teardown.policy.facts.use import is_role_of
+
+
+def made_by_another(resource: Resource, clusters: Sequence[KnownCluster], case: Case) -> Event | None:
+    """Returns its create, if that was no part of an apply of the test root. People paste `default_tags`."""
+    evidence, run = case.survey.evidence, case.run_of(resource)
+    made, creators = evidence.made.get(resource.ref), [one.creator for one in clusters if one.creator]
+    if not (made and creators) or made.actor.is_aws or resource.data_class:
+        return None
+    marked = [one for one in case.survey.resources.values() if case.marks.borne_by(one.tags)]
+    applies = (clusters[0].created, *(one.created for one in marked if one.is_for_a_cluster and one.created))
+    is_a_runs = (
+        any(one and _is_the_same(one, made.actor) for one in (evidence.caller, *creators))
+        or any(is_role_of(made.actor, one) and not one.has_unseen_users for one in marked)
+        or any(abs(made.time - time) <= ONE_APPLY for time in applies)
+        or any(resource.ref in one.uses or (run and run == one.run) for one in clusters)
+        or (resource.vpc == clusters[0].vpc and is_own_vpc(resource.vpc, case))
+    )
+    return None if is_a_runs else made
+
+
+def may_be_of_an_older_root(
+    resource: Resource, clusters: Sequence[KnownCluster], case: Case, graph: Graph
+) -> bool:
+    """True if nothing dates it, and it has nothing to do with what a run made."""
+    evidence, entry = case.survey.evidence, case.entry_of(resource)
+    if resource.ref not in evidence.unrecorded:
+        return False
+    if resource.ref in evidence.mentioned:
+        return True
+    near = graph.seen((*resource.uses, *resource.feeds, *resource.used_by))
+    near += (one for one in graph.resources.values() if resource.ref in one.uses)
+    dates = [one.created for one in near if one.created and case.marks.borne_by(one.tags)]
+    return not (entry and (entry.proof or entry.referred)) and not any(
+        resource.ref in last.uses or any(was_at_work(last, date, case) for date in dates)
+        for last in clusters[:1]
+    )
+
+
+def _is_the_same(one: Actor, other: Actor) -> bool:
+    """People share a role, and each job has a session of its own."""
+    return one.arn == other.arn and (one.session == other.session or not other.is_person)
