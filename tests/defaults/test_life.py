@@ -115,6 +115,30 @@ def test_every_command_agrees_that_a_cluster_in_an_upgrade_is_alive(sim, pipelin
     assert (pipeline.reap().outcome, hour_seven.left()) == ("unblocked", before)
 
 
+def test_a_run_whose_tests_still_call_its_cluster_is_alive(sim, either_way):
+    run = cluster_of_age(sim, 6 * HOUR)
+    for minute in range(0, 120, 10):
+        sim.clock.at(minute * MINUTE, lambda: worlds.sign_in(run, "ci/GitHubActions"))
+    sim.clock.sleep(HOUR)
+    before = run.left()
+    either_way.reap()
+    assert run.left() == before
+    sim.clock.sleep(2 * HOUR)
+    either_way.reap()
+    assert run.left() == set()
+
+
+def test_those_calls_do_not_put_off_the_run_s_own_failure(sim):
+    run, stack = cluster_of_age(sim, 0), stack_for(sim)
+    for _ in range(6):
+        sim.clock.sleep(10 * MINUTE)
+        worlds.sign_in(run, "ci/GitHubActions")
+    assert run.delete_cluster()
+    stack.send(sim.refused_deletes[-1])
+    stack.engine.run()
+    assert run.left() == set()
+
+
 def test_a_sign_in_lasts_an_hour(sim, pipeline, hour_seven):
     worlds.sign_in(hour_seven)
     sim.clock.sleep(58 * MINUTE)

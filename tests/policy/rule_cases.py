@@ -557,6 +557,11 @@ SIGNS = {
         "over an hour ago": (at_hour_seven(sign_ins=(SignIn(ago(61), DANA),)), GOES, GOES),
         "a scanner": (at_hour_seven(sign_ins=(SignIn(ago(1), BOT),)), GOES, GOES),
     },
+    "under-test": {
+        "steady": (at_hour_seven(sign_ins=(SignIn(ago(40), CI_ROLE), SignIn(ago(5), CI_ROLE))), KEPT, GOES),
+        "a plan": (at_hour_seven(sign_ins=(SignIn(ago(9), CI_ROLE), SignIn(ago(5), CI_ROLE))), GOES, GOES),
+        "a scanner": (at_hour_seven(sign_ins=(SignIn(ago(40), BOT), SignIn(ago(5), BOT))), GOES, GOES),
+    },
 }
 
 CASES = REFUSALS | ENDINGS | SIGNS | VETOES | REASONS_TO_STAY

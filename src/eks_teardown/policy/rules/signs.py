@@ -10,6 +10,7 @@ from eks_teardown.policy.rules.table import Table
 from eks_teardown.values.times import format_time
 
 LONGEST_DOUBT = timedelta(days=1)
+_STEADY = timedelta(minutes=30)  # the next job's plan signs in too, but not for so long
 # Scanners and bots change tags, access and settings. They do not do these.
 _WORK = ("UpdateClusterVersion", "UpdateNodegroupVersion", "CreateAddon", "UpdateAddon")
 
@@ -61,7 +62,18 @@ def signed_in(activity: Activity, _case: Case) -> Sign | None:
     return Sign(words, last.time, last.time + SIGN_IN_LASTS, only_defers=True)
 
 
-SIGNS = Table(updating, upgraded, changed, signed_in)
+def under_test(activity: Activity, case: Case) -> Sign | None:
+    """Its creator's role has signed in twice in the last hour, half an hour or more apart."""
+    creator = case.survey.evidence.creator_of(case.live.created if case.live else None)
+    times = sorted(one.time for one in activity.sign_ins if creator and one.actor.arn == creator.arn)
+    if not times or times[-1] - times[0] < _STEADY:
+        return None
+    # Dated by the first, so that a run's last calls before it fails cancel nothing.
+    words = f"{creator}, which created it, has been signing in since {format_time(times[0])}"
+    return Sign(words, times[0], min(times[-1] + SIGN_IN_LASTS, end_of_doubt(case)))
+
+
+SIGNS = Table(updating, upgraded, changed, signed_in, under_test)
 
 
 def end_of_doubt(case: Case) -> datetime:
