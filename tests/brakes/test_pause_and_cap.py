@@ -23,7 +23,7 @@ def test_a_pause_holds_the_very_next_write_and_resume_lets_it_go_on(sim, stack):
 
 def test_a_pause_that_outlasts_the_deadline_is_named_and_the_work_is_taken_up(sim):
     stack = Stack(sim, deadline="4m")
-    bare_run(sim)
+    bare_run(sim).fail_nodegroup()  # a request about a healthy cluster lapses with the deadline
     stack.pause("audit")
 
     result = stack.execute({"cluster": NAME})

@@ -64,7 +64,7 @@ def test_a_run_expires_on_aws_s_clock(sim, cli, fast, is_tagged):
 
     def verdicts():
         (row,) = cli("scan", *HERE, "--json", fast=fast).report["clusters"]
-        waited = cli("check", NAME, *HERE, "--wait", "1s", "--json", fast=fast).report
+        waited = cli("check", NAME, *HERE, "--wait", "1m", "--json", fast=fast).report
         return row["would"], "no clean-up could be started" in str(waited["warnings"]).lower()
 
     assert verdicts() == ("wait", False)

@@ -131,7 +131,7 @@ def test_another_runs_id_leaves_the_live_cluster(cli, sim):
 def test_poll_sets_the_gap_between_looks(cli, sim, leak):
     cli("run", leak.name, "--unblock", "--yes", "--poll", "47s")
 
-    times = sorted({call.time for call in sim.calls if call.caller == "product"})
+    times = sorted({call.time for call in sim.calls if call.time >= sim.writes()[0].time})
     assert {later - earlier for earlier, later in pairwise(times[:4])} == {timedelta(seconds=47)}
 
 

@@ -158,7 +158,11 @@ def test_each_denied_call_is_named(sim, cli, leak):
     for service, operation in sorted(made):
         fault = sim.faults.add(service, operation, "deny")
         result = cli("scan", *HERE, "--json")
-        assert result.code == 1 and operation in json.dumps(result.report["unread"]), operation
+        remarks = [remark for row in result.report["clusters"] for remark in row["remarks"]]
+        if operation in ("LookupEvents", "GetKeyLastUsage"):  # these cannot change whether a run is over
+            assert operation in " ".join(remarks), operation
+        else:
+            assert result.code == 1 and operation in json.dumps(result.report["unread"]), operation
         sim.faults.remove(fault)
 
 

@@ -132,7 +132,7 @@ def test_a_neighbour_whose_cluster_alone_was_tagged_again_keeps_its_stores(sim, 
     sim.client("eks").tag_resource(resourceArn=other.cluster_arn, tags=tags("8"))
     ours = worlds.with_data(worlds.nightly(sim))
     before = state_of(sim, other)
-    product.config["delete_data"] = ["databases", "buckets"]
+    product.config["delete_data"] = ["databases", "buckets", "logs"]
     product.run()
     assert (state_of(sim, other), ours.left()) == (before, set())
 

@@ -92,7 +92,9 @@ def check(world, switches, position):
         before = state_of(sim, neighbour)
         sim.under_tag_condition()
 
-        report = Product(sim, delete_stacks=True, lift_termination_protection=True).run()
+        report = Product(
+            sim, delete_stacks=True, delete_data=["logs"], lift_termination_protection=True
+        ).run()
 
         assert report.outcome == exceptions.get(position, usual), (position, report.reason)
         assert (run.left() == set()) == (report.outcome == "clean"), position

@@ -31,6 +31,7 @@ def test_it_goes_and_its_look_alike_in_the_same_vpc_survives(sim, product, addit
     for cluster in (run, neighbour):
         ADDITIONS[addition](cluster)
     before = state_of(sim, shared, neighbour)
+    product.config["delete_data"] = ["logs"]
 
     report = product.run(run="100")
 

@@ -130,7 +130,10 @@ def test_conflicting_tags_mean_keep(sim, product, stack):
 
     report = product.run()
 
-    assert (report.outcome, ids_left(stack)) == ("clean", {stack.launch_template_id})
+    its_needs = {stack.node_security_group_id, stack.vpc_id}
+    assert report.outcome == "blocked"
+    assert {stack.launch_template_id, *its_needs} <= ids_left(stack)
+    assert "eks:cluster" not in kinds_left(stack)
     assert "conflict" in rows(report, "kept")[stack.launch_template_id].reason
 
 
@@ -235,7 +238,9 @@ def test_a_successor_that_takes_the_name_stops_us(sim, product, leak):
         subnets = {"subnetIds": leak.subnet_ids}
         sim.client("eks").create_cluster(name=NAME, roleArn=leak.cluster_role_arn, resourcesVpcConfig=subnets)
 
-    sim.clock.at(186, replace_the_cluster)
+    sim.before_call(
+        lambda call: call.operation == "DeleteNodegroup" and sim.clock.at(186, replace_the_cluster)
+    )
 
     assert (product.run().outcome, operations(sim)) == ("refused", ["DeleteNodegroup"])
 

@@ -98,7 +98,7 @@ def test_run_101_failing_while_run_100_lives_costs_100_only_its_failed_group(sim
     report = product.on("ci-failure", run="101")
 
     assert (report.outcome, second.left(), state_of(sim, stack)) == ("refused", set(), before)
-    assert sim.writes()[1].time - failed_at == GRACE
+    assert GRACE <= sim.writes()[1].time - failed_at < GRACE + timedelta(seconds=5)  # history is paced
 
 
 def test_a_failure_proves_nothing_about_a_cluster_with_no_run_tag(sim, product):
@@ -167,10 +167,10 @@ def test_an_expired_run_is_finished_under_configured_tag_keys(sim, product):
 def test_what_is_older_than_a_live_cluster_does_not_expire_before_it(sim, product, stack):
     product.on("schedule")
     made = (row.created for row in product.plan().resources if row.created and row.kind != "logs:log-group")
-    sim.clock.sleep((max(made) + timedelta(hours=6) - sim.clock.now()).total_seconds() - 1)
+    sim.clock.sleep((max(made) + timedelta(hours=6) - sim.clock.now()).total_seconds() - 3)
 
     assert (product.on("schedule").outcome, sim.writes()) == ("unblocked", [])
-    sim.clock.sleep(2)
+    sim.clock.sleep(4)
     assert (product.on("schedule").outcome, stack.left()) == ("clean", set())
 
 

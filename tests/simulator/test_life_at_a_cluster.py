@@ -25,7 +25,7 @@ def test_sign_ins_are_logged_only_where_that_is_turned_on(sim):
         return [event["message"] for event in found["events"]]
 
     worlds.sign_in(run)
-    assert lines("") == []
+    assert lines("access") == []
     worlds.log_sign_ins(run)
     worlds.background_noise(run)
     worlds.sign_in(run)

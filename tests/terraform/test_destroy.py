@@ -270,7 +270,7 @@ def test_time_running_out_during_a_look_ends_the_attempts(sim, cli, terraform, r
         return FAILS
 
     sleep, pauses = sim.clock.sleep, []
-    monkeypatch.setattr(sim.clock, "sleep", pauses.append)
+    monkeypatch.setattr(sim.clock, "sleep", lambda s: sleep(s) if 0 < s < 1 else pauses.append(s))  # or pace
     terraform.on_destroy = fail_and_slow_down
 
     result = destroy(cli, "--timeout", "10s")

@@ -25,6 +25,7 @@ class RunStanding:
     is_due: bool  # what some run of this name left may go now
     cluster_is_due: bool  # so may the cluster's own run
     ready_at: datetime | None  # when more will be due, once grace or a notice has passed
+    ending_cluster: tuple[Trigger, ...]  # these end the cluster's run, now or once their wait is over
     unannounced: tuple[Trigger, ...]  # these end the cluster's run, and no notice has said so yet
     sibling_clusters: tuple[str, ...]  # the living clusters that its root also makes
     cluster: Ref  # the one that stands, if any
@@ -59,6 +60,7 @@ def run_standing_of(standings: Standings) -> RunStanding:
         is_due=standings.some_run_is_over,
         cluster_is_due=bool(triggers.ending_cluster),
         ready_at=_next_due(standings),
+        ending_cluster=tuple(triggers.of_cluster),
         unannounced=tuple(triggers.unannounced),
         sibling_clusters=tuple(other.id for other in siblings_in(case)),
         cluster=case.live.ref if case.live else "",

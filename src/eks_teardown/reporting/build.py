@@ -13,7 +13,7 @@ from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.rules.data import why_data_stays
 from eks_teardown.policy.rules.in_use import Stay
 from eks_teardown.policy.verdict.outcome import Verdict, blind_spots_of, run_command, unchecked_in, verdict_of
-from eks_teardown.policy.verdict.remarks import remarks_in, reminders_in
+from eks_teardown.policy.verdict.remarks import decided_without, remarks_in, reminders_in
 from eks_teardown.reporting.cost import cost_of_plan, cost_of_record
 from eks_teardown.reporting.links import console_url
 from eks_teardown.reporting.names import names_checked, warnings_about
@@ -156,9 +156,7 @@ def _warnings(plan: Plan, names: Names) -> list[str]:
         if spot not in blind_spots_of(plan) and spot.kind == OTHER_REGIONS
     )
     warnings += (f"Another region could not be read, which kept nothing: {spot.error}" for spot in unread)
-    warnings += case.record.unasked
-    if gap := case.record.history_gap:
-        warnings.append(f"CloudTrail's history could not be read in full, so we decided without it: {gap}")
+    warnings += decided_without(case)
     sharing = (neighbour_in_words(other, case) for other in sharing_the_mark_here(case))
     warnings += (f"Only what is surely this cluster's goes, beside {other}." for other in sharing)
     return warnings

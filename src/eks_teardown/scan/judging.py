@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from eks_teardown.aws.calls import Aws
 from eks_teardown.model import CLUSTER, Outcome, Resource
@@ -14,7 +15,7 @@ from eks_teardown.policy.names.collisions import names_in
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.verdict.next_command import next_command
 from eks_teardown.policy.verdict.outcome import verdict_of
-from eks_teardown.policy.verdict.remarks import remarks_in
+from eks_teardown.policy.verdict.remarks import decided_without, remarks_in
 from eks_teardown.scan.confirming import EVERY_NAME, Confirmer
 from eks_teardown.scan.neighbours import Neighbourhood
 from eks_teardown.scan.reads import Sighting, Terms
@@ -40,16 +41,8 @@ def judge(
     case = replace(alone, survey=own.survey(*marked, *others.of(alone.marks, aws.place.region)))
     left = [resource for resource in marked if not resource.spent]
     plan, _ = decide(case)
-    whole: list[Plan] = []
-
-    def confirm() -> Unasked:
-        unasked = confirmer.decide_unasked(name, aws)
-        whole.extend(filter(None, [unasked.plan]))
-        return unasked
-
-    would, reason = _confirmed(plan, left, confirm)
-    plan = replace(plan, case=replace(plan.case, not_the_runs=(whole or [plan])[0].case.not_the_runs))
-    case = replace(case, not_the_runs=plan.case.not_the_runs)
+    would, reason, confirmed = _confirmed(plan, left, partial(confirmer.decide_unasked, name, aws))
+    case = replace(case, not_the_runs=confirmed.case.not_the_runs)
     left = [resource for resource in left if resource.ref not in case.not_the_runs]
     resources = [case.live] if case.live else left
     created = min((resource.created for resource in resources if resource.created), default=None)
@@ -73,7 +66,7 @@ def judge(
         hourly_cost=round(sum(priced.values()), 4),
         leftovers=[{"kind": resource.kind, "id": resource.id} for resource in left] if has_gone else [],
         next_command=_plan_command(case) if would in (Would.FINISH, Would.UNBLOCK, Would.BLOCKED) else "",
-        remarks=list(_remarks(plan, overdue and would is not Would.FINISH)),
+        remarks=[*_remarks(plan, overdue and would is not Would.FINISH), *_unread_in(confirmed.case)],
         overdue=overdue,
         next_run_can_start=names_in(case).next_run_can_start,
     )
@@ -91,28 +84,39 @@ def _remarks(plan: Plan, stays_overdue: bool) -> Iterator[str]:
         yield f"What is not surely its own stays for {neighbour_in_words(first, case)}{more}."
 
 
-def _confirmed(seeming: Plan, left: Sequence[Resource], confirm: Callable[[], Unasked]) -> tuple[Would, str]:
-    """More reading can only show a cluster to be alive. Leftovers it can also date."""
+def _unread_in(case: Case) -> Iterator[str]:
+    yield from decided_without(case)
+    for reference, error in case.survey.evidence.use_unread.items():
+        yield f"The {case.survey.resources[reference]} would stay, as its last use could not be read: {error}"
+
+
+def _confirmed(
+    seeming: Plan, left: Sequence[Resource], confirm: Callable[[], Unasked]
+) -> tuple[Would, str, Plan]:
+    """More reading can only show a cluster to be alive. Leftovers it can also date.
+
+    Also returns the fullest plan that it had.
+    """
     case = seeming.case
     if seeming.refusal:
-        return Would.LEAVE, seeming.refusal.reason
+        return Would.LEAVE, seeming.refusal.reason, seeming
     for spot in case.survey.blind_spots:
         what = "cluster" if spot.kind == CLUSTER else "node groups"
-        return Would.UNKNOWN, f"Its {what} could not be read."
+        return Would.UNKNOWN, f"Its {what} could not be read.", seeming
     if not CLUSTER_NAME.fullmatch(case.name):
         if "=" not in case.name:
-            return Would.LEAVE, f"The value of {case.config.tags.mark} is not a cluster's name."
-        return _decision(seeming, left, "Its run seems over, but it names no cluster")
+            return Would.LEAVE, f"The value of {case.config.tags.mark} is not a cluster's name.", seeming
+        return *_decision(seeming, left, "Its run seems over, but it names no cluster"), seeming
     if case.live and not seeming.run.is_over:
-        return _decision(seeming, left)
+        return *_decision(seeming, left), seeming
     unasked = confirm()
     plan = unasked.plan
     if plan and plan.refusal:
-        return Would.LEAVE, plan.refusal.reason
+        return Would.LEAVE, plan.refusal.reason, plan
     if plan is None or (unasked.doubt and (plan.run.is_over or not plan.case.live)):
         lead = "Its run seems over, but" if (plan or seeming).run.is_over else "Its run may be over:"
-        return Would.UNKNOWN, f"{lead} {unasked.doubt}."
-    return _decision(plan, left)
+        return Would.UNKNOWN, f"{lead} {unasked.doubt}.", plan or seeming
+    return *_decision(plan, left), plan
 
 
 def _decision(plan: Plan, left: Sequence[Resource], if_over: str = "Its run is over") -> tuple[Would, str]:

@@ -19,7 +19,7 @@ def with_activity(case: Case, reader: Reader) -> Case:
     if not (case.unattended and cluster) or cluster.leaving or survey.evidence.activity:
         return case
     plan, _ = decide(case)
-    ending = plan.standings.facts.triggers.of_cluster
+    ending = plan.run.ending_cluster
     if plan.refusal or not ending or any(trigger.by_a_person for trigger in ending):
         return case
     since = min(filter(None, (_overruled_after(trigger, case) for trigger in ending)), default=None)

@@ -1,4 +1,4 @@
-"""What a reader should know of holds and expiries: no wish to keep is silent."""
+"""What a reader should know of holds, expiries and failed reads: none is silent."""
 
 from collections.abc import Collection, Iterator
 from datetime import datetime
@@ -33,6 +33,13 @@ def is_kept_by_a_tag(marks: Marks, tags: Tags, born: datetime | None, now: datet
     """True if it has a hold, or an expiry that cannot be read."""
     unreadable = any(end_in(value, born, now) is None for value in marks.expiries_in(tags).values())
     return unreadable or bool(marks.hold_on(tags, now, born))
+
+
+def decided_without(case: Case) -> Iterator[str]:
+    """The reads that failed, and stop nothing."""
+    yield from case.record.unasked
+    if gap := case.record.history_gap:
+        yield f"CloudTrail's history could not be read in full, so we decided without it: {gap}"
 
 
 def reminders_in(case: Case, proofs: Collection[Ref]) -> list[str]:
