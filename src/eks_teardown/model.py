@@ -113,6 +113,7 @@ class Resource:
     tags: Mapping[str, str] = field(default_factory=dict)
     created: datetime | None = None
     redated_by: str = ""  # what may have moved `created` since then, in words
+    there_by: datetime | None = None  # where AWS gives only the time of its last change
     unique_id: str = ""  # tells apart two that had the same name, where AWS gives one
     status: str = ""
     note: str = ""  # for a reader: its size, or whose it is

@@ -101,7 +101,11 @@ def test_one_class_does_not_opt_in_another(sim):
 @pytest.mark.parametrize("store", ["database", "aurora"])
 @pytest.mark.parametrize("kind", ["kms:key", "logs:log-group", "ec2:dhcp-options"])
 def test_a_kept_database_keeps_what_it_needs(sim, store, kind):
-    assert Bench(sim, store, "dhcp options").delete(kind) == {"in use"}
+    assert Bench(sim, store, "dhcp options", delete_data=("logs",)).delete(kind) == {"in use"}
+
+
+def test_a_databases_logs_are_data_of_their_own_class(sim):
+    assert Bench(sim, "database", delete_data=ALL).delete("logs:log-group") == {"data"}
 
 
 @pytest.mark.parametrize("store", ["bucket", "full queue"])
@@ -155,7 +159,7 @@ def test_clean_is_false_while_a_new_kind_stands(sim, store):
 
 @pytest.mark.parametrize("by_us, expected", [(True, {"false clean"}), (False, set())])
 def test_a_databases_log_group_is_owed_by_whoever_deleted_the_database(sim, by_us, expected):
-    bench = Bench(sim, "database", delete_data=ALL)
+    bench = Bench(sim, "database", delete_data=(*ALL, "logs"))
     if by_us:
         bench.delete("rds:db")
     bench.run.destroy()

@@ -74,6 +74,17 @@ STORIES = {
     "a peering with the default VPC, which the root tags, does not excuse the run's own VPC": Story(
         shared=("default network",), stores=("peering",), commands=True, events=((MINUTE, "run_state"),)
     ),
+    "with no run tag, a function expires although each runner is new": Story(
+        ending="died", run_ids="none", users=("own reader",), commands=True, busy=True
+    ),
+    "while history is denied, a standing network's subnets fail no check": Story(
+        ending="cluster gone",
+        standing=("ci role", "network", "one root"),
+        history="denied",
+        commands=True,
+        busy=True,
+        events=((HOUR, "destroy"),),
+    ),
     "check --clear takes the second cluster although the first has gone": Story(
         ending="cluster gone", commands=True, spoke=True
     ),

@@ -43,9 +43,10 @@ def is_overdue(resource: Resource, case: Case) -> bool:
 
 
 def _active_at(resource: Resource, case: Case) -> datetime | None:
-    """With no creation time, it counts from our first sight of it. A sign of its run's life restarts it."""
+    """With no creation time, it counts from its last change or our first sight. Its run's life restarts it."""
     entry = case.entry_of(resource)
-    born = resource.created or _date_of_run(resource, case) or (entry.first_seen if entry else None)
+    seen = resource.there_by or (entry.first_seen if entry else None)
+    born = resource.created or _date_of_run(resource, case) or seen
     return born and max(born, case.record.life.last_sign_of(case.run_of(resource)) or born)
 
 

@@ -27,6 +27,7 @@ from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.registry import kind_of
 from eks_teardown.resources.resource_policy import admitted_by
 from eks_teardown.resources.secretsmanager.secret import LIST_SECRETS, every_secret
+from eks_teardown.values.times import parse_time
 
 _ARNS = ("lambda:function:*",)
 
@@ -137,4 +138,5 @@ def _with_needs(resource: Resource, reader: Lookup) -> Resource:
         *([ref(dead_letters[0].name, dead_letters[1])] if dead_letters else ()),
     )
     vpc = ref_if(names.VPC, network.get("VpcId"))
-    return replace(resource, uses=uses, vpc=vpc, tenant=bool(vpc), writes_logs=True)
+    changed = parse_time(item.get("LastModified", ""))
+    return replace(resource, uses=uses, vpc=vpc, tenant=bool(vpc), writes_logs=True, there_by=changed)
