@@ -14,7 +14,9 @@ _SAME_MOMENT = timedelta(seconds=2)
 class Actor:
     """Who made a call."""
 
-    arn: str = ""  # of the role or user. Empty if AWS itself made the call
+    arn: str = (
+        ""  # of the role or user, or `account/ID` for another account. Empty if AWS itself made the call
+    )
     session: str = ""
     service: str = ""  # that made the call, for itself or for that role or user
     issuer: str = ""  # of the web identity, as a pod or a CI job has one
@@ -42,6 +44,8 @@ class Actor:
     def __str__(self) -> str:
         if self.role:
             return f"the role {self.role}" + (f" (session {self.session})" if self.session else "")
+        if self.arn.startswith("account/"):
+            return f"the account {self.name}"
         if self.arn:
             return "the account's root user" if self.arn.endswith(":root") else f"the user {self.name}"
         return f"a web identity of {self.issuer}" if self.issuer else self.service or "AWS"

@@ -110,3 +110,30 @@ def test_a_person_s_own_apply_of_the_root_is_a_run(sim, either_way):
     either_way.clear()
     either_way.clear()
     assert not names_taken(sim)
+
+
+@pytest.mark.parametrize("has_leaked", [False, True])
+def test_an_old_root_that_only_now_gets_the_mark_stays(sim, either_way, has_leaked):
+    """No cluster stands on it, and its role is its own function's."""
+    subnets, unit = shared_network(sim).subnet_ids, root_of(sim, "ci", "notifier")
+    add_undated(unit, subnets)
+    worlds.certificate(unit)
+    worlds.key_pair(unit)
+    sim.clock.sleep(200 * DAY)
+    night = nightly(sim, tags=tags())
+    leaks(night) if has_leaked else goes_well(night)
+    before = state_of(sim, unit)
+    reports = [either_way.clear(), *clear_for_a_day(sim, either_way)]
+    assert state_of(sim, unit) == before
+    assert not night.left()
+    assert not any(report and report.outcome.exit_code for report in reports)
+
+
+def test_an_old_killed_apply_goes_although_clusters_have_come_since(sim, either_way):
+    killed = root_of(sim, "ci", "killed")
+    killed.create_role("cluster-20260101", {"Service": "eks.amazonaws.com"})
+    worlds.certificate(killed)
+    sim.clock.sleep(200 * DAY)
+    goes_well(nightly(sim, tags=tags()))
+    clear_for_a_day(sim, either_way)
+    assert not killed.left()

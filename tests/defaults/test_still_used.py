@@ -3,6 +3,7 @@
 import pytest
 
 from eks_teardown.simulator import Simulator, Switches
+from eks_teardown.simulator.history.record import Record
 from eks_teardown.simulator.worlds import names_taken, nightly
 from tests.brakes.stack import DAY, HOUR
 from tests.harness import NAME, ids_left
@@ -65,6 +66,19 @@ def test_a_key_that_another_has_used_since_stays_and_loses_its_alias(sim, leak, 
     either_way.clear()
     assert ids_left(leak) == {leak.key_id}
     assert not names_taken(sim)
+
+
+def test_a_key_that_another_account_has_used_since_stays(sim, leak, either_way, monkeypatch):
+    """In the key's own account, such a record has no ARN."""
+    identity = Record._identity
+    theirs = {"type": "AWSAccount", "principalId": "AROAEXAMPLE:export", "accountId": "210987654321"}
+    monkeypatch.setattr(
+        Record, "_identity", lambda one: theirs if one.call.caller == "far" else identity(one)
+    )
+    sim.use_key(leak.key_id, "far")
+    sim.clock.sleep(2 * HOUR)
+    either_way.clear()
+    assert ids_left(leak) == {leak.key_id}
 
 
 def test_a_key_whose_use_cannot_be_read_stays_and_the_right_is_named(sim, leak, either_way, pipeline):

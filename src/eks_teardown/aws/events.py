@@ -88,8 +88,9 @@ def _actor(record: Json) -> Actor:
     federation = context.get("webIdFederationData") or {}
     provider = _text(identity.get("identityProvider") or federation.get("federatedProvider"))
     named = actor_named(_text(identity.get("arn")))
+    is_abroad = identity.get("type") == "AWSAccount" and not identity.get("invokedBy")  # it then has no ARN
     return Actor(
-        arn=named.arn,
+        arn=named.arn or (f"account/{_text(identity.get('accountId'))}" if is_abroad else ""),
         session=named.session,
         service=_text(identity.get("invokedBy")),
         issuer=provider.rpartition(":oidc-provider/")[2],

@@ -23,6 +23,7 @@ from eks_teardown.policy.finding import Finding, Standing
 from eks_teardown.values.times import format_duration, format_time
 
 _LONG = timedelta(days=7)  # for a leak, where no cluster shows that nights have gone by
+_VERY_LONG = timedelta(days=30)
 
 
 class StandingRoots:
@@ -61,7 +62,20 @@ class StandingRoots:
         made = made_by_another(resource, self._clusters, self._case)
         if made and made.actor.is_person:
             return f"{made.actor} made it at {format_time(made.time)}, and created no cluster of this name"
-        return self._older_than_a_cluster(resource) or self._in_use_for_long(resource)
+        return (
+            self._older_than_a_cluster(resource)
+            or self._in_use_for_long(resource)
+            or self._passed_by(resource)
+        )
+
+    def _passed_by(self, resource: Resource) -> str:
+        """The day that a shared provider block gets the mark, so does all that it ever made."""
+        born = None if resource.data_class or resource.claimed_by_name else resource.created
+        if not (born and self._clusters) or self._clusters[0].created - born < _VERY_LONG:
+            return ""
+        if self._came_with_a_cluster(born) or self._came_with_a_cluster_role(born):
+            return ""
+        return f"it dates from {format_time(born)}, came with no cluster, and is a month older than the last"
 
     def _older_than_a_cluster(self, resource: Resource) -> str:
         for cluster in self._clusters:
@@ -179,9 +193,12 @@ class StandingRoots:
         since = self._known_since(resource) if is_footing and not resource.data_class else None
         if not since or self._case.now - since < _LONG:
             return False
+        was_asked = any(trigger.by_a_person for trigger in self._case.record.triggers)
+        return not (was_asked or self._came_with_a_cluster_role(since))
+
+    def _came_with_a_cluster_role(self, born: datetime) -> bool:
         roles = (one.created for one in self._marked.values() if one.is_for_a_cluster and one.created)
-        came_with_a_run = any(abs(created - since) < ONE_APPLY for created in roles)
-        return not (came_with_a_run or any(trigger.by_a_person for trigger in self._case.record.triggers))
+        return any(abs(created - born) < ONE_APPLY for created in roles)
 
     def _is_the_last_runs(self, resource: Resource) -> bool:
         born = self._born(resource)
