@@ -43,7 +43,7 @@ def is_overdue(resource: Resource, case: Case) -> bool:
 
 
 def _active_at(resource: Resource, case: Case) -> datetime | None:
-    """With no creation time, it counts from its last change or our first sight. Its run's life restarts it."""
+    """With no creation time, it counts from its last change or our first sight. Life restarts it."""
     entry = case.entry_of(resource)
     seen = resource.there_by or (entry.first_seen if entry else None)
     born = resource.created or _date_of_run(resource, case) or seen
