@@ -129,6 +129,18 @@ def test_an_old_root_that_only_now_gets_the_mark_stays(sim, either_way, has_leak
     assert not any(report and report.outcome.exit_code for report in reports)
 
 
+def test_so_does_an_old_function_on_an_unmarked_role(sim, either_way):
+    role = Run(sim, REGION, {}, name=NAME).create_role("shared", {"Service": "lambda.amazonaws.com"})
+    unit = root_of(sim, "ci", "notifier")
+    worlds.function_of(unit, role=role)
+    sim.clock.sleep(200 * DAY)
+    leaks(nightly(sim, tags=tags()))
+    before = unit.left()
+    clear_for_a_day(sim, either_way)
+    assert unit.left() == before
+    assert not names_taken(sim)
+
+
 def test_an_old_killed_apply_goes_although_clusters_have_come_since(sim, either_way):
     killed = root_of(sim, "ci", "killed")
     killed.create_role("cluster-20260101", {"Service": "eks.amazonaws.com"})

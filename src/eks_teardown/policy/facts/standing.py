@@ -70,7 +70,9 @@ class StandingRoots:
 
     def _passed_by(self, resource: Resource) -> str:
         """The day that a shared provider block gets the mark, so does all that it ever made."""
-        born = None if resource.data_class or resource.claimed_by_name else resource.created
+        born = (
+            None if resource.data_class or resource.claimed_by_name else resource.created or resource.there_by
+        )
         if not (born and self._clusters) or self._clusters[0].created - born < _VERY_LONG:
             return ""
         if self._came_with_a_cluster(born) or self._came_with_a_cluster_role(born):
