@@ -152,6 +152,8 @@ class CommandTelling(Telling):
 
     def _judge_the_next_night(self, check):
         """What lasts fails neither its check nor its destroy. The day after, `reap` has nothing to keep."""
+        if self._has_an_ageless_network():
+            return
         if check.code and not self._has_obstacle():
             self.trial.oracle.wrong(f"a night is lost: {check}")
         if not check.code:
@@ -162,6 +164,15 @@ class CommandTelling(Telling):
         self._judge_what_lasts()
         if reap.code and not (self._has_obstacle() or self.trial.oracle.outsiders.is_in_doubt()):
             self.trial.oracle.wrong(f"a needless alarm: {reap}")
+
+    def _has_an_ageless_network(self):
+        """With no run tag or cluster, a VPC ages from its first sighting, which a fresh runner forgets."""
+        oracle = self.trial.oracle
+        return any(
+            RUN not in run.tags and any(thing.kind == "ec2:vpc" for thing in oracle.left_of(run))
+            for run in self.runs
+            if not (cluster := oracle.cluster_of(run)) or not oracle.we_deleted(cluster)
+        )
 
     def _is_due(self, cluster):
         run, oracle = cluster.owner, self.trial.oracle

@@ -144,7 +144,7 @@ class Oracle:
             return False
         placed = (t for t in made if t.kind == "eks:cluster" or "VpcId" in t.data)
         ties = [t for t in placed if t.kind == "eks:cluster" or {MARK, "aws:eks:cluster-name"} & set(t.tags)]
-        is_untied = all(tie.gone and not self._we_deleted(tie) for tie in ties)
+        is_untied = all(tie.gone and not self.we_deleted(tie) for tie in ties)
         return is_untied and self.knowable.history_hid_the_making_of(self.cluster_of(thing.owner))
 
     def _is_older_than_the_cluster(self, thing):
@@ -161,7 +161,7 @@ class Oracle:
         """A self-managed group bears only `owned`. Without its own cluster to go by, it could be anyone's."""
         run = thing.owner
         cluster, made = self.cluster_of(run), self.sim.cloud.made[run]
-        if not cluster or self._we_deleted(cluster):
+        if not cluster or self.we_deleted(cluster):
             return False
         has_own_vpc = MARK in run.tags and any(other.kind == "ec2:vpc" for other in made)
         kinds = ("ec2:launch-template",) if has_own_vpc else ("ec2:launch-template", "autoscaling:group")
@@ -171,14 +171,14 @@ class Oracle:
 
     def _has_just_deleted_the_cluster(self, run):
         cluster = self.cluster_of(run)
-        return cluster.gone and self._we_deleted(cluster) and self.sim.clock.now() - cluster.gone_at < GRACE
+        return cluster.gone and self.we_deleted(cluster) and self.sim.clock.now() - cluster.gone_at < GRACE
 
     def _barred_names(self, run):
         since = self.sim.clock.now() - QUEUE_NAME_BAR
         queues = (
             t for t in self.sim.cloud.made[run] if t.kind == "sqs:queue" and t.gone and t.gone_at > since
         )
-        return [queue.id for queue in queues if self._we_deleted(queue)]
+        return [queue.id for queue in queues if self.we_deleted(queue)]
 
     def owed(self, signal, over, calm_since):
         """Of the runs that an accepted signal ended, those that must go with no further word from anyone."""
@@ -256,9 +256,9 @@ class Oracle:
         if not (thing.kind == "logs:log-group" and thing.id.startswith("/aws/rds/")) or MARK in thing.tags:
             return False
         writers = (t for t in self.sim.cloud.made[thing.owner] if thing.id in truth.log_groups_of(t))
-        return all(writer.gone and not self._we_deleted(writer) for writer in writers)
+        return all(writer.gone and not self.we_deleted(writer) for writer in writers)
 
-    def _we_deleted(self, thing):
+    def we_deleted(self, thing):
         return any(call.error_code in TOOK_EFFECT for call in self._deletes.get(thing, ()))
 
     def is_kept_store(self, thing):
@@ -494,7 +494,7 @@ class Oracle:
     def _came_long_after(self, twin, thing):
         """The thing is of one apply with its cluster, which we saw, and the twin's whole run is far later."""
         ours, made = self.cluster_of(thing.owner), self.sim.cloud.made[twin]
-        is_dated = ours and self._we_deleted(ours) and abs(ours.made_at - thing.made_at) < GRACE
+        is_dated = ours and self.we_deleted(ours) and abs(ours.made_at - thing.made_at) < GRACE
         has_a_cluster = any(one.kind == "eks:cluster" and not one.gone for one in made)
         return is_dated and has_a_cluster and min(one.made_at for one in made) - thing.made_at > MAX_RUNTIME
 

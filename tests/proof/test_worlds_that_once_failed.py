@@ -85,6 +85,9 @@ STORIES = {
         busy=True,
         events=((HOUR, "destroy"),),
     ),
+    "a cluster's use of its key under a role that others share is still its own": Story(
+        ending="died", shared=("role",), events=((7 * HOUR, "ask", "operator", False),)
+    ),
     "check --clear takes the second cluster although the first has gone": Story(
         ending="cluster gone", commands=True, spoke=True
     ),

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from eks_teardown.evidence import Actor, Event, Use
-from eks_teardown.model import Resource, split_ref
+from eks_teardown.model import Ref, Resource, split_ref
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.clusters import known_clusters
 from eks_teardown.policy.facts.graph import Graph
@@ -61,8 +61,17 @@ def _is_its_own(call: Event, resource: Resource, case: Case, graph: Graph) -> bo
     if actor.issuer and any(actor.issuer == cluster.issuer for cluster in known_clusters(case, graph)):
         return True
     roles = (one for one in graph.resources.values() if one.is_global and is_role_of(actor, one))
+    footings = [one.uses for one in known_clusters(case, graph) if actor.role in map(_name_in, one.uses)]
     if role := next(roles, None):
-        return not role.has_unseen_users and bool(case.marks.borne_by(role.tags) or role.claim)
-    if any(split_ref(used)[1] == actor.role for one in known_clusters(case, graph) for used in one.uses):
+        # Clusters may share a role, and each uses its own key under it.
+        is_its_own = (
+            case.marks.borne_by(role.tags) or role.claim or any(resource.ref in one for one in footings)
+        )
+        return not role.has_unseen_users and bool(is_its_own)
+    if footings:
         return True  # the cluster's own role has gone, and a fresh runner has no inventory to know it by
     return any(entry.proof and entry.id == actor.role for entry in case.record.entries.values())
+
+
+def _name_in(reference: Ref) -> str:
+    return split_ref(reference)[1]
