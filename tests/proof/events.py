@@ -31,6 +31,7 @@ class Telling:
         first_run = None if story.run_ids == "none" else "40"
         self._lasting = Lasting(self.sim, self._options, story.standing, story.logs, first_run)
         trial.oracle.outsiders.standing.update(self._lasting.footing)
+        trial.oracle.outsiders.bootstrap.update(self._lasting.bootstrap)
         trial.oracle.outsiders.old_logs.update(self._lasting.logs)
         self._retries = 0
         self._twin_hides_ours = False  # with no cluster of ours to go by, any marked thing may be the twin's
@@ -241,6 +242,7 @@ class Telling:
         others = [thing for thing in things if thing.owner not in oracle.started]
         may_stay = {*needed, *stores, *truth.footing(things, [*needed, *stores, *others])}
         may_stay.update(thing for thing in left if oracle.may_be_left(thing, None))
+        may_stay.update(filter(oracle.outsiders.may_pass_for_standing, left))
         must_go = ("eks:", "kms:alias") if self._keeps_the_network() else NEEDED_BY_NO_STORE
         if too_much := [t.key for t in left if t.kind.startswith(must_go) and t not in may_stay]:
             oracle.wrong(f"kept too much: {sorted(too_much)[:4]} of {len(too_much)}")

@@ -42,13 +42,10 @@ class Knowable:
         )
 
     def history_hides(self, call):
-        return self.history_lacks(call) or self._has_just_failed("LookupEvents")
-
-    def history_lacks(self, call):
-        """Its record is lost, or was still on its way at the last look."""
+        """Its record is lost or was still on its way at the last look, or history has just failed."""
         now, delay = self._sim.clock.now(), timedelta(seconds=self._sim.switches.history_delay)
         is_there = self._sim.history.look_up(call.recorded_in, "EventId", call.event_id, call.time, now)
-        return call.time + delay > now - ONE_LOOK or not is_there
+        return call.time + delay > now - ONE_LOOK or not is_there or self._has_just_failed("LookupEvents")
 
     def history_hid_the_making_of(self, cluster):
         """At any look so far, as a teardown goes by what it saw first."""

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from tests.proof.lives import OPERATOR
 from tests.proof.truth import MARK, RUN
 
+UNDATED = {  # the call that makes each, and the field of its reply that has the id
+    "ec2:security-group": ("CreateSecurityGroup", "GroupId"),
+    "ec2:elastic-ip": ("AllocateAddress", "AllocationId"),
+}
 CLUSTER_CALLS = ("CreateCluster", "DeleteCluster")
 
 
@@ -21,6 +25,7 @@ class Outsiders:
     def __init__(self, sim, lives, knowable, delete_data):
         self._sim, self._lives, self._knowable, self._delete_data = sim, lives, knowable, delete_data
         self.standing = set()  # marked, and far older than the runs that stand on it
+        self.bootstrap = set()  # the CI's own role, and what it needs. Nothing excuses its loss
         self.old_logs = set()  # groups that bear the cluster's name, and that no run made
         self.copies = {}  # what someone restored, with a run's tags: the call that did
         self.needs = []
@@ -33,20 +38,23 @@ class Outsiders:
         if thing in self.copies:
             return "" if self.passes_for_a_runs(thing) else "foreign"
         if thing in self.standing:
-            return "" if self._no_cluster_shows(side) else "standing"
+            return "" if self._is_asked_for_in_doubt(side) else "standing"
         return "foreign"
 
     def passes_for_a_runs(self, thing):
         return thing in self.copies and self._knowable.history_hides(self.copies[thing])
 
     def may_pass_for_standing(self, thing):
-        """A run's security group has no date. In a standing VPC with its tags, only its record tells."""
-        vpc = next((one for one in self.standing if one.id == thing.data.get("VpcId")), None)
-        has_its_tags = vpc and all(thing.tags.get(key) == vpc.tags.get(key) for key in (MARK, RUN))
-        if not (has_its_tags and thing.kind == "ec2:security-group"):
+        """A group or address has no date. Beside a standing root with its tags, only its record tells."""
+        if thing.kind == "ec2:security-group":
+            beside = [one for one in self.standing if one.id == thing.data["VpcId"]]
+        else:
+            beside = [*self.standing, *self.bootstrap] if thing.kind in UNDATED else []
+        if not any(all(thing.tags.get(key) == one.tags.get(key) for key in (MARK, RUN)) for one in beside):
             return False
-        made = (call for call in self._sim.calls if call.operation == "CreateSecurityGroup" and call.reply)
-        return all(self._knowable.history_hides(call) for call in made if call.reply["GroupId"] == thing.id)
+        operation, field = UNDATED[thing.kind]
+        made = (call for call in self._sim.calls if call.operation == operation and call.reply)
+        return all(self._knowable.history_hides(call) for call in made if call.reply[field] == thing.id)
 
     def is_in_doubt(self):
         """True if what is standing could be an old leak, for all that history now shows."""
@@ -64,16 +72,11 @@ class Outsiders:
         writing = (cluster.owner for cluster in self._clusters() if not cluster.gone)
         return "" if all(self._lives.is_over(run, side) for run in writing) else "a live run's"
 
-    def _no_cluster_shows(self, side):
-        """With none that stood on it, in EKS or in history, it reads just like a leak of its own age.
-
-        That history cannot be read excuses only what a person asked for.
-        """
+    def _is_asked_for_in_doubt(self, side):
+        """With no cluster in EKS or in history, it may be a leak of its own age. A person's word decides."""
         if any(not cluster.gone or cluster.gone_at >= self.began for cluster in self._clusters()):
             return False
-        is_asked_for = side == OPERATOR or self._lives.has_a_person_asked(side)
-        hides = self._knowable.history_hides if is_asked_for else self._knowable.history_lacks
-        return all(map(hides, self._calls_on_clusters()))
+        return (side == OPERATOR or self._lives.has_a_person_asked(side)) and self.is_in_doubt()
 
     def _calls_on_clusters(self):
         names = {cluster.id for cluster in self._clusters()}

@@ -18,7 +18,8 @@ def why_not_over(resource: Resource, facts: Facts, declared: Mapping[Ref, Findin
     if resource.vpc in facts.claims.living_vpcs:
         return declared[resource.vpc]
     if not run and any(covers(trigger, resource, case) for trigger in ready):
-        return Finding(Standing.UNSURE, "a run began just after the request, and it may be that run's")
+        late = Finding(Standing.UNSURE, "a run began just after the request, and it may be that run's")
+        return case.not_the_runs.get(resource.ref, late)
     if all(age_of(resource, trigger, case) is Age.NEWER for trigger in case.record.triggers):
         return Finding(Standing.OTHERS, "it appeared after the trigger, so it is the next run's")
     ended = {trigger.run for trigger in ready if trigger.run}
