@@ -313,14 +313,14 @@ SEEN_IN_THE_SOAK = {
         "standing",
     ),
     "so is the role that made the cluster": (
-        always("policy.facts.standing:StandingRoots.findings", {}),
+        always("policy.facts.standing.roots:StandingRoots.findings", {}),
         rule("still-used"),
         told(PERSON, standing=("ci role",)),
         "foreign",
     ),
     "history tells what a cluster that has gone stood on": (
         NO_HISTORY,
-        told(AN_EXPIRY, **OF_COMMANDS, ending="cluster gone", standing=("key",)),
+        told(PERSON, ending="cluster gone", standing=("key",)),
         "standing",
     ),
     "a role that is still used stays": (

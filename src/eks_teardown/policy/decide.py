@@ -9,7 +9,7 @@ from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.copies import copies_in
 from eks_teardown.policy.facts.graph import graph_of
 from eks_teardown.policy.facts.proof import proofs_in
-from eks_teardown.policy.facts.standing import StandingRoots
+from eks_teardown.policy.facts.standing.roots import StandingRoots
 from eks_teardown.policy.noting import copy_of, note_plan, note_standing, note_survey
 from eks_teardown.policy.order import steps_for
 from eks_teardown.policy.plan import Plan

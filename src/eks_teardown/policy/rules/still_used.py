@@ -18,7 +18,7 @@ def still_used(resource: Resource, selection: Selection) -> Stay | None:
     if is_the_caller(resource, case):
         return Stay("we are running as this role", firm=True)
     if error := case.survey.evidence.use_unread.get(resource.ref):
-        return Stay(f"could not check who last used it: {error}", held_by=resource.ref)
+        return Stay(f"could not ask who last used it: {error}", unanswered=True)
     if resource.ref not in case.survey.evidence.used:
         return None
     use = use_by_others(resource, _last_alive(resource, selection), case, selection.standings.facts.graph)

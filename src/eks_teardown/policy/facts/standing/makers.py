@@ -1,18 +1,16 @@
 """What history's record of a create, or the lack of one, says of a marked resource."""
 
-from collections.abc import Sequence
-
-from eks_teardown.evidence import ONE_APPLY, Actor, Event, KnownCluster
+from eks_teardown.evidence import ONE_APPLY, Actor, Event
 from eks_teardown.model import Resource
-from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.clusters import was_at_work
-from eks_teardown.policy.facts.graph import Graph
 from eks_teardown.policy.facts.proof import is_own_vpc
+from eks_teardown.policy.facts.standing.ages import Ages
 from eks_teardown.policy.facts.use import is_role_of
 
 
-def made_by_another(resource: Resource, clusters: Sequence[KnownCluster], case: Case) -> Event | None:
+def made_by_another(resource: Resource, ages: Ages) -> Event | None:
     """Returns its create, if that was no part of an apply of the test root. People paste `default_tags`."""
+    case, clusters = ages.case, ages.clusters
     evidence, run = case.survey.evidence, case.run_of(resource)
     made, creators = evidence.made.get(resource.ref), [one.creator for one in clusters if one.creator]
     if not (made and creators) or made.actor.is_aws or resource.data_class:
@@ -29,10 +27,9 @@ def made_by_another(resource: Resource, clusters: Sequence[KnownCluster], case: 
     return None if is_a_runs else made
 
 
-def may_be_of_an_older_root(
-    resource: Resource, clusters: Sequence[KnownCluster], case: Case, graph: Graph
-) -> bool:
+def may_be_of_an_older_root(resource: Resource, ages: Ages) -> bool:
     """True if nothing dates it, and it has nothing to do with what a run made."""
+    case, clusters, graph = ages.case, ages.clusters, ages.graph
     evidence, entry = case.survey.evidence, case.entry_of(resource)
     if resource.ref not in evidence.unrecorded:
         return False

@@ -1,0 +1,43 @@
+"""What may be standing, where nothing dates it. It stays, and nothing is called clean."""
+
+from collections.abc import Collection
+
+from eks_teardown.model import Deletion, Ref, Resource
+from eks_teardown.policy.facts.standing.ages import LONG, Ages
+from eks_teardown.policy.facts.standing.makers import may_be_of_an_older_root
+from eks_teardown.policy.facts.use import is_role_of
+
+
+def doubt_about(
+    resource: Resource, ages: Ages, seeds: Collection[Resource], standing: Collection[Ref]
+) -> str:
+    """`seeds` have a sign of their own. `standing` also has the rest of their roots."""
+    case, gap, clusters = ages.case, ages.evidence.gap, ages.clusters
+    lack = f", as history could not be read ({gap})" if gap else ""
+
+    def beside(others: Collection[Resource]) -> str:
+        other = next((one for one in others if case.run_of(one) == case.run_of(resource)), None)
+        return f"it may be standing, as the {other} is: nothing shows its age{lack}" if other else ""
+
+    if any(is_role_of(one.creator, resource) for one in clusters[:1] if one.creator):
+        return "" if resource.in_stack else "it created the cluster, so it may be the pipeline's own role"
+    if (doubt := beside(seeds)) and may_be_of_an_older_root(resource, ages):
+        return doubt
+    if not clusters:
+        return f"it is old, and may be what each run builds on{lack}" if _is_old(resource, ages) else ""
+    if ages.born(resource) or resource.claim or ages.replaced_another(resource):
+        return ""
+    if resource.ref == clusters[0].vpc:
+        return beside([seed for seed in seeds if seed.ref in clusters[0].uses])
+    is_in_a_standing_vpc = resource.holds_name_in_vpc and resource.vpc in standing
+    return beside(ages.graph.seen([resource.vpc])) if is_in_a_standing_vpc else ""
+
+
+def _is_old(resource: Resource, ages: Ages) -> bool:
+    """True of a VPC or key that has long outlasted the rest of its run. A person may still clear it."""
+    is_footing = resource.ref == resource.vpc or resource.deletion is Deletion.SCHEDULED
+    since = ages.known_since(resource) if is_footing and not resource.data_class else None
+    if not since or ages.case.now - since < LONG:
+        return False
+    was_asked = any(trigger.by_a_person for trigger in ages.case.record.triggers)
+    return not (was_asked or ages.came_with_a_cluster_role(since))
