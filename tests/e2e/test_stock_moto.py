@@ -121,6 +121,9 @@ def test_the_command_line_clears_a_stack_on_moto_as_it_comes(moto_url, tmp_path)
     env = environment(moto_url, "testing") | {"HOME": str(tmp_path)}
     done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=PATIENCE)
 
-    assert (done.returncode, json.loads(done.stdout)["outcome"]) == (0, "clean"), done.stdout
+    # moto lacks GetKeyLastUsage, so the key must stay.
+    kept = [row for row in json.loads(done.stdout)["resources"] if row["blocks_clean"]]
+    assert (done.returncode, [row["kind"] for row in kept]) == (1, ["kms:key"]), done.stdout
+    assert "GetKeyLastUsage" in kept[0]["reason"]
     assert network_of(client("ec2")) == before
     build(client)

@@ -14,6 +14,10 @@ STORIES = {
         deployed=True,
         events=((0, "strike", "kill", "report", 3, 2), (21 * MINUTE, "deliver", 0)),
     ),
+    "a request that a pause outlasted spares no later expiry its notice": Story(
+        ending="alive",
+        events=((5, "pause", 4 * HOUR), (5, "ask", "person", True), (7 * HOUR, "ask", "schedule", True)),
+    ),
     "a node group that someone deletes revives no lapsed request": Story(
         ending="died",
         events=(

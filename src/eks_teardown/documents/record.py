@@ -174,6 +174,11 @@ class Record:
         return self.report.outcome if self.report else None
 
     @property
+    def has_begun_to_finish(self) -> bool:
+        """A finish that was only due, as during a pause, has not."""
+        return self.finishing and any(entry.tied and entry.requested for entry in self.entries.values())
+
+    @property
     def known_cluster(self) -> Resource | None:
         """`cluster` or, before that is identified, the cluster of the operator's state."""
         return self.cluster or (self.request.state.cluster if self.request.state else None)

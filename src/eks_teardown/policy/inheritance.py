@@ -33,7 +33,7 @@ def inherit(record: Record, earlier: Record) -> None:
     unfinished = earlier.outcome in (None, Outcome.BLOCKED) and not earlier.request.dry_run
     earned = [t for t in earlier.triggers if unfinished and t.source is not Source.SCHEDULE]
     record.owed = list(dict.fromkeys([*earlier.owed, *earned]))
-    record.finishing = earlier.finishing and unfinished
+    record.finishing = earlier.has_begun_to_finish and unfinished
     if earlier.notice_due and record.started < earlier.notice_due + NOTICE_LASTS:
         record.notice_due = earlier.notice_due
 

@@ -66,11 +66,10 @@ def has_lapsed(trigger: Trigger, case: Case) -> bool:
     record = case.record
     if not (case.unattended and trigger.at) or record.request.dry_run or not is_healthy(case):
         return False
-    has_begun = record.finishing and any(entry.tied and entry.requested for entry in record.entries.values())
     deadline, due = trigger.at + case.config.deadline, record.notice_due
     if trigger.is_like(record.request.trigger) and record.started <= deadline:
         # Its own execution must end as out of time, and not as if there had been nothing to do.
         deadline = max(deadline, record.started + case.config.deadline + _LAST_READ)
     if due and due - case.config.grace <= deadline:  # a later notice is another trigger's
         deadline = max(deadline, due + case.config.deadline)
-    return not has_begun and case.now > deadline
+    return not record.has_begun_to_finish and case.now > deadline
