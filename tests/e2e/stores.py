@@ -119,7 +119,8 @@ class Nights:
         with self.sim.clock.lock:
             self.sim.clock.catch_up()
             things = [thing for region in self.sim.cloud.regions.values() for thing in region.everything()]
-        return [thing for thing in things if thing.owner not in (LIVING, DEPLOYER) and not is_deleted(thing)]
+        ours = [thing for thing in things if thing.owner not in (LIVING, DEPLOYER) and not is_deleted(thing)]
+        return without_retained_backups(ours)
 
     def _living_now(self):
         keys = {thing.key for thing in self.sim.cloud.made[LIVING]}
@@ -155,6 +156,15 @@ class Nights:
             assert {
                 key: s3.get_object(Bucket=bucket["id"], Key=key)["Body"].read() for key in OBJECTS
             } == OBJECTS
+
+
+def without_retained_backups(things):
+    """A database that no state lists leaves its automated backups and their key, until those expire."""
+    standing = {thing.data["DbiResourceId"] for thing in things if thing.kind == "rds:db"}
+    automated = [thing for thing in things if thing.data.get("SnapshotType") == "automated"]
+    backups = [backup for backup in automated if backup.data["DbiResourceId"] not in standing]
+    keys = {backup.data["KmsKeyId"] for backup in backups}
+    return [thing for thing in things if thing not in backups and thing.arn not in keys]
 
 
 def own_by_caller(sim):
