@@ -18,6 +18,9 @@ STORIES = {
         ending="alive",
         events=((5, "pause", 4 * HOUR), (5, "ask", "person", True), (7 * HOUR, "ask", "schedule", True)),
     ),
+    "life takes back an expiry although the cluster has gone meanwhile": Story(
+        ending="died", commands=True, events=((7 * HOUR, "reap"), (30 * MINUTE, "grow", "a role"))
+    ),
     "a node group that someone deletes revives no lapsed request": Story(
         ending="died",
         events=(

@@ -187,7 +187,7 @@ def _note_changes(case: Case) -> None:
         record.add_trigger(Trigger(Source.EXPIRY, detail=why, look=record.looks))
         if _has_lived_since_its_notice(case):  # an expiry tag outlasts a sign of life
             _withdraw_notice(record)
-    elif case.live and any(trigger.source is Source.EXPIRY for trigger in record.triggers):
+    elif (case.live or may_expire) and any(trigger.source is Source.EXPIRY for trigger in record.triggers):
         record.triggers = [trigger for trigger in record.triggers if trigger.source is not Source.EXPIRY]
         _withdraw_notice(record)
 
