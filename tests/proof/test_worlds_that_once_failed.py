@@ -18,6 +18,9 @@ STORIES = {
         ending="alive",
         events=((5, "pause", 4 * HOUR), (5, "ask", "person", True), (7 * HOUR, "ask", "schedule", True)),
     ),
+    "a finish that a sign of life stops does not exit 0": Story(
+        commands=True, events=((5, "destroy", ("helm refresh",)), (6 * MINUTE, "grow", "a node group"))
+    ),
     "life takes back an expiry although the cluster has gone meanwhile": Story(
         ending="died", commands=True, events=((7 * HOUR, "reap"), (30 * MINUTE, "grow", "a role"))
     ),

@@ -110,12 +110,18 @@ class Endings:
         if cleared.was_interrupted:
             raise KeyboardInterrupt
         report = self._merged(lead, list(map(_as_clean, cleared.endings)))
+        if report.outcome is Outcome.UNBLOCKED and self._keeps_what_was_listed(report):
+            return replace(report, outcome=Outcome.BLOCKED)  # its run has shown life, so the failure stands
         if not report.outcome.exit_code and (left := self._out_of_reach(report, state)):
             types = ", ".join(sorted({one.type for one in left}))
             reason = f"{lead} The finish could not reach all that the state lists: {types}. Destroy again."
             return replace(report, outcome=Outcome.BLOCKED, reason=reason, next_run_can_start=None)
         acted = any(row.action in _GONE for row in report.resources)
         return replace(report, warnings=[*report.warnings, *([_BEHIND] if acted else [])])
+
+    def _keeps_what_was_listed(self, report: Report) -> bool:
+        kept = {row.ref for row in report.resources if row.action is Action.KEPT}
+        return any(not kept.isdisjoint(target.request.managed) for target in self.targets)
 
     def _keep_the_forgotten(self) -> None:
         keeping = keeping_by(Protection(forgotten=self.root.declared.forgotten), self.root.state.instances)
