@@ -48,6 +48,11 @@ def test_one_disturbance_of_a_command_breaks_no_invariant(command):
     assert violations_of_command(command, lambda places: random.Random(command).sample(places, 1)) == {}
 
 
+@pytest.mark.parametrize("command", ["destroy, two clusters", "run --state, two clusters"])
+def test_a_node_group_that_is_made_during_the_first_read_stays(command):
+    assert command_sweeps.disturbed(command, "new node group", 1) == []
+
+
 @pytest.mark.soak
 @pytest.mark.parametrize("share", range(SHARES))
 @pytest.mark.parametrize("command", command_sweeps.COMMANDS)

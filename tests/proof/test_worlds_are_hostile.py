@@ -85,6 +85,7 @@ def test_a_fenced_world_ends_clean_and_fails_for_want_of_one_right(monkeypatch):
 def test_the_soak_draws_every_way_for_terraform_to_fail_and_every_command():
     worlds = [story for story in of_the_soak() if story.commands]
     destroys = [event for story in worlds for event in story.events if event[1] == "destroy"]
+    destroys = [event for event in destroys if event[2:]]  # the rest meet no trouble
     troubles = {*stories.REFUSALS, *stories.UNREACHABLE, *stories.HALFWAY}
     assert {trouble for event in destroys for trouble in event[2]} == troubles
     assert {event[5] for event in destroys} == set(stories.PULLS)

@@ -52,6 +52,9 @@ class Proposal:
     def add(self, context: Context, request: Request, of: tuple[State, ClusterName] | None = None) -> None:
         """Read one more cluster. `of` places it in a state that has several."""
         runner = Runner(context, self._listener)
+        if self._clusters:  # what its run has made while we read the others is a sign of life
+            asked = request.trigger.at or self._clusters[0].alone.case.record.started
+            request = replace(request, trigger=replace(request.trigger, at=asked))
         going = [one.named for one in self._clusters if _would_be_gone(one.shared)]
         named = of[1] if of else ClusterName(request.cluster)
         last = of[0].inform(request, named, going) if of else request

@@ -56,7 +56,8 @@ class Selection:
     def _why_unblock(self, resource: Resource) -> str:
         if resource.failed:
             return f"{self._proofs[resource.ref]}, as {resource.status}"
-        if resource.ref in self.case.record.request.strays:
+        request = self.case.record.request
+        if resource.ref in request.strays and not created_after(resource, request.trigger):
             return f"{self._proofs[resource.ref]}, and the Terraform state does not know it"
         entry = self.case.entry_of(resource)
         return entry.proof if entry and entry.proof and resource.leaving else ""

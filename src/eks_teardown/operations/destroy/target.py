@@ -43,6 +43,9 @@ class Target:
     gone: tuple[ClusterName, ...] = ()  # the root's other clusters, once confirmed absent
     _live: Resource | None = None  # the cluster, as `why_stale` last saw it
 
+    def __post_init__(self) -> None:
+        self._began = self.context.clock.now()
+
     @property
     def context(self) -> Context:
         return self.runner.context
@@ -94,7 +97,7 @@ class Target:
         """Return whether it deleted anything. A stray is a healthy node group that the state lacks."""
         # Terraform is destroying this very cluster, whichever run made it.
         run = None if self.state.cluster(self.named) else self.request.trigger.run
-        trigger = replace(self.request.trigger, power=Power.UNBLOCK, run=run)
+        trigger = replace(self.request.trigger, power=Power.UNBLOCK, run=run, at=self._began)
         strays = self._strays() if strays_too else ()
         plan = self.runner.plan(replace(self.request, trigger=trigger, stray_nodegroups=strays), timeout)
         if not plan.steps:
