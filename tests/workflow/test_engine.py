@@ -1,5 +1,6 @@
 import gc
 import json
+import time
 from datetime import datetime, timedelta
 
 import boto3
@@ -76,3 +77,15 @@ def test_a_deployment_works_while_the_simulator_serves(sim, deploy, leak):
         result = deploy().execute({"cluster": leak.name})
 
         assert (result.report.outcome, eks.list_clusters()["clusters"]) == ("clean", [])
+
+
+def test_no_task_times_out_in_real_time(sim):
+    """Else an execution that was stopped in a task wakes minutes later, and retries in another's account."""
+    task = DEFINITION["States"]["Call"] | {"TimeoutSeconds": 1}
+    definition = json.dumps({"StartAt": "Call", "States": {"Call": task}})
+    engine = Engine(sim, MACHINE, definition, lambda _function, _event: time.sleep(1.2) or {})
+
+    execution = engine.start("{}")
+    engine.run()
+
+    assert execution.status == "SUCCEEDED"

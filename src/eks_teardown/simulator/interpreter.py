@@ -9,13 +9,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from queue import SimpleQueue
-from threading import Thread
+from threading import Event, Thread
 from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
 from moto.stepfunctions.parser.api import StateMachineType
 from moto.stepfunctions.parser.asl.component.common.retry import retrier_decl
+from moto.stepfunctions.parser.asl.component.state.exec import execute_state
 from moto.stepfunctions.parser.asl.component.state.exec.state_task import lambda_eval_utils
 from moto.stepfunctions.parser.asl.component.state.exec.state_task.service import state_task_service_sns
 from moto.stepfunctions.parser.asl.component.state.wait.wait_function.wait_function import WaitFunction
@@ -50,6 +51,13 @@ class TaskCall:
 def parse(definition: str) -> Any:
     """Raises if it is not a valid definition. The result holds no state of an execution."""
     return AmazonStateLanguageParser.parse(definition)[0]
+
+
+class _Untimed(Event):
+    """moto times a task by the real clock. One that we stopped would wake, and retry through another run."""
+
+    def wait(self, timeout: float | None = None) -> bool:
+        return super().wait()
 
 
 class _Worker(SyncExecutionWorker):
@@ -116,6 +124,7 @@ class Interpreter:
         with (
             patch.object(lambda_eval_utils, "boto_client_for", client("lambda", "invoke")),
             patch.object(state_task_service_sns, "boto_client_for", client("sns", "publish")),
+            patch.object(execute_state, "threading", SimpleNamespace(Event=_Untimed)),
             patch.object(WaitFunction, "_wait_interval", staticmethod(pause)),
             patch.object(retrier_decl, "time", SimpleNamespace(sleep=pause)),
         ):
