@@ -14,10 +14,12 @@ _SNAPSHOTS = {
 # By AWS's service authorization reference.
 _IN_A_LOG_GROUP = ("DescribeLogStreams", "DescribeSubscriptionFilters", "FilterLogEvents")
 _OF_A_CLUSTER = ("ListUpdates", "DescribeUpdate", "ListAddons", "DescribeAddon", "DescribeAccessEntry")
+_OF_A_CLUSTER += ("ListIdentityProviderConfigs", "DescribeIdentityProviderConfig")
 _PARTS = {
     "nodegroupName": ("nodegroup", "name/id"),
     "addonName": ("addon", "name/id"),
     "principalArn": ("access-entry", "role/123456789012/name/id"),
+    "identityProviderConfig": ("identityproviderconfig", "oidc/name/id"),
 }
 _OF_ONE_RESOURCE = {
     "DescribeDBClusterSnapshotAttributes": "cluster-snapshot:name",

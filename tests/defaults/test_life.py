@@ -14,7 +14,7 @@ from tests.brakes.stack import DAY, HOUR, Deployment
 from tests.harness import NAME, REGION, tags
 
 MINUTE = 60
-READS_OF_LIFE = {"ListUpdates", "ListAddons", "DescribeAccessEntry", "FilterLogEvents"}
+READS_OF_LIFE = {"ListUpdates", "FilterLogEvents"}
 BY_ENTRY = {"accessConfig": {"authenticationMode": "API"}}
 
 

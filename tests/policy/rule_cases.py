@@ -62,6 +62,13 @@ def in_shared_vpc(*things):
     return given(cluster(vpc=SHARED.ref), SHARED, *things)
 
 
+def under_a_group_in(network, created=AFTER_CLUSTER):
+    template = claimed("it", controlled=False, created=created)
+    group = claimed("group", controlled=False, vpc=network.ref, uses=(template.ref,))
+    scene = given(KEY, network, group, template, trigger=FAILED)
+    return scene.knowing(clusters=(KnownCluster(BORN, (network.ref,), network.ref),))
+
+
 def far(run="100"):
     return other_cluster(marked(run), "far", neighbour_in="eu-west-1")
 
@@ -188,6 +195,11 @@ ENDINGS = {
             KEPT,
             KEPT,
         ),
+    },
+    "nodes-of-a-past-cluster": {
+        "the template of an ended run's group": (under_a_group_in(OWN), GOES, BLOCKS),
+        "it is older than the cluster": (under_a_group_in(OWN, BEFORE_CLUSTER), BLOCKS, BLOCKS),
+        "the group is in a living run's VPC": (under_a_group_in(vpc("next", marked("101"))), BLOCKS, BLOCKS),
     },
 }
 

@@ -152,7 +152,7 @@ class CommandTelling(Telling):
 
     def _judge_the_next_night(self, check):
         """What lasts fails neither its check nor its destroy. The day after, `reap` has nothing to keep."""
-        if self._has_an_ageless_network():
+        if self._lacks_a_record():
             return
         if check.code and not self._has_obstacle():
             self.trial.oracle.wrong(f"a night is lost: {check}")
@@ -165,14 +165,10 @@ class CommandTelling(Telling):
         if reap.code and not (self._has_obstacle() or self.trial.oracle.outsiders.is_in_doubt()):
             self.trial.oracle.wrong(f"a needless alarm: {reap}")
 
-    def _has_an_ageless_network(self):
-        """With no run tag or cluster, a VPC ages from its first sighting, which a fresh runner forgets."""
+    def _lacks_a_record(self):
+        """Only history tells a fresh runner of a cluster that someone else deleted, or dates its network."""
         oracle = self.trial.oracle
-        return any(
-            RUN not in run.tags and any(thing.kind == "ec2:vpc" for thing in oracle.left_of(run))
-            for run in self.runs
-            if not (cluster := oracle.cluster_of(run)) or not oracle.we_deleted(cluster)
-        )
+        return any(oracle.needs_a_hidden_record(one) for run in self.runs for one in oracle.left_of(run))
 
     def _is_due(self, cluster):
         run, oracle = cluster.owner, self.trial.oracle

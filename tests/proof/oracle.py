@@ -163,11 +163,23 @@ class Oracle:
         cluster, made = self.cluster_of(run), self.sim.cloud.made[run]
         if not cluster or self.we_deleted(cluster):
             return False
+        if MARK in run.tags and not self.knowable.history_hid_the_making_of(cluster):
+            return False
         has_own_vpc = MARK in run.tags and any(other.kind == "ec2:vpc" for other in made)
         kinds = ("ec2:launch-template",) if has_own_vpc else ("ec2:launch-template", "autoscaling:group")
         typed = (t for t in made if t.kind in kinds and set(t.tags) == {f"kubernetes.io/cluster/{self.name}"})
         parts = [part for one in typed for part in truth.with_its_parts(one)]
         return thing in parts or any(thing in part.memory.get("interfaces", ()) for part in parts)
+
+    def needs_a_hidden_record(self, thing):
+        """With no run tag, nothing else dates a VPC or a security group once its cluster has gone."""
+        run, cluster = thing.owner, self.cluster_of(thing.owner)
+        if cluster and self.we_deleted(cluster):
+            return False
+        is_undated = RUN not in run.tags and thing.kind == "ec2:vpc"
+        return self._may_have_been_typed(thing) or (
+            is_undated and self.knowable.history_hid_the_making_of(cluster)
+        )
 
     def _has_just_deleted_the_cluster(self, run):
         cluster = self.cluster_of(run)

@@ -187,6 +187,7 @@ def test_a_hold_on_an_add_on_that_cannot_be_confirmed_keeps_the_cluster(sim, pro
     worlds.addon(run)
     (held,) = run.aws.all("eks:addon")
     held.tags[HOLD] = "debugging"
+    sim.faults.add("eks", "ListAddons", "deny")
     sim.faults.add("*", operation, fault, when=lambda call: call.service != "logs")
     assert (product.run().outcome, held.gone) == ("blocked", False)
 

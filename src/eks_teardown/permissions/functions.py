@@ -7,7 +7,7 @@ from eks_teardown.permissions.documents import Statement, fits_one_policy, state
 from eks_teardown.permissions.fence import fenced, opt_in_reads, rights_of
 from eks_teardown.permissions.wildcards import with_denials_widened, with_reads_shortened
 from eks_teardown.resources import marked_names
-from eks_teardown.resources.eks import changes, sign_ins
+from eks_teardown.resources.eks import changes, parts, sign_ins
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.registry import kinds
@@ -43,10 +43,10 @@ def reads_of(function: str, config: Config, place: Place) -> list[Statement]:
 def reads_in_doubt(config: Config, place: Place) -> list[Statement]:
     """History, signs of life, and what each kind asks only about something that may go."""
     groups = (place.arn("logs", f"log-group:{log_groups_of(one)[0]}:*") for one in config.clusters)
-    parts = (place.arn("eks", form.format(cluster=one)) for one in config.clusters for form in changes.ARNS)
+    of_eks = (place.arn("eks", form.format(cluster=one)) for one in config.clusters for form in changes.ARNS)
     return [
-        statement("Allow", [history.READ, *changes.READS_OF_ANY], ["*"]),
-        statement("Allow", changes.READS, parts),
+        statement("Allow", [history.READ, *parts.READS_OF_ANY], ["*"]),
+        statement("Allow", changes.READS, of_eks),
         statement("Allow", [sign_ins.READ], groups),
         *opt_in_reads(config, place),
     ]

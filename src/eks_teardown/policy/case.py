@@ -105,6 +105,17 @@ class Case:
         dated = sorted(((t.created, self.run_of(t) or "") for t in ours if t.created), reverse=True)
         return {run or None: created for created, run in dated}
 
+    @cached_property
+    def last_made(self) -> dict[str | None, datetime]:
+        """When each run last made one of the marked resources that are left, as AWS or history dates it."""
+        made, last = self.survey.evidence.made, dict[str | None, datetime]()
+        for one in self.survey.resources.values():
+            born = one.created or (made[one.ref].time if one.ref in made else None)
+            is_no_sign = one.controlled or one.spent or one.redated_by or one.neighbour_in
+            if born and self.marks.borne_by(one.tags) and not (is_no_sign or one.ref in self.not_the_runs):
+                last[self.run_of(one)] = max(born, last.get(self.run_of(one), born))
+        return last
+
     def entry_of(self, resource: Resource) -> Entry | None:
         return self.record.entries.get(entry_key(resource, self.marks))
 

@@ -6,9 +6,11 @@ from enum import Enum, auto
 
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.facts.clusters import came_with, known_clusters
+from eks_teardown.policy.facts.graph import Graph
 from eks_teardown.policy.facts.ownerless import is_being_built, ownerless_among
 from eks_teardown.policy.facts.proof import is_declared, is_own_vpc
-from eks_teardown.policy.facts.ties import is_ours_alone
+from eks_teardown.policy.facts.ties import Ties, is_ours_alone, is_under_our_own, our_groups_of
 from eks_teardown.tags import claims
 
 
@@ -29,13 +31,16 @@ class Claims:
     ended_vpcs: frozenset[Ref] = frozenset()  # the own VPCs of runs that are over
     living_vpcs: frozenset[Ref] = frozenset()  # those with the tag of a run that is not
     ownerless: frozenset[Ref] = frozenset()
+    self_managed: frozenset[Ref] = frozenset()  # a past cluster's own nodes, on nothing of a living run's
     is_being_built: bool = False  # an apply is under way, which may yet ask for a name
     some_run_has_ended: bool = False
 
 
-def claims_in(case: Case, proved: Collection[Resource], ended: Collection[Ref]) -> Claims:
+def claims_in(
+    case: Case, proofs: Collection[Ref], graph: Graph, ties: Ties, ended: Collection[Ref]
+) -> Claims:
     """`ended` has the declared resources whose run is over."""
-    proved = [resource for resource in proved if resource.ref not in case.not_the_runs]
+    proved = [resource for resource in graph.seen(proofs) if resource.ref not in case.not_the_runs]
     declared = [resource for resource in proved if is_declared(resource, case)]
     claimed = [one for one in proved if not (one.is_of_cluster or is_declared(one, case))]
     unfinished = [resource for resource in declared if resource.ref not in ended]
@@ -49,9 +54,23 @@ def claims_in(case: Case, proved: Collection[Resource], ended: Collection[Ref]) 
         ended_vpcs=ended_vpcs,
         living_vpcs=frozenset(one.ref for one in unfinished if one.ref == one.vpc and case.run_of(one)),
         ownerless=ownerless_among(proved, unfinished, case),
+        self_managed=_self_managed(claimed, {one.ref for one in unfinished}, case, graph, ties),
         is_being_built=is_being_built(unfinished, case),
         some_run_has_ended=any(one.ref in ended and not one.spent for one in declared),
     )
+
+
+def _self_managed(
+    claimed: Collection[Resource], unfinished: Collection[Ref], case: Case, graph: Graph, ties: Ties
+) -> frozenset[Ref]:
+    typed = [one for one in claimed if not one.controlled and is_under_our_own(one, case, ties)]
+    living = (
+        one for one in typed if any(r in unfinished for r in (one.vpc, *our_groups_of(one, case, graph)))
+    )
+    clusters = known_clusters(case, graph) if typed else []
+    # What is older may be a template that each night's nodes borrow.
+    made = (one for one in typed if one.created and any(came_with(c, one.created, case) for c in clusters))
+    return frozenset(one.ref for one in made) - graph.needed_by(living)
 
 
 def _whereabouts_of(

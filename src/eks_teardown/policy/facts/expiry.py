@@ -6,6 +6,7 @@ from eks_teardown.config import Config
 from eks_teardown.model import Power, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.life import signs_of
+from eks_teardown.policy.facts.proof import is_own_vpc
 from eks_teardown.tags.marks import Marks, Tags, end_in
 from eks_teardown.values.times import format_duration
 
@@ -46,13 +47,30 @@ def _active_at(resource: Resource, case: Case) -> datetime | None:
     """With no creation time, it counts from its last change or our first sight. Life restarts it."""
     entry = case.entry_of(resource)
     seen = resource.there_by or (entry.first_seen if entry else None)
-    born = resource.created or _date_of_run(resource, case) or seen
+    born = resource.created or min(filter(None, (_date_of_run(resource, case), seen)), default=None)
     return born and max(born, case.record.life.last_sign_of(case.run_of(resource)) or born)
 
 
 def _date_of_run(resource: Resource, case: Case) -> datetime | None:
     """Its run's newest dated resource dates it. What appears while we work is new, whatever its run."""
     record, entry, run = case.record, case.entry_of(resource), case.run_of(resource)
-    if not (record.request.dates_by_run and run and entry and case.survey.saw_whole_region):
+    if not (record.request.dates_by_run and entry and case.survey.saw_whole_region):
         return None
-    return record.life.active.get(run) if entry.look <= record.first_look else None
+    if entry.look > record.first_look:
+        return None
+    if run and run in record.life.active:
+        return record.life.active[run]
+    # With no run tag, an old role says nothing of a VPC that tonight's apply has just made. History does.
+    recorded = None if case.live else _on_record(resource, case)
+    return recorded and max(recorded, case.last_made.get(run, recorded))
+
+
+def _on_record(resource: Resource, case: Case) -> datetime | None:
+    """Returns when history last shows it made, or a cluster made on it or in the VPC that it is part of."""
+    evidence, footing = case.survey.evidence, set() if resource.reusable_id else {resource.ref}
+    footing |= {resource.vpc} if is_own_vpc(resource.vpc, case) else set()
+    clusters = [one for one in evidence.clusters if footing.intersection(one.uses)]
+    if clusters and clusters[0].run not in (None, case.run_of(resource)):
+        return None  # another run has tagged it since, and nothing says when
+    made = (evidence.made[one].time for one in (resource.ref, *footing) if one in evidence.made)
+    return max([*made, *(one.created for one in clusters)], default=None)

@@ -31,7 +31,7 @@ class Facts:
     claims: Claims = field(default_factory=Claims)  # empty until the declared resources have been judged
 
     def with_claims(self, ended: Collection[Ref]) -> "Facts":
-        return replace(self, claims=claims_in(self.case, self.graph.seen(self.proofs), ended))
+        return replace(self, claims=claims_in(self.case, self.proofs, self.graph, self.ties, ended))
 
 
 def gather(case: Case, proofs: Mapping[Ref, str]) -> Facts:

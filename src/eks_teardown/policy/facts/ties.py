@@ -10,8 +10,9 @@ from datetime import datetime
 from functools import cache
 
 from eks_teardown.documents.request import Source
-from eks_teardown.model import Phase, Ref, Resource
+from eks_teardown.model import Phase, Ref, Resource, split_ref
 from eks_teardown.policy.case import Case
+from eks_teardown.policy.facts.clusters import came_with
 from eks_teardown.policy.facts.graph import Graph, closure
 from eks_teardown.policy.facts.neighbours import Neighbours
 from eks_teardown.policy.facts.proof import is_declared, is_own_vpc
@@ -43,7 +44,11 @@ def ties_in(case: Case, proofs: Collection[Ref], graph: Graph, neighbours: Neigh
     if neighbours.may_share_the_mark:
         anchored = referred | reach(_anchors(proved, case, neighbours))
     own = {vpc for vpc in {one.vpc for one in proved} if is_ours_alone(vpc, case)}
-    within = (one for one in proved if one.vpc in own or _is_in_our_groups(one, case, graph))
+    within = (
+        one
+        for one in proved
+        if one.vpc in own or our_groups_of(one, case, graph) or _had_our_nodes(one, case)
+    )
     return Ties(referred, tied, anchored, graph.needed_by(within), tied | _lives_with_cluster(proved, case))
 
 
@@ -55,6 +60,19 @@ def of_another_run(resource: Resource, case: Case) -> bool:
 def is_ours_alone(vpc: Ref, case: Case) -> bool:
     """True if it is a run's own VPC, and no other cluster runs in it."""
     return is_own_vpc(vpc, case) and all(other.vpc != vpc for other in case.neighbours)
+
+
+def our_groups_of(resource: Resource, case: Case, graph: Graph) -> list[Ref]:
+    """Self-managed nodes have no controller, but they are in the run's own security groups."""
+    members = graph.seen(() if resource.is_stack else resource.parts)
+    used = graph.seen(reference for member in members for reference in member.uses)
+    return [one.ref for one in used if one.holds_name_in_vpc and is_declared(one, case)]
+
+
+def is_under_our_own(resource: Resource, case: Case, ties: Ties) -> bool:
+    """What once showed it is among what we delete."""
+    entry = case.entry_of(resource)
+    return resource.ref in ties.under_our_own or bool(entry and entry.under_our_own)
 
 
 def _reach(seeds: dict[Ref, Resource], case: Case, proofs: Collection[Ref], graph: Graph) -> frozenset[Ref]:
@@ -163,10 +181,15 @@ def _came_with_our_stack(resource: Resource, case: Case) -> bool:
     return bool(is_no_newer) and resource.part_of == cluster.part_of
 
 
-def _is_in_our_groups(resource: Resource, case: Case, graph: Graph) -> bool:
-    """Self-managed nodes have no controller, but they are in the run's own security groups."""
-    used = graph.seen(reference for member in graph.seen(resource.parts) for reference in member.uses)
-    return not resource.is_stack and any(one.holds_name_in_vpc and is_declared(one, case) for one in used)
+def _had_our_nodes(template: Resource, case: Case) -> bool:
+    """Its scaling group has gone, but a cluster's creator made that in the cluster's subnets, in its run."""
+    made = case.survey.evidence.grouped.get(template.ref)
+    return made is not None and any(
+        cluster.creator == made.actor
+        and came_with(cluster, made.time, case)
+        and any(split_ref(used)[1] in made.about for used in cluster.uses)
+        for cluster in case.survey.evidence.clusters
+    )
 
 
 def _lives_with_cluster(proved: Collection[Resource], case: Case) -> set[Ref]:

@@ -5,6 +5,7 @@ from eks_teardown.policy.facts.claims import Whereabouts
 from eks_teardown.policy.facts.conflicts import conflict_on
 from eks_teardown.policy.facts.gather import Facts
 from eks_teardown.policy.facts.graph import closure
+from eks_teardown.policy.facts.ties import is_under_our_own
 from eks_teardown.policy.finding import Finding, Standing
 from eks_teardown.tags import claims
 from eks_teardown.values.times import ROUNDING
@@ -59,9 +60,8 @@ def older_than_its_cluster(resource: Resource, facts: Facts) -> Finding | None:
 
 def typed_claim(resource: Resource, facts: Facts) -> Finding | None:
     """It has only a claim that anyone can type, and is neither in the run's own VPC nor in its groups."""
-    entry = facts.case.entry_of(resource)
-    is_under_our_own = resource.ref in facts.ties.under_our_own or (entry and entry.under_our_own)
-    if resource.controlled or is_under_our_own or not _is_on_shared_ground(resource, facts):
+    is_ours = resource.controlled or is_under_our_own(resource, facts.case, facts.ties)
+    if is_ours or not _is_on_shared_ground(resource, facts):
         return None
     if facts.case.pinned and resource.created:  # it may well be the cluster's self-managed group
         return Finding(Standing.UNSURE, _TYPED, is_a_doubt=True)

@@ -66,8 +66,14 @@ def orphan_of_ended_run(resource: Resource, facts: Facts) -> str | None:
     """A controller made it, no cluster has the name, some run is over, and it is in no living run's VPC."""
     if not _is_an_orphan(resource, facts) or resource.vpc in facts.claims.living_vpcs:
         return None
-    has_ended = facts.triggers.ready or facts.claims.some_run_has_ended
-    return "its cluster has gone, and a run of that name is over" if has_ended else None
+    return _of_an_ended_run(facts)
+
+
+def nodes_of_a_past_cluster(resource: Resource, facts: Facts) -> str | None:
+    """It is a run's own self-managed group or template, with no cluster. It ends as a controller's does."""
+    if facts.case.live or resource.ref not in facts.claims.self_managed or facts.triggers.waiting:
+        return None
+    return _of_an_ended_run(facts) or (None if facts.claims.is_being_built else _expiry(resource, facts))
 
 
 ENDINGS = Table(
@@ -80,11 +86,17 @@ ENDINGS = Table(
     claimed_and_named,
     expired_orphan,
     orphan_of_ended_run,
+    nodes_of_a_past_cluster,
 )
 
 
 def _expiry(resource: Resource, facts: Facts) -> str | None:
     return (expiry_of(resource, facts.case) or None) if expiry_counts(facts.case) else None
+
+
+def _of_an_ended_run(facts: Facts) -> str | None:
+    has_ended = facts.triggers.ready or facts.claims.some_run_has_ended
+    return "its cluster has gone, and a run of that name is over" if has_ended else None
 
 
 def _reaches(trigger: Trigger, resource: Resource, facts: Facts) -> bool:

@@ -55,9 +55,9 @@ def _reads(reader: Lookup, survey: Survey, cluster: Resource, since: datetime | 
         yield partial(sign_ins_at, aws, name, max(reader.now - SIGN_IN_LASTS, cluster.created))
     if since:
         yield partial(changes.updates_of_cluster, aws, name)
-        yield partial(changes.changes_of_addons, aws, name, since)
-        yield partial(changes.changes_of_access, aws, name)
-        yield partial(changes.changes_of_pod_identities, aws, name)
+        yield partial(changes.changes_of_addons, reader, since)
+        yield partial(changes.changes_of_access, reader)
+        yield partial(changes.changes_of_pod_identities, reader)
         for group in survey.resources.values():
             if group.kind == NODEGROUP and not (group.failed or group.leaving):
                 yield partial(changes.updates_of_nodegroup, aws, name, group.id)

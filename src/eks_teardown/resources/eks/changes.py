@@ -8,26 +8,16 @@ from datetime import datetime
 
 from eks_teardown.aws.calls import Aws, unless_gone
 from eks_teardown.evidence import Actor, Change
+from eks_teardown.resources.eks import parts
+from eks_teardown.resources.kind import Item
+from eks_teardown.resources.lookup import Lookup
 
-READS = (
-    "eks:ListUpdates",
-    "eks:DescribeUpdate",
-    "eks:ListAddons",
-    "eks:DescribeAddon",
-    "eks:DescribeAccessEntry",
-)
-ARNS = ("cluster/{cluster}", *(f"{part}/{{cluster}}/*" for part in ("nodegroup", "addon", "access-entry")))
-# These also tell which roles other clusters use.
-READS_OF_ANY = (
-    "eks:ListAccessEntries",
-    "eks:ListPodIdentityAssociations",
-    "eks:DescribePodIdentityAssociation",
-)
+READS = ("eks:ListUpdates", "eks:DescribeUpdate", *parts.READS)
+ARNS = ("cluster/{cluster}", *(f"{part}/{{cluster}}/*" for part in ("nodegroup", *parts.TYPES_IN_ARNS)))
 _AWS_ITSELF = Actor()
 _UPDATES_BY_AWS = ("PlatformVersionUpdate",)
 _ADDONS_BY_AWS = ("aws-guardduty-agent",)
 _STEPS_OF_A_DESTROY = ("DisassociateIdentityProviderConfig", "DeletionProtectionUpdate")
-_WITHOUT_ENTRIES = ("InvalidRequestException",)  # a cluster that reads only its ConfigMap
 _SIDE_BY_SIDE = 4
 
 
@@ -40,40 +30,31 @@ def updates_of_nodegroup(aws: Aws, cluster: str, name: str) -> Iterator[Change]:
     return _updates(aws, cluster, f"the node group {name}", *calls, nodegroupName=name)
 
 
-def changes_of_addons(aws: Aws, cluster: str, since: datetime) -> Iterator[Change]:
-    for name in aws.items("eks", "list_addons", "addons", clusterName=cluster):
-        if name in _ADDONS_BY_AWS:
+def changes_of_addons(reader: Lookup, since: datetime) -> Iterator[Change]:
+    for addon in parts.addons(reader):
+        if (name := addon["addonName"]) in _ADDONS_BY_AWS:
             continue
-        with unless_gone():
-            addon = aws.call("eks", "describe_addon", clusterName=cluster, addonName=name)["addon"]
-            what = f"the add-on {name}"
-            yield Change(addon["createdAt"], "CreateAddon", what)
-            if addon.get("status") == "UPDATING" or addon.get("modifiedAt", since) > since:
-                yield from _updates(aws, cluster, what, "UpdateAddon", "UpdateAddon", addonName=name)
+        what, call = f"the add-on {name}", "UpdateAddon"
+        yield Change(addon["createdAt"], "CreateAddon", what)
+        if addon.get("status") == "UPDATING" or addon.get("modifiedAt", since) > since:
+            with unless_gone():
+                yield from _updates(reader.aws, reader.cluster, what, call, call, addonName=name)
 
 
-def changes_of_access(aws: Aws, cluster: str) -> Iterator[Change]:
-    principals = []
-    with unless_gone(_WITHOUT_ENTRIES):
-        principals = aws.items("eks", "list_access_entries", "accessEntries", clusterName=cluster)
-    for principal in (actor for actor in map(Actor, principals) if not actor.is_aws):
-        with unless_gone():
-            reply = aws.call("eks", "describe_access_entry", clusterName=cluster, principalArn=principal.arn)
-            if reply["accessEntry"].get("type", "STANDARD") == "STANDARD":  # the rest are for nodes
-                yield _last_of(reply["accessEntry"], "AccessEntry", f"the access entry of {principal}")
+def changes_of_access(reader: Lookup) -> Iterator[Change]:
+    for entry in parts.access_entries(reader):
+        principal = Actor(entry["principalArn"])
+        if entry.get("type", "STANDARD") == "STANDARD" and not principal.is_aws:  # the rest are for nodes
+            yield _last_of(entry, "AccessEntry", f"the access entry of {principal}")
 
 
-def changes_of_pod_identities(aws: Aws, cluster: str) -> Iterator[Change]:
-    for listed in aws.items("eks", "list_pod_identity_associations", "associations", clusterName=cluster):
-        if listed.get("ownerArn"):  # an add-on's own
-            continue
-        with unless_gone():
-            ids = {"clusterName": cluster, "associationId": listed["associationId"]}
-            item = aws.call("eks", "describe_pod_identity_association", **ids)["association"]
+def changes_of_pod_identities(reader: Lookup) -> Iterator[Change]:
+    for item in parts.pod_identities(reader):
+        if not item.get("ownerArn"):  # else it is an add-on's own
             yield _last_of(item, "PodIdentityAssociation", f"the pod identity of {item['serviceAccount']}")
 
 
-def _last_of(item: dict[str, datetime], noun: str, what: str) -> Change:
+def _last_of(item: Item, noun: str, what: str) -> Change:
     last = item.get("modifiedAt", item["createdAt"])
     return Change(last, f"{'Update' if last > item['createdAt'] else 'Create'}{noun}", what)
 

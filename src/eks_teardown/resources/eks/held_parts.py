@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from eks_teardown.aws.calls import AWS_ERRORS
+from eks_teardown.aws.calls import AWS_ERRORS, is_passing
 from eks_teardown.model import CLUSTER, Resource, ref
+from eks_teardown.resources.eks import parts
 from eks_teardown.resources.kind import Kind, aws_command
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.tags.marks import Tags
@@ -16,6 +17,12 @@ _LABELS = {
     "identityproviderconfig": "identity provider configuration",
 }
 _ID = re.compile(rf"(?P<type>{'|'.join(_LABELS)})/(?P<cluster>[^/]+)/.+")
+_DESCRIBED = (
+    (parts.addons, "addonArn"),
+    (parts.access_entries, "accessEntryArn"),
+    (parts.pod_identities, "associationArn"),
+    (parts.identity_providers, "identityProviderConfigArn"),
+)
 
 
 class HeldPart(Kind):
@@ -29,14 +36,28 @@ class HeldPart(Kind):
     reads = ("tag:GetResources", "eks:ListTagsForResource")
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
-        # EKS would take three listings and a call for each part, at every read. The tag index takes one.
-        if not reader.of(CLUSTER):
+        if not any(not cluster.leaving for cluster in reader.of(CLUSTER)):
             return
+        has_failed = False
+        for described, arn in _DESCRIBED:
+            try:
+                held = [one for one in described(reader) if reader.marks.holds_in(one.get("tags") or {})]
+            except AWS_ERRORS as error:
+                if is_passing(error):
+                    raise
+                has_failed = True
+            else:
+                yield from (self._describe(reader, one[arn].split(":", 5)[5], one["tags"]) for one in held)
+        if has_failed:
+            yield from self._in_the_index(reader)
+
+    def _in_the_index(self, reader: Lookup) -> Iterable[Resource]:
+        """The tag index lags, but serves a role that may not read the parts."""
         errors = []
         for arn, tags in reader.held("eks").items():
             _, _, service, _, _, tail = arn.split(":", 5)
-            parts = _ID.fullmatch(tail) if service == "eks" else None
-            if not (parts and parts["cluster"] == reader.cluster):
+            named = _ID.fullmatch(tail) if service == "eks" else None
+            if not (named and named["cluster"] == reader.cluster):
                 continue
             try:
                 resource = reader.read(ref(self.name, tail))

@@ -1,7 +1,7 @@
 """What controllers and AWS add to a cluster. None of it bears the run's tags, only claims of its own."""
 
 from ..cloud import Thing
-from ..services import autoscaling, log_streams, logs
+from ..services import log_streams, logs
 from ..services.ec2 import instances, interfaces, security_groups, templates
 from ..services.ec2.kinds import INSTANCE, TEMPLATE, VOLUME
 from ..services.iam.profiles import new_profile
@@ -172,7 +172,9 @@ def self_managed_group(run: Run, size: int = 3) -> str:
         template = _node_template(run, name, owned(run))
         request = {"AutoScalingGroupName": name, "LaunchTemplate": {"LaunchTemplateId": template.id}}
         placement = {"VPCZoneIdentifier": ",".join(run.subnet_ids), "Tags": tag_list(owned(run))}
-        return autoscaling.new_group(run.aws, {**request, **placement, "MinSize": size, "MaxSize": size}).id
+        sizes = {"MinSize": size, "MaxSize": size}
+        run.client("autoscaling").create_auto_scaling_group(**request, **placement, **sizes)
+    return name
 
 
 def container_insights(run: Run) -> list[str]:

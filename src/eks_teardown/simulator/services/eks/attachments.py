@@ -1,11 +1,11 @@
-"""Add-ons, capabilities and pod identity associations."""
+"""Add-ons, capabilities, pod identity associations and identity providers."""
 
 from ...cloud import Json, Region, Thing
 from ...errors import AwsError
 from ..registry import answers, pick
 from . import family
 from .clusters import start_update
-from .family import ADDON, CAPABILITY, POD_IDENTITY, add_child, children, get_child, show
+from .family import ADDON, CAPABILITY, IDENTITY_PROVIDER, POD_IDENTITY, add_child, children, get_child, show
 
 eks = answers("eks")
 ADDON_VERSION = "v1.0.0-eksbuild.1"
@@ -125,3 +125,27 @@ def delete_pod_identity_association(aws: Region, params: Json) -> Json:
     association = family.child_to_delete(aws, POD_IDENTITY, params["clusterName"], params["associationId"])
     aws.remove(association)
     return {"association": show(association)}
+
+
+@eks
+def associate_identity_provider_config(aws: Region, params: Json) -> Json:
+    data, given = {**params["oidc"], "status": "ACTIVE"}, {**params, "type": "oidc"}
+    name = data["identityProviderConfigName"]
+    provider = add_child(aws, IDENTITY_PROVIDER, name, "identityProviderConfigArn", given, data)
+    del provider.data["createdAt"]
+    cluster = family.get_cluster(aws, params["clusterName"])
+    update = start_update(aws, cluster, aws.durations.addon_update, "AssociateIdentityProviderConfig")
+    return {"update": update, "tags": provider.tags}
+
+
+@eks
+def list_identity_provider_configs(aws: Region, params: Json) -> Json:
+    names = family.names(children(aws, IDENTITY_PROVIDER, params["clusterName"]))
+    return {"identityProviderConfigs": [{"type": "oidc", "name": name} for name in names]}
+
+
+@eks
+def describe_identity_provider_config(aws: Region, params: Json) -> Json:
+    name = params["identityProviderConfig"]["name"]
+    provider = get_child(aws, IDENTITY_PROVIDER, params["clusterName"], name)
+    return {"identityProviderConfig": {"oidc": show(provider)}}

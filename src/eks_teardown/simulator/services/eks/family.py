@@ -6,8 +6,8 @@ from ..registry import answers, drop_tags
 
 CLUSTER, NODEGROUP, FARGATE = "eks:cluster", "eks:nodegroup", "eks:fargateprofile"
 ADDON, CAPABILITY, POD_IDENTITY = "eks:addon", "eks:capability", "eks:podidentityassociation"
-ACCESS_ENTRY = "eks:access-entry"
-CHILD_KINDS = (NODEGROUP, FARGATE, ADDON, CAPABILITY, POD_IDENTITY, ACCESS_ENTRY)
+ACCESS_ENTRY, IDENTITY_PROVIDER = "eks:access-entry", "eks:identityproviderconfig"
+CHILD_KINDS = (NODEGROUP, FARGATE, ADDON, CAPABILITY, POD_IDENTITY, ACCESS_ENTRY, IDENTITY_PROVIDER)
 NOUNS = {NODEGROUP: "node group", FARGATE: "Fargate Profile"}
 
 
@@ -53,7 +53,8 @@ def add_child(aws: Region, kind: str, name: str, arn_field: str, params: Json, d
         raise in_use(
             f"{NOUNS.get(kind, kind[4:])} already exists with name {name} and cluster name {cluster.id}"
         )
-    path = f"{cluster.id}/{params['type'].lower()}/{name}" if kind == "eks:capability" else id
+    is_typed = kind in (CAPABILITY, IDENTITY_PROVIDER)
+    path = f"{cluster.id}/{params['type'].lower()}/{name}" if is_typed else id
     arn = aws.arn("eks", f"{kind[4:]}/{path}/{aws.cloud.uuid()}")
     common = {arn_field: arn, "clusterName": cluster.id, "createdAt": aws.now()}
     return aws.add(kind, id, arn, common | data, params.get("tags", {}))
