@@ -70,6 +70,7 @@ def exchanges():
         product = Product(sim, settle="20s", **OPT_INS)
         del product.config["regions"]
         sim.cloud.enabled_regions.clear()
+        sim.faults.add("eks", "ListAddons", code="InvalidRequestException", times=1)  # so the index is asked
         outcomes = [product.run(one.name).outcome for one in (run, stacks)]
         product.plan("aws-test-gone")
         product.config["final_snapshot"] = True

@@ -18,6 +18,10 @@ BEFORE_A_WRITE = (
     "ListRolePolicies",
     "ListPolicyVersions",
 )
+OF_PARTS = (
+    *("ListAddons", "DescribeAddon", "ListAccessEntries", "DescribeAccessEntry"),
+    *("ListPodIdentityAssociations", "DescribePodIdentityAssociation", "ListIdentityProviderConfigs"),
+)
 # Of services that moto answers: a marked thing, and the reads that say if it is still there.
 ASKED_OF_ITS_SERVICE = {
     "arn:aws:s3:::data": ("s3", "GetBucketEncryption"),
@@ -62,6 +66,8 @@ def test_each_read_of_every_kind_denied_in_turn_is_named_and_never_frees_a_thing
         is_told = any(read[1] in warning for warning in report.warnings) or read[1] == "DescribeTargetHealth"
         if read[1] in ("LookupEvents", "DescribeSubscriptionFilters"):  # a warning, and nothing more goes
             is_settled = True
+        if read[0] == "eks" and read[3] and read[1] in OF_PARTS:  # the tag index shows their holds too
+            is_settled = True
         is_settled_by_size = read[1] == "DescribeLogStreams"
         assert unseen or (is_settled and is_told) or is_settled_by_size, read
         assert rows(report, "would_delete").keys() <= going, read
@@ -72,7 +78,7 @@ def test_each_read_of_every_kind_denied_in_turn_is_named_and_never_frees_a_thing
     # IAM asks for ListStacks when DescribeStacks names no stack. test_a_shared_mark denies the other.
     assert declared - {iam_action(*read[:2]) for read in denied} == {
         "cloudformation:ListStacks",
-        "eks:ListAccessEntries",
+        "eks:ListTagsForResource",  # denied below, with the listing that it stands in for
         "kms:ListGrants",  # test_users denies these two
         "lambda:GetEventSourceMapping",
         "route53:ListResourceRecordSets",  # test_caches_and_zones denies it

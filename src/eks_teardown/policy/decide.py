@@ -7,7 +7,7 @@ from eks_teardown.documents.record import Record
 from eks_teardown.model import CLUSTER, Ref, Survey
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.copies import copies_in
-from eks_teardown.policy.facts.graph import graph_of
+from eks_teardown.policy.facts.graph import Graph, graph_of
 from eks_teardown.policy.facts.proof import proofs_in
 from eks_teardown.policy.facts.standing.roots import StandingRoots
 from eks_teardown.policy.noting import copy_of, note_plan, note_standing, note_survey
@@ -24,12 +24,13 @@ from eks_teardown.policy.verdict.explain import all_kept, stays_to_report
 def decide(seen: Case) -> tuple[Plan, Record]:
     """Returns the plan for a fresh survey, and the record that follows from it. `seen` is left as it was."""
     case = replace(seen, survey=in_one_order(seen.survey), record=copy_of(seen.record))
-    roots = StandingRoots(case, graph_of(case.survey.resources))  # a mark can be on what no run made
+    graph = graph_of(case.survey.resources)
+    roots = StandingRoots(case, graph)  # a mark can be on what no run made
     case = replace(case, not_the_runs=roots.findings() | copies_in(case))
     proofs = proofs_in(case)  # every deletion cites its proof
     note_survey(case, proofs)  # never a later cluster of the same name
     note_standing(case, roots.signs)
-    plan = _plan_for(case, proofs)
+    plan = _plan_for(case, proofs, graph)
     note_plan(plan)  # the inventory holds all that is to go
     return plan, case.record
 
@@ -40,8 +41,8 @@ def in_one_order(survey: Survey) -> Survey:
     return replace(survey, resources=dict(sorted(survey.resources.items())), blind_spots=tuple(spots))
 
 
-def _plan_for(case: Case, proofs: Mapping[Ref, str]) -> Plan:
-    standings = standings_in(case, proofs)  # the endings and the vetoes
+def _plan_for(case: Case, proofs: Mapping[Ref, str], graph: Graph) -> Plan:
+    standings = standings_in(case, proofs, graph)  # the endings and the vetoes
     run, needs_mark = run_standing_of(standings), not standings.facts.claims.ownerless
     found = needs_mark and any(not case.survey.resources[reference].spent for reference in proofs)
     if refusal := refusal_in(case, found, another_run_ends=bool(standings.ended or run.ready_at)):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.gather import Facts, gather
+from eks_teardown.policy.facts.graph import Graph
 from eks_teardown.policy.finding import Finding, Standing
 from eks_teardown.policy.later_runs import later_runs_in
 from eks_teardown.policy.rules.endings import ENDINGS
@@ -31,9 +32,9 @@ class Standings:
         return {r for r, finding in kept if finding == veto(resources[r], self.facts)}
 
 
-def standings_in(case: Case, proofs: Mapping[Ref, str]) -> Standings:
+def standings_in(case: Case, proofs: Mapping[Ref, str], graph: Graph) -> Standings:
     """What has only a claim is judged by its surroundings, so the declared resources come first."""
-    facts = gather(case, proofs)
+    facts = gather(case, proofs, graph)
     declared = {r: _judge(r, facts, {}) for r in proofs if r in facts.declared}
     facts = facts.with_claims({reference for reference, finding in declared.items() if finding.is_over})
     findings = declared | {r: _judge(r, facts, declared) for r in proofs if r not in declared}

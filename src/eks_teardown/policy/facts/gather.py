@@ -8,7 +8,7 @@ from eks_teardown.documents.request import Trigger
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.claims import Claims, claims_in
-from eks_teardown.policy.facts.graph import Graph, graph_of
+from eks_teardown.policy.facts.graph import Graph
 from eks_teardown.policy.facts.neighbours import Neighbours, neighbours_in
 from eks_teardown.policy.facts.proof import is_declared
 from eks_teardown.policy.facts.ties import Ties, ties_in
@@ -34,8 +34,7 @@ class Facts:
         return replace(self, claims=claims_in(self.case, self.proofs, self.graph, self.ties, ended))
 
 
-def gather(case: Case, proofs: Mapping[Ref, str]) -> Facts:
-    graph = graph_of(case.survey.resources)
+def gather(case: Case, proofs: Mapping[Ref, str], graph: Graph) -> Facts:
     declared = [resource for resource in graph.seen(proofs) if is_declared(resource, case)]
     triggers, neighbours = sorted_triggers(case, declared), neighbours_in(case, graph)
     ties = ties_in(case, proofs, graph, neighbours)

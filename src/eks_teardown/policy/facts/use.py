@@ -58,10 +58,11 @@ def _is_its_own(call: Event, resource: Resource, case: Case, graph: Graph) -> bo
     actor = call.actor
     if actor.is_aws:  # AWS's own calls do not say for whom they are
         return has_a_user_of_ours(resource, case, graph)
-    if actor.issuer and any(actor.issuer == cluster.issuer for cluster in known_clusters(case, graph)):
+    clusters = known_clusters(case, graph)
+    if actor.issuer and any(actor.issuer == cluster.issuer for cluster in clusters):
         return True
     roles = (one for one in graph.resources.values() if one.is_global and is_role_of(actor, one))
-    footings = [one.uses for one in known_clusters(case, graph) if actor.role in map(_name_in, one.uses)]
+    footings = [one.uses for one in clusters if actor.role in map(_name_in, one.uses)]
     if role := next(roles, None):
         # Clusters may share a role, and each uses its own key under it.
         is_its_own = (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from eks_teardown.aws.calls import AWS_ERRORS, is_passing
+from eks_teardown.aws.calls import AWS_ERRORS, explain, is_denied, is_passing
 from eks_teardown.model import CLUSTER, Resource, ref
 from eks_teardown.resources.eks import parts
 from eks_teardown.resources.kind import Kind, aws_command
@@ -38,17 +38,21 @@ class HeldPart(Kind):
     def find(self, reader: Lookup) -> Iterable[Resource]:
         if not any(not cluster.leaving for cluster in reader.of(CLUSTER)):
             return
-        has_failed = False
+        refusals = []
         for described, arn in _DESCRIBED:
             try:
                 held = [one for one in described(reader) if reader.marks.holds_in(one.get("tags") or {})]
             except AWS_ERRORS as error:
                 if is_passing(error):
                     raise
-                has_failed = True
+                refusals.append(error)
             else:
                 yield from (self._describe(reader, one[arn].split(":", 5)[5], one["tags"]) for one in held)
-        if has_failed:
+        if denied := "; ".join(explain(one).partition(":")[0] for one in refusals if is_denied(one)):
+            reader.unasked.append(
+                f"Only the tag index, which lags, showed holds on the cluster's parts: {denied}."
+            )
+        if refusals:
             yield from self._in_the_index(reader)
 
     def _in_the_index(self, reader: Lookup) -> Iterable[Resource]:
