@@ -148,7 +148,6 @@ class Evidence:
     use_unread: Mapping[str, str] = field(default_factory=dict)  # why its last use could not be read
     activity: Activity | None = None  # read only if the cluster would otherwise go with nobody asking
     unrecorded: tuple[str, ...] = ()  # undated, and history shows no recent call that created it
-    grouped: Mapping[str, Event] = field(default_factory=dict)  # the create of a template's scaling group
     gap: str = ""  # why history could not answer all that it was asked
 
     def creator_of(self, created: datetime | None) -> Actor | None:

@@ -66,7 +66,6 @@ def _event(record: Json, our_tags: Collection[str]) -> Event:
     name, service = _text(record["eventName"]), _text(record["eventSource"]).partition(".")[0]
     cluster = response.get("cluster") if service == "eks" else None
     named = [unquote(request[key]) for key in _NAMING if isinstance(request.get(key), str)]
-    named += _footing_of_a_group(request) if service == "autoscaling" else ()
     named += (one.get("ResourceName") for one in record.get("Resources") or ())
     named += (one.get("ARN") for one in record.get("resources") or ())
     tags = _tags_in(cluster or request)
@@ -81,14 +80,6 @@ def _event(record: Json, our_tags: Collection[str]) -> Event:
         error=_text(record.get("errorCode")),
         cluster=_cluster(cluster) if cluster else None,
     )
-
-
-def _footing_of_a_group(request: Json) -> list[str]:
-    """Returns its launch template and its subnets."""
-    mixed = (request.get("mixedInstancesPolicy") or {}).get("launchTemplate") or {}
-    template = request.get("launchTemplate") or mixed.get("launchTemplateSpecification") or {}
-    subnets = map(str.strip, _text(request.get("vPCZoneIdentifier")).split(","))
-    return [_text(template.get("launchTemplateId") or template.get("launchTemplateName")), *subnets]
 
 
 def _actor(record: Json) -> Actor:
@@ -120,7 +111,8 @@ def _new_id(operation: str, service: str, body: Any) -> str:
 
 
 def _tags_in(body: Json) -> Json:
-    tags = body.get("tags") or {}
+    of_ec2 = (body.get("tagSpecificationSet") or {}).get("items") or [{}]
+    tags = body.get("tags") or of_ec2[0].get("tags") or {}
     return tags if isinstance(tags, dict) else {pair.get("key"): pair.get("value") for pair in tags}
 
 

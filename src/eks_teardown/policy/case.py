@@ -116,6 +116,14 @@ class Case:
                 last[self.run_of(one)] = max(born, last.get(self.run_of(one), born))
         return last
 
+    @cached_property
+    def networks(self) -> dict[Ref, list[Ref]]:
+        """Each VPC's fixtures, with the VPC itself."""
+        fixtures: dict[Ref, list[Ref]] = {}
+        for one in self.survey.resources.values():
+            fixtures.setdefault(one.vpc, []).extend([one.ref] * (one.fixture or one.ref == one.vpc))
+        return fixtures
+
     def entry_of(self, resource: Resource) -> Entry | None:
         return self.record.entries.get(entry_key(resource, self.marks))
 

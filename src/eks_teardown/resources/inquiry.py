@@ -25,25 +25,20 @@ def evidence_on(reader: Lookup, resources: Collection[Resource]) -> Evidence:
     caller = actor_named(reader.aws.caller) if reader.aws.caller else None
     left = [one for one in resources if not (one.spent or one.adopted or one.neighbour_in or one.part_of)]
     declared = [one for one in left if reader.is_declared(one.kind, one.id, one.tags)]
-    idle = _idle_templates(left, declared, resources)
-    if not (declared or idle or any(one.claim and one.vpc for one in left)):
+    if not (declared or any(one.claim and one.vpc for one in left)):
         return Evidence(caller)
     clusters = _clusters(reader)
     own = reader.own_cluster
     dates = [one.created for one in clusters] + ([own.created] if own and own.created else [])
-    made, mentioned = dict(_copies(reader, declared)), dict[Ref, Event]()
-    unrecorded: tuple[Ref, ...] = ()
-    is_old = any(one.created and one.created < reader.now - _LOOK_BACK for one in declared)
-    if dates or is_old or _has_no_other_date(reader, declared):
-        before = max(dates, default=reader.record.started) - reader.config.max_runtime_of(reader.cluster)
-        of_undated, mentioned, unrecorded = _ages(reader, declared, clusters, before)
-        made |= of_undated
+    made = dict(_copies(reader, declared))
+    before = max(dates, default=reader.record.started) - reader.config.max_runtime_of(reader.cluster)
+    of_undated, mentioned, unrecorded = _ages(reader, declared, clusters, before)
+    made |= of_undated
     used, use_unread = _last_uses(reader, declared)
-    if any(one.creator for one in clusters):
-        made |= _makers(reader, declared, max(dates))
-    grouped = dict(_groups_made_from(reader, idle)) if clusters else {}
+    if any(one.creator for one in clusters) or not dates:
+        made |= _makers(reader, declared, max(dates, default=None))
     gap = reader.history_gap
-    return Evidence(caller, clusters, made, mentioned, used, use_unread, None, unrecorded, grouped, gap)
+    return Evidence(caller, clusters, made, mentioned, used, use_unread, unrecorded=unrecorded, gap=gap)
 
 
 def _clusters(reader: Lookup) -> tuple[KnownCluster, ...]:
@@ -85,27 +80,13 @@ def _copies(reader: Lookup, declared: Collection[Resource]) -> Iterator[tuple[Re
                 yield resource.ref, made
 
 
-def _idle_templates(
-    left: Collection[Resource], declared: Collection[Resource], resources: Collection[Resource]
-) -> list[Resource]:
-    """Returns those that have only a claim which anyone can type, and no scaling group to speak for them."""
-    typed = [one for one in left if one.kind == names.LAUNCH_TEMPLATE and one.claim and not one.controlled]
-    used = {reference for one in resources for reference in one.uses}
-    return [one for one in typed if one.ref not in used and one not in declared]
-
-
-def _groups_made_from(reader: Lookup, templates: Collection[Resource]) -> Iterator[tuple[Ref, Event]]:
-    for template, born in ((one, one.created) for one in templates if one.created):
-        question = Question("EventName", "CreateAutoScalingGroup", "", born - _A_MOMENT, born + ONE_APPLY, 1)
-        answers = (reader.recall(replace(question, about=one)) for one in (template.id, template.name))
-        for event in next(filter(None, answers), ()):
-            yield template.ref, event
-
-
-def _makers(reader: Lookup, declared: Collection[Resource], last: datetime) -> Iterator[tuple[Ref, Event]]:
+def _makers(
+    reader: Lookup, declared: Collection[Resource], last: datetime | None
+) -> Iterator[tuple[Ref, Event]]:
     """Who made what is dated, and did not come with the last cluster."""
     for one in (one for one in declared if one.kind in kinds() and not (one.data_class or one.controlled)):
-        if one.created and abs(one.created - last) > ONE_APPLY and reader.now - one.created < _REMEMBERED:
+        came_with_it = one.created and last and abs(one.created - last) <= ONE_APPLY
+        if one.created and not came_with_it and reader.now - one.created < _REMEMBERED:
             region = HOME_REGIONS.get(reader.aws.place.partition) if one.is_global else None
             span = (one.created - _A_MOMENT, one.created + _A_MOMENT)
             for operation in kinds()[one.kind].created_by:
@@ -128,8 +109,10 @@ def _ages(
     is_untied = any(
         one.kind == names.VPC and one not in vpcs and not reader.marks.run_of(one.tags) for one in undated
     )
-    is_in_doubt = vpcs and (is_old or is_untied or mentioned or any(vpc.ref in long_ago for vpc in vpcs))
-    if not (is_in_doubt or _has_no_other_date(reader, declared)):
+    dated = {one.vpc for one in declared if one.fixture and one.created}
+    ageless = [vpc.ref for vpc in vpcs if not (vpc.ref in dated or reader.marks.run_of(vpc.tags))]
+    is_in_doubt = vpcs and (is_old or is_untied or ageless or mentioned or long_ago & {v.ref for v in vpcs})
+    if ran_in and not (is_in_doubt or _has_no_other_date(reader, declared)):
         own = {vpc.ref for vpc in vpcs}
         undated = [one for one in undated if not (one.vpc in own or (one.fixture and one.vpc))]
         undated = [one for one in undated if is_old or not one.used_by]
@@ -142,7 +125,9 @@ def _ages(
     rest = [one for one in undated if one.ref not in made and one.kind != names.VPC]
     by_id = [one for one in rest if one.holds_name_in_vpc or one.kind == names.ADDRESS]
     loose = tuple(one.ref for one in rest if not (one.holds_name_in_vpc or (one.fixture and one.vpc)))
-    return made, mentioned | _mentions(reader, by_id, before), loose
+    recorded = {one.vpc for one in undated if (one.fixture or one.ref == one.vpc) and one.ref in made}
+    unrecorded = (*loose, *(vpc for vpc in ageless if vpc not in recorded))
+    return made, mentioned | _mentions(reader, by_id, before), unrecorded
 
 
 def _has_no_other_date(reader: Lookup, declared: Collection[Resource]) -> bool:

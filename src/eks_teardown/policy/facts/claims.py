@@ -6,12 +6,13 @@ from enum import Enum, auto
 
 from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.facts.clusters import came_with, known_clusters
+from eks_teardown.policy.facts.clusters import known_clusters, was_at_work
 from eks_teardown.policy.facts.graph import Graph
 from eks_teardown.policy.facts.ownerless import is_being_built, ownerless_among
 from eks_teardown.policy.facts.proof import is_declared, is_own_vpc
 from eks_teardown.policy.facts.ties import Ties, is_ours_alone, is_under_our_own, our_groups_of
 from eks_teardown.tags import claims
+from eks_teardown.values.times import ROUNDING
 
 
 class Whereabouts(Enum):
@@ -68,9 +69,13 @@ def _self_managed(
         one for one in typed if any(r in unfinished for r in (one.vpc, *our_groups_of(one, case, graph)))
     )
     clusters = known_clusters(case, graph) if typed else []
-    # What is older may be a template that each night's nodes borrow.
-    made = (one for one in typed if one.created and any(came_with(c, one.created, case) for c in clusters))
-    return frozenset(one.ref for one in made) - graph.needed_by(living)
+
+    def came_with_one(resource: Resource) -> bool:
+        """A template that is older than the last cluster may be one that each night's nodes borrow."""
+        born, its = resource.created, clusters if resource.vpc else clusters[:1]
+        return any(born and one.created <= born + ROUNDING and was_at_work(one, born, case) for one in its)
+
+    return frozenset(one.ref for one in typed if came_with_one(one)) - graph.needed_by(living)
 
 
 def _whereabouts_of(

@@ -30,11 +30,6 @@ def was_at_work(cluster: KnownCluster, time: datetime, case: Case) -> bool:
     return cluster.created - limit <= time <= (cluster.deleted or cluster.created + limit)
 
 
-def came_with(cluster: KnownCluster, time: datetime, case: Case) -> bool:
-    """True if that is in the cluster's run, and not before the cluster."""
-    return cluster.created <= time + ROUNDING and was_at_work(cluster, time, case)
-
-
 def is_the_pipeline(actor: Actor, case: Case) -> bool:
     """True of those who create clusters of this name, and of the job that we run in."""
     evidence = case.survey.evidence

@@ -1,6 +1,7 @@
 """When a run is over by the clock alone."""
 
 from datetime import datetime
+from operator import itemgetter
 
 from eks_teardown.config import Config
 from eks_teardown.model import Power, Resource
@@ -66,11 +67,12 @@ def _date_of_run(resource: Resource, case: Case) -> datetime | None:
 
 
 def _on_record(resource: Resource, case: Case) -> datetime | None:
-    """Returns when history last shows it made, or a cluster made on it or in the VPC that it is part of."""
-    evidence, footing = case.survey.evidence, set() if resource.reusable_id else {resource.ref}
-    footing |= {resource.vpc} if is_own_vpc(resource.vpc, case) else set()
-    clusters = [one for one in evidence.clusters if footing.intersection(one.uses)]
-    if clusters and clusters[0].run not in (None, case.run_of(resource)):
-        return None  # another run has tagged it since, and nothing says when
-    made = (evidence.made[one].time for one in (resource.ref, *footing) if one in evidence.made)
-    return max([*made, *(one.created for one in clusters)], default=None)
+    """Returns history's last date for it or its network: a create, or that of a cluster which ran there."""
+    evidence = case.survey.evidence
+    its_own = {resource.ref, *(case.networks[resource.vpc] if is_own_vpc(resource.vpc, case) else ())}
+    made = (evidence.made[one] for one in its_own if one in evidence.made)
+    if not (records := [(event.time, case.marks.run_of(event.tags)) for event in made]):
+        return None  # a cluster alone does not date it, as it may be older than history
+    ran = (one for one in evidence.clusters if its_own.intersection(one.uses) and not resource.reusable_id)
+    time, run = max([*records, *((one.created, one.run) for one in ran)], key=itemgetter(0))
+    return time if run == case.run_of(resource) else None  # else it was tagged again, and nothing says when

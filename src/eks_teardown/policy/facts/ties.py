@@ -10,9 +10,8 @@ from datetime import datetime
 from functools import cache
 
 from eks_teardown.documents.request import Source
-from eks_teardown.model import Phase, Ref, Resource, split_ref
+from eks_teardown.model import Phase, Ref, Resource
 from eks_teardown.policy.case import Case
-from eks_teardown.policy.facts.clusters import came_with
 from eks_teardown.policy.facts.graph import Graph, closure
 from eks_teardown.policy.facts.neighbours import Neighbours
 from eks_teardown.policy.facts.proof import is_declared, is_own_vpc
@@ -44,11 +43,7 @@ def ties_in(case: Case, proofs: Collection[Ref], graph: Graph, neighbours: Neigh
     if neighbours.may_share_the_mark:
         anchored = referred | reach(_anchors(proved, case, neighbours))
     own = {vpc for vpc in {one.vpc for one in proved} if is_ours_alone(vpc, case)}
-    within = (
-        one
-        for one in proved
-        if one.vpc in own or our_groups_of(one, case, graph) or _had_our_nodes(one, case)
-    )
+    within = (one for one in proved if one.vpc in own or our_groups_of(one, case, graph))
     return Ties(referred, tied, anchored, graph.needed_by(within), tied | _lives_with_cluster(proved, case))
 
 
@@ -65,8 +60,8 @@ def is_ours_alone(vpc: Ref, case: Case) -> bool:
 def our_groups_of(resource: Resource, case: Case, graph: Graph) -> list[Ref]:
     """Self-managed nodes have no controller, but they are in the run's own security groups."""
     members = graph.seen(() if resource.is_stack else resource.parts)
-    used = graph.seen(reference for member in members for reference in member.uses)
-    return [one.ref for one in used if one.holds_name_in_vpc and is_declared(one, case)]
+    used = (*(r for member in members for r in member.uses), *resource.facts.get("security_groups", ()))
+    return [one.ref for one in graph.seen(used) if one.holds_name_in_vpc and is_declared(one, case)]
 
 
 def is_under_our_own(resource: Resource, case: Case, ties: Ties) -> bool:
@@ -179,17 +174,6 @@ def _came_with_our_stack(resource: Resource, case: Case) -> bool:
         return False
     is_no_newer = resource.created and cluster.created and resource.created <= cluster.created
     return bool(is_no_newer) and resource.part_of == cluster.part_of
-
-
-def _had_our_nodes(template: Resource, case: Case) -> bool:
-    """Its scaling group has gone, but a cluster's creator made that in the cluster's subnets, in its run."""
-    made = case.survey.evidence.grouped.get(template.ref)
-    return made is not None and any(
-        cluster.creator == made.actor
-        and came_with(cluster, made.time, case)
-        and any(split_ref(used)[1] in made.about for used in cluster.uses)
-        for cluster in case.survey.evidence.clusters
-    )
 
 
 def _lives_with_cluster(proved: Collection[Resource], case: Case) -> set[Ref]:

@@ -1,7 +1,9 @@
 from collections.abc import Iterable
+from dataclasses import replace
 
 from eks_teardown.model import CLUSTER, NODEGROUP, Resource
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
+from eks_teardown.resources.ec2.template_users import groups_named_by
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
 from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, tags_of
 from eks_teardown.resources.lookup import Lookup
@@ -30,11 +32,11 @@ class LaunchTemplate(Ec2Kind):
     )
     may_use = (SECURITY_GROUP, INSTANCE_PROFILE, KEY_PAIR, PLACEMENT_GROUP)
     taken_by = (NODEGROUP, CLUSTER)
-    reads = ("ec2:DescribeLaunchTemplates",)
+    reads = ("ec2:DescribeLaunchTemplates", "ec2:DescribeLaunchTemplateVersions")
     grants = (Grant(("ec2:DeleteLaunchTemplate",), ("ec2:launch-template/*",)),)
 
     def describe(self, reader: Lookup, item: Item) -> Resource:
-        return self.build(
+        template = self.build(
             reader,
             item,
             created=item.get("CreateTime"),
@@ -43,6 +45,10 @@ class LaunchTemplate(Ec2Kind):
             part_of=nodegroup_named_in(tags_of(item.get("Tags")), reader),
             lingers=item.get("Operator", {}).get("Managed"),
         )
+        if not template.claim or template.controlled or reader.marks.borne_by(template.tags):
+            return template
+        # Anyone can type its claim. Not as `uses`, since a template that stays in doubt keeps no group.
+        return replace(template, facts={"security_groups": groups_named_by(reader, template.id)})
 
     def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
         items = self.listing.everything(reader)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from eks_teardown.aws.calls import unless_gone
-from eks_teardown.model import Ref, Resource, User, ref
+from eks_teardown.model import Ref, Resource, User, ref, split_ref
 from eks_teardown.resources import names
 from eks_teardown.resources.kind import Item, name_in, only_hold, refs, reverse
 from eks_teardown.resources.lookup import Lookup
@@ -16,6 +16,15 @@ def naming_templates(reader: Lookup, resource: Resource) -> Iterable[User]:
     named = reader.once("what templates name", lambda: _templates_by_what_they_name(reader))
     spellings = (resource.ref, *refs(resource.kind, resource.unique_id))
     return (User(one, "names it", is_loose=True) for each in spellings for one in named.get(each, ()))
+
+
+def groups_named_by(reader: Lookup, template: str) -> tuple[Ref, ...]:
+    """Returns the security groups of its latest and default versions."""
+    versions = []
+    with unless_gone():
+        versions = _versions(reader, LaunchTemplateId=template, Versions=["$Latest", "$Default"])
+    named = {one for version in versions for one in _named_in(version.get("LaunchTemplateData", {}))}
+    return tuple(sorted(one for one in named if split_ref(one)[0] == names.SECURITY_GROUP))
 
 
 def _templates_by_what_they_name(reader: Lookup) -> dict[Ref, list[Ref]]:

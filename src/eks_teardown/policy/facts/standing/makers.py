@@ -13,16 +13,21 @@ def made_by_another(resource: Resource, ages: Ages) -> Event | None:
     case, clusters = ages.case, ages.clusters
     evidence, run = case.survey.evidence, case.run_of(resource)
     made, creators = evidence.made.get(resource.ref), [one.creator for one in clusters if one.creator]
-    if not (made and creators) or made.actor.is_aws or resource.data_class:
+    if not made or made.actor.is_aws or resource.data_class:
+        return None
+    entry = case.entry_of(resource)
+    # With no creator to compare, any role may be the pipeline's. We delete what showed an apply.
+    if not creators and (clusters or not made.actor.is_person or (entry and entry.proof)):
         return None
     marked = [one for one in case.survey.resources.values() if case.marks.borne_by(one.tags)]
-    applies = (clusters[0].created, *(one.created for one in marked if one.is_for_a_cluster and one.created))
+    applies = [one.created for one in marked if one.is_for_a_cluster and one.created]
+    applies += (last.created for last in clusters[:1])
     is_a_runs = (
         any(one and _is_the_same(one, made.actor) for one in (evidence.caller, *creators))
         or any(is_role_of(made.actor, one) and not one.has_unseen_users for one in marked)
         or any(abs(made.time - time) <= ONE_APPLY for time in applies)
         or any(resource.ref in one.uses or (run and run == one.run) for one in clusters)
-        or (resource.vpc == clusters[0].vpc and is_own_vpc(resource.vpc, case))
+        or any(resource.vpc == last.vpc and is_own_vpc(last.vpc, case) for last in clusters[:1])
     )
     return None if is_a_runs else made
 

@@ -15,6 +15,7 @@ from eks_teardown.policy.facts.use import (
 from eks_teardown.values.times import format_duration, format_time
 
 _VERY_LONG = timedelta(days=30)
+_LEAST_FIXTURES = 2  # the subnets that EKS asks for
 
 
 def signs_among(ages: Ages) -> dict[Ref, str]:
@@ -28,6 +29,7 @@ def signs_among(ages: Ages) -> dict[Ref, str]:
         or remembered.get((reference, one.created), "")
         or _made_by_a_person(one, ages)
         or _older_than_a_cluster(one, ages)
+        or _older_than_history(one, ages)
         or _in_use_for_long(one, ages)
         or _passed_by(one, ages)
         for reference, one in ages.marked.items()
@@ -56,6 +58,18 @@ def _older_than_a_cluster(resource: Resource, ages: Ages) -> str:
             maker = f", which {cluster.creator} created," if cluster.creator else ""
             return f"the cluster of {when}{maker} used it, and it was there {format_duration(age)} before"
     return ""
+
+
+def _older_than_history(resource: Resource, ages: Ages) -> str:
+    """One missing record means nothing, but history does not lose all of a network's at once."""
+    evidence, entry = ages.evidence, ages.case.entry_of(resource)
+    if resource.ref not in evidence.unrecorded or evidence.gap or (entry and entry.proof):
+        return ""
+    if not any(last.creator and last.vpc == resource.ref for last in ages.clusters[:1]):
+        return ""
+    its_own = [one for one in ages.marked.values() if one.fixture and one.vpc == resource.ref]
+    why = "history shows the last cluster's creation, but none of this VPC or its subnets in the week before"
+    return why if len(its_own) >= _LEAST_FIXTURES else ""
 
 
 def _in_use_for_long(resource: Resource, ages: Ages) -> str:
