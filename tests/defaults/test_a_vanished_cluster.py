@@ -192,6 +192,18 @@ def test_a_persons_apply_that_was_killed_before_its_cluster_goes(sim, pipeline):
     assert (pipeline.reap().outcome, run.left()) == ("clean", set())
 
 
+def test_a_function_still_counts_from_its_last_change_and_not_from_its_record(sim, pipeline):
+    run = Run(sim, REGION, dict(NO_RUN_TAG), name=NAME, prefix="early")
+    name = worlds.function(run)
+    sim.clock.sleep(DAY)
+    run.thing("lambda:function", name).data["LastModified"] = f"{sim.clock.now():%Y-%m-%dT%H:%M:%S.000+0000}"
+    sim.clock.sleep(HOUR)
+
+    pipeline.reap()
+
+    assert name in ids_left(run)
+
+
 def test_without_history_a_network_with_no_run_tag_may_be_standing(sim, pipeline):
     run = vanish(nightly(sim, tags=NO_RUN_TAG))
     sim.faults.add("cloudtrail", "LookupEvents", "deny")

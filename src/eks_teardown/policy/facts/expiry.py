@@ -62,7 +62,7 @@ def _date_of_run(resource: Resource, case: Case) -> datetime | None:
     if run and run in record.life.active:
         return record.life.active[run]
     # With no run tag, an old role says nothing of a VPC that tonight's apply has just made. History does.
-    recorded = None if case.live else _on_record(resource, case)
+    recorded = None if case.live or resource.there_by else _on_record(resource, case)
     return recorded and max(recorded, case.last_made.get(run, recorded))
 
 
@@ -70,7 +70,7 @@ def _on_record(resource: Resource, case: Case) -> datetime | None:
     """Returns history's last date for it or its network: a create, or that of a cluster which ran there."""
     evidence = case.survey.evidence
     its_own = {resource.ref, *(case.networks[resource.vpc] if is_own_vpc(resource.vpc, case) else ())}
-    made = (evidence.made[one] for one in its_own if one in evidence.made)
+    made = (evidence.made[one] for one in sorted(its_own) if one in evidence.made)
     if not (records := [(event.time, case.marks.run_of(event.tags)) for event in made]):
         return None  # a cluster alone does not date it, as it may be older than history
     ran = (one for one in evidence.clusters if its_own.intersection(one.uses) and not resource.reusable_id)
