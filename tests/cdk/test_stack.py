@@ -14,6 +14,7 @@ from eks_teardown.deployed.assets import lambdas_dir
 from eks_teardown.simulator import cloudtrail_event, worlds
 from eks_teardown.values.names import Place
 from tests.cdk.synthesis import EVERYTHING_ON, OFFLINE, ROOT, run_app, synthesize
+from tests.every_kind import OPT_INS
 
 pytestmark = pytest.mark.xdist_group("cdk")
 FUNCTIONS = sorted(file.stem for file in lambdas_dir().glob("*.py"))
@@ -147,6 +148,22 @@ def test_the_bundle_holds_nothing_native_and_nothing_of_the_tools(deployed):
         *(f"eks_teardown/{name}" for name in ("cli", "cdk", "demo", "operations", "simulator", "terraform")),
     ]
     assert [name for name in unwanted if (bundle / name).exists()] == []
+
+
+@pytest.mark.parametrize(("count", "is_shortened"), [(5, False), (20, True)])
+def test_many_names_pass_the_checks_and_reads_are_widened_only_if_they_must_be(tmp_path, count, is_shortened):
+    names = [f"team-{number:02}-".ljust(40, "x") for number in range(count)]
+    settings = {
+        "mode": "finish",
+        "regions": ["us-east-1"],
+        "clusters": names,
+        **OPT_INS,
+        "bucket_names": names,
+    }
+
+    stack = synthesize("".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items()), tmp_path)
+
+    assert ("eks:Describe*" in json.dumps(stack.policies_of("sweep"))) == is_shortened
 
 
 def test_the_shipped_configuration_opens_no_public_route_until_a_pipeline_is_uncommented(tmp_path):

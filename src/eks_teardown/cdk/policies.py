@@ -5,7 +5,7 @@ from typing import Any
 from aws_cdk import aws_iam as iam
 from constructs import Construct
 
-from eks_teardown.cdk.nag import accept_wildcards
+from eks_teardown.cdk.nag import accept, accept_wildcards
 from eks_teardown.permissions.documents import (
     INLINE_POLICIES_SIZE,
     Document,
@@ -14,6 +14,7 @@ from eks_teardown.permissions.documents import (
     role_policies,
     size_of,
 )
+from eks_teardown.permissions.wildcards import READS
 from eks_teardown.values.names import Place
 
 HERE = Place(account="${AWS::AccountId}", region="${AWS::Region}", partition="${AWS::Partition}")
@@ -69,5 +70,9 @@ def _substituted(value: Any) -> Any:
 
 
 def _accept_wildcards(scope: Construct, statements: list[Statement], reason: str) -> None:
-    allowed = {arn for one in statements if one["Effect"] == "Allow" for arn in one["Resource"]}
-    accept_wildcards(scope, sorted(arn for arn in allowed if "*" in arn), reason)
+    allowing = [one for one in statements if one["Effect"] == "Allow"]
+    accept_wildcards(
+        scope, sorted({arn for one in allowing for arn in one["Resource"] if "*" in arn}), reason
+    )
+    for read in sorted({action for one in allowing for action in one["Action"]}.intersection(READS)):
+        accept(scope, f"IAM5[Action::{read}]", "IAM's size limits leave no room to spell these reads out.")

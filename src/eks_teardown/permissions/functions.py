@@ -1,9 +1,12 @@
 """What each function may do to the account's resources. The stack adds its own bucket, topic and logs."""
 
+from contextlib import suppress
+
 from eks_teardown.aws import history
 from eks_teardown.config import Config
+from eks_teardown.errors import BadInput
 from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Power
-from eks_teardown.permissions.documents import Statement, fits_one_policy, statement
+from eks_teardown.permissions.documents import Statement, fits_one_policy, managed_policies, statement
 from eks_teardown.permissions.fence import fenced, opt_in_reads, rights_of
 from eks_teardown.permissions.wildcards import with_denials_widened, with_reads_shortened
 from eks_teardown.resources import marked_names
@@ -62,6 +65,9 @@ def plain_and_packed(function: str, config: Config, place: Place) -> tuple[list[
     reads, writes = reads_of(function, config, place), writes_of(function, config, place)
     if fits_one_policy(reads):
         return reads, writes
+    with suppress(BadInput):  # no read is widened while the managed policies have room
+        managed_policies([*reads[1:], *writes])
+        return reads[:1], [*reads[1:], *writes]
     plain, *scoped = with_reads_shortened(reads, fit=lambda _statements: False)
     return [plain], [*scoped, *writes]
 
