@@ -129,6 +129,20 @@ def test_blocked_work_is_retried_ever_less_often_told_once_and_measured(sim):
     assert (clusters(sim), len(stack.messages), stack.metric("OldestLeakAge")[-1]) == ([], 2, 0)
 
 
+def test_a_leaks_age_starts_again_once_its_run_is_not_known_to_be_over(sim):
+    stack = Stack(sim, schedule="3h")
+    nightly(sim, interface_endpoints=0).fail_nodegroup()
+    sim.clock.sleep(HOUR)  # so it has expired by the third round
+    denial = sim.faults.add("eks", "DeleteNodegroup", "deny")
+    stack.run_on_schedule(3 * HOUR)
+    sim.faults.remove(denial)
+
+    stack.run_on_schedule(9 * HOUR)
+
+    assert stack.outcomes == ["blocked", "unblocked", "clean"]
+    assert max(stack.metric("OldestLeakAge")) < 4 * HOUR
+
+
 def test_a_search_that_fails_stops_no_other_and_does_not_count_as_a_run(sim, stack):
     bare_run(sim)
     sim.clock.sleep(7 * HOUR)

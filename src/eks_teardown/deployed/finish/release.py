@@ -101,7 +101,7 @@ def _settle(item: ClusterItem, ending: EndedExecution, only_kept: bool) -> None:
     item.nothing_left = report.outcome in (Outcome.CLEAN, Outcome.NOT_FOUND)
     if (item.unfinished and not only_kept) or item.would_delete:
         item.leak_since = item.leak_since or report.started
-    elif item.nothing_left or only_kept:
+    elif item.nothing_left or only_kept or report.outcome is Outcome.UNBLOCKED:
         item.leak_since = None
 
 
