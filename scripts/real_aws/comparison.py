@@ -53,9 +53,12 @@ def account_in(sim, region="us-east-1", *, botocore=False):
                 sim.cloud.region(region).listed["eks:nodegroup"],
                 f"{call.params['clusterName']}/fails",
             )
-            sim.clock.at(
-                durations.nodegroup_create - 1, lambda: sim.clock.at(1, lambda: fail_to_create(groups[key]))
-            )
+
+            def fail():
+                if key in groups:  # the call itself may have been refused
+                    fail_to_create(groups[key])
+
+            sim.clock.at(durations.nodegroup_create - 1, lambda: sim.clock.at(1, fail))
 
     sim.before_call(fail_later)
     return Aws(
