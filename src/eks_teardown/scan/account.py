@@ -13,14 +13,17 @@ from eks_teardown.scan.grouping import by_mark
 from eks_teardown.scan.judging import judge
 from eks_teardown.scan.neighbours import Neighbourhood
 from eks_teardown.scan.reads import Sighting, Terms, read_global_kinds
+from eks_teardown.scan.refusals import Refusals
 from eks_teardown.scan.regions import WHOLE_REGION, Region, list_region, read_region, unread_in
 from eks_teardown.scan.result import GLOBAL, Found, Scan, Unread, Would
+from eks_teardown.scan.suspects import Suspects
 from eks_teardown.stages.context import Context
 
 _AT_ONCE = 20
 _WHOLE_READS_AT_ONCE = 4
 _REGION_LIST = "the list of regions"
 _OWNERS = "whether a cluster there owns what is left in IAM"
+_HISTORY_GAP = "A cluster in {} whose delete was refused may be missed, as history was not all read: {}."
 Groups = dict[str, list[Resource]]
 _Judgement = Callable[[], Found]
 
@@ -49,7 +52,8 @@ def scan_account(
     unread += (one for region in (*regions, *elsewhere) for one in region.unread)
     is_sure = not any(one.what in (_OWNERS, _REGION_LIST, WHOLE_REGION) for one in unread)
 
-    confirmer = Confirmer(terms, context_for)
+    refusals = {one.aws.place.region: Refusals(partial(context_for, one.aws), terms.now) for one in regions}
+    confirmer = Confirmer(terms, context_for, refusals)
     judging = partial(judge, terms=terms, others=Neighbourhood(regions), confirmer=confirmer)
     regional = [one for region in regions for one in _names_in(region, in_iam, judging)]
     # What no region has taken is all that its run left.
@@ -58,10 +62,11 @@ def scan_account(
         partial(judging, name, regions[0].aws, own=doubt, marked=resources, claimed=())
         for name, resources in in_iam.items()
     ]
-    found = _side_by_side(regional)
+    found = _with_suspects(_side_by_side(regional), regions, terms, refusals)
     found += (replace(one, region=GLOBAL) for one in _side_by_side(only_in_iam))
     unread += confirmer.unread
     found.sort(key=lambda one: (list(Would).index(one.would), -one.hourly_cost, one.name, one.region))
+    commands = [*(one.suspect.command for one in found if one.suspect), *(one.next_command for one in found)]
     return Scan(
         account=aws.place.account,
         regions=[region.aws.place.region for region in regions],
@@ -70,6 +75,10 @@ def scan_account(
         clusters=found,
         unread=sorted(set(unread)),
         hourly_cost=round(sum(one.hourly_cost for one in found), 4),
+        warnings=[
+            _HISTORY_GAP.format(name, one.gap.rstrip(".")) for name, one in refusals.items() if one.gap
+        ],
+        next_command=next(filter(None, commands), ""),
     )
 
 
@@ -84,6 +93,17 @@ def _enabled(aws: Aws, unread: list[Unread]) -> list[str]:
 def _side_by_side(judgements: Sequence[_Judgement]) -> list[Found]:
     with ThreadPoolExecutor(_WHOLE_READS_AT_ONCE) as pool:
         return list(pool.map(lambda judgement: judgement(), judgements))
+
+
+def _with_suspects(
+    rows: list[Found], regions: list[Region], terms: Terms, refusals: dict[str, Refusals]
+) -> list[Found]:
+    def in_region(region: Region) -> list[Found]:
+        name = region.aws.place.region
+        return Suspects(region, terms, refusals[name]).among([row for row in rows if row.region == name])
+
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        return [row for found in pool.map(in_region, regions) for row in found]
 
 
 def _names_in(region: Region, in_iam: Groups, judging: Callable[..., Found]) -> Iterator[_Judgement]:

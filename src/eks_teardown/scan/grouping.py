@@ -26,6 +26,11 @@ def by_mark(resources: Iterable[Resource], terms: Terms) -> dict[str, list[Resou
     return dict(groups)
 
 
+def is_marked(tags: Tags, terms: Terms) -> bool:
+    """True whichever cluster the mark names."""
+    return terms.config.tags.mark in tags or any(stand_ins(tags, terms))
+
+
 def stand_ins(tags: Tags, terms: Terms) -> Iterator[str]:
     return (f"{key}={value}" for key, value in terms.tags.items() if tags.get(key) == value)
 

@@ -42,7 +42,7 @@ def judge(
     left = [resource for resource in marked if not resource.spent]
     plan, _ = decide(case)
     is_open = case.live and not (plan.refusal or plan.run.is_over)
-    was_refused = bool(is_open and case.live and confirmer.was_refused(case.live, aws))
+    was_refused = bool(is_open and case.live and confirmer.refusals[aws.place.region].of(case.live))
     would, reason, confirmed = _confirmed(
         plan, left, partial(confirmer.decide_unasked, name, aws), was_refused
     )
@@ -66,7 +66,7 @@ def judge(
         marked=any(case.marks.borne_by(resource.tags) for resource in (resources if case.live else marked)),
         run=runs.pop() if len(runs) == 1 else None,
         created=created,
-        age_seconds=max(int((terms.now - created).total_seconds()), 0) if created else None,
+        age_seconds=terms.age_of(created),
         failed_nodegroups=[
             _failure(resource) for resource in own.resources if resource.failed and resource is not case.live
         ],

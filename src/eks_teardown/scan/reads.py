@@ -33,6 +33,10 @@ class Terms:
     now: datetime
     abandoned: Event = field(default_factory=Event)  # Ctrl-C reaches only the main thread
 
+    def age_of(self, created: datetime | None) -> int | None:
+        """Returns it in seconds."""
+        return max(int((self.now - created).total_seconds()), 0) if created else None
+
     def record_for(self, name: str, aws: Aws) -> Record:
         """Ask as the schedule would. It proves nothing by itself, so only failure and expiry count."""
         trigger = Trigger(Source.SCHEDULE, look=1)

@@ -19,6 +19,7 @@ class Region:
     aws: Aws
     names: list[str] | None = None  # of its clusters. None: they could not be listed
     clusters: dict[str, Sighting] = field(default_factory=dict)
+    seen: Sighting = field(default_factory=Sighting)  # of every other regional kind
     marked: dict[str, list[Resource]] = field(default_factory=dict)
     claimed: dict[str, list[Resource]] = field(default_factory=dict)
     stand_ins: set[str] = field(default_factory=set)  # the tags of `--tag` that a cluster here has
@@ -49,7 +50,7 @@ def read_region(region: Region, terms: Terms) -> None:
         for name, own in pool.map(lambda name: (name, read_cluster(aws, terms, name)), region.names):
             if own.resources or own.blind_spots:  # ListClusters can name one that has gone
                 region.clusters[name] = own
-        seen = rest.result()
+        seen = region.seen = rest.result()
         seen.blind_spots += (*gone.result().blind_spots, *logs.result().blind_spots)
     for name, own in region.clusters.items():
         region.unread += unread_in(own, aws.place.region, f" of {name}")

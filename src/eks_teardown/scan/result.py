@@ -28,6 +28,23 @@ class FailedGroup:
     issues: list[str]
 
 
+@dataclass(frozen=True)
+class Charge:
+    kind: str
+    id: str
+    hourly_cost: float
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """Why what has no mark looks like a leak."""
+
+    signs: list[str]
+    vpcs: list[str]  # that seem to be its own
+    charges: list[Charge]
+    command: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Found:
     """One cluster's name in one region."""
@@ -48,6 +65,7 @@ class Found:
     remarks: list[str] = field(default_factory=list)  # on holds, expiries and clusters that share its mark
     overdue: bool = False  # older than max_runtime, whatever its tags say
     next_run_can_start: bool | None = None  # None: we could not tell
+    suspect: Suspect | None = None
 
 
 @dataclass(frozen=True, order=True)
@@ -69,4 +87,6 @@ class Scan:
     clusters: list[Found]
     unread: list[Unread]
     hourly_cost: float
+    warnings: list[str] = field(default_factory=list)  # where history could not show every suspect
+    next_command: str = ""
     prices_date: str = PRICES_DATE

@@ -8,7 +8,7 @@ from eks_teardown.aws.history import Question
 from eks_teardown.documents.record import blank_record
 from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.evidence import Event
-from eks_teardown.resources.eks.refusals import refusals_since
+from eks_teardown.resources.eks.refusals import last_word_of_its_owner, refusals_since
 from eks_teardown.resources.recall import Recall
 from eks_teardown.stages.context import Context
 
@@ -25,8 +25,16 @@ class RecentRefusals:
         self._recall, self._since = Recall(context.aws, record, ()), since
 
     def last_of(self, name: str, created: datetime) -> datetime | None:
-        times = (one.time for one in self._events if name in one.about)
-        return max((time for time in times if time >= created), default=None)
+        return max((one.time for one in self.of(name, created)), default=None)
+
+    def of(self, name: str, created: datetime) -> list[Event]:
+        return [one for one in self._events if name in one.about and one.time >= created]
+
+    def last_word_on(self, name: str, created: datetime, has_a_failed_group: bool) -> Event | None:
+        def ask(question: Question) -> list[Event]:
+            return self._recall.answer(question).events
+
+        return last_word_of_its_owner(ask, self._events, name, created, has_a_failed_group)
 
     @property
     def gap(self) -> str:

@@ -1,6 +1,7 @@
 """Tags by which EKS or a controller says, exactly, that a resource is one cluster's."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from eks_teardown.tags.marks import Tags
 
@@ -54,3 +55,20 @@ OWNED = ClaimTag("Kubernetes", "kubernetes.io/cluster/{cluster}", "owned", only_
 LEGACY = ClaimTag("Kubernetes", "KubernetesCluster", only_controllers_write_it=False)
 
 ALL = (EKS, NODEGROUP_OF, COMPUTE, KARPENTER, CNI, LOAD_BALANCING, EBS_CSI, EKSCTL, OWNED, LEGACY)
+
+# A root puts these on a VPC or its subnets, so that a cluster can find them. They prove nothing.
+_ON_NETWORKS = (OWNED, replace(OWNED, value="shared"), EKSCTL, LEGACY)
+_DISCOVERY = (ClaimTag("Karpenter", "karpenter.sh/discovery", only_controllers_write_it=False),)
+
+
+def networks_clusters(network: Sequence[Tags]) -> dict[str, str]:
+    """Returns the clusters that a VPC and its subnets are tagged for, each with one such tag as KEY=VALUE.
+
+    Karpenter's tag counts only where there is no other, as its value need not be a cluster's name.
+    """
+    pairs = sorted({pair for tags in network for pair in tags.items()})
+
+    def named_by(family: Sequence[ClaimTag]) -> dict[str, str]:
+        return {name: "=".join(pair) for pair in pairs for tag in family if (name := tag.cluster_in(*pair))}
+
+    return named_by(_ON_NETWORKS) or named_by(_DISCOVERY)

@@ -38,3 +38,7 @@ def next_command(
 
 def hold_command(cluster: str, place: Place) -> str:
     return shlex.join(["eks-teardown", "hold", cluster, "--region", place.region])
+
+
+def adopt_command(cluster: str, place: Place) -> str:
+    return shlex.join(["eks-teardown", "adopt", cluster, "--region", place.region])

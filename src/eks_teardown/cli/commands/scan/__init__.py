@@ -30,7 +30,8 @@ def scan(
     """List every cluster and leftover, with its cost. Read-only.
 
     Shows each one's age, failed node groups and cost an hour, what a deployed stack would do about it,
-    and why. It needs nothing deployed and no configuration.
+    and why. What has no mark but looks like a leak is listed as a suspect, with the command that adopts it.
+    It needs nothing deployed and no configuration.
     """
     from eks_teardown.cli.output import Output
 
@@ -58,8 +59,16 @@ def scan(
         context_for = partial(local_context, config=settings, clock=clock, poll=None, saves=False)
         result = scan_account(aws, Terms(settings, marks, clock.now()), context_for, asked)
 
-        rows = [replace(row, next_command=output.flagged(row.next_command)) for row in result.clusters]
-        result = replace(result, clusters=rows)
+        rows = [
+            replace(
+                row,
+                next_command=output.flagged(row.next_command),
+                remarks=list(map(output.flagged_within, row.remarks)),
+                suspect=row.suspect and replace(row.suspect, command=output.flagged(row.suspect.command)),
+            )
+            for row in result.clusters
+        ]
+        result = replace(result, clusters=rows, next_command=output.flagged(result.next_command))
         if as_json:
             output.print_json(to_data(result))
             output.say(summary_of(result))
