@@ -1,4 +1,7 @@
-"""A bucket of 100,000 versions, then one of a million, through the real definition and handlers."""
+"""A bucket of 100,000 versions, then one of a million, through the real definition and handlers.
+
+We assume 0.3 s to list 1,000 versions, and 1 s to delete them.
+"""
 
 import json
 import resource

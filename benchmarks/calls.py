@@ -1,4 +1,9 @@
-"""What one teardown asks of AWS and costs, and what a plan asks in a crowded account."""
+"""What one teardown asks of AWS and costs, and what a plan asks in a crowded account.
+
+The real state machine clears two node groups of 185 s and a cluster of 485 s. The cost is at list prices, and
+counts CPU, 50 ms a call and 3 s a cold start. The target of 300 calls would take fewer than five fresh reads:
+there is one before each of the three deleting stages, and one on each side of the watch.
+"""
 
 import time
 from collections import Counter

@@ -1,6 +1,11 @@
 """Thirty public roots, each killed after its apply and then cleared.
 
 The simulator's state and the next apply are the judges, of what went and of what we said.
+
+A verdict is true if `run` ends `clean` exactly when nothing of the run is left, `check` exits 0 an hour later
+exactly when the next apply works, and each `next_run_can_start` agrees. A null counts as "could not tell".
+Automated backups and their key stay on purpose, and do not count. The roots are not applied: all get the same
+network, roles and key, and their controllers make only a balancer that a record needs.
 """
 
 import json

@@ -1,4 +1,8 @@
-"""Ten leaks at once, then a hundred, under EC2's documented token buckets."""
+"""Ten leaks at once, then a hundred, under EC2's documented token buckets.
+
+The cap is lifted, and EKS has no rate limit. Each teardown reads every cluster that still stands, so leaks
+that end at different times cost more.
+"""
 
 from collections import Counter
 

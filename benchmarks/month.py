@@ -1,4 +1,10 @@
-"""Thirty days of a per-commit pipeline in one account, with nothing deployed. Virtual time."""
+"""Thirty days of a per-commit pipeline in one account, with nothing deployed. Virtual time.
+
+The README's pipeline runs 20 times a day under one name, with default settings and a fresh runner for each
+job. tests/month/pipeline.py has the sorts of trouble, and account.py the lags and the neighbours. The root
+has no database, its applies are the simulator's, and its destroy is the stand-in's. It takes half an hour of
+CPU.
+"""
 
 from statistics import median
 

@@ -1,4 +1,7 @@
-"""The installed command beside many other clusters, where EKS allows 10 calls a second: in real time."""
+"""The installed command beside many other clusters, where EKS allows 10 calls a second: in real time.
+
+AWS publishes no such rate. The burst is 10, and each other cluster has a node group.
+"""
 
 import json
 import subprocess

@@ -3,6 +3,9 @@
 The job is killed with a failed node group that its state does not know. The root is applied once, and
 each tool gets a fork of that account and a copy of that state. In each try they all start at the same moment.
 An argument sets the number of tries.
+
+Sixty of our seconds are the wait until SQS takes the queue's name again, which the simulator shortens and we
+do not. Terraform waits up to a minute at random.
 """
 
 import json

@@ -1,4 +1,8 @@
-"""One full read in real time, through botocore, where each call takes 100 ms."""
+"""One full read in real time, through botocore, where each call takes 100 ms.
+
+The target is 1.5 times what EC2's calls alone would take in a row. With data stores it is missed: ten
+questions to history go in a row, as CloudTrail allows two a second.
+"""
 
 import time
 from collections import Counter

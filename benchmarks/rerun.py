@@ -1,4 +1,9 @@
-"""How long does the next job wait in `check --clear`, and what does a good night ask? Virtual time."""
+"""How long does the next job wait in `check --clear`, and what does a good night ask? Virtual time.
+
+The wait runs from the command's start on a fresh runner until it exits 0, and is divided by the leak's
+critical path with the watch. Settings are the defaults. History is five minutes late and loses no record, and
+a call takes no time.
+"""
 
 import random
 from statistics import mean

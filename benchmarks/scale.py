@@ -1,4 +1,9 @@
-"""A leak of 500 resources, then one of 5,000, through the real definition and handlers."""
+"""A leak of 500 resources, then one of 5,000, through the real definition and handlers.
+
+Half of the resources are interfaces. A call takes 50 ms, EC2 has its documented rate limits, and threads are
+simulated. CPU leaves out the simulator's and botocore's, and is the lesser of two tries. EC2 deletes five of
+a kind a second, so more resources take more passes, and each pass reads and decides all that is left.
+"""
 
 import gc
 import json

@@ -1,4 +1,8 @@
-"""How long does a failed node group stand beside `destroy`? Real Terraform, in real time."""
+"""How long does a failed node group stand beside `destroy`? Real Terraform, in real time.
+
+The group is not in the state, and its nodes have public addresses. The time to its delete includes reading
+the state, looking for holds, and a plan with no refresh. A group that fails later is seen within 15 s.
+"""
 
 import subprocess
 import sys

@@ -1,4 +1,8 @@
-"""How much longer than AWS itself do we take? Virtual time, 200 seeded draws."""
+"""How much longer than AWS itself do we take? Virtual time, 200 seeded draws.
+
+Node groups take 150 to 500 s, and the cluster 80 to 600 s. The whole leak is measured against its critical
+path, which includes the five-minute watch.
+"""
 
 import random
 from statistics import mean

@@ -1,4 +1,4 @@
-"""Write the tables of rules in docs/safety.md, from the code."""
+"""Write the lists of rules in docs/reference.md, from the code."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,7 @@ from eks_teardown.policy.rules.needs import NEEDS
 from eks_teardown.policy.rules.signs import SIGNS
 from eks_teardown.policy.rules.vetoes import VETOES
 
-PAGE = Path(__file__).parent.parent / "docs" / "safety.md"
+PAGE = Path(__file__).parent.parent / "docs" / "reference.md"
 BLOCK = re.compile(
     r"(<!-- rules: written by scripts/rules_table.py -->\n).*?(<!-- end of rules -->)", re.DOTALL
 )
@@ -18,16 +18,16 @@ SECTIONS = {
     ("Refusals", "The whole request is refused if"): (BY_NAME, OF_THE_CLUSTER, OF_LEFTOVERS),
     ("Endings", "A resource's run is over if"): (ENDINGS,),
     ("Signs of life", "A standing cluster shows life if"): (SIGNS,),
-    ("Vetoes", "Whatever ending speaks, it is not over if"): (VETOES,),
-    ("Reasons to stay", "Although its run is over, it stays if"): (KEEPS, NEEDS),
+    ("Vetoes", "Despite an ending, a resource stays if"): (VETOES,),
+    ("Reasons to stay", "Although its run is over, a resource stays if"): (KEEPS, NEEDS),
 }
 
 
 def current_page() -> str:
     text = ""
     for (heading, lead), tables in SECTIONS.items():
-        rows = "".join(f"| `{rule.name}` | {rule.says} |\n" for table in tables for rule in table.rules)
-        text += f"### {heading}\n\n| Rule | {lead} |\n|---|---|\n{rows}\n"
+        rows = "".join(f"- {rule.says}\n" for table in tables for rule in table.rules)
+        text += f"### {heading}\n\n{lead}:\n\n{rows}\n"
     return BLOCK.sub(lambda match: match[1] + text + match[2], PAGE.read_text())
 
 

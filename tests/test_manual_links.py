@@ -29,7 +29,7 @@ def resolves(link, page):
     return target.exists() and (not anchor or anchor in anchors_of(target))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_every_link_and_anchor_resolves(page):
     assert [link for link in links_in(page) if not resolves(link, page)] == []
 

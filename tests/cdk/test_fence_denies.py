@@ -211,16 +211,15 @@ def test_a_claim_counts_only_if_it_names_a_cluster_in_scope(deployed):
 
 def test_the_manual_lists_just_what_is_allowed_on_an_unmarked_twin(deployed):
     asks = writes("prod", lambda _kind, grant: companions(grant, "prod"))
-    headings = ("Where only the code protects", "With `databases`", "With a `*` in `clusters`")
-    always, with_databases, with_a_pattern = map(documented, headings)
+    headings = ("Where only the code protects", "With data classes", "With a `*` in `clusters`")
+    always, with_data, with_a_pattern = map(documented, headings)
 
     def open_with(**settings):
         exact = config_from({"mode": "finish", "clusters": [NAME], **settings})
         return {ask.action for ask in allowed_among(policies_for(exact), asks)}
 
     assert open_with(delete_volumes=True, delete_stacks=True) == always
-    always |= with_databases
-    always |= documented("With `file-systems`") | documented("With `zones`")
+    always |= with_data
     assert open_with(final_snapshot=True, **OPT_INS) == always
     assert {ask.action for ask in allowed_among(deployed.policies_of, asks)} <= always | with_a_pattern
 

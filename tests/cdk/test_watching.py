@@ -92,7 +92,7 @@ def test_every_alarm_reaches_a_topic_that_admits_it(deployed):
 
 def test_the_manual_lists_every_alarm(deployed):
     names = (name for name, one in deployed.template["Resources"].items() if one["Type"] == ALARM)
-    listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/operations.md").read_text(), re.MULTILINE)
+    listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/stack.md").read_text(), re.MULTILINE)
     assert sorted(name.removeprefix("TeardownAlarms")[:-8] for name in names) == sorted(listed)
 
 

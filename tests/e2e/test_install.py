@@ -104,7 +104,7 @@ def use_the_demo(home):
 
 def use_the_construct(home):
     """The manual's own example, moved to GovCloud."""
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.DOTALL)[1]
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/stack.md").read_text(), re.DOTALL)[1]
     (home.folder / "app.py").write_text(example.replace("us-east-1", "us-gov-west-1"))
     home.run(home.bin / "python", "app.py", CDK_OUTDIR="cdk.out")
     text = (home.folder / "cdk.out/eks-teardown.template.json").read_text()

@@ -44,7 +44,7 @@ LEAKS = (the_incident, a_root_with_controllers, no_run_tag_in_a_shared_network, 
 
 def ending(leak, killed_after=None, home=None):
     """The last job's exit code, what it left, and how many writes the first one made."""
-    # A record that is lost can leave a fresh runner in doubt, which docs/proof.md lists as a limit.
+    # A record that is lost can leave a fresh runner in doubt, and it then ends `blocked`.
     with Simulator(Switches(history_gaps="none"), start=START) as sim, in_one_thread():
         sim.durations.tag_index_lag, sim.durations.stale_tag_hints = 5 * MINUTE, 6 * HOUR
         run, age = leak(sim)

@@ -34,6 +34,6 @@ def test_every_rule_has_a_name_of_its_own_and_one_line():
     assert [one.name for one in rules if "\n" in one.says or not one.says.endswith(".")] == []
 
 
-def test_the_safety_page_lists_the_rules_as_they_are():
-    assert all(f"| `{name}` |" in PAGE.read_text() for name in TABLE_OF)
+def test_the_reference_lists_the_rules_as_they_are():
+    assert all(f"- {one.says}\n" in PAGE.read_text() for rules in TABLE_OF.values() for one in rules.rules)
     assert PAGE.read_text() == current_page(), "run python scripts/rules_table.py"

@@ -1,4 +1,7 @@
-"""One command of the manual's, disturbed at one call or wait. The next night must then recover."""
+"""One command of the manual's, disturbed at one call or wait. The next night must then recover.
+
+`disturbed("reap", "kill", 312)` replays one.
+"""
 
 import math
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""Random worlds. A story is plain data, so a failing one can be pasted into a test."""
+"""Random worlds. A story is plain data, so a failing one can be pasted into a test.
+
+Adding to one of a story's lists changes what its seeds draw, so give new things a sort of their own.
+"""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,7 @@
-"""One full teardown, disturbed at one call, write or wait."""
+"""One full teardown, disturbed at one call, write or wait.
+
+`at_a_call("kill", 312)` replays one.
+"""
 
 from copy import deepcopy
 from dataclasses import dataclass, field

@@ -1,4 +1,7 @@
-"""After each verdict the next run's creates are tried, and each "Next" is pasted."""
+"""After each verdict the next run's creates are tried, and each "Next" is pasted.
+
+AWS fails no call in these nights. `lived(night)` replays the `Night(...)` that a failure prints.
+"""
 
 import pytest
 

@@ -1,4 +1,9 @@
-"""Night after night against the deployed stack: none lost, none failed by us, and no needless alarm."""
+"""Night after night against the deployed stack: none lost, none failed by us, and no needless alarm.
+
+Each night starts with `check --wait 45m`, under `mode = "finish"` and `schedule = "3h"`. The tag index and
+history run late, and events get lost. A person acts two hours after an alarm. The root has no database, and
+its applies are the simulator's.
+"""
 
 import os
 

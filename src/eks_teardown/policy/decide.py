@@ -1,4 +1,4 @@
-"""The one decision. docs/safety.md lists the rules that each step asks."""
+"""The one decision. docs/reference.md lists the rules that each step asks."""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,4 +1,8 @@
-"""What every kind of resource declares about itself. Every table of kinds is derived from this."""
+"""What every kind of resource declares about itself. Every table of kinds is derived from this.
+
+In a reply, write item["Field"] for what AWS always sends, and item.get("Field") only where its absence has a
+meaning. A missing field is then a failed read. A copy such as {**item} loses that check.
+"""
 
 import re
 import shlex

@@ -1,4 +1,8 @@
-"""Serve a simulated account on loopback until Ctrl-C."""
+"""Serve a simulated account on loopback until Ctrl-C.
+
+With AWS provider 6 and a bucket, also set HTTP_PROXY to its address. With terraform-aws-eks, set
+include_oidc_root_ca_thumbprint = false, or it connects to the real issuer.
+"""
 
 import argparse
 import threading

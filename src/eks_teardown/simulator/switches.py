@@ -43,9 +43,9 @@ class Switches:
     server_errors: bool = switch(False, True)
     short_pages: bool = switch(False, True)
     lost_replies: bool = switch(False, True)
-    history_delay: int = switch(300, 0, 900)
-    history_gaps: str = switch("some", "none", "many")
-    key_usage_lag: int = switch(3600, 0)
+    history_delay: int = switch(300, 0, 900)  # seconds until a record can be looked up
+    history_gaps: str = switch("some", "none", "many")  # 5%, 0% or 50% of records never appear
+    key_usage_lag: int = switch(3600, 0)  # seconds until GetKeyLastUsage tells of a use
     cluster_uses_key_as: str = switch("its_role", "eks")
 
     def __post_init__(self) -> None:

@@ -1,4 +1,7 @@
-"""What Terraform 1.13 prints, for a person and under -json."""
+"""What Terraform 1.13 prints, for a person and under -json.
+
+The words of HCP, Sentinel, Helm, a lock and an interrupt were not captured from the real ones.
+"""
 
 import json
 import textwrap

@@ -1,1 +1,1 @@
-"""The named rules, as tables. docs/safety.md lists them."""
+"""The named rules, as tables. docs/reference.md lists them."""

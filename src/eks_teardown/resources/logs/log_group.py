@@ -42,7 +42,7 @@ class LogGroup(Kind):
     label = "log group"
     proof = (
         "the mark; or the name that EKS, Container Insights or a going database or function logs to, "
-        "[and mostly only with `logs`](safety.md#log-groups-that-the-root-did-not-make)"
+        "[and mostly only with `logs`](#log-groups)"
     )
     unique = Unique.ID
     not_found = ("ResourceNotFoundException",)

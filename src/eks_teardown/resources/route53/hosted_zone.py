@@ -44,7 +44,7 @@ _MOST_VALUES, _MOST_CHARACTERS = 1000, 32000  # in one batch of changes
 class HostedZone(Indexed):
     name = HOSTED_ZONE
     label = "hosted zone"
-    proof = "the mark. If it has records or is public, only with `zones`, and [on conditions](dns.md#zones)"
+    proof = "the mark. If it has records or is public, only with `zones`, and [on conditions](#dns)"
     prices = {_EACH: 0.000685}
     terraform = (
         TerraformType(

@@ -43,7 +43,7 @@ _MOST_BY_HAND = 50  # in one command, which with their owner records must fit on
 class DnsRecord(Kind):
     name = names.DNS_RECORD
     label = "DNS record"
-    proof = "[all that it points at goes, or a state has its value](dns.md), and only in `dns_zones`"
+    proof = "[all that it points at goes, or a state has its value](#dns), and only in `dns_zones`"
     is_global = True
     in_tag_index = False
     terraform = (
