@@ -51,6 +51,7 @@ def load(body):
         pytest.param(TEXT.encode("utf-8-sig"), id="BOM"),
         pytest.param(TEXT.replace("\n", "\r\n"), id="CRLF"),
         pytest.param(TEXT.replace("\n", " \t\n\n").rstrip(), id="loose spacing"),
+        pytest.param(f"# it's {'.[{' * 40}\n{TEXT}", id="dots and brackets in a comment"),
         pytest.param(TEXT.replace('"', "'"), id="single quotes"),
         pytest.param(TEXT.replace("1h30m", "1H 30M"), id="a duration in capitals"),
     ],
@@ -98,7 +99,17 @@ def test_a_mistake_is_named(old, new, cause):
         pytest.param("\n", "the file is empty", id="empty"),
         pytest.param(TEXT[:45], "not valid TOML", id="cut short"),
         pytest.param("#" * (MAX_CHARACTERS + 1), "larger than the limit", id="huge"),
-        pytest.param("a = " + "[" * 5000, "too deeply nested", id="deep"),
+        pytest.param("a = " + "[" * 5000, "line 1: a list or a table is nested over 8 deep", id="deep"),
+        pytest.param("a = " + "[\n" * 5000, "line 9: a list or a table", id="deep, over many lines"),
+        pytest.param("a = " + "{a = " * 5000, "line 1: a list or a table", id="deep inline tables"),
+        pytest.param("a." * 20_000 + "a = 1", "line 1: a key or a table's name is nested", id="a dotted key"),
+        pytest.param("\n[" + "a . " * 9000 + "a]", "line 2: a key or a table's name", id="a dotted header"),
+        pytest.param("[[" + '"=,#".' * 6000 + "a]]", "line 1: a key or a table's name", id="quoted parts"),
+        pytest.param("a = {" + "'a'." * 9000 + "a = 1}", "line 1: a key", id="a dotted key in a table"),
+        pytest.param(
+            'a = """\n"#""""\n' + "a." * 9000, "line 3: a key", id="a dotted key after a long string"
+        ),
+        pytest.param('a = "' + '\\"' * 100_000, "not valid TOML", id="a string that never ends"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_named(body, cause):
@@ -116,3 +127,9 @@ def test_the_flag_outranks_the_variable_which_outranks_the_default(monkeypatch):
     assert load_config().key_deletion_days == 8
     assert load_config(Path("flag.toml")).key_deletion_days == 9
     assert load_config(Path(os.devnull)) == Config()
+
+
+def test_dots_in_values_are_no_nesting():
+    emails = [f"first.last.{number}@mail.example.com" for number in range(20)]
+
+    assert list(load(f"notify.emails = {emails}").notify.emails) == emails

@@ -1,6 +1,8 @@
 """Real states, the files that are mistaken for them, and the ways that editors and shells save them."""
 
+import gzip
 import json
+import lzma
 from contextlib import suppress
 
 import pytest
@@ -126,7 +128,19 @@ REFUSED = {
     "truncated": FAILED[: len(FAILED) // 2],
     "No outputs found": (CAPTURED / "output-raw-stdout.txt").read_text(),
     "banner": f"Acquiring state lock {SECRET}\n{FAILED}",
-    "more follows": f"{FAILED}::debug::exit code 0",
+    "more follows": f'{FAILED}{{"ok": true}}',
+    "starts at line 3": f"{SECRET}\n\n{FAILED}",
+    "an error message": f"Error: {SECRET}",
+    "setup-terraform's wrapper": f"[command]/home/runner/work/_temp/1/terraform-bin state pull\n{FAILED}",
+    "terraform_wrapper: false": f"{FAILED}::debug::Terraform exited with code 0.\n::debug::stdout: {SECRET}",
+    "Terragrunt's log": f"\x1b[0;90m11:33:05.060\x1b[0m \x1b[0;32mINFO  \x1b[0m {SECRET}\n{FAILED}",
+    "Terragrunt's log lines": f"{FAILED}\ntime=2027-01-01T11:33:07Z level=info msg={SECRET}",
+    "only stdout": f'{{"time":"2027-01-01T11:33:08Z", "level":"info", "msg":"{SECRET}"}}\n{FAILED}',
+    "--tf-forward-stdout": f"INFO[0000] Executing hook: {SECRET}\n{FAILED}".encode("utf-16"),
+    "compressed with gzip. Unpack it with `gunzip -c": gzip.compress(FAILED.encode()),
+    "compressed with xz": lzma.compress(b"{}", preset=0),
+    "it is Pulumi's": json.dumps({"version": 3, "deployment": {"resources": [SECRET]}}),
+    "Pulumi's, and only": json.dumps({"version": 3, "checkpoint": {"stack": SECRET}}),
     "not valid JSON": f'{{"version": 4, {SECRET} "resources": []}}',
     "not valid JSON, at line 1": '{"version": 4, "resources": [],}',
     "no known mode": as_json([resource("aws_vpc", "Managed", id="vpc-1")]),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from eks_teardown.errors import BadInput
+from eks_teardown.terraform.mistakes import why_not_terraforms, why_packed, why_wrapped
 
 MAX_BYTES = 200_000_000
 MAX_MODULE_DEPTH = 100
@@ -30,6 +31,8 @@ class Document:
             raise self.bad(f"it is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
         if body.startswith(b"PK\x03\x04"):
             raise self.mistaken("it is a zip archive, such as a saved plan, and not JSON")
+        if cause := why_packed(body):
+            raise self.bad(f"{cause}.")
         try:
             data = json.loads(body)
         except json.JSONDecodeError as error:
@@ -42,6 +45,8 @@ class Document:
             raise self.bad("it holds a number too long to read.") from None
         if not isinstance(data, dict):
             raise self.mistaken(f"it is JSON, but not a {self.noun}")
+        if cause := why_not_terraforms(data):
+            raise self.bad(f"{cause}.")
         return data
 
     def object(self, parent: dict[str, Any], key: str) -> dict[str, Any]:
@@ -68,14 +73,25 @@ class Document:
             return self.mistaken("it is empty, so the command that wrote it may have failed")
         if start.startswith('{"@level"'):
             return self.mistaken(f"it is the event stream of a command run with -json, not a {self.noun}")
+        if cause := why_wrapped(error.doc, error.pos):
+            return self.bad(f"{cause}.")
         if not start.startswith("{"):
             if "No outputs found" in start:
                 return self.mistaken(f'it is Terraform\'s "No outputs found" warning, not a {self.noun}')
+            if (before := error.doc.find("\n{")) >= 0:
+                line = error.doc.count("\n", 0, before) + 2
+                return self.bad(
+                    f"a banner, or a hook's or a wrapper's lines, come before its JSON, which starts at "
+                    f"line {line}. Save only the JSON."
+                )
             return self.mistaken(
                 "it starts with text, such as a banner or an error message, and not with JSON"
             )
         if error.msg == "Extra data":
-            return self.mistaken(f"more follows the end of its JSON, at {where}")
+            return self.bad(
+                f"more follows the end of its JSON, at {where}, such as a hook's lines or a second "
+                f"{self.noun}. Save only the JSON, of one root."
+            )
         if error.msg.startswith("Unterminated") or error.doc.find("}", error.pos) < 0:
             return self.bad(f"it is truncated: its JSON breaks off at {where}.")
         return self.bad(f"it is not valid JSON, at {where}.")
