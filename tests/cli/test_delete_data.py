@@ -3,6 +3,7 @@
 # ruff: noqa: F811 (`terraform` is an imported fixture)
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from eks_teardown.errors import BadInput
 from eks_teardown.model import DataClass
 from eks_teardown.simulator import worlds
 from tests.cdk.synthesis import run_app
-from tests.harness import NAME
+from tests.harness import HOLD, NAME
 from tests.terraform.conftest import terraform  # noqa: F401
 from tests.terraform.fake import DESTROYING
 from tests.terraform.test_examples import action
@@ -181,6 +182,33 @@ def test_the_next_command_carries_the_flag(cli, leak):
     report = cli("plan", NAME, "--delete-data", "buckets", "--json").report
 
     assert report["next_command"] == f"eks-teardown run {NAME} --region us-east-1 --delete-data buckets"
+
+
+def test_the_next_command_of_a_plan_has_every_class_that_it_needs(cli, sim, leak, stores):
+    worlds.secret(leak)
+    worlds.table(leak)
+    worlds.queue(leak, "empty")
+
+    report = cli("plan", NAME, "--json").report
+
+    words = shlex.split(report["next_command"])
+    assert (report["would_end"], report["next_once"]) == ("blocked", "you have decided that its data may go")
+    assert set(words) & set(DataClass) == {"databases", "buckets", "secrets", "tables"}
+    assert (cli(*words[1:], "--yes", "--json").report["outcome"], leak.left()) == ("clean", set())
+
+
+def test_a_plan_of_nothing_but_data_has_a_next_command_unless_that_is_held(cli, leak):
+    bucket = worlds.bucket(leak, objects=1)
+    cli("run", NAME, "--yes")
+    assert cli("plan", NAME, "--json").report["next_command"].endswith("--delete-data buckets")
+
+    leak.thing("s3:bucket", bucket).tags[HOLD] = "true"
+    assert cli("plan", NAME, "--json").report["next_command"] == ""
+
+
+@pytest.mark.parametrize("command", ["plan", "run", "check", "reap", "destroy", "ci-policy"])
+def test_help_lists_every_class(cli, command):
+    assert re.sub(r"\s", "", f"{CHOICES} or all") in re.sub(r"\s", "", cli(command, "--help").out)
 
 
 @pytest.mark.parametrize("given", ["databases buckets", "databases, buckets", "databases\nbuckets\n"])

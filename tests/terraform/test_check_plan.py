@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -182,6 +183,16 @@ def test_it_offers_no_clean_up_of_our_run_for_a_name_that_is_anothers(sim, cli, 
     assert report["next_command"] == f"eks-teardown run other --region {REGION} --run 7"
 
 
+@pytest.mark.parametrize(("objects", "flag"), [(0, ""), (1, " --delete-data buckets")])
+def test_the_next_command_opts_in_only_for_a_bucket_that_holds_something(sim, cli, objects, flag):
+    bucket = worlds.bucket(replace(bare_run(sim), tags=tags("100")), objects=objects)
+
+    command = check(cli, saved(change("aws_s3_bucket", bucket=bucket)), NAME).report["next_command"]
+
+    assert command == f"eks-teardown run {NAME} --region {REGION} --run 100{flag}"
+    assert cli(*shlex.split(command)[1:], "--yes").code == 0
+
+
 def test_a_denied_read_is_named_and_fails_only_what_could_collide(sim, cli):
     sim.faults.add("logs", "DescribeLogGroups", "deny")
     sim.faults.add("events", "DescribeRule", "deny")
@@ -217,8 +228,10 @@ def test_a_plan_as_powershell_saves_it_reads_the_same(cli, taken, encoding):
 BAD = {
     "saved plan, and not JSON. Run `terraform plan -out": f"PK\x03\x04{SECRET}",
     "event stream": EVENT * 2,
-    "banner": f"[command]/opt/terraform-bin show -json tfplan\n{GOOD}",
-    "more follows": f"{GOOD}\n::debug::stdout: {SECRET}",
+    "Set `terraform_wrapper: false`": f"[command]/opt/terraform-bin show -json tfplan\n{GOOD}",
+    "more follows": f"{GOOD}\n{SECRET}",
+    "Terragrunt's log lines": f"11:33:05.060 STDOUT tofu: {GOOD}",
+    "it is Pulumi's": json.dumps({"steps": [SECRET], "changeSummary": {"create": 1}}),
     "empty": "",
     "truncated": GOOD[:60],
     "a state, not a plan": json.dumps({"version": 4, "lineage": SECRET, "resources": []}),

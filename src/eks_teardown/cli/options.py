@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
+from eks_teardown.model import DataClass
+
 
 def valued(name: str, metavar: str, text: str) -> Any:
     """An option that takes a value. Its `text` tells any default."""
@@ -47,7 +49,7 @@ DeleteData = Annotated[
     valued(
         "--delete-data",
         "CLASS",
-        "Let data go for good: databases, buckets, queues, volumes, logs or all. Repeatable.",
+        f"Let data go for good: {', '.join(DataClass)} or all. Repeatable.",
     ),
 ]
 DnsZones = Annotated[

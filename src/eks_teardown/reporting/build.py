@@ -15,7 +15,7 @@ from eks_teardown.policy.rules.in_use import Stay
 from eks_teardown.policy.verdict.dns_records import way_past_records
 from eks_teardown.policy.verdict.outcome import Verdict, blind_spots_of, unchecked_in, verdict_of
 from eks_teardown.policy.verdict.remarks import decided_without, remarks_in, reminders_in
-from eks_teardown.policy.verdict.way_past import run_command
+from eks_teardown.policy.verdict.way_past import after_a_plan
 from eks_teardown.reporting.cost import cost_of_plan, cost_of_record
 from eks_teardown.reporting.links import console_url
 from eks_teardown.reporting.names import names_checked, warnings_about
@@ -62,7 +62,7 @@ def preview_of(plan: Plan) -> Report:
         reason += f" It would end {ending.outcome}: {ending.reason}"
     # A plan that meets another run's cluster, and has nothing of its own to clear, is refused as it stands.
     refused = ending.outcome is Outcome.REFUSED and not count
-    verdict = ending if refused else Verdict(Outcome.PLANNED, reason, run_command(plan) if count else "")
+    verdict = ending if refused else Verdict(Outcome.PLANNED, reason, *after_a_plan(plan, count > 0))
     return replace(_with_look(plan, verdict, rows), would_end=ending.outcome)
 
 

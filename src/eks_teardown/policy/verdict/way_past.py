@@ -25,6 +25,8 @@ from eks_teardown.policy.verdict.precondition import (
     precondition_for,
 )
 
+DATA_MAY_GO = "you have decided that its data may go"
+
 
 def run_command(plan: Plan, with_run: bool = True, more_data: Iterable[DataClass] = ()) -> str:
     """Returns the command line that finishes this from a person's machine."""
@@ -41,6 +43,12 @@ def run_command(plan: Plan, with_run: bool = True, more_data: Iterable[DataClass
     )
 
 
+def after_a_plan(plan: Plan, has_work: bool) -> tuple[str, str]:
+    """Returns the command that carries a plan out, with every class of data that it would be blocked on."""
+    classes = _classes_awaited(plan)
+    return run_command(plan, more_data=classes) if has_work or classes else "", DATA_MAY_GO * bool(classes)
+
+
 def way_past(resource: Resource, blocking: dict[Ref, Stay], plan: Plan) -> tuple[str, str]:
     """Returns a command that gets further, and what must come first. One that only reads stays in its row."""
     case, stay = plan.case, blocking[resource.ref]
@@ -49,7 +57,7 @@ def way_past(resource: Resource, blocking: dict[Ref, Stay], plan: Plan) -> tuple
         return run_command(plan, with_run=False), IS_THE_RUNS
     if resource.is_stack and resource.spared and not stay.firm:
         is_in_doubt = any(case.survey.resources[one].facts.get("for_its_members") for one in blocking)
-        return _commands_for_stacks(blocking, plan), "you have decided that its data may go" * is_in_doubt
+        return _commands_for_stacks(blocking, plan), DATA_MAY_GO * is_in_doubt
     if (stack := _outermost_stack(resource, plan)) and stack.ref not in plan.proofs:
         return stack.remedy, f"you have decided that all of the {stack} is the run's, as it has no mark"
     if holder := case.survey.resources.get(stay.held_by):
@@ -69,10 +77,8 @@ def way_past(resource: Resource, blocking: dict[Ref, Stay], plan: Plan) -> tuple
     first = precondition_for(resource, case)
     if awaits_opt_in(resource, case.config) and not (stay.firm or resource.unreadable):
         if resource.claim:  # another machine may have no inventory to prove it by
-            return resource.remedy, "you have decided that its data may go"
-        stores = (case.survey.resources[reference] for reference in sorted(blocking))
-        classes = (t.data_class for t in stores if t.data_class and awaits_opt_in(t, case.config))
-        again = run_command(plan, more_data=classes)  # it shows the plan, and asks
+            return resource.remedy, DATA_MAY_GO
+        again = run_command(plan, more_data=_classes_awaited(plan))  # it shows the plan, and asks
         has_a_user = any(one in case.survey.resources and one not in plan.proofs for one in resource.used_by)
         return after_its_way_out(resource, again, first or IS_UNUSED * has_a_user)
     return run_command(plan), first or (IS_MENDED if entry and entry.failure else IS_DELETED)
@@ -81,6 +87,14 @@ def way_past(resource: Resource, blocking: dict[Ref, Stay], plan: Plan) -> tuple
 def after_its_way_out(resource: Resource, command: str, first: str) -> tuple[str, str]:
     commands, decisions = (resource.way_out, command), (first, resource.way_out_once)
     return " && ".join(filter(None, commands)), ", and ".join(filter(None, decisions))
+
+
+def _classes_awaited(plan: Plan) -> list[DataClass]:
+    """No opt-in gets past a hold, or a doubt about whose it is."""
+    case, in_doubt = plan.case, {one for one, its in plan.standings.findings.items() if not its.is_over}
+    blocking = {one for one, stay in plan.stays.items() if stay.blocks_clean and not stay.firm}
+    stores = (case.survey.resources[reference] for reference in sorted(blocking - in_doubt))
+    return [one.data_class for one in stores if one.data_class and awaits_opt_in(one, case.config)]
 
 
 def _outermost_stack(resource: Resource, plan: Plan) -> Resource | None:

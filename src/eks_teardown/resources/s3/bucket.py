@@ -1,6 +1,7 @@
 """Buckets. One is emptied from the top of its listing, so nothing need be remembered between batches."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -66,9 +67,10 @@ class Bucket(Indexed):
 
     def read(self, reader: Lookup, identifier: str) -> Resource | None:
         resource = self._from_outside(reader, identifier)
-        if resource is None:
-            return None
-        if not reader.config.names_bucket(identifier):
+        return resource and self._looked_into(reader, resource)
+
+    def _looked_into(self, reader: Lookup, resource: Resource) -> Resource:
+        if not reader.config.names_bucket(resource.id):
             why = "bucket_names does not take it in"
             return replace(resource, size=f"perhaps, as {why}", spared=f"it may hold data, and {why}")
         try:
@@ -103,6 +105,9 @@ class Bucket(Indexed):
         listed = reader.aws.items("s3", "list_buckets", "Buckets", Prefix=name)
         if any(item["Name"] == name for item in listed):
             ours, whose = self._from_outside(reader, name), "in another region"
+            if ours and ours.tags:  # it may be a run's, and an empty one needs no opt-in
+                with suppress(ClientError):  # the name is taken, whatever it holds
+                    ours = self._looked_into(reader, ours)
         else:
             try:
                 _encryption_of(reader, name)
