@@ -177,3 +177,18 @@ def unless_gone(not_found: Iterable[str] = _NOT_FOUND) -> Iterator[None]:
     except ClientError as error:
         if not is_gone(error, not_found):
             raise
+
+
+@contextmanager
+def unless_denied() -> Iterator[None]:
+    """Skip the rest of the block if we may not ask. What follows must not take that for "nothing there"."""
+    try:
+        yield
+    except ClientError as error:
+        if not is_denied(error):
+            raise
+
+
+def client_error(operation: str, code: str | None, message: str | None) -> ClientError:
+    """Returns a failure that AWS did not raise itself, in the form that every caller handles."""
+    return ClientError({"Error": {"Code": code, "Message": message}}, operation)

@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from botocore.exceptions import ClientError
-
-from eks_teardown.aws.calls import AWS_ERRORS, explain, is_denied, unless_gone
+from eks_teardown.aws.calls import AWS_ERRORS, explain, unless_denied, unless_gone
 from eks_teardown.model import Ref, Resource, Survey, User, ref, split_ref
 from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.lookup import Lookup
@@ -69,11 +67,8 @@ def _may_exist(reader: Lookup, reference: Ref, arn: str) -> bool:
         kind = kinds().get(split_ref(reference)[0])
         if kind is None or type(kind).read is Kind.read:
             return is_still_there(reader, split_ref(reference)[0], arn)
-        try:
+        with unless_denied():
             return reader.read(reference) is not None
-        except ClientError as error:
-            if is_denied(error):
-                return True
-            raise
+        return True
 
     return reader.once(f"whether {reference} exists", ask)

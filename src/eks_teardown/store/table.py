@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws.calls import Aws, code_of
+from eks_teardown.aws.calls import Aws, client_error, code_of
 from eks_teardown.documents.serial import from_data, to_data
 from eks_teardown.values.times import Clock
 
@@ -80,5 +80,5 @@ def _document(item: Mapping[str, Any] | None, shape: type[T]) -> T:
         return from_data(json.loads(item["body"]["S"]), shape) if item else shape()
     except (ValueError, LookupError, TypeError, ExceptionGroup):
         # As an item edited by hand may be. To every reader it is a read that failed.
-        error = {"Code": "DamagedItem", "Message": f"The table's item {item and item[KEY]['S']} is damaged"}
-        raise ClientError({"Error": error}, "GetItem") from None
+        damage = f"The table's item {item and item[KEY]['S']} is damaged"
+        raise client_error("GetItem", "DamagedItem", damage) from None

@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from botocore.exceptions import ClientError
-
-from eks_teardown.aws.calls import unless_gone
+from eks_teardown.aws.calls import client_error, unless_gone
 from eks_teardown.model import DataClass, Resource
 from eks_teardown.resources.kind import Item, Kind
 from eks_teardown.resources.kms.at_risk import keys_at_risk
@@ -60,8 +58,7 @@ def back_up(reader: Lookup, table: Resource) -> None:
         made = reader.aws.call("dynamodb", "create_backup", TableName=table.id, BackupName=name)
         states = {made["BackupDetails"]["BackupStatus"]}
     if "AVAILABLE" not in states:
-        error = {"Code": "BackupInUseException", "Message": f"The backup {name} is still being taken."}
-        raise ClientError({"Error": error}, "CreateBackup")
+        raise client_error("CreateBackup", "BackupInUseException", f"The backup {name} is still being taken.")
 
 
 def _listed(reader: Lookup, **narrowed: object) -> list[Item]:

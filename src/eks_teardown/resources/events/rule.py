@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable
 
-from botocore.exceptions import ClientError
-
-from eks_teardown.aws.calls import in_batches
+from eks_teardown.aws.calls import client_error, in_batches
 from eks_teardown.model import Resource, Takeover, User, split_ref
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import (
@@ -81,8 +79,7 @@ class Rule(Indexed):
         for some in in_batches(ids, _TARGETS_AT_ONCE):
             reply = reader.aws.call("events", "remove_targets", Rule=name, EventBusName=bus, Ids=some)
             for failure in reply.get("FailedEntries", ()):  # the call itself succeeds
-                error = {"Code": failure.get("ErrorCode"), "Message": failure.get("ErrorMessage")}
-                raise ClientError({"Error": error}, "RemoveTargets")
+                raise client_error("RemoveTargets", failure.get("ErrorCode"), failure.get("ErrorMessage"))
         reader.aws.call("events", "delete_rule", Name=name, EventBusName=bus)
 
     def arn_of(self, reader: Lookup, identifier: str) -> str:

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from botocore.exceptions import ClientError
-
 from eks_teardown import model
-from eks_teardown.aws.calls import unless_gone
+from eks_teardown.aws.calls import client_error, unless_gone
 from eks_teardown.evidence import Use
 from eks_teardown.model import Ref, Resource, ref
 from eks_teardown.resources.delete_commands import command
@@ -81,9 +79,7 @@ class User(IamKind):
     def delete(self, reader: Lookup, resource: Resource) -> None:
         """Its keys go last, as they alone cannot be put back if AWS refuses a step."""
         for held in _other_credentials(reader, resource.id):  # someone may have added one since we asked
-            raise ClientError(
-                {"Error": {"Code": "DeleteConflict", "Message": f"someone has its {held}"}}, "DeleteUser"
-            )
+            raise client_error("DeleteUser", "DeleteConflict", f"someone has its {held}")
         listed = partial(reader.aws.items, "iam", UserName=resource.id)
 
         def remove(operation: str, **part: str) -> None:

@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from botocore.exceptions import ClientError
-
-from eks_teardown.aws.calls import is_denied, unless_gone
+from eks_teardown.aws.calls import unless_denied, unless_gone
 from eks_teardown.model import Resource, User, ref, split_ref
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Item, Scope, TerraformType, Unique, aws_command, on_any, reverse
@@ -121,12 +119,9 @@ def _near_our_own(reader: Lookup) -> list[Item]:
     functions = gone_functions(reader) | {one.id for one in reader.of(FUNCTION) if reader.may_be_ours(one)}
     ours = (one for one in reader.of(QUEUE) if reader.may_be_ours(one))
     queues = {one.arn for one in ours if not one.facts.get("is_fleeting")}
-    try:
+    items = []
+    with unless_denied():  # the questions are then denied too, which keeps the function and the queue
         items = _every_mapping(reader) if functions or queues else []
-    except ClientError as error:
-        if not is_denied(error):
-            raise
-        return []  # the questions are denied too, which keeps the function and the queue
     return [
         item
         for item in items
@@ -158,12 +153,9 @@ def _has_the_runs_source(reader: Lookup, mapping: Resource) -> bool:
 
 def _has_gone(reader: Lookup, reference: str) -> bool:
     """What we may not read is there, for all we know."""
-    try:
+    with unless_denied():
         return reader.read_once(reference) is None
-    except ClientError as error:
-        if not is_denied(error):
-            raise
-        return False
+    return False
 
 
 def _every_mapping(reader: Lookup) -> list[Item]:

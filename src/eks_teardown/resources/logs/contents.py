@@ -1,15 +1,11 @@
 """What a log group holds. AWS tells its size hours late, and its last event's time about an hour late."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 from itertools import islice
 
-from botocore.exceptions import ClientError
-
-from eks_teardown.aws.calls import is_denied
+from eks_teardown.aws.calls import unless_denied
 from eks_teardown.resources.eks import sign_ins
 from eks_teardown.resources.kind import Item
 from eks_teardown.resources.lookup import Lookup
@@ -43,7 +39,7 @@ def contents_of(reader: Lookup, item: Item, written_until: datetime, may_search:
     """Nothing has been written since `written_until`. With `may_search`, we may ask for its events."""
     created = created_at(item)
     end = created + _LAST_MINUTES
-    with _unless_denied():
+    with unless_denied():
         oldest = reader.aws.call(
             "logs", "describe_log_streams", logGroupName=item["logGroupName"], orderBy="LastEventTime"
         )
@@ -58,7 +54,7 @@ def contents_of(reader: Lookup, item: Item, written_until: datetime, may_search:
             return Contents(Holds.LOGS, began)
         if written_until <= end or reader.now >= end + _TIMES_SETTLE:
             return Contents(Holds.LAST_MINUTES, began)
-        with _unless_denied():
+        with unless_denied():
             is_silent = may_search and _is_silent_since(reader, item, end)
             return Contents(Holds.LAST_MINUTES if is_silent else Holds.LOGS, began)
         return Contents(Holds.LOGS, began, lacks=sign_ins.READ)
@@ -67,7 +63,7 @@ def contents_of(reader: Lookup, item: Item, written_until: datetime, may_search:
 
 def subscribers_of(reader: Lookup, name: str) -> list[str] | None:
     """Returns None if this role may not ask."""
-    with _unless_denied():
+    with unless_denied():
         found = reader.aws.items(
             "logs", "describe_subscription_filters", "subscriptionFilters", logGroupName=name
         )
@@ -124,12 +120,3 @@ def _is_silent_since(reader: Lookup, item: Item, moment: datetime) -> bool:
 
 def _moment(milliseconds: int) -> datetime:
     return datetime.fromtimestamp(milliseconds / 1000, UTC)
-
-
-@contextmanager
-def _unless_denied() -> Iterator[None]:
-    try:
-        yield
-    except ClientError as error:
-        if not is_denied(error):
-            raise

@@ -7,7 +7,7 @@ from functools import partial
 
 from botocore.exceptions import ClientError
 
-from eks_teardown.aws.calls import is_denied
+from eks_teardown.aws.calls import client_error, is_denied, unless_denied
 from eks_teardown.model import DataClass, Resource
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import (
@@ -109,11 +109,8 @@ class Bucket(Indexed):
                 with suppress(ClientError):  # the name is taken, whatever it holds
                     ours = self._looked_into(reader, ours)
         else:
-            try:
+            with unless_denied():
                 _encryption_of(reader, name)
-            except ClientError as error:
-                if not is_denied(error):
-                    raise
             ours, whose = None, "not this account's: S3 denies GetBucketEncryption on it"
         return [ours or self.resource(reader, name, {}, arn=self.arn_of(reader, name), note=whose)]
 
@@ -192,5 +189,4 @@ def _delete_versions(reader: Lookup, bucket: str, versions: list[dict[str, str]]
     if batch := [version for version in versions if min(version["Key"]) >= " "]:
         reply = call_on(reader, bucket, "delete_objects", Delete={"Objects": batch, "Quiet": True})
         for failure in reply.get("Errors", ()):  # the call itself succeeds
-            error = {"Code": failure.get("Code"), "Message": failure.get("Message")}
-            raise ClientError({"Error": error}, "DeleteObjects")
+            raise client_error("DeleteObjects", failure.get("Code"), failure.get("Message"))

@@ -7,9 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from hashlib import sha256
 
-from botocore.exceptions import ClientError
-
-from eks_teardown.aws.calls import is_denied, is_gone
+from eks_teardown.aws.calls import unless_denied, unless_gone
 from eks_teardown.model import Resource, Takeover, User, ref
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Item, TerraformType, aws_command, on_any, reverse
@@ -91,12 +89,9 @@ def _subscribed_by_the_apply(reader: Lookup, topic: Resource) -> Iterator[str]:
     for arn in sorted(
         one for one in made_in_the_apply(reader, "Subscribe") if one.startswith(f"{topic.arn}:")
     ):
-        try:
+        with unless_gone(Subscription.not_found):
             reply = reader.aws.call("sns", "get_subscription_attributes", SubscriptionArn=arn)
             yield _digest_of(reply["Attributes"])
-        except ClientError as error:
-            if not is_gone(error, Subscription.not_found):
-                raise
 
 
 @reverse(_LIST)
@@ -130,12 +125,9 @@ def _to(reader: Lookup, endpoint: Resource) -> list[Item]:
 
 def _to_our_own(reader: Lookup) -> list[Item]:
     ours = (one for kind in (QUEUE, FUNCTION) for one in reader.of(kind) if reader.may_be_ours(one))
-    try:
+    with unless_denied():
         return [item for endpoint in ours for item in _to(reader, endpoint)]
-    except ClientError as error:
-        if not is_denied(error):
-            raise
-        return []  # `subscribed_topics` is denied too, which keeps the endpoint
+    return []  # `subscribed_topics` is denied too, which keeps the endpoint
 
 
 def _digest_of(item: Item) -> str:

@@ -3,9 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from datetime import timedelta
 
-from botocore.exceptions import ClientError
-
-from eks_teardown.aws.calls import in_batches, is_denied, unless_gone
+from eks_teardown.aws.calls import in_batches, unless_denied, unless_gone
 from eks_teardown.model import STACK, DataClass, Resource, ref
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import (
@@ -46,12 +44,9 @@ class Parameter(Indexed):
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
         wanted = reader.remembered(self.name) | self._hinted(reader).keys()
-        try:
+        with unless_denied():
             items = _described(reader, wanted)
             return list(self._each_of(reader, items, self._as_indexed(reader, items)))
-        except ClientError as error:
-            if not is_denied(error):
-                raise
         return super().find(reader)  # one at a time, to name each that we may not read
 
     def read(self, reader: Lookup, identifier: str) -> Resource | None:
