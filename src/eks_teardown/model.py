@@ -1,6 +1,6 @@
 """What one read of AWS saw: resources, how they stand on each other, and what could not be seen."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -29,6 +29,11 @@ def ref(kind: str, identifier: str) -> Ref:
 def split_ref(reference: Ref) -> tuple[str, str]:
     kind, _, identifier = reference.partition(" ")
     return kind, identifier
+
+
+def ids_among(kind: str, references: Iterable[Ref]) -> list[str]:
+    """Returns the ids of those that are of this kind."""
+    return [identifier for its_kind, identifier in map(split_ref, references) if its_kind == kind]
 
 
 def is_stack(reference: Ref) -> bool:

@@ -6,9 +6,10 @@ from botocore.exceptions import ClientError
 
 from eks_teardown.aws.calls import explain, is_denied
 from eks_teardown.model import Resource, ref
-from eks_teardown.resources.kind import Kind, aws_command
+from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.registry import kinds_in
+from eks_teardown.resources.tag_index import command_to_show_tags
 from eks_teardown.tags.marks import Tags
 
 
@@ -47,20 +48,15 @@ class Indexed(Kind):
 
     def _unreadable(self, reader: Lookup, identifier: str, error: ClientError) -> Resource:
         """One resource's own policy can shut us out. That must not hide the others."""
-        arn, reference = self.arn_of(reader, identifier), ref(self.name, identifier)
-        seen = (
-            entry for entry in reader.record.entries.values() if entry.ref == reference and not entry.gone
-        )
+        arn = self.arn_of(reader, identifier)
         return self.resource(
             reader,
             identifier,
             self._hinted(reader).get(identifier, {}),
             arn=arn,
-            created=next((entry.created for entry in seen), None),
+            created=reader.created_as_noted(ref(self.name, identifier)),
             may_need=kinds_in(*self.may_use),
             unreadable=explain(error),
             only_indexed=self.is_harmless_unread,
-            remedy=aws_command(
-                reader, "resourcegroupstaggingapi", "get-resources", "--resource-arn-list", arn
-            ),
+            remedy=command_to_show_tags(reader, arn),
         )

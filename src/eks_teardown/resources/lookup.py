@@ -12,7 +12,7 @@ from eks_teardown.aws.history import Question
 from eks_teardown.config import Config
 from eks_teardown.documents.record import Record
 from eks_teardown.evidence import Event
-from eks_teardown.model import CLUSTER, STACK, BlindSpot, Elsewhere, Ref, Resource, ref, split_ref
+from eks_teardown.model import CLUSTER, STACK, BlindSpot, Elsewhere, Ref, Resource, ids_among, ref
 from eks_teardown.resources.recall import Recall
 from eks_teardown.tags.marks import Marks, Tags, marks_for
 
@@ -66,6 +66,14 @@ class Lookup(ABC):
             raise RuntimeError(f"A read waits for itself: {question}")
         return cast(T, answer.result())
 
+    def ours(self, kind: str) -> list[Resource]:
+        """Returns what a kind found that may be the run's."""
+        return [resource for resource in self.of(kind) if self.may_be_ours(resource)]
+
+    def blind_spot_of(self, kind: str) -> BlindSpot | None:
+        """Returns None if the kind's search worked, or has not been made yet."""
+        return next((spot for spot in self.blind_spots if spot.kind == kind), None)
+
     def read_once(self, reference: Ref) -> Resource | None:
         return self.once(f"read {reference}", lambda: self.read(reference))
 
@@ -115,7 +123,11 @@ class Lookup(ABC):
         named += (part for stack in self.of(STACK) for part in stack.parts)
         if cluster := self.own_cluster:
             named += [*cluster.uses, *cluster.relies_on]
-        return {identifier for its_kind, identifier in map(split_ref, named) if its_kind == kind}
+        return set(ids_among(kind, named))
+
+    def in_state(self, kind: str) -> set[str]:
+        """Returns the ids that a given state lists."""
+        return set(ids_among(kind, self.record.request.managed))
 
     def options_in_state(self, reference: Ref) -> dict[str, str] | None:
         """None means that no given state lists the resource."""
@@ -127,6 +139,11 @@ class Lookup(ABC):
         return min(
             (e.first_seen for key, e in entries if key.startswith(f"{reference}#{pin}#")), default=None
         )
+
+    def created_as_noted(self, reference: Ref) -> datetime | None:
+        """The inventory dates what cannot be read now, which would otherwise pass for a namesake."""
+        seen = (entry for entry in self.record.entries.values() if entry.ref == reference and not entry.gone)
+        return next((entry.created for entry in seen), None)
 
     def to_go(self, kind: str) -> set[str]:
         """Ids that the inventory has down for deletion, whether or not they have gone."""

@@ -1,7 +1,6 @@
 """What a root made in a second region, through another provider. One teardown clears one region."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import islice
 
 from eks_teardown.aws.calls import AWS_ERRORS, explain, is_denied_by_scp
@@ -10,7 +9,7 @@ from eks_teardown.resources import names
 from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.kind import Kind, Unique, split_arn
 from eks_teardown.resources.lookup import Lookup
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.reader import reader_in
 from eks_teardown.resources.registry import kind_of
 from eks_teardown.values.names import CLUSTER_NAME
 
@@ -46,8 +45,7 @@ def _left_in(reader: Lookup, region: str) -> Iterator[Elsewhere]:
     arns = sorted(arn for arn in reader.hints(region) if f":{region}:" in arn)
     if any(split_arn(arn)[0] in (CLUSTER, names.VPC) for arn in arns):
         return  # the same root at work there, with names of its own
-    record = replace(reader.record, cluster=None)
-    there = Reader(reader.aws.in_region(region), reader.config, record, reader.marks)
+    there = reader_in(region, reader)
     # Each night leaves a key that waits for its deletion, so those come last.
     for arn in sorted(arns, key=lambda arn: split_arn(arn)[0] == names.KEY)[:_MOST_TO_CONFIRM]:
         kind, identifier = kind_of(arn.removesuffix(":*")) or (None, "")

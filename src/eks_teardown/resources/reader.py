@@ -121,3 +121,9 @@ class Reader(Lookup):
 def _cluster_first(kind: str) -> tuple[bool, str]:
     """This order does not depend on which thread finished first."""
     return kind != CLUSTER, kind
+
+
+def reader_in(region: str, reader: Lookup) -> Reader:
+    """Returns one that looks for the same marks in another region, where our cluster is not."""
+    record = replace(reader.record, cluster=None)
+    return Reader(reader.aws.in_region(region), reader.config, record, reader.marks)

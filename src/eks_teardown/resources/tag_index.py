@@ -3,7 +3,8 @@
 from typing import Any
 
 from eks_teardown.aws.calls import Aws, in_batches
-from eks_teardown.resources.kind import tags_of
+from eks_teardown.resources.kind import aws_command, tags_of
+from eks_teardown.resources.lookup import Lookup
 from eks_teardown.tags.marks import Tags
 
 _VALUES_IN_A_FILTER = 20
@@ -29,3 +30,7 @@ def tagged(
         **narrowed,
     )
     return {item["ResourceARN"]: tags_of(item.get("Tags")) for item in items}
+
+
+def command_to_show_tags(reader: Lookup, arn: str) -> str:
+    return aws_command(reader, "resourcegroupstaggingapi", "get-resources", "--resource-arn-list", arn)

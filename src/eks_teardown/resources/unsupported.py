@@ -8,10 +8,11 @@ from eks_teardown.aws.calls import AWS_ERRORS, explain, is_denied, is_passing
 from eks_teardown.model import CLUSTER, NEVER_DELETED, Ref, Resource, ref
 from eks_teardown.resources.ec2.base import has_tags
 from eks_teardown.resources.iam.base import HOME_REGIONS
-from eks_teardown.resources.kind import Kind, Unique, aws_command, split_arn
+from eks_teardown.resources.kind import Kind, Unique, split_arn
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, LOAD_BALANCER
 from eks_teardown.resources.registry import kind_of, refs_here
+from eks_teardown.resources.tag_index import command_to_show_tags
 from eks_teardown.resources.undeleted.row_kind import row_kinds
 from eks_teardown.resources.undeleted.rows import row_of
 from eks_teardown.tags.marks import Tags
@@ -135,7 +136,9 @@ def _asked_after(reader: Lookup, arn: str, tags: Tags) -> Resource | None:
         kind = row_kinds()[listed[0].kind]
         item = kind.item_at(reader, listed[1])
         if item is not None:
-            return replace(kind.describe(reader, listed[1], tags, item), remedy=_show_tags(reader, arn))
+            return replace(
+                kind.describe(reader, listed[1], tags, item), remedy=command_to_show_tags(reader, arn)
+            )
         if tags or not is_ec2s:
             return None
     elif is_ec2s:
@@ -150,10 +153,9 @@ def _unconfirmed(reader: Lookup, arn: str, tags: Tags, why: str) -> Resource:
     listed = row_of(arn)
     known = row_kinds()[listed[0].kind].describe(reader, listed[1], tags, {}) if listed else None
     resource = known or _of_no_row(reader, arn, tags)
-    seen = (one for one in reader.record.entries.values() if one.ref == resource.ref and not one.gone)
-    created = next((entry.created for entry in seen), None)  # or it would pass for a namesake
+    created = reader.created_as_noted(resource.ref)
     return replace(
-        resource, created=created, only_indexed=True, unreadable=why, remedy=_show_tags(reader, arn)
+        resource, created=created, only_indexed=True, unreadable=why, remedy=command_to_show_tags(reader, arn)
     )
 
 
@@ -170,9 +172,5 @@ def _of_no_row(reader: Lookup, arn: str, tags: Tags) -> Resource:
         holds_name=is_unknown,
         reusable_id=is_unknown,
         spared=NEVER_DELETED,
-        remedy=_show_tags(reader, arn),
+        remedy=command_to_show_tags(reader, arn),
     )
-
-
-def _show_tags(reader: Lookup, arn: str) -> str:
-    return aws_command(reader, "resourcegroupstaggingapi", "get-resources", "--resource-arn-list", arn)

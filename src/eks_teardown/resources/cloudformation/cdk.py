@@ -2,7 +2,7 @@
 
 import re
 
-from eks_teardown.model import CLUSTER, DataClass, Resource, split_ref
+from eks_teardown.model import CLUSTER, DataClass, Resource, ids_among
 from eks_teardown.resources.kind import Item
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import INSTANCE, ROLE, VOLUME
@@ -31,8 +31,7 @@ def is_a_cluster_provider(stack: Resource) -> bool:
 
 
 def has_a_stacks_role(cluster: Resource) -> bool:
-    roles = (name for kind, name in map(split_ref, cluster.uses) if kind == ROLE)
-    return any(map(_NAMED_BY_CLOUDFORMATION.fullmatch, roles))
+    return any(map(_NAMED_BY_CLOUDFORMATION.fullmatch, ids_among(ROLE, cluster.uses)))
 
 
 def why_kubectl_may_not_run(reader: Lookup) -> str:
@@ -42,10 +41,8 @@ def why_kubectl_may_not_run(reader: Lookup) -> str:
             return f"its manifests and charts may take the {volume} with them, which has a hold"
         if not reader.config.deletes(DataClass.VOLUMES):
             return f"it holds data: its manifests and charts may take the {volume}, of the class volumes"
-    unread = (spot.error for spot in reader.blind_spots if spot.kind == VOLUME)
-    return next(
-        (f"could not check that its manifests and charts take no volume: {why}" for why in unread), ""
-    )
+    unread = reader.blind_spot_of(VOLUME)
+    return f"could not check that its manifests and charts take no volume: {unread.error}" if unread else ""
 
 
 def _may_be_the_clusters(volume: Resource, reader: Lookup) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 
-from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Ref, Resource, ref, split_ref
+from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Ref, Resource, ids_among, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing, footing
 from eks_teardown.resources.ec2.nat_gateway import NatGateway
@@ -127,11 +127,11 @@ class NetworkInterface(Ec2Kind):
 
 def owners_in_our_subnets(reader: Lookup, kind: str) -> set[str]:
     """A kind that is never listed must read these, or a stranger's would pass for gone."""
-    ours = {subnet.ref for subnet in reader.of(names.SUBNET) if reader.may_be_ours(subnet)}
+    ours = {subnet.ref for subnet in reader.ours(names.SUBNET)}
     attached = (
         i for i in reader.of(names.INTERFACE) if i.status != "available" and ours.intersection(i.uses)
     )
-    return {name for its_kind, name in (split_ref(i.part_of) for i in attached) if its_kind == kind}
+    return set(ids_among(kind, (i.part_of for i in attached)))
 
 
 @cache

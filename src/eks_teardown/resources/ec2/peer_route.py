@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from eks_teardown.model import Resource, ref, split_ref
+from eks_teardown.model import Resource, ref
 from eks_teardown.resources.ec2.peering import Peering
 from eks_teardown.resources.ec2.route_table import RouteTable
 from eks_teardown.resources.ec2.vpc_attachments import own_vpcs
@@ -50,5 +50,5 @@ class PeerRoute(Kind):
 
 def _the_runs_peerings(reader: Lookup) -> set[str]:
     """Those that have gone too, for as long as the tag index or the inventory knows of them."""
-    in_state = (name for kind, name in map(split_ref, reader.record.request.managed) if kind == Peering.name)
+    in_state = reader.in_state(Peering.name)
     return {*filter(None, map(Peering().id_in, reader.hints())), *reader.to_go(Peering.name), *in_state}

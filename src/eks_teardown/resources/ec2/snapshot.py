@@ -6,15 +6,7 @@ from dataclasses import replace
 from eks_teardown.model import CLUSTER, DataClass, Resource, User, ref
 from eks_teardown.resources.ec2.template_users import naming_templates
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import (
-    Grant,
-    Item,
-    TerraformType,
-    aws_command,
-    opted_in,
-    reverse,
-    tags_of,
-)
+from eks_teardown.resources.kind import Grant, Item, TerraformType, aws_command, opted_in, reverse, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, SNAPSHOT, VOLUME, key_refs
 from eks_teardown.resources.resource_policy import shared_with
@@ -71,7 +63,7 @@ class Snapshot(Indexed):
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
         """An account can have very many, so they are listed only as a key's turn comes."""
-        keys = {key.ref for key in reader.of(KEY) if reader.may_be_ours(key) and not key.spent}
+        keys = {key.ref for key in reader.ours(KEY) if not key.spent}
         of_cluster = {used for cluster in reader.of(CLUSTER) for used in cluster.uses}
         if not (keys and (reader.record.request.dry_run or keys - of_cluster)):
             yield from super().find(reader)

@@ -11,16 +11,7 @@ from eks_teardown.model import DataClass, Deletion, Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.efs.file_system import OPTED_IN, FileSystem
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import (
-    Fence,
-    Grant,
-    Item,
-    TerraformType,
-    aws_command,
-    ref_if,
-    refs,
-    tags_of,
-)
+from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, aws_command, ref_if, refs, tags_of
 from eks_teardown.resources.lookup import Lookup
 
 
@@ -32,8 +23,8 @@ class _Entrance(Indexed):
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
         listed: dict[str, Resource] = {}
-        for system in reader.of(FileSystem.name) if OPTED_IN(reader.config) else ():
-            if reader.may_be_ours(system) and not system.unreadable:
+        for system in reader.ours(FileSystem.name) if OPTED_IN(reader.config) else ():
+            if not system.unreadable:
                 with unless_gone(self.not_found):
                     listed |= {
                         resource.id: resource for resource in self._matching(reader, FileSystemId=system.id)

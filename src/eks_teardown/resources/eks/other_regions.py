@@ -1,7 +1,6 @@
 """IAM is global, so a cluster in any region may be using a role, or own one with the same mark."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from botocore.exceptions import ClientError
 
@@ -19,7 +18,7 @@ from eks_teardown.resources.eks.other_clusters import (
 )
 from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.lookup import Lookup
-from eks_teardown.resources.reader import Reader
+from eks_teardown.resources.reader import reader_in
 from eks_teardown.resources.registry import kind_of, kinds_in
 
 # What an apply makes before its cluster, and a destroy does not leave.
@@ -89,8 +88,7 @@ def _naming(region: str, error: Exception) -> Exception:
 
 def _being_built(reader: Lookup, region: str, known_runs: set[str | None]) -> Iterable[Resource]:
     """One marked resource of each run that has no cluster there yet. Its roles may exist already."""
-    record = replace(reader.record, cluster=None)
-    there = Reader(reader.aws.in_region(region), reader.config, record, reader.marks)
+    there = reader_in(region, reader)
     if any(f":{region}:" in arn for arn in there.hints()):
         reader.record.marked_regions.add(region)
     for arn, tags in sorted(there.hints().items()):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from eks_teardown.model import Resource, split_ref
+from eks_teardown.model import Resource, ids_among
 from eks_teardown.resources import names
 from eks_teardown.resources.elasticache import base
 from eks_teardown.resources.kind import Grant, Item, TerraformType, ref_if, refs
@@ -11,8 +11,8 @@ from eks_teardown.resources.lookup import Lookup
 
 class _Group(base.ElastiCacheKind):
     def named_by_others(self, reader: Lookup) -> Iterable[str]:
-        used = (split_ref(one) for cache in reader.of(base.CACHE_CLUSTER) for one in cache.uses)
-        return (name for kind, name in used if kind == self.name and name.partition(".")[0] != "default")
+        used = (one for cache in reader.of(base.CACHE_CLUSTER) for one in cache.uses)
+        return (name for name in ids_among(self.name, used) if name.partition(".")[0] != "default")
 
 
 class CacheSubnetGroup(_Group):

@@ -49,7 +49,7 @@ class LoadBalancer(ElbKind):
         for group in reader.of(names.TARGET_GROUP):
             for balancer in group.used_by:
                 groups[balancer].append(group.ref)
-        unread = next((spot.error for spot in reader.blind_spots if spot.kind == names.TARGET_GROUP), "")
+        unread = spot.error if (spot := reader.blind_spot_of(names.TARGET_GROUP)) else ""
         return (
             replace(one, serves=tuple(groups[one.ref]), serves_unread=unread) for one in self._listed(reader)
         )

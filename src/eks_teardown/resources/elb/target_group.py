@@ -71,7 +71,7 @@ def _holders_of(targets: Iterable[str], vpc: Ref, reader: Lookup) -> Iterable[Re
     """A pod's address is on its node's interface, alone or in a prefix, or on an interface of its own."""
     addresses = [ip_address(one) for one in targets if not one.startswith(("i-", "arn:"))]
     nodes = {node.ref for node in reader.of(INSTANCE)}
-    our_groups = {group.ref for group in reader.of(SECURITY_GROUP) if reader.may_be_ours(group)}
+    our_groups = {group.ref for group in reader.ours(SECURITY_GROUP)}
     for card in (card for card in reader.of(INTERFACE) if addresses and card.vpc == vpc):
         ranges = [ip_network(one) for one in card.facts["addresses"] if one]
         if any(address in one for one in ranges for address in addresses):

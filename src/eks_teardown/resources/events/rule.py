@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from eks_teardown.aws.calls import client_error, in_batches
-from eks_teardown.model import Resource, Takeover, User, split_ref
+from eks_teardown.model import Resource, Takeover, User, ids_among
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import (
     Grant,
@@ -91,8 +91,7 @@ class Rule(Indexed):
 
 def fed_by_rules(reader: Lookup, kind: str) -> Iterable[str]:
     """The ids of one kind among the rules' targets. Whose target a rule feeds tells whose rule it is now."""
-    fed = (split_ref(target) for rule in reader.of(Rule.name) for target in rule.feeds)
-    return (identifier for its_kind, identifier in fed if its_kind == kind)
+    return ids_among(kind, (target for rule in reader.of(Rule.name) for target in rule.feeds))
 
 
 @reverse("events:ListRuleNamesByTarget")

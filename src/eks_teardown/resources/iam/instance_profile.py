@@ -44,7 +44,7 @@ class InstanceProfile(IamKind):
     grants = (_DELETE, in_place_of_owned(_DELETE, {"karpenter.sh/managed-by": "{cluster}"}), _OF_AUTO_MODE)
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
-        our_roles = {role.id for role in reader.of(ROLE) if reader.may_be_ours(role)}
+        our_roles = {role.id for role in reader.ours(ROLE)}
         items = _by_name(reader)
         karpenters = f"/karpenter/{reader.aws.place.region}/{reader.cluster}/"
         candidates = (

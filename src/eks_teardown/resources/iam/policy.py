@@ -24,8 +24,8 @@ class Policy(IamKind):
     grants = (Grant(("iam:DeletePolicy", "iam:DeletePolicyVersion"), ("iam:policy/*",)),)
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
-        holders = (*reader.of(ROLE), *reader.of(USER))
-        on_our_own = {used for holder in holders if reader.may_be_ours(holder) for used in holder.uses}
+        holders = (*reader.ours(ROLE), *reader.ours(USER))
+        on_our_own = {used for holder in holders for used in holder.uses}
         candidates = (
             Candidate(
                 i["Arn"], i["Arn"], i["PolicyName"], i["CreateDate"], ref(POLICY, i["Arn"]) in on_our_own

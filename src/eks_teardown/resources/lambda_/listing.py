@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from eks_teardown.aws.calls import AWS_ERRORS
-from eks_teardown.model import Resource, User, split_ref
+from eks_teardown.model import Resource, User
 from eks_teardown.resources.kind import Item, reverse, split_arn
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import FUNCTION
@@ -28,12 +28,11 @@ def every_function(reader: Lookup) -> list[Item]:
 
 def gone_functions(reader: Lookup) -> set[str]:
     """The names of those that the inventory, a state or the tag index knows as the run's, and have gone."""
-    named = [*map(split_ref, reader.record.request.managed)]
+    known = reader.to_go(FUNCTION) | reader.in_state(FUNCTION)
     with suppress(*AWS_ERRORS):  # the search for functions reports that
-        named += map(split_arn, reader.hints())
-    known = reader.to_go(FUNCTION).union(name for kind, name in named if kind == FUNCTION)
+        known |= {name for kind, name in map(split_arn, reader.hints()) if kind == FUNCTION}
     there = {one.id for one in reader.of(FUNCTION)}
-    return set() if any(spot.kind == FUNCTION for spot in reader.blind_spots) else known - there
+    return set() if reader.blind_spot_of(FUNCTION) else known - there
 
 
 @reverse(LIST_FUNCTIONS)

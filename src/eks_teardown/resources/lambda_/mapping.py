@@ -116,9 +116,8 @@ def sources(reader: Lookup, function: Resource) -> Iterable[User]:
 
 def _near_our_own(reader: Lookup) -> list[Item]:
     """Those of the run's functions, there or not, and those from its queues to a function that has gone."""
-    functions = gone_functions(reader) | {one.id for one in reader.of(FUNCTION) if reader.may_be_ours(one)}
-    ours = (one for one in reader.of(QUEUE) if reader.may_be_ours(one))
-    queues = {one.arn for one in ours if not one.facts.get("is_fleeting")}
+    functions = gone_functions(reader) | {one.id for one in reader.ours(FUNCTION)}
+    queues = {one.arn for one in reader.ours(QUEUE) if not one.facts.get("is_fleeting")}
     items = []
     with unless_denied():  # the questions are then denied too, which keeps the function and the queue
         items = _every_mapping(reader) if functions or queues else []

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from eks_teardown.aws.calls import unless_gone
-from eks_teardown.model import STACK, DataClass, Resource, split_ref
+from eks_teardown.model import STACK, DataClass, Resource, ids_among, split_ref
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.kind import (
     Fence,
@@ -75,9 +75,9 @@ class LogGroup(Kind):
             for item in _under(reader, prefix) if prefix.endswith("/") else _named(reader, [prefix]):
                 seen.add(item["logGroupName"])
                 yield item
-        of_flow_logs = (used for log in reader.of(FLOW_LOG) if reader.may_be_ours(log) for used in log.uses)
+        of_flow_logs = (used for log in reader.ours(FLOW_LOG) for used in log.uses)
         known = reader.remembered(LOG_GROUP) | reader.to_go(LOG_GROUP)  # a writer may create one again
-        known |= {name for kind, name in map(split_ref, of_flow_logs) if kind == LOG_GROUP}
+        known.update(ids_among(LOG_GROUP, of_flow_logs))
         yield from _named(reader, known - seen)
         yield from _named(reader, hinted(reader) - known - seen)
 
@@ -122,8 +122,7 @@ class LogGroup(Kind):
         if writer is None:
             return _if_it_came_back(reader, group)
         was_marked = not writer.exists and group.id in once_marked(reader)
-        is_unseen = any(spot.kind == split_ref(writer.ref)[0] for spot in reader.blind_spots)
-        if is_unseen or not (writer.may_be_ours or was_marked):
+        if reader.blind_spot_of(split_ref(writer.ref)[0]) or not (writer.may_be_ours or was_marked):
             return group
         unmarked = Unmarked(reader, group, item, writer, was_marked)
         if not writer.is_a_function:
@@ -138,8 +137,8 @@ def _has_an_owner(reader: Lookup, group: Resource) -> bool:
     """A mark, even another cluster's, says whose it is. So does the run's stack."""
     if reader.config.tags.mark in group.tags or reader.marks.borne_by(group.tags):
         return True
-    stacks = reader.of(STACK) if group.part_of else ()
-    return any(stack.ref == group.part_of and reader.may_be_ours(stack) for stack in stacks)
+    stacks = reader.ours(STACK) if group.part_of else ()
+    return any(stack.ref == group.part_of for stack in stacks)
 
 
 def _if_it_came_back(reader: Lookup, group: Resource) -> Resource:

@@ -94,10 +94,7 @@ def _went(kind: Kind, reader: Lookup) -> set[str]:
         return gone_functions(reader) | _functions_by_history(reader)
     if not _is_opted_in(kind, reader):
         return set()
-    in_state = (
-        name for its_kind, name in map(split_ref, reader.record.request.managed) if its_kind == kind.name
-    )
-    return reader.to_go(kind.name).union(in_state)
+    return reader.to_go(kind.name) | reader.in_state(kind.name)
 
 
 def _gone(reader: Lookup, reference: Ref, was_ours: bool) -> Writer:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from botocore import xform_name
 
-from eks_teardown.model import Resource, split_ref
+from eks_teardown.model import Resource, ids_among
 from eks_teardown.resources import names
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Grant, TerraformType, Unique, aws_command, tags_of
@@ -22,13 +22,8 @@ class _ParameterGroup(Indexed):
     not_found = ("DBParameterGroupNotFound", "DBClusterParameterGroupNotFound")
 
     def named_by_others(self, reader: Lookup) -> Iterable[str]:
-        used = (
-            split_ref(r)
-            for database in reader.of(self.user)
-            if reader.may_be_ours(database)
-            for r in database.uses
-        )
-        return (name for kind, name in used if kind == self.name and not name.startswith("default."))
+        used = (one for database in reader.ours(self.user) for one in database.uses)
+        return (name for name in ids_among(self.name, used) if not name.startswith("default."))
 
     def read(self, reader: Lookup, identifier: str) -> Resource:
         self._call(reader, f"Describe{self.noun}s", identifier)

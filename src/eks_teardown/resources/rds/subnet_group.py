@@ -36,7 +36,7 @@ class DbSubnetGroup(Kind):
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
         """All are listed, as anyone's may be on the run's subnets. Tags cost a call for each."""
-        ours = {subnet.ref for subnet in reader.of(names.SUBNET) if reader.may_be_ours(subnet)}
+        ours = {subnet.ref for subnet in reader.ours(names.SUBNET)}
         known = reader.remembered(self.name)
         for item in reader.items("rds", "describe_db_subnet_groups", "DBSubnetGroups"):
             is_known = item["DBSubnetGroupName"] in known or ours.intersection(_subnets_of(item))

@@ -59,7 +59,7 @@ def _zones_to_search(reader: Lookup) -> ZoneSearch:
 
 def _within_means(reader: Lookup, search: ZoneSearch, is_beside_a_leak: bool) -> ZoneSearch:
     """The smallest zones come first. The records in a zone of the run's own go or stay with that."""
-    own = {one.id for one in reader.of(HOSTED_ZONE) if reader.may_be_ours(one)}
+    own = {one.id for one in reader.ours(HOSTED_ZONE)}
     zones = sorted(search.pages.keys() - own, key=lambda zone: (search.pages[zone], zone))
     most = _MOST_PAGES if is_beside_a_leak else _WITH_NO_LEAK
     totals = accumulate(search.pages[zone] for zone in zones)

@@ -34,7 +34,7 @@ class Subscription(Indexed):
     grants = (on_any(("sns:Unsubscribe",), ("sns:*",)),)  # IAM goes by its topic, which is someone else's
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
-        ours = {topic.ref for topic in reader.of(TOPIC) if reader.may_be_ours(topic)}
+        ours = {topic.ref for topic in reader.ours(TOPIC)}
         listed = [self._describe(reader, item) for item in _to_our_own(reader)]
         for one in (*listed, *self.find_but(reader, {one.id for one in listed})):
             whole = next(iter(ours.intersection(refs_here(reader, one.id.rpartition(":")[0]))), None)
@@ -74,7 +74,7 @@ class Subscription(Indexed):
 @reverse("sns:ListSubscriptionsByTopic")
 def subscribers(reader: Lookup, topic: Resource) -> Iterable[User]:
     """A pending one is listed with no ARN, so the run's own is known by its ends."""
-    declared = {one.facts.get("ends") for one in reader.of(SUBSCRIPTION) if reader.may_be_ours(one)}
+    declared = {one.facts.get("ends") for one in reader.ours(SUBSCRIPTION)}
     for item in reader.items("sns", "list_subscriptions_by_topic", "Subscriptions", TopicArn=topic.arn):
         if item.get("SubscriptionArn") != "Deleted" and _digest_of(item) not in declared:
             endpoint, by_protocol = item.get("Endpoint", ""), ref(item.get("Protocol", "unknown"), "endpoint")
@@ -124,7 +124,7 @@ def _to(reader: Lookup, endpoint: Resource) -> list[Item]:
 
 
 def _to_our_own(reader: Lookup) -> list[Item]:
-    ours = (one for kind in (QUEUE, FUNCTION) for one in reader.of(kind) if reader.may_be_ours(one))
+    ours = (one for kind in (QUEUE, FUNCTION) for one in reader.ours(kind))
     with unless_denied():
         return [item for endpoint in ours for item in _to(reader, endpoint)]
     return []  # `subscribed_topics` is denied too, which keeps the endpoint

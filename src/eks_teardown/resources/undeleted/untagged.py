@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from eks_teardown.aws.calls import AWS_ERRORS, explain
-from eks_teardown.model import CLUSTER, Resource, split_ref
+from eks_teardown.model import CLUSTER, Resource
 from eks_teardown.resources.kind import Kind, Unique
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.undeleted.row_kind import RowKind, row_kinds
@@ -28,7 +28,7 @@ class Untaggable(Kind):
             CLUSTER
         )
         for kind in (kind for kind in row_kinds().values() if not kind.row.takes_tags):
-            in_state = {name for its, name in map(split_ref, record.request.managed) if its == kind.name}
+            in_state = reader.in_state(kind.name)
             if by_name or in_state:
                 found += _listed(reader, kind, in_state)
         if by_name and not (found or reader.names_unread):
