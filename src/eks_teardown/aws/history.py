@@ -4,16 +4,15 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
 
 from eks_teardown.aws.calls import Aws
-from eks_teardown.evidence import HISTORY_LATENESS
 
 READ = "cloudtrail:LookupEvents"
 MOST_PAGES = 10  # of 50 events, for one question
-LATENESS = HISTORY_LATENESS
+REACH = timedelta(days=90)
 
 
 @dataclass(frozen=True)

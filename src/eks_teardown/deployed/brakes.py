@@ -6,7 +6,6 @@ from eks_teardown.aws.calls import AWS_ERRORS, explain
 from eks_teardown.config import Config
 from eks_teardown.deployed.leases import Leases, name_of
 from eks_teardown.documents.record import Life, Record
-from eks_teardown.documents.request import Trigger
 from eks_teardown.documents.serial import short_digest, to_data
 from eks_teardown.stages.context import Coordinator, News, Turn
 from eks_teardown.store.items import CAP, PAUSE, Asked, Cap, ClusterItem, Pause, limit_in_words
@@ -44,12 +43,6 @@ class SharedCoordinator(Coordinator):
         with suppress(*AWS_ERRORS):
             return News(self._leases.item(record.request.cluster).life, [])
         return News(Life(), [])
-
-    def triggers(self, record: Record) -> list[Trigger]:
-        return self.news(record).triggers
-
-    def life(self, record: Record) -> Life:
-        return self.news(record).life
 
     def digest(self, cluster: str) -> str:
         with suppress(*AWS_ERRORS):

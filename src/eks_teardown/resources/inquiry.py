@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from eks_teardown.aws.calls import AWS_ERRORS, explain, unless_gone
 from eks_teardown.aws.events import actor_named
-from eks_teardown.aws.history import Question
+from eks_teardown.aws.history import REACH, Question
 from eks_teardown.evidence import COPY_NO_TAGS, ONE_APPLY, ClusterRecord, Event, Evidence, KnownCluster, Use
 from eks_teardown.model import CLUSTER, Ref, Resource, ref
 from eks_teardown.resources import names
@@ -18,7 +18,6 @@ from eks_teardown.resources.undeleted.deletions import creations_of, fates_of
 
 _MOST_CLUSTERS = 10
 _A_MOMENT = timedelta(minutes=1)
-_REMEMBERED = timedelta(days=90)
 _LOOK_BACK = timedelta(days=7)  # before the last cluster, for what a killed apply made
 
 
@@ -100,7 +99,7 @@ def _makers(
         if one.data_class:  # `_copies` asks about the rest
             operations = tuple(sorted(COPY_NO_TAGS.intersection(operations)))
         came_with_it = one.created and last and abs(one.created - last) <= ONE_APPLY
-        if one.created and not came_with_it and reader.now - one.created < _REMEMBERED:
+        if one.created and not came_with_it and reader.now - one.created < REACH:
             region = HOME_REGIONS.get(reader.aws.place.partition) if one.is_global else None
             span = (one.created - _A_MOMENT, one.created + _A_MOMENT)
             for operation in operations:

@@ -330,11 +330,6 @@ def addresses_in(item: Item, *keys: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-def only_hold(reader: Lookup, tags: Tags) -> dict[str, str]:
-    """The hold tags among these. Lapsed or not: the policy alone knows the time."""
-    return reader.marks.holds_in(tags)
-
-
 def refs(kind: str, *identifiers: str | None) -> tuple[Ref, ...]:
     return tuple(ref(kind, identifier) for identifier in identifiers if identifier)
 

@@ -6,9 +6,9 @@ from datetime import timedelta
 
 from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain, is_denied
 from eks_teardown.aws.events import event_in, subjects_in
-from eks_teardown.aws.history import LATENESS, READ, CutShort, Question, records_for
+from eks_teardown.aws.history import READ, CutShort, Question, records_for
 from eks_teardown.documents.record import Answer, Record
-from eks_teardown.evidence import Actor, Event
+from eks_teardown.evidence import HISTORY_LATENESS, Actor, Event
 
 MOST_QUESTIONS = 60  # in one read, which is then half a minute longer
 _FRESH_FOR = timedelta(minutes=5)
@@ -35,7 +35,7 @@ class Recall:
     def _is_stale(self, known: Answer, question: Question) -> bool:
         if known.try_again:
             return True
-        is_settled = question.until is not None and question.until + LATENESS < known.at
+        is_settled = question.until is not None and question.until + HISTORY_LATENESS < known.at
         return not is_settled and self._aws.clock.now() - known.at >= _FRESH_FOR
 
     def _ask(self, question: Question, earlier: list[Event]) -> Answer:

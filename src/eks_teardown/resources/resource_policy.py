@@ -10,12 +10,13 @@ from eks_teardown.resources.kind import Item
 from eks_teardown.resources.lookup import Lookup
 
 PUBLIC = ref("general", "public")
+_LETS_IN = "its policy lets in"
 _ACCOUNT = re.compile(r"(?:arn:[\w-]+:(?:iam|sts)::)?([0-9]{12})(?::.*)?")
 _ACCOUNT_KEYS = ("aws:principalaccount", "aws:sourceaccount", "aws:sourceowner")
 _API = re.compile(r"arn:(?P<partition>[\w-]+):execute-api:(?P<region>[\w-]+):[0-9]{12}:(?P<id>\w+)(?:/.*)?")
 
 
-def admitted_by(policy: str | None, reader: Lookup, how: str) -> Iterator[User]:
+def admitted_by(policy: str | None, reader: Lookup, how: str = _LETS_IN) -> Iterator[User]:
     """A role of this account is left out: a right that the root gave it shows no use. So is a wildcard."""
     for statement in _each(json.loads(policy or "{}").get("Statement")):
         # The bucket of a load balancer's logs admits an account of AWS's own.
@@ -31,7 +32,7 @@ def admitted_by(policy: str | None, reader: Lookup, how: str) -> Iterator[User]:
                 yield User(source, how, is_loose=True)
 
 
-def admitted_unnamed(policy: str | None, reader: Lookup, how: str) -> Iterator[User]:
+def admitted_unnamed(policy: str | None, reader: Lookup) -> Iterator[User]:
     """Those whom `admitted_by` may pass over: everyone, and whoever acts for no source that we can ask."""
     for statement in _each(json.loads(policy or "{}").get("Statement")):
         sources = _required(statement, "aws:sourcearn")
@@ -43,7 +44,7 @@ def admitted_unnamed(policy: str | None, reader: Lookup, how: str) -> Iterator[U
         for name in (name for group in groups for name in _each(group)):
             account = _ACCOUNT.fullmatch(name)
             if not (account and account[1] == reader.aws.place.account):
-                yield User(PUBLIC if name == "*" else ref("principal", name), how)
+                yield User(PUBLIC if name == "*" else ref("principal", name), _LETS_IN)
 
 
 def shared_with(accounts: Iterable[str]) -> Iterator[User]:

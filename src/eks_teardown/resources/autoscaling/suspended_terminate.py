@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from eks_teardown.model import Phase, Resource, ref
 from eks_teardown.resources.autoscaling.scaling_group import ScalingGroup, grants_to
-from eks_teardown.resources.kind import Kind, only_hold
+from eks_teardown.resources.kind import Kind
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import SCALING_GROUP
 
@@ -36,7 +36,7 @@ class SuspendedTerminate(Kind):
     def _on(self, reader: Lookup, group: Resource) -> Resource | None:
         if "Terminate" not in group.facts["suspended"]:
             return None
-        hold, leader = only_hold(reader, group.tags), (group.ref,)
+        hold, leader = reader.marks.holds_in(group.tags), (group.ref,)
         return self.resource(
             reader, group.id, hold, arn=group.arn, unique_id=group.pin, uses=leader, follows=leader
         )

@@ -46,7 +46,7 @@ def _admitted(reader: Lookup, table: Resource) -> Iterable[User]:
     for arn in filter(None, (table.arn, table.facts["stream"])):
         with unless_gone(["PolicyNotFoundException"]):
             reply = reader.aws.call("dynamodb", "get_resource_policy", ResourceArn=arn)
-            yield from admitted_by(reply.get("Policy"), reader, "its policy lets in")
+            yield from admitted_by(reply.get("Policy"), reader)
 
 
 class Table(Indexed):

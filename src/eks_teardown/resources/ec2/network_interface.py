@@ -211,7 +211,7 @@ def _as_orphan(resource: Resource, reader: Lookup, instances: set[Ref]) -> Resou
     leaders = [used for used in resource.uses if used != resource.vpc]
     cluster = reader.own_cluster
     if cluster and resource.vpc == cluster.vpc:
-        its_group = refs(names.SECURITY_GROUP, cluster.facts.get("security_group"))
+        its_group = refs(names.SECURITY_GROUP, cluster.security_group)
         if resource.claim or any(group in resource.uses for group in its_group):
             leaders.append(cluster.ref)
     return replace(resource, follows=tuple(leaders), phase=Phase.EARLY)

@@ -6,15 +6,7 @@ from eks_teardown.resources.ec2.base import Listing
 from eks_teardown.resources.ec2.template_users import naming_templates
 from eks_teardown.resources.ec2.vpc import Vpc
 from eks_teardown.resources.ec2.vpc_part import VpcPart, and_untagged, of_guardduty
-from eks_teardown.resources.kind import (
-    IN_VPC,
-    Grant,
-    Item,
-    TerraformType,
-    Unique,
-    ref_if,
-    refs,
-)
+from eks_teardown.resources.kind import IN_VPC, Grant, Item, TerraformType, Unique, ref_if, refs
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import NETWORK, SECURITY_GROUP, VPC
 from eks_teardown.tags import claims
@@ -52,7 +44,7 @@ class SecurityGroup(VpcPart):
             part_of=ref_if(VPC, vpc) if name == "default" else "",
         )
         pinned = reader.record.known_cluster
-        if not resource.claim and pinned and pinned.facts.get("security_group") == resource.id:
+        if not resource.claim and pinned and pinned.security_group == resource.id:
             return replace(resource, claim=f"EKS made it for {reader.cluster}", controlled=True)
         # Kubernetes gives a classic load balancer's group no tag but the plain one.
         return (

@@ -5,16 +5,7 @@ from dataclasses import replace
 
 from eks_teardown.model import NODEGROUP, Phase, Resource, ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import (
-    Fence,
-    Grant,
-    Item,
-    TerraformType,
-    aws_command,
-    on_any,
-    only_hold,
-    refs,
-)
+from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, aws_command, on_any, refs
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import SECURITY_GROUP
 from eks_teardown.tags import claims
@@ -58,7 +49,9 @@ class SecurityGroupRule(Ec2Kind):
                 # The node group cannot go until this has. Anyone else's goes only if its own group is going.
                 is_ours = group_is_ours or owner in of_nodegroups
                 yield replace(rule, vpc=vpc, follows=rule.uses if is_ours else (owner,), phase=Phase.EARLY)
-            elif named or only_hold(reader, rule.tags) or (reader.may_be_ours(rule) and not group_is_ours):
+            elif (
+                named or reader.marks.holds_in(rule.tags) or (reader.may_be_ours(rule) and not group_is_ours)
+            ):
                 yield replace(rule, vpc=vpc)
 
     def describe(self, reader: Lookup, item: Item) -> Resource:

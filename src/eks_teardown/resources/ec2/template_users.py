@@ -7,7 +7,7 @@ from typing import Any
 from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Ref, Resource, User, ref, split_ref
 from eks_teardown.resources import names
-from eks_teardown.resources.kind import Item, name_in, only_hold, refs, reverse
+from eks_teardown.resources.kind import Item, name_in, refs, reverse
 from eks_teardown.resources.lookup import Lookup
 
 
@@ -44,7 +44,7 @@ def _versions_in_use(reader: Lookup) -> Iterator[Item]:
         if template and number.isdigit():
             with unless_gone():
                 yield from _versions(reader, LaunchTemplateId=template, Versions=[number])
-    for held in (one for one in reader.of(names.LAUNCH_TEMPLATE) if only_hold(reader, one.tags)):
+    for held in (one for one in reader.of(names.LAUNCH_TEMPLATE) if reader.marks.holds_in(one.tags)):
         with unless_gone():
             yield from _versions(reader, LaunchTemplateId=held.id)
 

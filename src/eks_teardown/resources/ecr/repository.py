@@ -43,7 +43,7 @@ def _functions(reader: Lookup, repository: Resource) -> Iterable[User]:
 def _admitted(reader: Lookup, repository: Resource) -> Iterable[User]:
     with unless_gone(["RepositoryPolicyNotFoundException"]):
         reply = reader.aws.call("ecr", "get_repository_policy", repositoryName=repository.id)
-        yield from admitted_by(reply.get("policyText"), reader, "its policy lets in")
+        yield from admitted_by(reply.get("policyText"), reader)
 
 
 class Repository(Indexed):

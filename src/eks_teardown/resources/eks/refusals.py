@@ -12,20 +12,20 @@ from eks_teardown.resources.kind import refs
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.registry import kinds
 
-Recall = Callable[[Question], list[Event]]
+_AskHistory = Callable[[Question], list[Event]]
 REFUSED = "ResourceInUseException"
 _MOST_REFUSALS = 50
 _SAME_CALL = timedelta(minutes=1)
 
 
-def refusals_since(recall: Recall, since: datetime, name: str = "") -> list[Event]:
+def refusals_since(recall: _AskHistory, since: datetime, name: str = "") -> list[Event]:
     """Returns them with the newest first. With no `name`, they are every cluster's."""
     question = Question("EventName", "DeleteCluster", name, since, most=_MOST_REFUSALS, error=REFUSED)
     return [event for event in recall(question) if event.service == "eks"]
 
 
 def last_word_of_its_owner(
-    recall: Recall, refusals: Iterable[Event], name: str, created: datetime, has_a_failed_group: bool
+    recall: _AskHistory, refusals: Iterable[Event], name: str, created: datetime, has_a_failed_group: bool
 ) -> Event | None:
     """Returns the latest refusal of this very cluster that counts. Janitors try healthy ones too."""
     its_own = [one for one in refusals if name in one.about and one.time >= created]

@@ -6,16 +6,7 @@ from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Resource, ref, split_ref
 from eks_teardown.resources.ec2.template_users import naming_templates
 from eks_teardown.resources.iam.base import Candidate, IamKind
-from eks_teardown.resources.kind import (
-    Fence,
-    Grant,
-    Item,
-    TerraformType,
-    in_place_of_owned,
-    only_hold,
-    refs,
-    tags_of,
-)
+from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, in_place_of_owned, refs, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import INSTANCE_PROFILE, ROLE
 from eks_teardown.tags import claims
@@ -87,7 +78,7 @@ class InstanceProfile(IamKind):
         name, tags = item["InstanceProfileName"], tags_of(item.get("Tags"))
         if _region_named_in(item, tags) not in (None, reader.aws.place.region):
             # The claim is for a namesake in that region.
-            tags = only_hold(reader, tags)
+            tags = reader.marks.holds_in(tags)
         of_auto_mode = _is_of_auto_mode(item, reader)
         return self.resource(
             reader,

@@ -30,7 +30,7 @@ class OidcProvider(IamKind):
     def find(self, reader: Lookup) -> Iterable[Resource]:
         items = reader.items("iam", "list_open_id_connect_providers", "OpenIDConnectProviderList")
         candidates = (Candidate(item["Arn"], item["Arn"], item["Arn"]) for item in items)
-        issuer = cluster.facts.get("issuer") if (cluster := reader.own_cluster) else None
+        issuer = cluster.issuer if (cluster := reader.own_cluster) else None
         for arn in sorted(self.worth_reading(reader, candidates)):
             if resource := reader.read(ref(self.name, arn)):
                 is_its_own = _issuer_in(arn) == issuer

@@ -66,7 +66,7 @@ class Role(IamKind):
         of_pods = roles_of_pods(reader, reader.aws.place.region, reader.cluster, ours)
         return [
             replace(role, used_by=(*role.used_by, cluster.ref))
-            if role.ref in of_pods or cluster.facts.get("issuer") in role.facts["issuers"]
+            if role.ref in of_pods or cluster.issuer in role.facts["issuers"]
             else role
             for role in roles
         ]

@@ -156,7 +156,7 @@ class Key(Kind):
         """One key's policy can shut us out. That must not hide the other keys."""
         place = reader.aws.place
         arn = place.arn("kms", f"key/{identifier}")
-        root = f"arn:{place.partition}:iam::{place.account}:root"
+        root = place.arn("iam", "root")
         statement = {"Effect": "Allow", "Principal": {"AWS": root}, "Action": _NEEDED, "Resource": "*"}
         return self.resource(
             reader,

@@ -157,11 +157,12 @@ def _with_needs(resource: Resource, reader: Lookup) -> Resource:
     item = reader.aws.call("lambda", "get_function_configuration", FunctionName=resource.id)
     network = item.get("VpcConfig", {})
     dead_letters = kind_of(item.get("DeadLetterConfig", {}).get("TargetArn", ""))
+    logs = item.get("LoggingConfig", {}).get("LogGroup") or Function.log_prefix.format(id=resource.id)
     uses = (
         *refs(names.ROLE, name_in(item["Role"])),
         *refs(names.SUBNET, *network.get("SubnetIds", ())),
         *refs(names.SECURITY_GROUP, *network.get("SecurityGroupIds", ())),
-        *refs(names.LOG_GROUP, item.get("LoggingConfig", {}).get("LogGroup") or f"/aws/lambda/{resource.id}"),
+        *refs(names.LOG_GROUP, logs),
         *names.key_refs(item.get("KMSKeyArn")),
         *([ref(dead_letters[0].name, dead_letters[1])] if dead_letters else ()),
     )

@@ -6,16 +6,7 @@ from dataclasses import replace
 from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import STACK, DataClass, Resource, ids_among, split_ref
 from eks_teardown.resources.eks.cluster import log_groups_of
-from eks_teardown.resources.kind import (
-    Fence,
-    Grant,
-    Item,
-    Kind,
-    TerraformType,
-    Unique,
-    aws_command,
-    only_hold,
-)
+from eks_teardown.resources.kind import Fence, Grant, Item, Kind, TerraformType, Unique, aws_command
 from eks_teardown.resources.logs.contents import READ_STREAMS, READ_SUBSCRIPTIONS, created_at
 from eks_teardown.resources.logs.roots_names import follows_our_delete
 from eks_teardown.resources.logs.unmarked import Unmarked
@@ -117,7 +108,7 @@ class LogGroup(Kind):
         if group.id in log_groups_of(reader.cluster):
             group = Unmarked(reader, group, item, cluster_as_writer(reader)).judged()
             holds_a_name = group.claim and (group.named_after_cluster or group.came_back)
-            is_wanted = group.spared_by_choice or only_hold(reader, group.tags)
+            is_wanted = group.spared_by_choice or reader.marks.holds_in(group.tags)
             return replace(group, as_aws_left_it=bool(holds_a_name and not is_wanted))
         if writer is None:
             return _if_it_came_back(reader, group)
@@ -143,7 +134,7 @@ def _has_an_owner(reader: Lookup, group: Resource) -> bool:
 
 def _if_it_came_back(reader: Lookup, group: Resource) -> Resource:
     """The root would have tagged it, as it did the one that we deleted a moment before."""
-    if group.tags != only_hold(reader, group.tags) or not follows_our_delete(reader, group):
+    if group.tags != reader.marks.holds_in(group.tags) or not follows_our_delete(reader, group):
         return group
     claim = "it came back, with no tags, just after we deleted it"
     return replace(group, claim=claim, claimed_by_name=True, controlled=True, came_back=True)

@@ -5,7 +5,7 @@ from datetime import timedelta
 from functools import cached_property
 
 from eks_teardown.model import CLUSTER, DataClass, Resource, split_ref
-from eks_teardown.resources.kind import Item, bytes_in_words, only_hold
+from eks_teardown.resources.kind import Item, bytes_in_words
 from eks_teardown.resources.logs import roots_names
 from eks_teardown.resources.logs.contents import (
     READ_SUBSCRIPTIONS,
@@ -78,7 +78,7 @@ class Unmarked:
 
     @property
     def _is_bare(self) -> bool:
-        return self.group.tags == only_hold(self.reader, self.group.tags)
+        return self.group.tags == self.reader.marks.holds_in(self.group.tags)
 
     @property
     def _is_awss(self) -> bool:

@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from eks_teardown.aws.calls import AWS_ERRORS
-from eks_teardown.aws.history import Question
+from eks_teardown.aws.history import REACH, Question
 from eks_teardown.model import CLUSTER, DataClass, Ref, ref, split_ref
 from eks_teardown.resources.kind import Kind, split_arn
 from eks_teardown.resources.lambda_.listing import gone_functions
@@ -14,7 +14,7 @@ from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import FUNCTION, LOG_GROUP
 from eks_teardown.resources.registry import kinds
 
-_RECENT, _NEWEST = timedelta(days=90), 5  # as far as history goes; a group that collides is the last run's
+_NEWEST = 5  # a group that collides is the last run's
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def _functions_by_history(reader: Lookup) -> set[str]:
     like = reader.items(
         "logs", "describe_log_groups", "logGroups", logGroupNamePrefix=folder + (stem or reader.cluster)
     )
-    recent = (item for item in like if reader.now - created_at(item) < _RECENT)
+    recent = (item for item in like if reader.now - created_at(item) < REACH)
     names = {item["logGroupName"].removeprefix(folder) for item in sorted(recent, key=created_at)[-_NEWEST:]}
     names -= {one.id for one in reader.of(FUNCTION)} | gone_functions(reader)
     (operation,) = kinds()[FUNCTION].created_by

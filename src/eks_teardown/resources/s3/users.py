@@ -11,8 +11,6 @@ from eks_teardown.resources.names import BUCKET
 from eks_teardown.resources.resource_policy import PUBLIC, admitted_by, admitted_unnamed
 from eks_teardown.resources.s3.calls import NAMED, call_on, setting_of
 
-_LETS_IN = "its policy lets in"
-
 
 def _only_if_empty(config: Config) -> bool:
     """Nobody has opted buckets in, so a mere hint of a user keeps one."""
@@ -21,9 +19,9 @@ def _only_if_empty(config: Config) -> bool:
 
 def _admitted(reader: Lookup, bucket: Resource) -> Iterable[User]:
     policy = setting_of(reader, bucket.id, "get_bucket_policy", "NoSuchBucketPolicy").get("Policy")
-    yield from admitted_by(policy, reader, _LETS_IN)
+    yield from admitted_by(policy, reader)
     if _only_if_empty(reader.config):
-        yield from admitted_unnamed(policy, reader, _LETS_IN)
+        yield from admitted_unnamed(policy, reader)
 
 
 def _granted(reader: Lookup, bucket: Resource) -> Iterable[User]:

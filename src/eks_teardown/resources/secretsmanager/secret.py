@@ -35,7 +35,7 @@ def _admitted(reader: Lookup, secret: Resource) -> Iterable[User]:
     if secret.in_recovery:  # nobody can read it, and its policy is refused too
         return ()
     reply = reader.aws.call("secretsmanager", "get_resource_policy", SecretId=secret.arn)
-    return admitted_by(reply.get("ResourcePolicy"), reader, "its policy lets in")
+    return admitted_by(reply.get("ResourcePolicy"), reader)
 
 
 class Secret(Indexed):

@@ -17,7 +17,7 @@ from eks_teardown.resources.sns.subscription import subscribers
 
 @reverse("sns:GetTopicAttributes")
 def _admitted(reader: Lookup, topic: Resource) -> Iterable[User]:
-    return admitted_by(topic.facts["policy"], reader, "its policy lets in")
+    return admitted_by(topic.facts["policy"], reader)
 
 
 class Topic(Indexed):

@@ -38,9 +38,7 @@ def _failing_queues(reader: Lookup, queue: Resource) -> Iterable[User]:
 
 @reverse("sqs:GetQueueAttributes")
 def _admitted(reader: Lookup, queue: Resource) -> Iterable[User]:
-    return without_own_subscriptions(
-        reader, queue, admitted_by(queue.facts["policy"], reader, "its policy lets in")
-    )
+    return without_own_subscriptions(reader, queue, admitted_by(queue.facts["policy"], reader))
 
 
 class Queue(Indexed):

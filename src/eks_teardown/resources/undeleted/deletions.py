@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from eks_teardown.aws.history import LATENESS, Question
-from eks_teardown.evidence import Event, KnownCluster
+from eks_teardown.aws.history import Question
+from eks_teardown.evidence import HISTORY_LATENESS, Event, KnownCluster
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.lookup import Lookup
@@ -14,7 +14,7 @@ from eks_teardown.resources.undeleted.rows import rows
 
 _MOST_TO_ASK_ABOUT = 10  # the rest of a read's questions are for what we delete
 _SOURCES = {"mq": "amazonmq"}  # where history does not call a service what its ARNs do
-_TO_SHOW_ALL = timedelta(minutes=30) + LATENESS  # of a destroy, once its cluster has gone
+_TO_SHOW_ALL = timedelta(minutes=30) + HISTORY_LATENESS  # of a destroy, once its cluster has gone
 
 
 @dataclass
