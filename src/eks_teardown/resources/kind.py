@@ -23,7 +23,6 @@ from eks_teardown.tags.marks import Tags
 
 Item = Mapping[str, Any]  # one resource, as AWS describes it
 
-_UNITS = (("GB", 10**9), ("MB", 10**6), ("kB", 10**3), ("bytes", 1))
 _ARN = re.compile(r"arn:[^:]*:(?P<service>[^:]*):[^:]*:[^:]*:(?:(?P<type>[^:/]*)[:/])?(?P<id>.*)")
 
 
@@ -61,23 +60,6 @@ def reverse(
 ) -> Callable[[Callable[[Lookup, Resource], Iterable[User]]], Reverse]:
     """Like other reads, no tag limits the right: what has just gone would then answer "denied"."""
     return lambda ask: Reverse(Grant(actions, (on,), Fence.CODE, when=when), ask)
-
-
-def scope_has_wildcard(config: Config) -> bool:
-    """Then IAM cannot read `kubernetes.io/cluster/NAME`: a condition's key takes no wildcard."""
-    return any("*" in pattern for pattern in config.clusters)
-
-
-def on_any(actions: tuple[str, ...], resources: tuple[str, ...], *more: Grant) -> Grant:
-    """A right to what may have no mark. Under `strict_fence` the mark or a claim is needed after all."""
-    return Grant(actions, resources, Fence.CODE, narrowed=(Grant(actions, resources), *more))
-
-
-def in_place_of_owned(grant: Grant, tags: Tags) -> Grant:
-    """The same rights, by another tag or a name that says the cluster in a way that IAM can read."""
-    return Grant(
-        grant.actions, grant.resources, Fence.CODE, tags, lambda c: grant.when(c) and scope_has_wildcard(c)
-    )
 
 
 class Unique(Enum):
@@ -280,39 +262,6 @@ def split_arn(arn: str) -> tuple[str, str]:
     """Returns its "service:type", and the rest. Both are empty if it is no ARN."""
     parts = _ARN.fullmatch(arn)
     return (f"{parts['service']}:{parts['type'] or ''}", parts["id"]) if parts else ("", "")
-
-
-def opted_in(data_class: DataClass) -> Callable[[Config], bool]:
-    return lambda config: config.deletes(data_class)
-
-
-def as_empty(store: Resource) -> Resource:
-    """An empty store holds no data, so it needs no opt-in, and nothing will empty it.
-
-    Only for a kind whose plain delete AWS refuses once it holds anything. One that fills is then kept
-    by that refusal, and the next read finds its data.
-    """
-    return replace(store, data_class=None, size="empty", has_contents=False)
-
-
-def to_delete_logs(prefix: str, *classes: DataClass) -> Grant:
-    """For the groups that AWS creates, with no tags, under a kind's `log_prefix`."""
-    return Grant(
-        ("logs:DeleteLogGroup",),
-        (f"logs:log-group:{prefix.format(id='*')}*".replace("**", "*"),),
-        Fence.CODE,
-        when=lambda config: any(map(config.deletes, (DataClass.LOGS, *classes))) and not config.keep_logs,
-    )
-
-
-def opt_in_read(data_class: DataClass, *actions: str) -> Grant:
-    """Reads that only deleting needs, so a role has them only with the opt-in."""
-    return Grant(actions, ("*",), Fence.CODE, when=opted_in(data_class))
-
-
-def bytes_in_words(size: int) -> str:
-    unit, each = next((pair for pair in _UNITS if size >= pair[1]), _UNITS[-1])
-    return f"{round(size / each):,} {unit}"
 
 
 def tags_of(pairs: Iterable[Item] | None) -> dict[str, str]:

@@ -7,17 +7,8 @@ from typing import Any
 from eks_teardown.model import CLUSTER, NODEGROUP, Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
-from eks_teardown.resources.kind import (
-    Grant,
-    Item,
-    Kind,
-    TerraformType,
-    Unique,
-    aws_command,
-    in_place_of_owned,
-    refs,
-    tags_of,
-)
+from eks_teardown.resources.grants import in_place_of_owned
+from eks_teardown.resources.kind import Grant, Item, Kind, TerraformType, Unique, aws_command, refs, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.states import States
 from eks_teardown.tags import claims

@@ -7,24 +7,15 @@ from eks_teardown.aws.calls import unless_gone
 from eks_teardown.deployment import OWN_TAG, STACK_NAME
 from eks_teardown.model import DataClass, Deletion, Resource, User
 from eks_teardown.resources.dynamodb.backup import back_up
+from eks_teardown.resources.grants import opt_in_read, opted_in
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import (
-    Grant,
-    Item,
-    TerraformType,
-    Unique,
-    aws_command,
-    bytes_in_words,
-    opt_in_read,
-    opted_in,
-    reverse,
-    tags_of,
-)
+from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, aws_command, reverse, tags_of
 from eks_teardown.resources.lambda_.mapping import readers
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
 from eks_teardown.resources.resource_policy import admitted_by
 from eks_teardown.resources.states import States
+from eks_teardown.resources.stores import bytes_in_words
 from eks_teardown.tags.marks import Tags
 
 _OPTED_IN = opted_in(DataClass.TABLES)

@@ -2,7 +2,8 @@ from dataclasses import replace
 
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, raise_unsuccessful
-from eks_teardown.resources.kind import IN_VPC, Item, TerraformType, name_in, on_any, ref_if, refs
+from eks_teardown.resources.grants import on_any
+from eks_teardown.resources.kind import IN_VPC, Item, TerraformType, name_in, ref_if, refs
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import BUCKET, FLOW_LOG, INTERFACE, LOG_GROUP, ROLE, SUBNET, VPC
 from eks_teardown.resources.states import States

@@ -7,16 +7,8 @@ from eks_teardown.model import CLUSTER, NODEGROUP, Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing, footing
 from eks_teardown.resources.eks.nodegroup import nodegroup_named_in
-from eks_teardown.resources.kind import (
-    Grant,
-    Item,
-    TerraformType,
-    in_place_of_owned,
-    name_in,
-    ref_if,
-    refs,
-    tags_of,
-)
+from eks_teardown.resources.grants import in_place_of_owned
+from eks_teardown.resources.kind import Grant, Item, TerraformType, name_in, ref_if, refs, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.states import States
 from eks_teardown.tags import claims

@@ -5,7 +5,8 @@ from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Resource, split_ref
 from eks_teardown.resources.ec2.base import Listing
 from eks_teardown.resources.ec2.vpc_part import VpcPart
-from eks_teardown.resources.kind import IN_VPC, Grant, Item, TerraformType, on_any, refs
+from eks_teardown.resources.grants import on_any
+from eks_teardown.resources.kind import IN_VPC, Grant, Item, TerraformType, refs
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import (
     CLASSIC_LOAD_BALANCER,

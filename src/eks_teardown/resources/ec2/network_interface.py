@@ -9,7 +9,8 @@ from eks_teardown.model import CLUSTER, NODEGROUP, Phase, Ref, Resource, ids_amo
 from eks_teardown.resources import names
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing, footing
 from eks_teardown.resources.ec2.nat_gateway import NatGateway
-from eks_teardown.resources.kind import Item, TerraformType, on_any, refs
+from eks_teardown.resources.grants import on_any
+from eks_teardown.resources.kind import Item, TerraformType, refs
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.registry import kinds
 from eks_teardown.resources.states import States

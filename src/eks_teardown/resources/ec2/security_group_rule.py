@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from eks_teardown.model import NODEGROUP, Phase, Resource, ref
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing
-from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, aws_command, on_any, refs
+from eks_teardown.resources.grants import on_any
+from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, aws_command, refs
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import SECURITY_GROUP
 from eks_teardown.tags import claims

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from eks_teardown.model import CLUSTER, DataClass, Resource, User, ref
 from eks_teardown.resources.ec2.template_users import naming_templates
+from eks_teardown.resources.grants import opted_in
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import Grant, Item, TerraformType, aws_command, opted_in, reverse, tags_of
+from eks_teardown.resources.kind import Grant, Item, TerraformType, aws_command, reverse, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, SNAPSHOT, VOLUME, key_refs
 from eks_teardown.resources.resource_policy import shared_with

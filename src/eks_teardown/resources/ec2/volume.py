@@ -1,6 +1,7 @@
 from eks_teardown.model import CLUSTER, NODEGROUP, DataClass, Resource
 from eks_teardown.resources.ec2.base import WITH_MANAGED, Ec2Kind, Listing
-from eks_teardown.resources.kind import Grant, Item, TerraformType, aws_command, opted_in, refs
+from eks_teardown.resources.grants import opted_in
+from eks_teardown.resources.kind import Grant, Item, TerraformType, aws_command, refs
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import INSTANCE, KEY, VOLUME, key_refs
 from eks_teardown.resources.states import States

@@ -8,23 +8,14 @@ from botocore.exceptions import ClientError
 
 from eks_teardown.aws.calls import is_denied, unless_gone
 from eks_teardown.model import DataClass, Resource, User
+from eks_teardown.resources.grants import opted_in
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import (
-    Grant,
-    Item,
-    TerraformType,
-    Unique,
-    as_empty,
-    aws_command,
-    bytes_in_words,
-    opted_in,
-    reverse,
-    tags_of,
-)
+from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, aws_command, reverse, tags_of
 from eks_teardown.resources.lambda_.listing import LIST_FUNCTIONS, every_function
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
 from eks_teardown.resources.resource_policy import admitted_by
+from eks_teardown.resources.stores import as_empty, bytes_in_words
 from eks_teardown.tags.marks import Tags
 
 _OPTED_IN = opted_in(DataClass.REPOSITORIES)

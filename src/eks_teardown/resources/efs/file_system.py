@@ -7,20 +7,12 @@ from typing import Any
 from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import DataClass, Deletion, Resource
 from eks_teardown.resources import names
+from eks_teardown.resources.grants import opt_in_read, opted_in
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import (
-    Grant,
-    Item,
-    TerraformType,
-    Unique,
-    aws_command,
-    bytes_in_words,
-    opt_in_read,
-    opted_in,
-    tags_of,
-)
+from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, aws_command, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.states import States
+from eks_teardown.resources.stores import bytes_in_words
 
 OPTED_IN = opted_in(DataClass.FILE_SYSTEMS)
 _EACH_GB = "file system, each GB, priced as Standard"

@@ -9,17 +9,9 @@ from botocore import xform_name
 from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import DataClass, Deletion, Resource, ref, split_ref
 from eks_teardown.resources import names
+from eks_teardown.resources.grants import opted_in
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import (
-    Item,
-    Unique,
-    addresses_in,
-    aws_command,
-    opted_in,
-    refs,
-    stuck,
-    tags_of,
-)
+from eks_teardown.resources.kind import Item, Unique, addresses_in, aws_command, refs, stuck, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.states import Answer, WayOut
 from eks_teardown.tags.marks import Tags

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from eks_teardown.aws.calls import unless_gone
 from eks_teardown.model import Resource, ref, split_ref
 from eks_teardown.resources.ec2.template_users import naming_templates
+from eks_teardown.resources.grants import in_place_of_owned
 from eks_teardown.resources.iam.base import Candidate, IamKind
-from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, in_place_of_owned, refs, tags_of
+from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, refs, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import INSTANCE_PROFILE, ROLE
 from eks_teardown.tags import claims

@@ -10,6 +10,7 @@ from eks_teardown.aws.calls import AWS_ERRORS, explain, is_denied, unless_gone
 from eks_teardown.model import Ref, Resource, User, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.events.rule import fed_by_rules, sending_rules
+from eks_teardown.resources.grants import to_delete_logs
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import (
     Grant,
@@ -20,7 +21,6 @@ from eks_teardown.resources.kind import (
     ref_if,
     refs,
     reverse,
-    to_delete_logs,
 )
 from eks_teardown.resources.lambda_.mapping import sources
 from eks_teardown.resources.lookup import Lookup

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from eks_teardown.aws.calls import unless_denied, unless_gone
 from eks_teardown.model import Resource, User, ref, split_ref
+from eks_teardown.resources.grants import on_any
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import Item, Scope, TerraformType, Unique, aws_command, on_any, reverse
+from eks_teardown.resources.kind import Item, Scope, TerraformType, Unique, aws_command, reverse
 from eks_teardown.resources.lambda_.listing import gone_functions
 from eks_teardown.resources.links import is_the_runs_link
 from eks_teardown.resources.lookup import Lookup

@@ -5,7 +5,7 @@ from datetime import timedelta
 from functools import cached_property
 
 from eks_teardown.model import CLUSTER, DataClass, Resource, split_ref
-from eks_teardown.resources.kind import Item, bytes_in_words
+from eks_teardown.resources.kind import Item
 from eks_teardown.resources.logs import roots_names
 from eks_teardown.resources.logs.contents import (
     READ_SUBSCRIPTIONS,
@@ -17,6 +17,7 @@ from eks_teardown.resources.logs.contents import (
 )
 from eks_teardown.resources.logs.writers import Writer
 from eks_teardown.resources.lookup import Lookup
+from eks_teardown.resources.stores import bytes_in_words
 
 _TOGETHER = timedelta(minutes=2)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from eks_teardown.model import DataClass, Deletion, Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.ec2.network_interface import owners_in_our_subnets
+from eks_teardown.resources.grants import opted_in
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import (
     Grant,
@@ -13,7 +14,6 @@ from eks_teardown.resources.kind import (
     Unique,
     addresses_in,
     aws_command,
-    opted_in,
     ref_if,
     refs,
     split_arn,

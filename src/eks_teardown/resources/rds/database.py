@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from eks_teardown.model import DataClass, Deletion, Resource, ref
 from eks_teardown.resources import names
+from eks_teardown.resources.grants import opted_in, to_delete_logs
 from eks_teardown.resources.kind import (
     Fence,
     Grant,
@@ -13,11 +14,9 @@ from eks_teardown.resources.kind import (
     Unique,
     addresses_in,
     name_in,
-    opted_in,
     refs,
     split_arn,
     tags_of,
-    to_delete_logs,
 )
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.states import WayOut

@@ -8,7 +8,8 @@ from botocore import xform_name
 
 from eks_teardown.model import DataClass, Ref, Resource, User, ref
 from eks_teardown.resources import names
-from eks_teardown.resources.kind import Grant, Item, Kind, Reverse, aws_command, opted_in, reverse, tags_of
+from eks_teardown.resources.grants import opted_in
+from eks_teardown.resources.kind import Grant, Item, Kind, Reverse, aws_command, reverse, tags_of
 from eks_teardown.resources.kms.at_risk import keys_at_risk
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.resource_policy import shared_with

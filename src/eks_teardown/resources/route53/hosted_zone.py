@@ -6,6 +6,7 @@ from dataclasses import replace
 from eks_teardown.aws.history import Question
 from eks_teardown.model import DataClass, Resource, ref
 from eks_teardown.resources.delete_commands import command
+from eks_teardown.resources.grants import opted_in
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import (
     Fence,
@@ -14,9 +15,7 @@ from eks_teardown.resources.kind import (
     Scope,
     TerraformType,
     Unique,
-    as_empty,
     aws_command,
-    opted_in,
     refs,
     tags_of,
 )
@@ -30,6 +29,7 @@ from eks_teardown.resources.route53.record_sets import (
     name_servers,
     sets_in,
 )
+from eks_teardown.resources.stores import as_empty
 from eks_teardown.resources.unsupported import global_hints
 from eks_teardown.tags.marks import Tags
 

@@ -9,23 +9,14 @@ from botocore.exceptions import ClientError
 
 from eks_teardown.aws.calls import client_error, is_denied, unless_denied
 from eks_teardown.model import DataClass, Resource
+from eks_teardown.resources.grants import opted_in
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import (
-    Fence,
-    Grant,
-    Item,
-    TerraformType,
-    Unique,
-    as_empty,
-    aws_command,
-    bytes_in_words,
-    opted_in,
-    tags_of,
-)
+from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, Unique, aws_command, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import BUCKET, KEY, key_refs
 from eks_teardown.resources.s3.calls import NAMED, call_on, setting_of
 from eks_teardown.resources.s3.users import QUESTIONS
+from eks_teardown.resources.stores import as_empty, bytes_in_words
 
 _OPTED_IN = opted_in(DataClass.BUCKETS)
 _EACH_GB = "bucket, each GB"

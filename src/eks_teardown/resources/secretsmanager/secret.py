@@ -8,17 +8,9 @@ from typing import Any
 
 from eks_teardown.documents.record import Entry
 from eks_teardown.model import DataClass, Deletion, Ref, Resource, User, ref
+from eks_teardown.resources.grants import opted_in
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import (
-    Grant,
-    Item,
-    TerraformType,
-    Unique,
-    aws_command,
-    opted_in,
-    reverse,
-    tags_of,
-)
+from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, aws_command, reverse, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
 from eks_teardown.resources.resource_policy import admitted_by

@@ -9,8 +9,9 @@ from hashlib import sha256
 
 from eks_teardown.aws.calls import unless_denied, unless_gone
 from eks_teardown.model import Resource, Takeover, User, ref
+from eks_teardown.resources.grants import on_any
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import Item, TerraformType, aws_command, on_any, reverse
+from eks_teardown.resources.kind import Item, TerraformType, aws_command, reverse
 from eks_teardown.resources.links import is_the_runs_link, made_in_the_apply
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import FUNCTION, QUEUE, SUBSCRIPTION, TOPIC

@@ -5,17 +5,9 @@ from datetime import timedelta
 
 from eks_teardown.aws.calls import in_batches, unless_denied, unless_gone
 from eks_teardown.model import STACK, DataClass, Resource, ref
+from eks_teardown.resources.grants import opt_in_read, opted_in
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import (
-    Grant,
-    Item,
-    TerraformType,
-    Unique,
-    aws_command,
-    opt_in_read,
-    opted_in,
-    tags_of,
-)
+from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, aws_command, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
 
