@@ -8,23 +8,16 @@ from eks_teardown.model import DataClass, Resource, ref
 from eks_teardown.resources.delete_commands import command
 from eks_teardown.resources.grants import opted_in
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import (
-    Fence,
-    Grant,
-    Item,
-    Scope,
-    TerraformType,
-    Unique,
-    aws_command,
-    refs,
-    tags_of,
-)
+from eks_teardown.resources.kind import Fence, Grant, Item, Scope, TerraformType, Unique, refs, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import HOSTED_ZONE, VPC
 from eks_teardown.resources.route53.delegation import with_its_delegation
+from eks_teardown.resources.route53.listed_zones import NO_SUCH_ZONE
 from eks_teardown.resources.route53.record_sets import (
+    BUILT_IN,
     ONLY_DELETES,
-    deleting,
+    command_to_list,
+    delete_sets,
     key_in_zone,
     name_servers,
     sets_in,
@@ -37,7 +30,6 @@ _OPTED_IN = opted_in(DataClass.ZONES)
 _ZONES = ("route53:hostedzone/*",)
 _EACH = "hosted zone"
 _REUSED = "its name servers are a reusable set, so its delegation may be there for every run"
-_BUILT_IN = ("NS", "SOA")  # at the zone's own name
 _MOST_VALUES, _MOST_CHARACTERS = 1000, 32000  # in one batch of changes
 
 
@@ -55,7 +47,7 @@ class HostedZone(Indexed):
     unique = Unique.NAME_IN_VPC
     data_class = DataClass.ZONES
     busy = ("HostedZoneNotEmpty", "PriorRequestNotComplete")
-    not_found = ("NoSuchHostedZone",)
+    not_found = (NO_SUCH_ZONE,)
     reads = (
         "route53:GetHostedZone",
         "route53:ListTagsForResource",
@@ -86,7 +78,7 @@ class HostedZone(Indexed):
         zone, vpcs = reply["HostedZone"], reply.get("VPCs", ())
         servers = reply.get("DelegationSet", {})
         is_reused = "Id" in servers  # each night's zone has them, so one delegation may serve them all
-        records = max(zone.get("ResourceRecordSetCount", 0) - len(_BUILT_IN), 0)
+        records = max(zone.get("ResourceRecordSetCount", 0) - len(BUILT_IN), 0)
         resource = self.resource(
             reader,
             identifier,
@@ -102,9 +94,7 @@ class HostedZone(Indexed):
             addresses=() if is_reused else tuple(name_servers(zone["Name"], servers.get("NameServers", ()))),
             spared=_why_never(reader, zone) or _REUSED * is_reused or _why_not_the_runs(reader, vpcs),
             delete_command="" if _is_private(zone) else command("route53", "DeleteHostedZone", Id=identifier),
-            remedy=aws_command(
-                reader, "route53", "list-resource-record-sets", "--hosted-zone-id", identifier
-            ),
+            remedy=command_to_list(reader, identifier),
         )
         if not (resource.spared or _is_private(zone)):
             resource = with_its_delegation(reader, resource)
@@ -119,12 +109,7 @@ class HostedZone(Indexed):
         page = reader.aws.call("route53", "list_resource_record_sets", HostedZoneId=resource.id)
         records = _deletable(resource, page["ResourceRecordSets"])
         if batch := _one_batch(records):
-            reader.aws.call(
-                "route53",
-                "change_resource_record_sets",
-                HostedZoneId=resource.id,
-                ChangeBatch=deleting(batch),
-            )
+            delete_sets(reader, resource.id, batch)
         return page["IsTruncated"] or len(batch) < len(records)
 
     def delete(self, reader: Lookup, resource: Resource) -> None:
@@ -176,7 +161,7 @@ def _why_destroy_would_fail(reader: Lookup, zone: Resource) -> str:
 
 
 def _deletable(zone: Resource, records: Iterable[Item]) -> list[Item]:
-    return [one for one in records if not (one["Name"] == zone.name and one["Type"] in _BUILT_IN)]
+    return [one for one in records if not (one["Name"] == zone.name and one["Type"] in BUILT_IN)]
 
 
 def _one_batch(records: list[Item]) -> list[Item]:

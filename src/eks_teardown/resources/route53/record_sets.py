@@ -1,15 +1,17 @@
 """A zone's record sets, as Route 53 lists and deletes them."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from eks_teardown.model import Ref, ref
-from eks_teardown.resources.kind import Item
+from eks_teardown.resources.kind import Item, aws_command
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import DNS_RECORD
 from eks_teardown.values.dns import plain_name, plain_value, record_id
 
+BUILT_IN = ("NS", "SOA")  # every zone has these, at its own name
 # The same action creates records.
 ONLY_DELETES = {"ForAllValues:StringEquals": {"route53:ChangeResourceRecordSetsActions": ["DELETE"]}}
 
@@ -77,7 +79,23 @@ def sets_named(reader: Lookup, zone: str, name: str) -> list[RecordSet]:
         start = {key.replace("Next", "Start"): page[key] for key in page if key.startswith("NextRecord")}
 
 
-def deleting(items: Iterable[Item]) -> Item:
+def delete_sets(reader: Lookup, zone: str, items: Iterable[Item]) -> None:
+    reader.aws.call("route53", "change_resource_record_sets", HostedZoneId=zone, ChangeBatch=_deleting(items))
+
+
+def command_to_delete(reader: Lookup, zone: str, records: Iterable[RecordSet]) -> str:
+    """It deletes nothing if one of them has changed since."""
+    batch = json.dumps(_deleting(one.item for one in records), separators=(",", ":"))
+    return aws_command(
+        reader, "route53", "change-resource-record-sets", "--hosted-zone-id", zone, "--change-batch", batch
+    )
+
+
+def command_to_list(reader: Lookup, zone: str) -> str:
+    return aws_command(reader, "route53", "list-resource-record-sets", "--hosted-zone-id", zone)
+
+
+def _deleting(items: Iterable[Item]) -> Item:
     """Route 53 refuses the whole batch unless each set is still exactly as it is given."""
     return {"Changes": [{"Action": "DELETE", "ResourceRecordSet": item} for item in items]}
 

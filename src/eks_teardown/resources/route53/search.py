@@ -15,9 +15,10 @@ from eks_teardown.model import CLUSTER, Resource
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import HOSTED_ZONE
 from eks_teardown.resources.route53.listed_zones import NO_SUCH_ZONE
+from eks_teardown.resources.route53.record_sets import BUILT_IN
 from eks_teardown.resources.route53.targets import Targets
 
-_IN_A_PAGE, _BUILT_IN = 300, 2
+_IN_A_PAGE = 300
 _MOST_PAGES, _WITH_NO_LEAK = 10, 3
 _MOST_ZONES = 100  # one page of them
 
@@ -52,7 +53,7 @@ def _zones_to_search(reader: Lookup) -> ZoneSearch:
     pages = {
         zone: ceil(count / _IN_A_PAGE)
         for zone, count in counts.items()
-        if count > _BUILT_IN and zone not in reader.config.dns_zones
+        if count > len(BUILT_IN) and zone not in reader.config.dns_zones
     }
     return ZoneSearch(pages)
 
