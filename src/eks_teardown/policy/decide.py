@@ -10,7 +10,9 @@ from eks_teardown.policy.facts.copies import copies_in
 from eks_teardown.policy.facts.graph import Graph, graph_of
 from eks_teardown.policy.facts.proof import proofs_in
 from eks_teardown.policy.facts.standing.roots import StandingRoots
-from eks_teardown.policy.noting import copy_of, note_plan, note_standing, note_survey
+from eks_teardown.policy.noting.plan import note_plan
+from eks_teardown.policy.noting.record import copy_of
+from eks_teardown.policy.noting.survey import note_standing, note_survey
 from eks_teardown.policy.order import steps_for
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.rules.gate import refusal_in

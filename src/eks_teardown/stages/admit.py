@@ -11,7 +11,7 @@ from eks_teardown.errors import BadInput
 from eks_teardown.model import NODEGROUP, Outcome, Survey
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.inheritance import forget_cluster, inherit
-from eks_teardown.policy.noting import close_part_read
+from eks_teardown.policy.noting.part_read import close_part_read
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.rules.gate import refusal_by_name
 from eks_teardown.policy.verdict.outcome import Verdict

@@ -7,7 +7,7 @@ from eks_teardown.documents.record import Record, Watch
 from eks_teardown.model import Ref, ref
 from eks_teardown.policy.decide import decide
 from eks_teardown.policy.names.collisions import names_barred
-from eks_teardown.policy.noting import note_cluster_gone
+from eks_teardown.policy.noting.part_read import note_cluster_gone
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.verdict.outcome import blind_spots_of
 from eks_teardown.resources.eks.cluster import log_groups_of
@@ -15,11 +15,7 @@ from eks_teardown.resources.names import LOG_GROUP, SECURITY_GROUP
 from eks_teardown.resources.reader import Reader
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.cursor import Cursor, Stage
-from eks_teardown.stages.step import (
-    case_from,
-    take_triggers,
-    time_is_up,
-)
+from eks_teardown.stages.step import case_from, take_triggers, time_is_up
 
 _MAX_BLIND_TRIES = 3
 _GAP = 10.0

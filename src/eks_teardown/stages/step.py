@@ -9,7 +9,7 @@ from eks_teardown.documents.report import Moment
 from eks_teardown.model import Phase, Survey
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.decide import decide
-from eks_teardown.policy.noting import close_part_read
+from eks_teardown.policy.noting.part_read import close_part_read
 from eks_teardown.policy.plan import Plan
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.registry import kinds

@@ -6,7 +6,7 @@ from eks_teardown.aws.calls import AWS_ERRORS
 from eks_teardown.model import NODEGROUP, STACK, Phase, Resource, split_ref
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.decide import decide
-from eks_teardown.policy.noting import note_part
+from eks_teardown.policy.noting.part_read import note_part
 from eks_teardown.policy.order import Step
 from eks_teardown.policy.plan import Plan
 from eks_teardown.resources.reader import Reader
