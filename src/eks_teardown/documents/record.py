@@ -224,3 +224,8 @@ class Record:
 def blank_record(request: Request, place: Place, now: datetime) -> Record:
     """Return the record for a read that belongs to no execution."""
     return Record(execution="", request=request, place=place, started=now, deadline=now, triggers=[])
+
+
+def key_prefix(reference: Ref, pin: str) -> str:
+    """The keys of this very resource's entries begin so, and end in a run tag."""
+    return f"{reference}#{pin}#"

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from eks_teardown.config import Config
-from eks_teardown.documents.record import Entry, Record
-from eks_teardown.model import CLUSTER, Power, Ref, Resource, Survey, ref
+from eks_teardown.documents.record import Entry, Record, key_prefix
+from eks_teardown.model import CLUSTER, Phase, Power, Ref, Resource, Survey, ref
 from eks_teardown.policy.facts.state import StateProof
 from eks_teardown.policy.finding import Finding
 from eks_teardown.tags.marks import Marks, marks_for
@@ -62,6 +62,15 @@ class Case:
     @property
     def pinned(self) -> Resource | None:
         return self.record.cluster
+
+    @property
+    def attached(self) -> list[Resource]:
+        """Returns what EKS lists under the cluster, such as its node groups."""
+        return [one for one in self.survey.resources.values() if one.phase is Phase.ATTACHED]
+
+    @property
+    def max_runtime(self) -> timedelta:
+        return self.config.max_runtime_of(self.name)
 
     @property
     def dry(self) -> bool:
@@ -145,4 +154,4 @@ class Case:
 
 def entry_key(resource: Resource, marks: Marks) -> str:
     """A resource that another run has re-created or re-tagged counts as a new one."""
-    return f"{resource.ref}#{resource.pin}#{marks.run_of(resource.tags) or ''}"
+    return key_prefix(resource.ref, resource.pin) + (marks.run_of(resource.tags) or "")

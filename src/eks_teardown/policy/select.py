@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from eks_teardown.documents.request import Source, Trigger
-from eks_teardown.model import Phase, Ref, Resource
+from eks_teardown.model import Ref, Resource
 from eks_teardown.policy.facts.conflicts import conflict_on
 from eks_teardown.policy.facts.life import deferring
 from eks_teardown.policy.facts.ties import of_another_run
@@ -35,7 +35,7 @@ class Selection:
             or all(self._is_about_another_run(t, cluster) for t in case.record.triggers)
         ):
             return {}
-        attached = [resource for resource in self._resources.values() if resource.phase is Phase.ATTACHED]
+        attached = case.attached
         wanted = {resource.ref: why for resource in attached if (why := self._why_unblock(resource))}
         refused = any(
             trigger.source is Source.REFUSED_DELETE

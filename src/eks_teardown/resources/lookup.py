@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 from eks_teardown.aws.calls import Aws
 from eks_teardown.aws.history import Question
 from eks_teardown.config import Config
-from eks_teardown.documents.record import Record
+from eks_teardown.documents.record import Record, key_prefix
 from eks_teardown.evidence import Event
 from eks_teardown.model import CLUSTER, STACK, BlindSpot, Elsewhere, Ref, Resource, ids_among, ref
 from eks_teardown.resources.recall import Recall
@@ -137,7 +137,7 @@ class Lookup(ABC):
     def first_seen(self, reference: Ref, pin: str) -> datetime | None:
         entries = self.record.entries.items()
         return min(
-            (e.first_seen for key, e in entries if key.startswith(f"{reference}#{pin}#")), default=None
+            (e.first_seen for key, e in entries if key.startswith(key_prefix(reference, pin))), default=None
         )
 
     def created_as_noted(self, reference: Ref) -> datetime | None:

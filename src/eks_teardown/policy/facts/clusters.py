@@ -4,7 +4,6 @@ from dataclasses import replace
 from datetime import datetime
 
 from eks_teardown.evidence import Actor, KnownCluster
-from eks_teardown.model import Phase, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.graph import Graph
 from eks_teardown.values.times import ROUNDING
@@ -17,7 +16,7 @@ def known_clusters(case: Case, graph: Graph) -> list[KnownCluster]:
         if created := cluster.created:
             same = [one for one in known if abs(one.created - created) <= ROUNDING]
             uses = {*cluster.uses, *(used for one in same for used in one.uses)}
-            uses |= graph.needed_by(_with_what_is_attached(case)) if cluster is case.live else set()
+            uses |= graph.needed_by([cluster, *case.attached]) if cluster is case.live else set()
             seen = KnownCluster(created, (*sorted(uses),), cluster.vpc, cluster.issuer, case.run_of(cluster))
             creator = case.survey.evidence.creator_of(created)
             known = [*(one for one in known if one not in same), replace(seen, creator=creator)]
@@ -26,7 +25,7 @@ def known_clusters(case: Case, graph: Graph) -> list[KnownCluster]:
 
 def was_at_work(cluster: KnownCluster, time: datetime, case: Case) -> bool:
     """True if the cluster's run could have made something at that time."""
-    limit = case.config.max_runtime_of(case.name)
+    limit = case.max_runtime
     return cluster.created - limit <= time <= (cluster.deleted or cluster.created + limit)
 
 
@@ -36,7 +35,3 @@ def is_the_pipeline(actor: Actor, case: Case) -> bool:
     caller = evidence.caller if evidence.caller and not evidence.caller.is_person else None
     known = (caller, *(cluster.creator for cluster in evidence.clusters))
     return bool(actor.arn) and any(one and one.arn == actor.arn for one in known)
-
-
-def _with_what_is_attached(case: Case) -> list[Resource]:
-    return [one for one in case.survey.resources.values() if one is case.live or one.phase is Phase.ATTACHED]

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from eks_teardown.documents.record import Life
 from eks_teardown.documents.request import Trigger
-from eks_teardown.model import Phase, Resource
+from eks_teardown.model import Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.rules.signs import SIGNS, Sign
 from eks_teardown.values.times import ROUNDING
@@ -16,13 +16,12 @@ _LAST_READ = timedelta(minutes=5)
 def life_in(case: Case, declared: Iterable[Resource]) -> Life:
     """Returns when each run last made something. What is untagged counts only if it is the cluster's."""
     made: dict[str, datetime] = {}
-    attached = [resource for resource in case.survey.resources.values() if resource.phase is Phase.ATTACHED]
     runs = [
         (case.run_of(resource), resource)
         for resource in declared
         if case.run_of(resource) and shows_life(resource)
     ]
-    runs += [(case.run_of(case.live), resource) for resource in attached] if case.live else []
+    runs += [(case.run_of(case.live), resource) for resource in case.attached] if case.live else []
     for run, resource in runs:
         if resource.created:
             made[run or ""] = max(resource.created, made.get(run or "", resource.created))

@@ -19,7 +19,7 @@ def _came_with_ours(other: Resource, case: Case) -> bool:
     seen = ((one.created, case.run_of(one)) for one in filter(None, (case.live, case.record.known_cluster)))
     known = (*seen, *((one.created, one.run) for one in case.survey.evidence.clusters))
     run = case.run_of(other)
-    reach = case.config.max_runtime_of(case.name) if run else ONE_APPLY
+    reach = case.max_runtime if run else ONE_APPLY
     return any(its == run and at and other.created and abs(at - other.created) < reach for at, its in known)
 
 

@@ -9,7 +9,7 @@ from eks_teardown.tags.marks import Marks
 from eks_teardown.values.times import format_time
 
 # A state dates only some of its resources. The rest of one apply follows within this long.
-_ONE_APPLY = timedelta(minutes=30)
+_REST_OF_AN_APPLY = timedelta(minutes=30)
 
 
 def is_same_cluster(recorded: Resource | None, cluster: Resource) -> bool | None:
@@ -79,7 +79,7 @@ class StateProof:
             return ""
         if self._reused:
             return f"a later run may have made it: the {self._reused} is no longer the one in the state"
-        is_late = resource.created and state.newest and resource.created > state.newest + _ONE_APPLY
+        is_late = resource.created and state.newest and resource.created > state.newest + _REST_OF_AN_APPLY
         if is_late and resource.ref in self._managed:
             return "it has a name from the state, but is much newer than all that the state records"
         return ""

@@ -111,7 +111,7 @@ def _is_newcomer(resource: Resource, case: Case) -> bool:
     # A run with no expiry of its own lasts at most max_runtime, so what came later is another's.
     pinned = case.pinned
     born = pinned.created if pinned and not case.marks.expiries_in(pinned.tags) else None
-    if born and resource.created and resource.created - born > case.config.max_runtime_of(case.name):
+    if born and resource.created and resource.created - born > case.max_runtime:
         return True
     # A later trigger that says nothing about its run, as the schedule, does not make a newcomer old.
     triggers, runs = case.record.triggers, (None, case.run_of(resource))
@@ -139,9 +139,7 @@ def _is_tied(resource: Resource, pinned: Resource, case: Case, overlap: bool) ->
 def _recorded_birth(resource: Resource, pinned: Resource, case: Case) -> datetime | None:
     """History dates what AWS does not. That counts only if the cluster's own run could have made it then."""
     made = case.survey.evidence.made.get(resource.ref)
-    is_of_its_run = (
-        made and pinned.created and pinned.created - made.time <= case.config.max_runtime_of(case.name)
-    )
+    is_of_its_run = made and pinned.created and pinned.created - made.time <= case.max_runtime
     return made.time if made and is_of_its_run else None
 
 

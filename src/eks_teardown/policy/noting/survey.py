@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from eks_teardown.documents.record import Life
+from eks_teardown.documents.record import Life, key_prefix
 from eks_teardown.documents.request import Source, Trigger
 from eks_teardown.model import CLUSTER, Ref, Resource
 from eks_teardown.policy.case import Case, entry_key
@@ -67,7 +67,7 @@ def _note_life(case: Case, proved: list[Resource]) -> None:
     record.life = record.life.merged(
         life_in(case, (resource for resource in proved if is_declared(resource, case)))
     )
-    prefix = f"{cluster.ref}#{cluster.pin}#" if cluster and not case.entry_of(cluster) else None
+    prefix = key_prefix(cluster.ref, cluster.pin) if cluster and not case.entry_of(cluster) else None
     before = [entry for key, entry in record.entries.items() if prefix and key.startswith(prefix)]
     if cluster and before:
         # The change came after we last saw the old tag, and no later than now.
@@ -83,7 +83,7 @@ def _forget_misread_signs(case: Case, proved: list[Resource]) -> None:
     record, active = case.record, dict(case.record.life.active)
     for resource in (resource for resource in proved if resource.reusable_id and not resource.tags):
         for run, made in record.life.active.items():
-            entry = record.entries.get(f"{resource.ref}#{resource.pin}#{run}")
+            entry = record.entries.get(key_prefix(resource.ref, resource.pin) + run)
             if run and made == resource.created and entry and entry.reborn:
                 active.pop(run, None)
     record.life = replace(record.life, active=active)
@@ -137,7 +137,7 @@ def _note_changes(case: Case) -> None:
                 entry.gone = entry.gone or case.now
         elif entry_key(resource, case.marks) == key:
             note_progress(entry, resource, case)
-        elif not resource.unreadable and not key.startswith(f"{resource.ref}#{resource.pin}#"):
+        elif not resource.unreadable and not key.startswith(key_prefix(resource.ref, resource.pin)):
             entry.gone = entry.gone or case.now  # another bears its name now
     may_expire = expiry_counts(case) and not case.cluster_hold
     if case.pinned and may_expire and (why := expiry_of(case.pinned, case)):

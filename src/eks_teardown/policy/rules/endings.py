@@ -99,7 +99,7 @@ def _expiry(resource: Resource, facts: Facts) -> str | None:
 def _its_run_lives(case: Case) -> bool:
     """True if the run of the cluster that has gone has made something within `max_runtime`."""
     lived = case.pinned and case.record.life.last_sign_of(case.run_of(case.pinned))
-    return bool(lived and case.now - lived <= case.config.max_runtime_of(case.name))
+    return bool(lived and case.now - lived <= case.max_runtime)
 
 
 def _of_an_ended_run(facts: Facts) -> str | None:

@@ -110,7 +110,7 @@ def _could_be_its(resource: Resource, cluster: Resource, facts: Facts) -> bool:
 def _is_too_late(rival: Resource, resource: Resource, facts: Facts) -> bool:
     """It was made in our cluster's run, and long before the rival's can have begun."""
     case, born, began = facts.case, resource.created, rival.facts.get("began")
-    ours, one_run = case.pinned and case.pinned.created, case.config.max_runtime_of(case.name)
+    ours, one_run = case.pinned and case.pinned.created, case.max_runtime
     if not (born and ours and began):
         return False
     # Its root's state may have carried roles over from an earlier night, and this with them.

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from eks_teardown.evidence import HISTORY_LATENESS, ONE_APPLY, SIGN_IN_LASTS, Activity, Change, SignIn
+from eks_teardown.evidence import HISTORY_LATENESS, ONE_APPLY, SIGN_IN_LASTS, Activity, Actor, Change, SignIn
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.rules.table import Table
 from eks_teardown.values.times import format_time
@@ -86,7 +86,7 @@ def maybe_a_person(activity: Activity, case: Case) -> Sign | None:
 
 def under_test(activity: Activity, case: Case) -> Sign | None:
     """Its creator's role has signed in twice in the last hour, half an hour or more apart."""
-    creator = case.survey.evidence.creator_of(case.live.created if case.live else None)
+    creator = _creator(case)
     times = sorted(one.time for one in activity.sign_ins if creator and one.actor.arn == creator.arn)
     if not times or times[-1] - times[0] < _STEADY:
         return None
@@ -101,11 +101,11 @@ SIGNS = Table(updating, upgraded, changed, signed_in, maybe_a_person, under_test
 def end_of_doubt(case: Case) -> datetime:
     """Only until then does what we cannot date, read or attribute count, so no leak lives for ever."""
     born = case.live and case.live.created
-    return born + case.config.max_runtime_of(case.name) + LONGEST_DOUBT if born else case.now
+    return born + case.max_runtime + LONGEST_DOUBT if born else case.now
 
 
 def _counts(change: Change, case: Case) -> bool:
-    actor, creator = change.actor, case.survey.evidence.creator_of(case.live.created if case.live else None)
+    actor, creator = change.actor, _creator(case)
     if change.is_undoing or (actor and actor.is_aws) or _only_instructs_us(change, case):
         return False
     if change.call in _WORK or (actor and (actor.is_person or (creator and actor.arn == creator.arn))):
@@ -113,6 +113,10 @@ def _counts(change: Change, case: Case) -> bool:
     if change.call == "TagResource":  # bots tag all day, but only CI knows a run's id
         return not creator and case.config.tags.run in change.tags
     return not (actor and creator) and case.now < end_of_doubt(case)
+
+
+def _creator(case: Case) -> Actor | None:
+    return case.survey.evidence.creator_of(case.live.created if case.live else None)
 
 
 def _only_instructs_us(change: Change, case: Case) -> bool:
@@ -131,7 +135,7 @@ def _latest(changes: Iterable[Change]) -> Change | None:
 
 
 def _sign_of(change: Change, case: Case) -> Sign:
-    return Sign(_in_words(change), change.time, change.time + case.config.max_runtime_of(case.name))
+    return Sign(_in_words(change), change.time, change.time + case.max_runtime)
 
 
 def _in_words(change: Change) -> str:

@@ -31,7 +31,7 @@ def _last_alive(resource: Resource, selection: Selection) -> datetime:
     born = resource.created or case.now
     active = max(born, case.record.life.last_sign_of(case.run_of(resource)) or born)
     stated = (end_in(value, born, case.now) for value in case.marks.expiries_in(resource.tags).values())
-    expiry = max(filter(None, stated), default=active + case.config.max_runtime_of(case.name))
+    expiry = max(filter(None, stated), default=active + case.max_runtime)
     return min([expiry, *(t.at for t in selection.standings.facts.triggers.ready if t.at and t.at > born)])
 
 

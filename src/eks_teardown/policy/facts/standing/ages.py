@@ -14,7 +14,7 @@ LONG = timedelta(days=7)  # for a leak, where no cluster shows that nights have 
 class Ages:
     def __init__(self, case: Case, graph: Graph) -> None:
         self.case, self.graph, self.evidence = case, graph, case.survey.evidence
-        self.limit = case.config.max_runtime_of(case.name)
+        self.limit = case.max_runtime
         self.clusters = known_clusters(case, graph)
         self.marked = {one.ref: one for one in graph.resources.values() if _may_be_standing(one, case)}
 
