@@ -9,7 +9,7 @@ from eks_teardown.documents.request import Recorded
 from eks_teardown.model import DNS_RECORD, Outcome
 from eks_teardown.operations.destroy.noted import note_state
 from eks_teardown.operations.destroy.root import Root
-from eks_teardown.operations.destroy.target import NOT_VERIFIED, Target
+from eks_teardown.operations.destroy.target import NOT_VERIFIED, WENT, Target
 from eks_teardown.operations.listener import Listener
 from eks_teardown.operations.root import Member, clear_root
 from eks_teardown.policy.destroy.after_success import has_only_stragglers
@@ -26,7 +26,7 @@ from eks_teardown.values.names import ClusterName
 
 _BEHIND = "The state still lists what was deleted behind its back. Destroy again, or discard it."
 _ONLY_UNBLOCKED = "So we delete nothing but failed node groups. Mend that, and destroy again."
-_GONE = (Action.DELETED, Action.SCHEDULED, Action.ALREADY_GONE)
+_GONE = (*WENT, Action.ALREADY_GONE)
 
 
 @dataclass

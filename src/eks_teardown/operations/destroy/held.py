@@ -46,12 +46,12 @@ def objection_by_holds(root: Root, named: list[StateResource]) -> Verdict | None
     unanswered = [one for one in doubts if refresh.why_it_may_miss_one or one.instance in named]
     errors = {one: error for one in unanswered if isinstance(error := answers.get(one), Exception)}
     if throttled := [one for one, error in errors.items() if is_throttled(error)]:
-        cause = cause_of(errors[throttled[0]]).rstrip(".")
+        cause = cause_of(errors[throttled[0]])
         reason = f"Could not see whether {_names(throttled)} is held: {cause}. Try again."
         return Verdict(Outcome.REFUSED, reason)
     if unseen := [one for one in unanswered if one not in tags]:  # the tag index did not list them either
         error = next((errors[one] for one in unseen if one in errors), None)
-        cause = cause_of(error).rstrip(".") if error else _OUT_OF_REACH
+        cause = cause_of(error) if error else _OUT_OF_REACH
         also = refresh.why_it_may_miss_one if any(one.instance not in named for one in unseen) else ""
         root.setbacks.warn(f"Could not see whether {_names(unseen)} is held: {cause}{also and f'; {also}'}.")
     return None

@@ -84,7 +84,7 @@ class Holding:
                 return False
             self.commands.append(command_to_tag(one, key, value))
             what = f"Could not put a hold on {block_of(one.instance.address)} ({named[1]})"
-            root.setbacks.warn(f"{what}, {_AT_RISK}: {cause_of(error).rstrip('.')}.")
+            root.setbacks.warn(f"{what}, {_AT_RISK}: {cause_of(error)}.")
         return True
 
     def _is_held_for_good(self, aws: Aws, one: Located) -> bool:

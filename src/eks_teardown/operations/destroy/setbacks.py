@@ -25,7 +25,7 @@ class Setbacks:
         except self.endings:
             raise
         except Exception as error:
-            self.warn(f"Could not {task}: {cause_of(error).rstrip('.')}.")
+            self.warn(f"Could not {task}: {cause_of(error)}.")
 
     def warn(self, text: str) -> None:
         if text not in self.warnings:
@@ -35,7 +35,7 @@ class Setbacks:
 
 def cause_of(error: Exception) -> str:
     if isinstance(error, (BadInput, OSError, *AWS_ERRORS)):
-        return explain(error)
+        return explain(error).rstrip(".")
     # Not its message, which may quote the state.
     place = traceback.extract_tb(error.__traceback__)[-1]
     return f"a bug in eks-teardown ({type(error).__name__} at {Path(place.filename).name}:{place.lineno})"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from eks_teardown.aws.calls import AWS_ERRORS, explain, is_gone
+from eks_teardown.documents.record import Record
 from eks_teardown.documents.report import Action, Report
 from eks_teardown.documents.request import Request
 from eks_teardown.model import CLUSTER, DNS_RECORD, NODEGROUP, Outcome, Power, Resource, Survey, ref
@@ -63,7 +64,7 @@ class Target:
     def why_stale(self) -> str:
         """Say why the live cluster of this name is not the state's. Raises if it cannot see."""
         context, name = self.context, self.named.name
-        record, self._live = new_record(context, self.request, "", None), None
+        record, self._live = self._blank_record(), None
         reader = Reader(context.aws, context.config, record)
         self._live = patiently(lambda: reader.read(ref(CLUSTER, name)), context.clock, context.poll)
         if self._live and is_same_cluster(record.known_cluster, self._live) is False:
@@ -74,7 +75,7 @@ class Target:
     def cluster_outside_the_state(self) -> list[StateResource]:
         """Return the named cluster, if the state lacks it and a hold on it would cover the state's run."""
         context, name, live = self.context, self.named.name, self._live
-        record = new_record(context, self.request, "", None)
+        record = self._blank_record()
         case = Case(Survey({live.ref: live} if live else {}), record, context.config, record.started, False)
         if self.state.cluster(self.named) or (live and not covers_this_root(case, live)):
             return []
@@ -103,7 +104,7 @@ class Target:
         return cluster is not None and group.id in cluster.nodegroups(self.state.instances)
 
     def nodegroups(self, context: Context) -> list[Resource]:
-        reader = Reader(context.aws, context.config, new_record(context, self.request, "", None))
+        reader = Reader(context.aws, context.config, self._blank_record())
         return list(filter(None, (reader.read(ref(NODEGROUP, name)) for name in self._listed(context))))
 
     def to_unblock(self, strays_too: bool) -> Request:
@@ -142,7 +143,7 @@ class Target:
         if not plan.case.live or plan.case.state.staleness:
             found = f"Of the run's resources, {sum(not s.automatic for s in plan.steps)} still exist."
         else:
-            found = f"The cluster {self.named.name} still exists in {self.context.aws.place}."
+            found = self._still_exists
             found += " Did the destroy run in another region or account?" if succeeded else ""
         report = report_of(plan, found if plan.steps or not plan.case.state.staleness else "")
         live = None if plan.case.state.staleness else plan.case.live
@@ -162,12 +163,11 @@ class Target:
                     Outcome.UNBLOCKED, "The cluster could not be read, so it was not verified."
                 )
             if own_cluster_lives(plan.case):
-                found = f"The cluster {self.named.name} still exists in {self.context.aws.place}."
-                return self.unverified(Outcome.BLOCKED, found)
+                return self.unverified(Outcome.BLOCKED, self._still_exists)
         return self.unverified(Outcome.UNBLOCKED, "-target or -exclude narrowed it, so the rest stays.")
 
     def unverified(self, outcome: Outcome, reason: str) -> Report:
-        record = new_record(self.context, self.request, "", None)
+        record = self._blank_record()
         return report_without_read(record, Verdict(outcome, reason), record.started)
 
     def forget_what_left(self, now: State) -> None:
@@ -193,6 +193,13 @@ class Target:
         went |= {r.ref: r for r in rows if r.action in WENT}
         issues = dict.fromkeys(issue for one in (*self.reports, report) for issue in one.nodegroup_issues)
         return replace(report, resources=[*went.values(), *report.resources], nodegroup_issues=list(issues))
+
+    def _blank_record(self) -> Record:
+        return new_record(self.context, self.request, "", None)
+
+    @property
+    def _still_exists(self) -> str:
+        return f"The cluster {self.named.name} still exists in {self.context.aws.place}."
 
     def _strays(self) -> tuple[str, ...]:
         cluster = self.state.cluster(self.named)
