@@ -24,6 +24,7 @@ def measure():
         sim.before_call(lambda _call: time.sleep(CALL_SECONDS))
         out, before = io.StringIO(), len(sim.calls)
         outside = Outside(lambda _profile: sim.session(), sim.clock)
+        outside.in_real_time = True  # so that it has as many threads as it has against AWS
         started, cpu = time.perf_counter(), time.process_time()
         with redirect_stdout(out), redirect_stderr(io.StringIO()):
             code = main(["scan", "--region", "us-east-1", "--json"], outside)
@@ -31,7 +32,10 @@ def measure():
         verdicts = [row["would"] for row in json.loads(out.getvalue())["clusters"]]
         over = verdicts.count("finish")  # history is late, so it shows only the older refusals
         assert (code, len(verdicts), over + verdicts.count("unblock")) == (0, CLUSTERS, LEAKS)
-        value = f"{seconds:.1f} s, {len(sim.calls) - before:,} calls, {cpu:.1f} s of CPU with the simulator's"
+        calls = sim.calls[before:]
+        lookups = sum(call.operation == "LookupEvents" for call in calls)  # paced on the simulated clock
+        value = f"{seconds:.1f} s, {len(calls):,} calls, {cpu:.1f} s of CPU with the simulator's"
+        value += f"; {lookups} are to history, which allows two a second"
         name = f"scan of {CLUSTERS:,} clusters, {over} of them over, at {CALL_SECONDS * 1000:.0f} ms a call"
         figure(name, value, f"under {TARGET_SECONDS} s", seconds < TARGET_SECONDS)
 

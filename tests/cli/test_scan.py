@@ -192,6 +192,22 @@ def test_more_clusters_cost_only_their_own_reads(sim, scan):
     assert sorted(other_calls()) == sorted(few)
 
 
+def test_runs_that_are_over_share_their_reads_of_the_other_clusters(sim, scan):
+    network = worlds.shared_network(sim)
+    for name in ("ci-old-1", "ci-old-2"):
+        nightly(sim, name, vpc=network, nodegroups=False)
+    sim.clock.sleep(7 * HOURS)
+    nightly(sim, "ci-young", vpc=network)
+    before = len(sim.calls)
+
+    assert [row["would"] for row in scan(*HERE).values()] == ["finish", "finish", "wait"]
+
+    calls = [call for call in sim.calls[before:] if call.service in ("eks", "ec2", "iam")]
+    assert len({(call.region, call.operation, str(call.params)) for call in calls}) == len(calls)
+    about_young = [call for call in calls if "ci-young" in call.params.values()]
+    assert len(about_young) == 5  # itself, its two node groups, their list, and its Fargate profiles
+
+
 def test_a_users_text_stays_text(sim, cli):
     nightly(sim, tags={MARK: NAME, HOLD: "[red]\x1b[2J"}, nodegroups=False)
     tags = [{"Key": MARK, "Value": "x\x1b]0;$(boom)"}]

@@ -8,7 +8,7 @@ from typing import Any
 from eks_teardown.aws.replies import checked
 
 Guard = Callable[[str, str, Callable[[], Any]], Any]  # given the call's name, its region, and what sends it
-_NOT_CALLS = ("can_paginate", "exceptions", "meta")
+NOT_CALLS = ("can_paginate", "exceptions", "meta")
 
 
 class GuardedClient:
@@ -17,7 +17,7 @@ class GuardedClient:
 
     def __getattr__(self, name: str) -> Any:
         member = getattr(self._client, name)
-        return member if name in _NOT_CALLS else lambda **params: self._send(name, partial(member, **params))
+        return member if name in NOT_CALLS else lambda **params: self._send(name, partial(member, **params))
 
     def get_paginator(self, operation: str) -> "_Paginator":
         return _Paginator(self._client.get_paginator(operation), partial(self._send, operation))
@@ -38,6 +38,3 @@ class _Paginator:
     def __iter__(self) -> Iterator[Any]:
         pages = iter(self.inner)
         return iter(lambda: self.send(lambda: next(pages, None)), None)
-
-    def build_full_result(self) -> Any:
-        return self.send(self.inner.build_full_result)

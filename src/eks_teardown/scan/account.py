@@ -16,11 +16,12 @@ from eks_teardown.scan.reads import Sighting, Terms, read_global_kinds
 from eks_teardown.scan.refusals import Refusals
 from eks_teardown.scan.regions import WHOLE_REGION, Region, list_region, read_region, unread_in
 from eks_teardown.scan.result import GLOBAL, Found, Scan, Unread, Would
+from eks_teardown.scan.sharing import SharingAws
 from eks_teardown.scan.suspects import Suspects
 from eks_teardown.stages.context import Context
 
 _AT_ONCE = 20
-_WHOLE_READS_AT_ONCE = 4
+_WHOLE_READS_AT_ONCE = 8
 _REGION_LIST = "the list of regions"
 _OWNERS = "whether a cluster there owns what is left in IAM"
 _HISTORY_GAP = "A cluster in {} whose delete was refused may be missed, as history was not all read: {}."
@@ -32,6 +33,7 @@ def scan_account(
     aws: Aws, terms: Terms, context_for: Callable[[Aws], Context], asked: Sequence[str] = ()
 ) -> Scan:
     """Scan the regions `asked`, else the configured ones, else every enabled one."""
+    aws = SharingAws(aws)
     unread: list[Unread] = []
     names = list(dict.fromkeys(asked or terms.config.regions or _enabled(aws, unread) or [aws.place.region]))
     with ThreadPoolExecutor(_AT_ONCE) as pool, ExitStack() as on_leaving:

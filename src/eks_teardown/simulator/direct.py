@@ -147,8 +147,3 @@ class _Paginator:
         while following := {ours: page[theirs] for ours, theirs in pairs if page.get(theirs)}:
             page = self._send(**self._params | following)
             yield page
-
-    def build_full_result(self) -> Json:
-        keys, pages = self._config["result_key"], list(self)
-        keys = [keys] if isinstance(keys, str) else keys
-        return {key: [row for page in pages for row in page.get(key, [])] for key in keys}

@@ -78,10 +78,10 @@ def _listed(reader: Lookup) -> list[Item]:
 
 def _with_users(resource: Resource, reader: Lookup) -> Resource:
     pages = reader.aws.client("iam").get_paginator("list_entities_for_policy").paginate(PolicyArn=resource.id)
-    entities = pages.build_full_result()
-    users = refs(USER, *(user["UserName"] for user in entities.get("PolicyUsers", ())))
-    groups = [group["GroupName"] for group in entities.get("PolicyGroups", ())]
-    roles = refs(ROLE, *(role["RoleName"] for role in entities.get("PolicyRoles", ())))
+    listed = list(pages)
+    users = refs(USER, *(user["UserName"] for page in listed for user in page.get("PolicyUsers", ())))
+    groups = [group["GroupName"] for page in listed for group in page.get("PolicyGroups", ())]
+    roles = refs(ROLE, *(role["RoleName"] for page in listed for role in page.get("PolicyRoles", ())))
     is_in_state = reader.record.request.managed.get(resource.ref) in ("", resource.unique_id)
     lent_to = [role for role in roles if is_in_state and role in attached_by_root(reader, resource.ref)]
     holders = (*(role for role in roles if role not in lent_to), *users)
