@@ -70,7 +70,7 @@ class Aws:
         self._lock = Lock()  # a session is not thread-safe, though its clients are
 
     def in_region(self, region: str) -> "Aws":
-        """The same account elsewhere. It shares this one's clients, and the lock on the session."""
+        """Returns the same account elsewhere. It shares this one's clients, and the lock on the session."""
         other = copy(self)
         other.place = replace(self.place, region=region)
         return other
@@ -94,7 +94,7 @@ class Aws:
     def items(
         self, service: str, operation: str, key: str, *, region: str | None = None, **params: Any
     ) -> list[Any]:
-        """What every page lists under `key`."""
+        """Returns what every page lists under `key`."""
         client = self.client(service, region)
         if not client.can_paginate(operation):
             return listed_in(getattr(client, operation)(**params), key, service)
@@ -102,7 +102,7 @@ class Aws:
         return [item for page in pages for item in listed_in(page, key, service)]
 
     def side_by_side(self, read: Callable[..., T], items: Iterable[object], most: int = WORKERS) -> list[T]:
-        """The answers, in the order of `items`."""
+        """Returns the answers, in the order of `items`."""
         items = list(items)
         if self.workers == 1 or len(items) < 2:
             return list(map(read, items))
@@ -111,7 +111,7 @@ class Aws:
 
 
 def in_batches(items: Sequence[T], size: int) -> list[list[T]]:
-    """For a call that takes only so many at once."""
+    """Splits the items for a call that takes only so many at once."""
     return [list(items[start : start + size]) for start in range(0, len(items), size)]
 
 
@@ -126,14 +126,14 @@ def message_of(error: Exception) -> str:
 
 
 def explain(error: Exception) -> str:
-    """The call, and AWS's own words."""
+    """Returns the call, and AWS's own words."""
     if isinstance(error, ClientError):
         return f"{error.operation_name} answered {code_of(error)}: {message_of(error)[:500]}"
     return str(error)[:500]
 
 
 def is_gone(error: Exception, not_found: Iterable[str] = _NOT_FOUND) -> bool:
-    """Whether what the call named is absent. A kind gives its own codes, which are stricter."""
+    """Says whether what the call named is absent. A kind gives its own codes, which are stricter."""
     answers = (answer.partition(": ") for answer in not_found)
     return any(fnmatchcase(code_of(error), code) and text in message_of(error) for code, _, text in answers)
 
@@ -152,7 +152,7 @@ def is_busy(error: Exception) -> bool:
 
 
 def is_passing(error: Exception) -> bool:
-    """Throttling, a fault of AWS's or a lost reply: the call may even have worked."""
+    """It was throttling, a fault of AWS's or a lost reply, so the call may even have worked."""
     if not isinstance(error, ClientError):
         return True
     status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)

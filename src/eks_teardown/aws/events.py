@@ -68,7 +68,7 @@ def event_in(record: Json, our_tags: Collection[str] = ()) -> Event | None:
 
 
 def subjects_in(record: Json) -> set[str]:
-    """Each thing that the call names, as "SERVICE ID", by its name, its id or what ends its ARN."""
+    """Returns all that the call names, as "SERVICE ID", by its name, its id or what ends its ARN."""
     service = _text(record.get("eventSource")).partition(".")[0]
     request = record.get("requestParameters")
     named = (one for key, one in request.items() if key.lower().endswith(_OF_A_SUBJECT)) if request else ()

@@ -32,7 +32,7 @@ def run_intake(runtime: Runtime, event: Json) -> Json:
 
 
 def take_all(runtime: Runtime, reading: list[Notice] | Started) -> Json:
-    """The answer for the first cluster that was acted on, and under `clusters` the answer for each."""
+    """Returns the answer for the first cluster that was acted on, and under `clusters` that for each."""
     aws, config = runtime.context.aws, runtime.settings.config
     if isinstance(reading, Started):
         answers = [

@@ -32,7 +32,7 @@ class Leases:
         return self.table.change(CLUSTER_PREFIX + cluster, ClusterItem, edit, CLUSTER_ITEM_KEPT)
 
     def status_of(self, execution: str) -> str:
-        """Nothing if there is no such execution."""
+        """Returns nothing if there is no such execution."""
         try:
             return str(self.aws.call("stepfunctions", "describe_execution", executionArn=execution)["status"])
         except ClientError as error:

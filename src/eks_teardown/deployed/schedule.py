@@ -36,7 +36,7 @@ _JITTER = timedelta(seconds=30)  # a tick that is a little early must not cost a
 
 @dataclass(frozen=True)
 class _Due:
-    """An execution that the round will start."""
+    """The round will start an execution for this name."""
 
     name: str
     words: str
@@ -151,7 +151,7 @@ def _is_time_to_remind(item: ClusterItem, now: datetime) -> bool:
 
 
 def _is_about_to_age(item: ClusterItem, sign: Sign | None, now: datetime) -> bool:
-    """Whether an execution is soon due for leftovers that will have expired. A reminder waits for it."""
+    """Says whether an execution is soon due for leftovers that will have expired. A reminder waits for it."""
     is_sighted = sign and not sign.is_leak and not item.is_owed and item.tries == 1
     return bool(is_sighted and item.not_before and item.not_before - now < _LONGEST_BACK_OFF)
 

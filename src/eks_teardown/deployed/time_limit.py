@@ -17,7 +17,7 @@ class OutOfTime(BotoCoreError):  # type: ignore[misc]  # botocore has no types
 
 
 class TimeLimit:
-    """Of the invocation in progress. A Lambda process has one at a time."""
+    """It times the invocation in progress. A Lambda process has one at a time."""
 
     def __init__(self) -> None:
         self.begin(lambda: _LONGEST_MILLIS)
@@ -32,7 +32,7 @@ class TimeLimit:
             session.events.register(event, self._note_end)
 
     def left(self) -> timedelta:
-        """For calls to AWS."""
+        """Returns the time that is left for calls to AWS."""
         return timedelta(milliseconds=self._remaining_millis()) - _RESERVE
 
     def slowest(self) -> str:
@@ -44,7 +44,7 @@ class TimeLimit:
         return worst and f", as {worst} took {spent[worst] // 1000} s"
 
     def refuse_if_late(self, **_event: object) -> None:
-        """Asked before each attempt, as one call's retries can take minutes."""
+        """botocore calls this before each attempt, as one call's retries can take minutes."""
         if self.left() <= timedelta():
             raise OutOfTime(slowest=self.slowest())
 

@@ -59,7 +59,7 @@ def _receive(runtime: Runtime, route: str, event: Json) -> Json:
 
 
 def _secrets(runtime: Runtime, route: str) -> Iterator[bytes]:
-    """Never cached: a cache would refuse a new value for as long as it lasted."""
+    """They are never cached: a cache would refuse a new value for as long as it lasted."""
     client, arn = runtime.context.aws.client("secretsmanager"), runtime.settings.webhook_secrets[route]
     current = client.get_secret_value(SecretId=arn)
     yield _value_of(current)

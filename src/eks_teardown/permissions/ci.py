@@ -89,7 +89,7 @@ def _to_hold(
 
 
 def read_only_statements(config: Config, place: Place) -> list[Statement]:
-    """For `scan`, `plan` and `check`, of any cluster in any region."""
+    """These serve `scan`, `plan` and `check`, for any cluster in any region."""
     reads = [*reads_of("verify", config, place), *reads_of(SCHEDULE, config, place)]
     reads = with_no_limit_by_type([*reads, statement("Allow", changes.READS, ["*"])])
     statements = [*(one for one in reads if not is_covered(one, reads)), _to_read_the_table(place)]

@@ -44,20 +44,20 @@ def by_condition(statements: Iterable[Statement]) -> list[Statement]:
 
 
 def size_of(policy: Document) -> int:
-    """Once deployed. IAM does not count white space."""
+    """Returns the size that it has once deployed. IAM does not count white space."""
     text = json.dumps(policy, separators=(",", ":"))
     return len(text) + sum(text.count(name) * (len(value) - len(name)) for name, value in _LONGEST.items())
 
 
 def managed_policies(statements: Iterable[Statement]) -> list[Document]:
-    """As few documents as hold these statements, for one role."""
+    """Returns as few documents as hold these statements, for one role."""
     return role_policies(statements, inline_room=0)[0]
 
 
 def role_policies(
     statements: Iterable[Statement], inline_room: int
 ) -> tuple[list[Document], list[Statement]]:
-    """The managed policies, and what overflows them into the inline one."""
+    """Returns the managed policies, and what overflows them into the inline one."""
     sizes = [*[MANAGED_POLICY_SIZE] * MANAGED_POLICIES_PER_ROLE, inline_room]
     packs: list[list[Statement]] = [[] for _ in sizes]
     for one in sorted(_in_pieces(statements), key=size_of, reverse=True):

@@ -54,7 +54,7 @@ def fenced(rights: list[Right], config: Config, place: Place) -> list[Statement]
 
 
 def enforces_hold(value: str) -> bool:
-    """Whether IAM denies a delete when the hold's exact key has this value."""
+    """Says whether IAM denies a delete when the hold's exact key has this value."""
     return not any(fnmatchcase(value, pattern) for pattern in TIMED_HOLDS)
 
 
@@ -99,7 +99,7 @@ def _arns(form: str, config: Config, place: Place) -> list[str]:
 
 
 def _ways_in(right: Right, config: Config, place: Place) -> Iterator[tuple[Iterable[str], Condition]]:
-    """Each condition under which the grant applies, with the resources. Any one is enough."""
+    """Yields each condition under which the grant applies, with the resources. Any one is enough."""
     grant, scope = right.grant, list(config.clusters)
     also = {_tag(key): scope if value == _CLUSTER else [value] for key, value in grant.tags.items()}
     if grant.fence is Fence.STACK:
@@ -149,7 +149,7 @@ def _deny_foreign(rights: list[Right], config: Config) -> Iterator[Statement]:
 
 
 def _claims_on_loose_kinds(config: Config) -> list[str]:
-    """Of every kind, not just this role's: revoking a rule is judged by its group's tags."""
+    """Every kind counts, not just this role's: revoking a rule is judged by its group's tags."""
     loose = (
         kind
         for kind in kinds().values()

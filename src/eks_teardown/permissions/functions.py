@@ -55,7 +55,7 @@ def reads_of(function: str, config: Config, place: Place, confirms: bool = True)
 
 
 def _to_confirm(place: Place) -> list[Statement]:
-    """What we do not delete. API Gateway has one action for every read, so it is limited to the listings."""
+    """Allows reading what we do not delete. API Gateway has one action for all reads, so paths limit it."""
     rights = [row.action for row in rows().values()]
     listings = [f"arn:{place.partition}:apigateway:{place.region}::{path}" for _, path in rights if path]
     return [
@@ -65,7 +65,7 @@ def _to_confirm(place: Place) -> list[Statement]:
 
 
 def reads_in_doubt(config: Config, place: Place) -> list[Statement]:
-    """History, signs of life, and what each kind asks only about something that may go."""
+    """Returns history, signs of life, and what each kind asks only about something that may go."""
     groups = (place.arn("logs", f"log-group:{log_groups_of(one)[0]}:*") for one in config.clusters)
     of_eks = (place.arn("eks", form.format(cluster=one)) for one in config.clusters for form in changes.ARNS)
     return [

@@ -43,7 +43,7 @@ READS = (
 def with_reads_shortened(
     statements: list[Statement], fit: Callable[[list[Statement]], bool]
 ) -> list[Statement]:
-    """With as few of the wildcards as make them fit, or with all."""
+    """It uses as few of the wildcards as make them fit, or else all."""
     if not fit(statements):
         statements = with_no_limit_by_type(statements)
     for wildcard in READS:
@@ -55,7 +55,7 @@ def with_reads_shortened(
 
 
 def is_covered(one: Statement, others: list[Statement]) -> bool:
-    """True if it allows on some resources only what a wildcard now allows on all."""
+    """Returns True if it allows on some resources only what a wildcard now allows on all."""
     unlimited = (other for other in others if _is_plain_allow(other) and other["Resource"] == ["*"])
     patterns = [action for other in unlimited for action in other["Action"]]
     is_limited = _is_plain_allow(one) and one["Resource"] != ["*"]
@@ -63,7 +63,7 @@ def is_covered(one: Statement, others: list[Statement]) -> bool:
 
 
 def with_denials_widened(one: Statement) -> Statement:
-    """Only for a role that is ours alone: on a CI job's, this would deny Terraform's own deletes too."""
+    """Use it only on a role that is ours alone: on a CI job's, it would deny Terraform's own deletes too."""
     if one["Effect"] == "Deny":
         for service in {action.partition(":")[0] for action in one["Action"]}:
             one = _with(f"{service}:Delete*", one)

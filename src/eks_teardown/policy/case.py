@@ -42,12 +42,12 @@ class Case:
 
     @property
     def live(self) -> Resource | None:
-        """The cluster that has the name now."""
+        """Returns the cluster that has the name now."""
         return self.survey.resources.get(self.cluster_ref)
 
     @cached_property
     def neighbours(self) -> list[Resource]:
-        """Other clusters, here and in other regions, and signs that one is being built there."""
+        """Returns other clusters, here and in other regions, and signs that one is being built there."""
         return [resource for resource in self.survey.resources.values() if resource.neighbour_in]
 
     @cached_property
@@ -56,7 +56,7 @@ class Case:
 
     @cached_property
     def twin(self) -> Resource | None:
-        """A cluster of the same name in another region."""
+        """Returns a cluster of the same name in another region."""
         return next((resource for resource in self.neighbours if resource.is_twin), None)
 
     @property
@@ -121,7 +121,7 @@ class Case:
 
     @cached_property
     def last_made(self) -> dict[str | None, datetime]:
-        """When each run last made one of the marked resources that are left, as AWS or history dates it."""
+        """Returns when each run last made a marked resource that is left, as AWS or history dates it."""
         made, last = self.survey.evidence.made, dict[str | None, datetime]()
         for one in self.survey.resources.values():
             born = one.created or (made[one.ref].time if one.ref in made else None)
@@ -132,7 +132,7 @@ class Case:
 
     @cached_property
     def networks(self) -> dict[Ref, list[Ref]]:
-        """Each VPC's fixtures, with the VPC itself."""
+        """Returns each VPC's fixtures, with the VPC itself."""
         fixtures: dict[Ref, list[Ref]] = {}
         for one in self.survey.resources.values():
             fixtures.setdefault(one.vpc, []).extend([one.ref] * (one.fixture or one.ref == one.vpc))
@@ -142,7 +142,7 @@ class Case:
         return self.record.entries.get(entry_key(resource, self.marks))
 
     def is_pinned(self, cluster: Resource) -> bool:
-        """True if it is the very same cluster, in the same run, with the same expiry."""
+        """Returns True if it is the very same cluster, in the same run, with the same expiry."""
         pinned, marks = self.pinned, self.marks
         return (
             pinned is not None

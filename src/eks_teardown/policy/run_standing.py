@@ -44,7 +44,7 @@ class RunStanding:
 
     @property
     def life_in_words(self) -> str:
-        """The sentence that follows one which says that the run is not over."""
+        """Returns the sentence that follows one which says that the run is not over."""
         return f" It shows life: {self.life.words}." if self.life else ""
 
     def is_over_for(self, resources: Collection[Resource]) -> bool:

@@ -9,17 +9,17 @@ from eks_teardown.tags.marks import Tags
 
 
 def _scope_has_wildcard(config: Config) -> bool:
-    """Then IAM cannot read `kubernetes.io/cluster/NAME`: a condition's key takes no wildcard."""
+    """With one, IAM cannot read `kubernetes.io/cluster/NAME`: a condition's key takes no wildcard."""
     return any("*" in pattern for pattern in config.clusters)
 
 
 def on_any(actions: tuple[str, ...], resources: tuple[str, ...], *more: Grant) -> Grant:
-    """A right to what may have no mark. Under `strict_fence` the mark or a claim is needed after all."""
+    """Grants a right to what may have no mark. `strict_fence` asks for the mark or a claim after all."""
     return Grant(actions, resources, Fence.CODE, narrowed=(Grant(actions, resources), *more))
 
 
 def in_place_of_owned(grant: Grant, tags: Tags) -> Grant:
-    """The same rights, by another tag or a name that says the cluster in a way that IAM can read."""
+    """Grants the same rights by another tag, or by a name, in which IAM can read the cluster."""
     return Grant(
         grant.actions, grant.resources, Fence.CODE, tags, lambda c: grant.when(c) and _scope_has_wildcard(c)
     )
@@ -35,7 +35,7 @@ def opt_in_read(data_class: DataClass, *actions: str) -> Grant:
 
 
 def to_delete_logs(prefix: str, *classes: DataClass) -> Grant:
-    """For the groups that AWS creates, with no tags, under a kind's `log_prefix`."""
+    """Grants the right to delete the groups that AWS creates, with no tags, under a kind's `log_prefix`."""
     return Grant(
         ("logs:DeleteLogGroup",),
         (f"logs:log-group:{prefix.format(id='*')}*".replace("**", "*"),),

@@ -81,7 +81,7 @@ def _known_by(record: ClusterRecord, event: Event, reader: Lookup) -> KnownClust
 
 
 def _copies(reader: Lookup, declared: Collection[Resource]) -> Iterator[tuple[Ref, Event]]:
-    """Who made what may have its tags from something else."""
+    """Yields the create of each store that may have its tags from something else."""
     for resource in declared:
         if operations := set(kinds()[resource.kind].created_by if resource.data_class else ()) - COPY_NO_TAGS:
             until = resource.created + _A_MOMENT if resource.created else None
@@ -93,7 +93,7 @@ def _copies(reader: Lookup, declared: Collection[Resource]) -> Iterator[tuple[Re
 def _makers(
     reader: Lookup, declared: Collection[Resource], last: datetime | None
 ) -> Iterator[tuple[Ref, Event]]:
-    """Who made what is dated, and did not come with the last cluster."""
+    """Yields the create of each resource that is dated, and did not come with the last cluster."""
     for one in (one for one in declared if one.kind in kinds() and not one.controlled):
         operations = kinds()[one.kind].created_by
         if one.data_class:  # `_copies` asks about the rest
@@ -127,7 +127,7 @@ def _first_makers(
 def _ages(
     reader: Lookup, declared: Collection[Resource], clusters: Collection[KnownCluster], before: datetime
 ) -> tuple[dict[Ref, Event], dict[Ref, Event], tuple[Ref, ...]]:
-    """Of what AWS does not date, returns the creates, calls that show old age, and what has no create."""
+    """For what AWS does not date, it returns the creates, calls that show old age, and what has no create."""
     undated = [one for one in declared if not (one.created or one.controlled or one.data_class)]
     undated = [one for one in undated if one.kind in kinds() and kinds()[one.kind].created_by]
     ran_in = {one.vpc for one in clusters} | {own.vpc for own in filter(None, [reader.own_cluster])}

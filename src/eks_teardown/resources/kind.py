@@ -27,7 +27,7 @@ _ARN = re.compile(r"arn:[^:]*:(?P<service>[^:]*):[^:]*:[^:]*:(?:(?P<type>[^:/]*)
 
 
 class Fence(StrEnum):
-    """How IAM can limit a write to what is in scope."""
+    """A fence is the way in which IAM can limit a write to what is in scope."""
 
     TAG = "tag"  # by the mark, or one of the kind's claims
     NAME = "name"  # by the cluster's name in the ARN, or a zone's id
@@ -49,7 +49,7 @@ class Grant:
 
 @dataclass(frozen=True)
 class Reverse:
-    """A question that tells who uses a resource. It is asked only about what would otherwise go."""
+    """A reverse question tells who uses a resource. It is asked only about what would otherwise go."""
 
     grant: Grant
     ask: Callable[[Lookup, Resource], Iterable[User]]  # an ARN may stand in for a user's reference
@@ -63,7 +63,7 @@ def reverse(
 
 
 class Unique(Enum):
-    """What a resource holds that no other can while it exists."""
+    """A resource may hold something that no other can while it exists."""
 
     NOTHING = auto()
     ID = auto()  # its id is its name
@@ -75,7 +75,7 @@ class Unique(Enum):
 
 @dataclass(frozen=True)
 class Scope:
-    """What a name is unique in: the attribute that gives it, and the Terraform type that makes a new one."""
+    """A name is unique in its scope. An attribute gives the scope, and a Terraform type makes a new one."""
 
     attribute: str
     type: str
@@ -88,7 +88,7 @@ IN_CLUSTER = Scope("cluster_name", "aws_eks_cluster")
 
 @dataclass(frozen=True)
 class TerraformType:
-    """One of Terraform's types, and which of its attributes are safe and worth keeping."""
+    """This says which attributes of one of Terraform's types are safe and worth keeping."""
 
     name: str
     named_by: Literal["id", "arn"] | None = "id"  # None: it tells of the kind, but names none by itself
@@ -157,7 +157,7 @@ class Kind:
 
     @property
     def read_grants(self) -> tuple[Grant, ...]:
-        """The reads that a role has only on some resources, or only with an opt-in."""
+        """Returns the reads that a role has only on some resources, or only with an opt-in."""
         return (*self.opt_in_reads, *(question.grant for question in self.questions))
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
@@ -169,11 +169,11 @@ class Kind:
         raise NotImplementedError
 
     def last_use(self, reader: Lookup, resource: Resource) -> Use | None:
-        """None if it was never used, or AWS does not record that."""
+        """Returns None if it was never used, or AWS does not record that."""
         return None
 
     def shields(self, reader: Lookup) -> tuple[str, ...]:
-        """The kinds or groups that must stay, once `find` has failed."""
+        """Returns the kinds or groups that must stay, once `find` has failed."""
         return self.may_use
 
     def holders_of(self, reader: Lookup, name: str, within: str) -> Iterable[Resource]:
@@ -183,7 +183,7 @@ class Kind:
     def in_the_way(
         self, reader: Lookup, name: str, within: str, settings: Mapping[str, str]
     ) -> Iterable[Resource]:
-        """The same, for a kind where `plan_settings` decide what collides."""
+        """Does what `holders_of` does, for a kind where `plan_settings` decide what collides."""
         return self.holders_of(reader, name, within)
 
     def delete(self, reader: Lookup, resource: Resource) -> None:
@@ -203,7 +203,7 @@ class Kind:
         raise NotImplementedError
 
     def id_in(self, arn: str) -> str | None:
-        """The id that an ARN gives, or None if it is another kind's."""
+        """Returns the id that an ARN gives, or None if it is another kind's."""
         arn_type, identifier = split_arn(arn)
         return identifier if arn_type == (self.arn_type or self.name) else None
 
@@ -211,12 +211,12 @@ class Kind:
         return physical_id
 
     def named_in_state(self, its_type: TerraformType, get: Callable[[str], str]) -> tuple[str, str]:
-        """The id and the unique id that a state gives it. Either may be empty. `get` reads an attribute."""
+        """Returns its id and unique id in a state. Either may be empty. `get` reads an attribute."""
         identifier = self.id_in(get("arn")) if its_type.named_by == "arn" else get("id")
         return identifier or "", get(its_type.unique_id).rpartition("/")[2]  # a key may be given by its ARN
 
     def content_in_state(self, get: Callable[[str], str]) -> tuple[Ref, str]:
-        """What it is inside, if anything, and its name there. If the state has both, that speaks for it."""
+        """Returns what it is inside, and its name there. If the state has both, that speaks for it."""
         return "", ""
 
     def resource(self, reader: Lookup, identifier: str, tags: Tags, **fields: Any) -> Resource:
@@ -269,7 +269,7 @@ def tags_of(pairs: Iterable[Item] | None) -> dict[str, str]:
 
 
 def addresses_in(item: Item, *keys: str) -> tuple[str, ...]:
-    """The texts under any of these keys, however deep."""
+    """Returns the texts under any of these keys, however deep."""
     found, values = list[str](), [item]
     for value in values:  # which grows
         for key, inner in value.items():

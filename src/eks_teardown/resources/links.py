@@ -13,7 +13,7 @@ _ALL = MOST_PAGES * 50 + 1  # so that an answer which is cut short is a gap
 
 
 def is_the_runs_link(reader: Lookup, link: Resource) -> bool:
-    """A mark or a state says so, or the job that created the cluster made it in the same apply."""
+    """It is the run's by a mark or a state, or if the job that created the cluster made it in that apply."""
     if reader.may_be_ours(link):
         return True
     (operation,) = kinds()[link.kind].created_by
@@ -21,7 +21,7 @@ def is_the_runs_link(reader: Lookup, link: Resource) -> bool:
 
 
 def made_in_the_apply(reader: Lookup, operation: str) -> set[str]:
-    """The ids that the job which created the cluster made with such calls."""
+    """Returns the ids that the job which created the cluster made with such calls."""
     return {call.made for call, is_its_job in calls_beside_the_apply(reader, operation) if is_its_job}
 
 

@@ -89,7 +89,7 @@ class Lookup(ABC):
 
     @property
     def own_cluster(self) -> Resource | None:
-        """The cluster as it is, or else as the record has it."""
+        """Returns the cluster as it is, or else as the record has it."""
         return next(iter(self.of(CLUSTER)), self.record.known_cluster)
 
     @property
@@ -102,7 +102,7 @@ class Lookup(ABC):
 
     @property
     def history_gap(self) -> str:
-        """Why history could not answer all that this read has asked so far."""
+        """Returns why history could not answer all that this read has asked so far."""
         return self._recall.gap
 
     @property
@@ -110,12 +110,12 @@ class Lookup(ABC):
         return self._recall.has_failed
 
     def items(self, service: str, operation: str, key: str, **params: Any) -> list[Any]:
-        """A listing, fetched once however many kinds need it."""
+        """Returns a listing, which is fetched once however many kinds need it."""
         question = repr((service, operation, params))
         return self.once(question, lambda: self.aws.items(service, operation, key, **params))
 
     def remembered(self, kind: str) -> set[str]:
-        """Ids that the inventory, the Terraform state, the cluster itself or one of its stacks names."""
+        """Returns the ids that the inventory, a state, the cluster itself or one of its stacks names."""
         # What we deleted and then saw absent needs no call of its own in every later read.
         entries = [entry for entry in self.record.entries.values() if entry.kind == kind]
         named = [e.ref for e in entries if e.spent or not (e.requested and e.gone)]
@@ -146,12 +146,12 @@ class Lookup(ABC):
         return next((entry.created for entry in seen), None)
 
     def to_go(self, kind: str) -> set[str]:
-        """Ids that the inventory has down for deletion, whether or not they have gone."""
+        """Returns ids that the inventory has down for deletion, whether or not they have gone."""
         return {entry.id for entry in self.record.entries.values() if entry.kind == kind and entry.proof}
 
     def is_declared(self, kind: str, identifier: str, tags: Tags) -> bool:
         return bool(self.marks.borne_by(tags)) or ref(kind, identifier) in self.record.request.managed
 
     def may_be_ours(self, resource: Resource) -> bool:
-        """Whether a further call about it is worth making. The policy alone decides whose it is."""
+        """Says whether a further call about it is worth making. The policy alone decides whose it is."""
         return bool(resource.claim) or self.is_declared(resource.kind, resource.id, resource.tags)

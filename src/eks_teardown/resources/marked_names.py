@@ -64,7 +64,7 @@ def marked_names(
 
 
 def leftover_names(aws: Aws, config: Config) -> MarkedNames:
-    """What has the mark, and what can hold one of a cluster's names without it."""
+    """Returns what has the mark, and what can hold one of a cluster's names without it."""
     marked = marked_names(aws, config.tags.mark, config.in_scope)
     searches = {
         "logs:log-group": cluster_log_groups(aws, config),
@@ -84,7 +84,7 @@ def leftover_names(aws: Aws, config: Config) -> MarkedNames:
 
 
 def cluster_log_groups(aws: Aws, config: Config) -> _Named:
-    """Those that EKS may have brought back. One that has long stood with logs holds no root's name."""
+    """Yields those that EKS may have brought back. One that has long stood with logs holds no root's name."""
     if config.keep_logs:
         return
     before, _, after = log_groups_of("*")[0].partition("*")

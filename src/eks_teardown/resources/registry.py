@@ -28,12 +28,12 @@ def kinds_in(*names: str) -> tuple[str, ...]:
 
 
 def kind_of(arn: str) -> tuple[Kind, str] | None:
-    """The kind that an ARN belongs to, and the id in it."""
+    """Returns the kind that an ARN belongs to, and the id in it."""
     return next(((kind, found) for kind in kinds().values() if (found := kind.id_in(arn))), None)
 
 
 def refs_here(reader: Lookup, *arns: str) -> tuple[Ref, ...]:
-    """The references of those that are in this account and region, and of a kind that we know."""
+    """Returns the references of those that are in this account and region, and of a kind that we know."""
     here = (arn for arn in arns if f":{reader.aws.place.region}:{reader.aws.place.account}:" in arn)
     return tuple(ref(kind.name, identifier) for kind, identifier in filter(None, map(kind_of, here)))
 

@@ -33,7 +33,7 @@ def admitted_by(policy: str | None, reader: Lookup, how: str = _LETS_IN) -> Iter
 
 
 def admitted_unnamed(policy: str | None, reader: Lookup) -> Iterator[User]:
-    """Those whom `admitted_by` may pass over: everyone, and whoever acts for no source that we can ask."""
+    """Yields those whom `admitted_by` may pass over: everyone, and whoever acts for no source we can ask."""
     for statement in _each(json.loads(policy or "{}").get("Statement")):
         sources = _required(statement, "aws:sourcearn")
         is_named = sources and not set("".join(map(_owner_of, sources))) & set("*?$")
@@ -64,7 +64,7 @@ def _required(statement: Item, *keys: str) -> list[str]:
 
 
 def _owner_of(source: str) -> str:
-    """The ARN that bears its tags. A permission names an API by its routes."""
+    """Returns the ARN that bears its tags. A permission names an API by its routes."""
     if api := _API.fullmatch(source):
         return "arn:{partition}:apigateway:{region}::/apis/{id}".format(**api.groupdict())
     return source.removesuffix(":*") if ":log-group:" in source else source

@@ -39,14 +39,14 @@ class States:
 
     @cached_property
     def answers(self) -> dict[str, Answer]:
-        """In lower case, as EC2's replies do not always have the case of its model."""
+        """The keys are in lower case, as EC2's replies do not always have the case of its model."""
         return {state.lower(): answer for answer in Answer for state in getattr(self, answer)}
 
     def answer(self, state: str | None) -> Answer:
         return self.answers.get(state.lower(), Answer.LASTING) if state else Answer.DELETE
 
     def of(self, item: Mapping[str, Any]) -> str:
-        """The state in AWS's description of a resource. Empty for a kind that has none."""
+        """Returns the state in AWS's description of a resource, or nothing for a kind that has none."""
         value: Any = item
         for step in self.source.split(".")[1:]:
             value = value[step]

@@ -13,7 +13,7 @@ _VALUES_IN_A_FILTER = 20
 def tagged(
     aws: Aws, key: str | None, *values: str, region: str | None = None, service: str | None = None
 ) -> dict[str, Tags]:
-    """The tags of each resource that has `key` with one of `values`. Leave either out to match any."""
+    """Returns the tags of each resource that has `key` with one of `values`. Omit either to match any."""
     if len(values) > _VALUES_IN_A_FILTER:
         batches = in_batches(values, _VALUES_IN_A_FILTER)
         found = (tagged(aws, key, *some, region=region, service=service) for some in batches)

@@ -95,7 +95,7 @@ def kind_and_id(arn: str) -> tuple[str, str] | None:
 
 
 def is_still_there(reader: Lookup, kind: str, arn: str) -> bool:
-    """False only if its service says that it has gone. `kind` is no row's if it is in another place."""
+    """Only its service can say that it has gone. `kind` is no row's if it is in another place."""
     if kind not in row_kinds() or kind == "apigateway:api":  # a permission does not tell HTTP from REST
         return True
     try:
@@ -121,7 +121,7 @@ def _whole_of(arn: str) -> Ref:
 
 
 def _is_inside_anothers(reader: Lookup, arn: str, listed: Collection[str]) -> bool:
-    """As the run's rule on a shared balancer is, or its access entry in a standing cluster."""
+    """The run's rule on a shared balancer is inside another's, as is its entry in a standing cluster."""
     whole = _whole_of(arn)
     if whole in ("", ref(CLUSTER, reader.cluster)) or whole in refs_here(reader, *listed):
         return False

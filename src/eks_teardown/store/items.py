@@ -32,7 +32,7 @@ class Cap:
         return _within_hour(self.begun, now)
 
     def count(self, record: Record, now: datetime, most: int) -> bool:
-        """Whether there was room. Stray log groups have room of their own, and take none from a cluster."""
+        """Says whether there was room. Stray log groups have their own, and take none from a cluster."""
         key = f"{record.request.cluster}#{record.cluster.pin if record.cluster else ''}"
         is_stray = record.sweeps_strays
         recent = _within_hour(self.swept if is_stray else self.begun, now)
@@ -57,7 +57,7 @@ def _within_hour(writes: dict[str, datetime], now: datetime) -> dict[str, dateti
 
 @dataclass
 class Strays:
-    """The names that have only a log group, until one message has told of them all."""
+    """It keeps the names that have only a log group, until one message has told of them all."""
 
     awaited: list[str] = field(default_factory=list)  # their executions are running, or still to start
     untold: dict[str, str] = field(default_factory=dict)  # for each name, the execution that has its report
@@ -67,7 +67,7 @@ class Strays:
 
 @dataclass(frozen=True)
 class Asked:
-    """A trigger that no execution has yet seen to its end."""
+    """No execution has yet seen this trigger to its end."""
 
     trigger: Trigger
     waiter: str = ""  # the execution that waits for the answer; an event has none
@@ -82,7 +82,7 @@ class Announced:
 
 @dataclass(frozen=True)
 class Sighting:
-    """The cluster, as the schedule last saw it."""
+    """The schedule last saw the cluster so."""
 
     created: datetime
     run: str
@@ -91,7 +91,7 @@ class Sighting:
 
 @dataclass
 class ClusterItem:
-    """The table's item for one cluster name: its lease, its pending triggers and the schedule's notes."""
+    """Each cluster name has one item, with its lease, its pending triggers and the schedule's notes."""
 
     holder: str = ""  # the ARN of the execution that has the lease
     held_since: datetime | None = None
@@ -126,12 +126,12 @@ class ClusterItem:
 
     @property
     def is_owed(self) -> bool:
-        """Whether work is left. Ask only while the lease is not held: a holder is then one that crashed."""
+        """Says whether work is left. Ask only while the lease is free: a holder is then one that crashed."""
         return bool(self.unfinished or self.holder or self.asked)
 
     @property
     def is_behind(self) -> bool:
-        """As `is_owed`, but what policy keeps does not count as work."""
+        """It differs from `is_owed` in that what policy keeps does not count as work."""
         return bool((self.unfinished and not self.only_kept) or self.holder or self.asked)
 
     def ask(self, asked: Asked) -> None:
@@ -182,5 +182,5 @@ def _newest(signs: dict[str, datetime]) -> dict[str, datetime]:
 
 
 def stands_for(known: Trigger, other: Trigger) -> bool:
-    """Whether `other` adds nothing to `known`."""
+    """Says whether `other` adds nothing to `known`."""
     return other.is_like(known) and not other.is_after(known)

@@ -12,13 +12,13 @@ from eks_teardown.errors import BadInput
 
 class Blobs(Protocol):
     def get(self, key: str) -> bytes | None:
-        """None only if it is confirmed absent. A failed read raises."""
+        """Returns None only if it is confirmed absent. A failed read raises."""
 
     def put(self, key: str, body: bytes) -> None: ...
 
 
 class MemoryBlobs:
-    """For plans, which leave nothing behind. What it lacks, it reads from `under`."""
+    """It serves plans, which leave nothing behind. What it lacks, it reads from `under`."""
 
     def __init__(self, under: Blobs | None = None) -> None:
         self._blobs: dict[str, bytes] = {}
@@ -73,7 +73,7 @@ class Records:
         self.blobs.put(_key(record.request.cluster, record.execution), body)
 
     def latest(self, cluster: str) -> Record | None:
-        """The record that the next execution for this name goes on from."""
+        """Returns the record that the next execution for this name goes on from."""
         execution = self.blobs.get(_latest_key(cluster))
         return self.load(cluster, execution.decode(errors="replace")) if execution else None
 

@@ -30,12 +30,12 @@ class Table:
         return self.aws.items("dynamodb", "scan", "Items", TableName=self.name, ConsistentRead=True)
 
     def all(self, prefix: str, shape: type[T], scanned: list[Any] | None = None) -> dict[str, T]:
-        """By what follows `prefix` in the key. One scan can serve several prefixes."""
+        """Returns the items by what follows `prefix` in the key. One scan can serve several prefixes."""
         keyed = {item[KEY]["S"]: item for item in (self.scan() if scanned is None else scanned)}
         return {k.removeprefix(prefix): _document(v, shape) for k, v in keyed.items() if k.startswith(prefix)}
 
     def put(self, key: str, document: object) -> None:
-        """Over whatever is there, damaged or not. For an item that is never given to `change`."""
+        """Overwrites whatever is there, damaged or not. Never use it on an item that `change` is given."""
         item = {KEY: {"S": key}, "body": {"S": json.dumps(to_data(document))}}
         self.aws.call("dynamodb", "put_item", TableName=self.name, Item=item)
 

@@ -14,7 +14,7 @@ _DIGEST_LENGTH = 16
 
 @dataclass(frozen=True)
 class Ignored:
-    """A sound event that allows nothing."""
+    """The event is sound, but allows nothing."""
 
     reason: str
 

@@ -101,7 +101,7 @@ def times_at(payload: object, *keys: str) -> list[datetime]:
 
 
 def place_of(event: Payload) -> tuple[str, str]:
-    """The region and account of an EventBridge event. One that is forwarded keeps its own."""
+    """Returns the region and account of an EventBridge event. One that is forwarded keeps its own."""
     return parse_region(required_text(event, "region")), parse_account(required_text(event, "account"))
 
 

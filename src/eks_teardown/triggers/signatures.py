@@ -11,7 +11,7 @@ _TIMESTAMPED = re.compile(r"timestamp=([0-9]{1,11}), ?signature=([0-9a-fA-F]{64}
 
 
 class NotAuthentic(Exception):
-    """Says why, in words that are safe to log and to send back."""
+    """Its text says why, in words that are safe to log and to send back."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,7 +26,7 @@ class Delivery:
 
 @dataclass(frozen=True)
 class Claim:
-    """What a request's headers assert. It is made before any secret is fetched."""
+    """A claim is what a request's headers assert. It is made before any secret is fetched."""
 
     holds_for: Callable[[bytes], bool]  # given a secret
     sent: datetime  # by the sender's signed clock, where it has one
@@ -45,7 +45,7 @@ def token_claim(token: str, delivery: Delivery) -> Claim:
 
 
 def timestamped_claim(header: str, delivery: Delivery) -> Claim:
-    """`timestamp=<unix>,signature=<hex>`, over `<timestamp>.<body>`."""
+    """The header is `timestamp=<unix>,signature=<hex>`, and it signs `<timestamp>.<body>`."""
     parts = _TIMESTAMPED.fullmatch(delivery.header(header))
     if not parts:
         raise NotAuthentic(f"{header} is missing, or is not timestamp=<unix seconds>,signature=<hex>.")

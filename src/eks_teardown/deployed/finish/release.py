@@ -121,7 +121,7 @@ def _note_refusals(item: ClusterItem, record: Record) -> None:
 def _rest_after(
     item: ClusterItem, ending: EndedExecution, max_runtime: timedelta, now: datetime
 ) -> datetime | None:
-    """Until when another try would find the same, if the schedule sees no change."""
+    """Returns until when another try would find the same, if the schedule sees no change."""
     report, record = ending.report, ending.record
     if record is None or (item.unfinished and not item.only_kept):
         return None

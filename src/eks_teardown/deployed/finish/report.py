@@ -39,7 +39,7 @@ def run_report(runtime: Runtime, event: Json) -> Json:
 
 
 def run_cut_short(runtime: Runtime, event: Json) -> Json:
-    """For the event of an execution that Step Functions itself ended, so that no step could report."""
+    """It takes the event of an execution that Step Functions itself ended, so that no step could report."""
     context, execution = runtime.context, event["detail"]["executionArn"]
     logger.append_keys(execution=execution)
     # The event is only a hint: the execution may have been redriven since.

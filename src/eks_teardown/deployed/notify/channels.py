@@ -32,7 +32,7 @@ Channel = Callable[[Runtime, Parcel], None]
 
 
 def channels_for(runtime: Runtime, report: Report, announce: bool) -> dict[str, Channel]:
-    """Those that people read, by name."""
+    """Returns the channels that people read, by name."""
     settings, channels = runtime.settings, dict[str, Channel]()
     is_success = report.outcome in _SUCCESSES and not report.reminders
     if announce and not (settings.config.notify.mute_successes and is_success):

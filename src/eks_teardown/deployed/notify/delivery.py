@@ -62,7 +62,7 @@ def announce(runtime: Runtime, notice: Report) -> str:
 
 
 def repeat(runtime: Runtime, report: Report) -> Json:
-    """The output for another execution's report. Storing that again would erase who was not told."""
+    """Returns the output for another execution's report. Storing that again would erase who was not told."""
     key = f"{_stem(report)}.json"
     with suppress(*AWS_ERRORS):
         if runtime.context.records.blobs.get(key):
@@ -134,7 +134,7 @@ class _Delivery:
 
 
 def output_of(report: Report, address: str) -> Json:
-    """The report, with its longest lists cut to fit. `left_out` counts what only the stored one has."""
+    """Returns the report with its longest lists cut to fit. `left_out` counts what was cut."""
     left_out: dict[str, int] = {}
     output = {**to_data(report), "stored_at": address, "left_out": left_out}
     output["reason"] = report.reason[:_REASON_LIMIT]
@@ -150,7 +150,7 @@ def output_of(report: Report, address: str) -> Json:
 
 
 def _stem(report: Report, folder: str = "") -> str:
-    """The same on a retry. The outcome is in it, as a redriven execution may end in another way."""
+    """It is the same on a retry. It has the outcome, as a redriven execution may end in another way."""
     digest = hashlib.sha256(report.execution.encode()).hexdigest()[:12]
     if report.due:
         return f"notices/{report.cluster.name}/{report.due:%Y%m%dT%H%M%SZ}-{digest}"

@@ -29,7 +29,7 @@ def is_news(report: Report, item: ClusterItem, now: datetime, kept: str = "") ->
 
 
 def needs_a_person(report: Report, record: Record | None, item: ClusterItem, now: datetime) -> bool:
-    """Whether to raise the alarm for a verdict. `item` is as it was before the execution ended."""
+    """Says whether to raise the alarm for a verdict. `item` is as it was before the execution ended."""
     kept = only_kept_in(report, record)
     is_told = is_news(report, item, now, kept)
     if record and strands_a_name(report) and not record.request.trigger.by_a_person:
@@ -47,14 +47,14 @@ def needs_a_person(report: Report, record: Record | None, item: ClusterItem, now
 
 
 def setbacks_after(report: Report, item: ClusterItem) -> int:
-    """How many executions in a row have left work undone. Those in one short outage count as one."""
+    """Counts the executions in a row that have left work undone. Those in one short outage count as one."""
     is_blind = any(row.id == "*" for row in report.resources)
     is_early = report.started and item.leak_since and report.started - item.leak_since < _OUTAGE
     return 1 if is_blind and is_early and item.setbacks < 2 else item.setbacks + 1
 
 
 def only_kept_in(report: Report, record: Record | None) -> str:
-    """A digest of what blocks, if policy keeps all of it. Nothing if another try might get further."""
+    """Returns a digest of what blocks, if policy keeps it all, or nothing if another try may get further."""
     blocking = [row for row in report.resources if row.blocks_clean]
     if not (record and blocking and report.outcome is Outcome.BLOCKED):
         return ""
@@ -65,7 +65,7 @@ def only_kept_in(report: Report, record: Record | None) -> str:
 
 
 def digest_of(report: Report) -> str:
-    """Leaves out times and triggers, which differ at every try."""
+    """It leaves out times and triggers, which differ at every try."""
     rows = {(r.kind, r.id, r.action) for r in report.resources if r.blocks_clean or r.action in _OUR_WORK}
     reason = report.reason if report.outcome is Outcome.REFUSED or not rows else ""
     return short_digest(repr((report.outcome, report.cluster.created, reason, sorted(rows))))

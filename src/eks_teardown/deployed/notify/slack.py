@@ -42,7 +42,7 @@ def _checked(address: str) -> SplitResult:
 
 
 def _post_once(url: SplitResult, body: bytes) -> tuple[int, str, str]:
-    """Follows no redirect. A lost reply is not tried again, as the message may have been posted."""
+    """It follows no redirect. A lost reply is not tried again, as the message may have been posted."""
     kind = HTTPSConnection if url.scheme == "https" else HTTPConnection
     path = f"{url.path}?{url.query}" if url.query else url.path
     try:

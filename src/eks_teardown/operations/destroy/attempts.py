@@ -175,7 +175,7 @@ class Destroy:
 
     @property
     def _cannot_succeed(self) -> bool:
-        """True if the destroy takes in something that has prevent_destroy."""
+        """Returns True if the destroy takes in something that has prevent_destroy."""
         covers = self._protection.covers
         return not self.root.is_narrowed and any(covers(one.address) for one in self.root.state.instances)
 

@@ -76,7 +76,7 @@ class Lookout:
 
 
 class _Mail(Listener, Watcher):
-    """Keeps our lines until they cannot land in the middle of one of Terraform's."""
+    """It keeps our lines until they cannot land in the middle of one of Terraform's."""
 
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
@@ -108,7 +108,7 @@ class _UntilInterrupted(Coordinator):
 
 @dataclass
 class _Post:
-    """What we know of one cluster during one attempt."""
+    """A post holds what we know of one cluster during one attempt."""
 
     target: Target
     runner: Runner

@@ -84,7 +84,7 @@ class Target:
         return [StateResource("aws_eks_cluster", name, values)]
 
     def is_gone(self) -> bool:
-        """True if it is confirmed absent, or replaced by the next run's."""
+        """Returns True if it is confirmed absent, or replaced by the next run's."""
         case = self.read().case
         return not case.survey.is_blind_to(CLUSTER) and not own_cluster_lives(case)
 

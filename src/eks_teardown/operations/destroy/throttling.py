@@ -14,7 +14,7 @@ PAUSES = (5.0, 15.0, 30.0)
 
 
 def is_throttled(error: object) -> bool:
-    """True also for a fault of AWS's own, and for a sign-in that failed on either."""
+    """A fault of AWS's own counts too, and so does a sign-in that failed on either."""
     cause = error.__context__ if isinstance(error, BadInput) else error
     return isinstance(cause, ClientError) and is_passing(cause)
 

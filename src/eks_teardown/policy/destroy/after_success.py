@@ -18,7 +18,7 @@ def has_only_stragglers(plan: Plan) -> bool:
 
 
 def fails_a_good_destroy(plan: Plan) -> bool:
-    """Neither a failed read, another run's cluster nor a leftover that cannot collide does."""
+    """A failed read, another run's cluster and a leftover that cannot collide do not fail it."""
     colliding = {holder.resource.ref for holder in names_in(plan.case).holders}
     return own_cluster_lives(plan.case) or bool(colliding & leftovers_in(plan))
 

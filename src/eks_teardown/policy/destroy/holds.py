@@ -30,7 +30,7 @@ def causes_of(holds: Tags) -> list[str] | None:
 
 
 def stops_terraform(hold: Hold, is_narrowed: bool) -> bool:
-    """Any hold does, unless the destroy is narrowed and prevent_destroy guards all that the hold covers."""
+    """Any hold stops it, unless the destroy is narrowed and prevent_destroy guards all that it covers."""
     if not is_narrowed:
         return True
     if hold.is_ours:

@@ -24,13 +24,13 @@ def known_clusters(case: Case, graph: Graph) -> list[KnownCluster]:
 
 
 def was_at_work(cluster: KnownCluster, time: datetime, case: Case) -> bool:
-    """True if the cluster's run could have made something at that time."""
+    """Returns True if the cluster's run could have made something at that time."""
     limit = case.max_runtime
     return cluster.created - limit <= time <= (cluster.deleted or cluster.created + limit)
 
 
 def is_the_pipeline(actor: Actor, case: Case) -> bool:
-    """True of those who create clusters of this name, and of the job that we run in."""
+    """Returns True for those who create clusters of this name, and for the job that we run in."""
     evidence = case.survey.evidence
     caller = evidence.caller if evidence.caller and not evidence.caller.is_person else None
     known = (caller, *(cluster.creator for cluster in evidence.clusters))

@@ -19,7 +19,7 @@ class Graph:
         return [self.resources[reference] for reference in references if reference in self.resources]
 
     def is_everyones(self, resource: Resource) -> bool:
-        """True of a default VPC or subnet, and of its parts. A root can tag these, but did not make them."""
+        """A default VPC or subnet is everyone's, with its parts. A root can tag one, but did not make it."""
         return any(one.adopted for one in (resource, *self.seen([resource.part_of])))
 
     def footing_of(self, reference: Ref) -> tuple[Ref, ...]:

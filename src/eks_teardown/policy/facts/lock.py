@@ -15,7 +15,7 @@ _FOR_HISTORY_TO_RECOVER = timedelta(minutes=5)
 
 @dataclass(frozen=True)
 class Unlocked:
-    """Why the lock says nothing of a run."""
+    """The lock says nothing of a run, for this reason."""
 
     why: str
     until: datetime | None = None  # if only history is late

@@ -40,7 +40,7 @@ def sharing_the_mark_here(case: Case) -> tuple[Resource, ...]:
 
 
 def vouches(resource: Resource, case: Case) -> bool:
-    """True if its mark shows that the run opted in. A neighbour's copy of the mark does not."""
+    """Returns True if its mark shows that the run opted in. A neighbour's copy of the mark does not."""
     runs = {case.run_of(cluster) for cluster in sharing_the_mark_here(case)}
     is_ours = resource.is_of_cluster or not runs or case.run_of(resource) not in (None, *runs)
     return is_ours and bool(case.marks.borne_by(resource.tags))

@@ -25,12 +25,12 @@ def _proof_of(resource: Resource, case: Case) -> str:
 
 
 def is_declared(resource: Resource, case: Case) -> bool:
-    """True if its owner said that it is disposable, which is more than a claim."""
+    """Returns True if its owner said that it is disposable, which is more than a claim."""
     is_marked = case.marks.borne_by(resource.tags) and resource.ref not in case.not_the_runs
     return bool(is_marked) or case.state.proves(resource)
 
 
 def is_own_vpc(reference: Ref, case: Case) -> bool:
-    """True if a run of ours made this VPC. A root can tag the default VPC, but that is everyone's."""
+    """Returns True if a run of ours made this VPC. A root can tag the default VPC, but that is everyone's."""
     vpc = case.survey.resources.get(reference)
     return vpc is not None and not vpc.spared and is_declared(vpc, case)

@@ -35,7 +35,7 @@ class StateProof:
 
     @cached_property
     def staleness(self) -> str:
-        """Why the live cluster is not this state's, or nothing."""
+        """Returns why the live cluster is not this state's, or nothing."""
         state, live = self._state, self._live
         if state is None or live is None:
             return ""
@@ -49,13 +49,13 @@ class StateProof:
 
     @property
     def sign_of_a_later_run(self) -> str:
-        """With no cluster to go by: what shows that the state's names are in use again, or nothing."""
+        """With no cluster to go by, it returns what shows that the state's names are in use again."""
         if self._live or not self._reused:
             return ""
         return f"The state is stale: the {self._reused} is no longer the one that it recorded."
 
     def gives_away(self, resource: Resource, was_checked: bool = False) -> str:
-        """Why a resource is another run's than this state's, or nothing."""
+        """Returns why a resource is another run's than this state's, or nothing."""
         state = self._state
         if (
             state is None
@@ -113,7 +113,7 @@ class StateProof:
 
     @cached_property
     def _namesakes(self) -> list[Resource]:
-        """What has a name from the state, under another unique id."""
+        """Returns what has a name from the state, under another unique id."""
         resources = self._survey.resources
         named = ((resources.get(reference), unique_id) for reference, unique_id in self._managed.items())
         return [t for t, known in named if t and known and t.unique_id not in ("", known)]

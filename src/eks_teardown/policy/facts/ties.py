@@ -53,7 +53,7 @@ def of_another_run(resource: Resource, case: Case) -> bool:
 
 
 def is_ours_alone(vpc: Ref, case: Case) -> bool:
-    """True if it is a run's own VPC, and no other cluster runs in it."""
+    """Returns True if it is a run's own VPC, and no other cluster runs in it."""
     return is_own_vpc(vpc, case) and all(other.vpc != vpc for other in case.neighbours)
 
 

@@ -14,7 +14,7 @@ from eks_teardown.values.times import ROUNDING
 
 
 class Age(Enum):
-    """Where a resource stands against a trigger."""
+    """A resource is older or newer than a trigger, if we can tell."""
 
     OLDER = auto()
     UNSURE = auto()  # the read that followed the trigger could not see its kind
@@ -54,7 +54,7 @@ def age_of(resource: Resource, trigger: Trigger, case: Case) -> Age:
 
 @dataclass(frozen=True)
 class SortedTriggers:
-    """The triggers that can allow a finish, by where each stands now."""
+    """It sorts the triggers that can allow a finish by where each stands now."""
 
     ready: list[Trigger]
     waiting: list[Trigger]  # for grace, or for a notice
@@ -130,7 +130,7 @@ def _end_of_grace(trigger: Trigger, case: Case) -> datetime:
 
 
 def _is_other_run_of_borrowed_mark(resource: Resource, case: Case) -> bool:
-    """True if it has the mark that our cluster borrows from another, and another run's tag."""
+    """Returns True if it has the mark that our cluster borrows from another, and another run's tag."""
     mark = case.config.tags.mark
     is_lent = resource.tags.get(mark) not in (None, case.name, case.record.request.tags.get(mark))
     runs = (None, case.run_of(case.pinned) if case.pinned else None)
@@ -138,7 +138,7 @@ def _is_other_run_of_borrowed_mark(resource: Resource, case: Case) -> bool:
 
 
 def covers(trigger: Trigger, resource: Resource, case: Case) -> bool:
-    """True if the trigger speaks of this very resource, leaving ties to the cluster aside."""
+    """Returns True if the trigger speaks of this very resource, leaving ties to the cluster aside."""
     if age_of(resource, trigger, case) is not Age.OLDER:
         return False
     if trigger.source in (Source.REFUSED_DELETE, Source.EXPIRY):

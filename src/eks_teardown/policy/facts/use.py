@@ -18,7 +18,7 @@ def is_the_caller(resource: Resource, case: Case) -> bool:
 
 
 def is_role_of(actor: Actor, resource: Resource) -> bool:
-    """Or the actor is this user. A session's ARN drops the role's path."""
+    """A user counts as its own role. A session's ARN drops the role's path."""
     if actor.arn and actor.arn == resource.arn:
         return True
     has_its_name = bool(actor.role) and actor.role == resource.id and ":role/" in resource.arn
@@ -40,7 +40,7 @@ def use_by_others(resource: Resource, after: datetime, case: Case, graph: Graph)
 
 
 def has_a_user_of_ours(resource: Resource, case: Case, graph: Graph) -> bool:
-    """True if a cluster of this name, or something with its mark, stands or stood on it."""
+    """Returns True if a cluster of this name, or something with its mark, stands or stood on it."""
     if any(resource.ref in cluster.uses for cluster in known_clusters(case, graph)):
         return True
     entry = case.entry_of(resource)

@@ -197,7 +197,7 @@ class Judge:
 
     @cached_property
     def _strangers(self) -> list[tuple[Resource, set[str | None]]]:
-        """Other roots' living clusters that share our mark or name, with the runs of what they stand on."""
+        """Returns other roots' living clusters with our mark or name, and the runs of what they stand on."""
         case, found = self._case, []
         for other in case.neighbours:
             if (other is case.twin or case.marks.borne_by(other.tags)) and other not in siblings_in(case):

@@ -97,7 +97,7 @@ def _expiry(resource: Resource, facts: Facts) -> str | None:
 
 
 def _its_run_lives(case: Case) -> bool:
-    """True if the run of the cluster that has gone has made something within `max_runtime`."""
+    """Returns True if the run of the cluster that has gone has made something within `max_runtime`."""
     lived = case.pinned and case.record.life.last_sign_of(case.run_of(case.pinned))
     return bool(lived and case.now - lived <= case.max_runtime)
 

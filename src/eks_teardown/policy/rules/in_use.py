@@ -20,7 +20,7 @@ class Stay:
 
 
 class InUse:
-    """Starts from all that is wanted gone, and takes back whatever something else still needs."""
+    """It starts from all that is wanted gone, and takes back whatever something else still needs."""
 
     def __init__(
         self,

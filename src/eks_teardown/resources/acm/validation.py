@@ -19,7 +19,7 @@ def domain_validated_by(name: str, record_type: str) -> str:
 
 
 def another_certificate_for(reader: Lookup, domain: str, ours: Collection[str]) -> str:
-    """The ARN of one whose id is not among `ours`, and which could not be renewed without the record."""
+    """Returns the ARN of one that is not among `ours`, and could not be renewed without the record."""
     for item in reader.once("every certificate", lambda: _in_every_region(reader)):
         names = (item.get("DomainName", ""), *item.get("SubjectAlternativeNameSummaries", ()))
         may_have_it = item.get("HasAdditionalSubjectAlternativeNames") or domain in (

@@ -20,7 +20,7 @@ def is_in_the_cluster(member: Item) -> bool:
 
 
 def is_the_barrier(member: Item) -> bool:
-    """A parameter with a constant value, which only orders the other members."""
+    """The barrier is a parameter with a constant value, which only orders the other members."""
     is_a_parameter = member["ResourceType"] == "AWS::SSM::Parameter"
     return is_a_parameter and bool(_BARRIER.fullmatch(member["LogicalResourceId"]))
 

@@ -20,12 +20,12 @@ def rows_of(stack: Resource, reader: Lookup) -> list[Item]:
 
 
 def made_the_cluster(stack: Resource, reader: Lookup) -> bool:
-    """True even if it has since deleted that."""
+    """A stack counts even if it has since deleted the cluster."""
     return any(_ref_of(row, reader) == ref(CLUSTER, reader.cluster) for row in rows_of(stack, reader))
 
 
 def with_members(stack: Resource, reader: Lookup, is_with_the_cluster: bool) -> Resource:
-    """`is_with_the_cluster`: it or a stack that it is nested in made the cluster, so kubectl acts on that."""
+    """With `is_with_the_cluster`, it or a stack that it is in made the cluster, so kubectl acts on that."""
     members = [row for row in rows_of(stack, reader) if row["ResourceStatus"] != "DELETE_COMPLETE"]
     reasons = _reasons_to_stay(members, reader, is_with_the_cluster)
     for_its_members = next(filter(None, reasons), "")
@@ -45,7 +45,7 @@ def with_members(stack: Resource, reader: Lookup, is_with_the_cluster: bool) -> 
 
 
 def failed_in_the_cluster(stack: Resource, reader: Lookup) -> list[str]:
-    """The logical ids of what kubectl could not remove from a cluster that the stack takes anyway."""
+    """Returns the logical ids of what kubectl could not remove from a cluster that the stack takes anyway."""
     rows = rows_of(stack, reader) if stack.status == "DELETE_FAILED" else []
     failed = [row for row in rows if row["ResourceStatus"] == "DELETE_FAILED" and cdk.is_in_the_cluster(row)]
     return [row["LogicalResourceId"] for row in failed] if failed and made_the_cluster(stack, reader) else []

@@ -153,7 +153,7 @@ class Stack(Kind):
 
 
 def _lineage(stack: Resource, listed: Mapping[Ref, Resource]) -> list[Resource]:
-    """It, and each stack that it is nested in."""
+    """Returns the stack, and each stack that it is nested in."""
     parent = listed.get(stack.part_of)
     return [stack, *(_lineage(parent, listed) if parent else ())]
 

@@ -42,7 +42,7 @@ class Ec2Kind(Kind):
     not_found: ClassVar[tuple[str, ...]] = ("*NotFound*",)  # EC2 spells each type's code differently
 
     def describe(self, reader: Lookup, item: Item) -> Resource | None:
-        """Is given nothing that `states` has as gone. Makes no call."""
+        """It is given nothing that `states` has as gone, and makes no call."""
         raise NotImplementedError
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
@@ -53,7 +53,7 @@ class Ec2Kind(Kind):
         return next((resource for resource in found if resource.id == identifier), None)
 
     def id_in(self, arn: str) -> str | None:
-        """By the id, as the tag index does not always spell a type as IAM does."""
+        """It goes by the id, as the tag index does not always spell a type as IAM does."""
         arn_type, identifier = split_arn(arn)
         is_ours = arn_type.startswith("ec2:") and identifier.rpartition("-")[0] == self.id_prefix
         return identifier if is_ours else super().id_in(arn)
@@ -74,7 +74,7 @@ class Ec2Kind(Kind):
 
 
 def footing(item: Item, groups_key: str = "Groups") -> tuple[Ref, ...]:
-    """The VPC, subnets and security groups that an item names."""
+    """Returns the VPC, subnets and security groups that an item names."""
     return (
         *refs(VPC, item.get("VpcId")),
         *refs(SUBNET, item.get("SubnetId"), *item.get("SubnetIds", ())),
@@ -83,7 +83,7 @@ def footing(item: Item, groups_key: str = "Groups") -> tuple[Ref, ...]:
 
 
 def has_tags(reader: Lookup, identifier: str) -> bool:
-    """One call that serves every type. What is gone has none."""
+    """This one call serves every type. What is gone has no tags."""
     by_id = [{"Name": "resource-id", "Values": [identifier]}]
     return bool(reader.aws.items("ec2", "describe_tags", "Tags", Filters=by_id))
 

@@ -178,7 +178,7 @@ def _whose(item: Item) -> str:
 
 
 def _nat_gateways_by_interface(reader: Lookup) -> dict[str, Ref]:
-    """Deleted gateways too: they stay listed for a while, and their interfaces may outlast them."""
+    """Deleted gateways count too: they stay listed for a while, and their interfaces may outlast them."""
     return {
         address["NetworkInterfaceId"]: ref(names.NAT_GATEWAY, gateway["NatGatewayId"])
         for gateway in NatGateway.listing.everything(reader)
@@ -192,7 +192,7 @@ def _subnet_of(resource: Resource) -> tuple[Ref, ...]:
 
 
 def _as_stray(resource: Resource) -> Resource:
-    """Another CNI's, such as Cilium's. One that is still attached must wait for its instance to go."""
+    """A stray is another CNI's, such as Cilium's. One that is attached must wait for its instance to go."""
     leaders = (*(used for used in resource.uses if used != resource.vpc), *resource.used_by)
     phase = Phase.LEFTOVER if resource.used_by else Phase.EARLY
     return replace(resource, follows=leaders, follows_all=True, phase=phase)

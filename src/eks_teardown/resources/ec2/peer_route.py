@@ -49,6 +49,6 @@ class PeerRoute(Kind):
 
 
 def _the_runs_peerings(reader: Lookup) -> set[str]:
-    """Those that have gone too, for as long as the tag index or the inventory knows of them."""
+    """Those that have gone count too, for as long as the tag index or the inventory knows of them."""
     in_state = reader.in_state(Peering.name)
     return {*filter(None, map(Peering().id_in, reader.hints())), *reader.to_go(Peering.name), *in_state}

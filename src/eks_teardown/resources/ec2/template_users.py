@@ -36,7 +36,7 @@ def _templates_by_what_they_name(reader: Lookup) -> dict[Ref, list[Ref]]:
 
 
 def _versions_in_use(reader: Lookup) -> Iterator[Item]:
-    """Each one's latest and default, those that scaling groups pin, and all of a held one."""
+    """Yields each template's latest and default, those that scaling groups pin, and all of a held one."""
     seen = _versions(reader, Versions=["$Latest", "$Default"])
     yield from seen
     pinned = {group.facts["template"] for group in reader.of(names.SCALING_GROUP)}

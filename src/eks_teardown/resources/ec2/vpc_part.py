@@ -27,7 +27,7 @@ class VpcPart(Ec2Kind):
 
 
 def and_untagged(grant: Grant) -> tuple[Grant, Grant]:
-    """Only for a delete that AWS refuses while the resource is in use. A gateway's would cut off traffic."""
+    """Use it only for a delete that AWS refuses while in use. A gateway's would cut off traffic."""
     return grant, replace(grant, fence=Fence.CODE, condition=_NAMELESS)
 
 

@@ -96,7 +96,7 @@ class Cluster(Kind):
 
 
 def log_groups_of(cluster: str) -> tuple[str, ...]:
-    """The control plane's, then those of Container Insights."""
+    """Returns the control plane's group, then those of Container Insights."""
     insights = (f"/aws/containerinsights/{cluster}/{suffix}" for suffix in _INSIGHTS_LOGS)
     return (f"/aws/eks/{cluster}/cluster", *insights)
 

@@ -90,7 +90,7 @@ def nodegroup_footing(item: Item) -> tuple[Ref, ...]:
 
 
 def nodegroup_named_in(tags: Tags, reader: Lookup) -> Ref:
-    """The node group of our cluster that EKS made a resource for, or nothing."""
+    """Returns the node group of our cluster that EKS made a resource for, or nothing."""
     return (
         ref_if(NODEGROUP, tags.get("eks:nodegroup-name")) if NODEGROUP_OF.is_on(tags, reader.cluster) else ""
     )

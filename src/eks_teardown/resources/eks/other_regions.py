@@ -87,7 +87,7 @@ def _naming(region: str, error: Exception) -> Exception:
 
 
 def _being_built(reader: Lookup, region: str, known_runs: set[str | None]) -> Iterable[Resource]:
-    """One marked resource of each run that has no cluster there yet. Its roles may exist already."""
+    """Yields one marked resource of each run that has no cluster there yet. Its roles may exist already."""
     there = reader_in(region, reader)
     if any(f":{region}:" in arn for arn in there.hints()):
         reader.record.marked_regions.add(region)

@@ -36,7 +36,7 @@ def access_entries(reader: Lookup) -> list[Item]:
 
 
 def pod_identities(reader: Lookup, region: str = "", cluster: str = "") -> list[Item]:
-    """Those of our own cluster, unless another is named."""
+    """Returns those of our own cluster, unless another is named."""
     listed = _listed(reader, "pod_identity_associations", "associations", region, cluster)
     ids = (one["associationId"] for one in listed)
     return _described(

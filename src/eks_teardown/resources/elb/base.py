@@ -21,7 +21,7 @@ def grants_to(action: str, arn_type: str) -> tuple[Grant, ...]:
 
 
 def with_tags(reader: Lookup, service: str, items: list[Item], id_key: str) -> Iterable[tuple[Item, Tags]]:
-    """Each listed item that is still there, with its tags."""
+    """Yields each listed item that is still there, with its tags."""
     for batch in in_batches(items, _TAGS_AT_ONCE):
         tags = _tags_by_id(reader, service, [item[id_key] for item in batch])
         yield from ((item, tags[item[id_key]]) for item in batch if item[id_key] in tags)

@@ -90,13 +90,13 @@ class Rule(Indexed):
 
 
 def fed_by_rules(reader: Lookup, kind: str) -> Iterable[str]:
-    """The ids of one kind among the rules' targets. Whose target a rule feeds tells whose rule it is now."""
+    """Returns the ids of one kind among the rules' targets. A rule's target tells whose rule it is now."""
     return ids_among(kind, (target for rule in reader.of(Rule.name) for target in rule.feeds))
 
 
 @reverse("events:ListRuleNamesByTarget")
 def sending_rules(reader: Lookup, target: Resource) -> Iterable[User]:
-    """Those of the default bus. One on another bus shows in its target's policy."""
+    """Returns the rules of the default bus. One on another bus shows in its target's policy."""
     rules = reader.aws.items("events", "list_rule_names_by_target", "RuleNames", TargetArn=target.arn)
     return (User(rule, "sends to it", is_loose=True) for rule in refs(RULE, *rules))
 

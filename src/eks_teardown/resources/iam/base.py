@@ -50,19 +50,19 @@ class IamKind(Kind):
         return chosen | {candidate.id for candidate in rest[-_LIKELIEST:]}
 
     def _was_read(self, record: Record, candidate: Candidate) -> bool:
-        """By an earlier pass of this execution, so that the inventory has it if it is the run's."""
+        """An earlier pass of this execution has read it, so the inventory has it if it is the run's."""
         has_passed = record.looks >= record.first_look and record.blind.get(self.name) != record.looks
         return has_passed and candidate.created is not None and candidate.created < record.started - _LAG
 
 
 def attached_by_root(reader: Lookup, policy: Ref) -> tuple[Ref, ...]:
-    """The roles to which a given state says that the root attached its own policy."""
+    """Returns the roles to which a given state says that the root attached its own policy."""
     state = reader.record.request.state
     return state.attachments.get(policy, ()) if state else ()
 
 
 def details_of(aws: Aws, *entities: str) -> list[Item]:
-    """Every "Role" or "User". No other listing has their tags."""
+    """Returns every "Role" or "User". No other listing has their tags."""
     paginator = aws.client("iam").get_paginator("get_account_authorization_details")
     pages = paginator.paginate(Filter=list(entities), PaginationConfig={"PageSize": 1000})
     return [item for page in pages for entity in entities for item in page[f"{entity}DetailList"]]

@@ -18,7 +18,7 @@ def is_of_eks(issuer: str) -> bool:
 
 
 def has_unseen_users(trust: Item) -> bool:
-    """True if it trusts more than clusters, their pods and the services whose resources we read."""
+    """Returns True if it trusts more than clusters, their pods and the services whose resources we read."""
     return not all(_is_seen(sort, name) for sort, name in _principals(trust))
 
 

@@ -6,7 +6,7 @@ from eks_teardown.resources.names import KEY
 
 
 def keys_at_risk(reader: Lookup, is_opted_in: bool) -> list[Resource]:
-    """With no opt-in, only in a plan or at the key's turn. That is after the cluster's, or with its stack."""
+    """With no opt-in, they count only in a plan or at their turn: after the cluster's, or with a stack."""
     is_their_turn = is_opted_in or reader.record.request.dry_run or not reader.of(CLUSTER)
     members = {part for stack in reader.of(STACK) if reader.config.delete_stacks for part in stack.parts}
     ours = (key for key in reader.ours(KEY) if not key.spent)

@@ -183,7 +183,7 @@ def _indexed_with_no_alias(reader: Lookup) -> dict[str, Tags]:
 
 
 def _pending_before_we_began(record: Record) -> dict[str, Item]:
-    """As an earlier read of this execution found them. What we ourselves scheduled is confirmed each time."""
+    """Returns them as an earlier read found them. What we ourselves scheduled is confirmed each time."""
     if record.looks < record.first_look or record.blind.get(KEY, 0) >= record.first_look:
         return {}
     spent = (entry for entry in record.entries.values() if entry.kind == KEY and entry.spent)
@@ -199,5 +199,5 @@ def every_alias(reader: Lookup) -> list[Item]:
 
 
 def conventional_alias(cluster: str) -> str:
-    """The alias that terraform-aws-eks gives a cluster's key."""
+    """Returns the alias that terraform-aws-eks gives a cluster's key."""
     return f"alias/eks/{cluster}"

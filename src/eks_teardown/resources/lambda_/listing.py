@@ -14,7 +14,7 @@ _KEPT = ("FunctionArn", "Role", "PackageType", "DeadLetterConfig")  # the rest h
 
 
 def every_function(reader: Lookup) -> list[Item]:
-    """Published versions too, as an alias may still run one on an earlier role or image."""
+    """Published versions are listed too, as an alias may still run one on an earlier role or image."""
 
     def ask() -> list[Item]:
         listed = reader.aws.items("lambda", "list_functions", "Functions", FunctionVersion="ALL")
@@ -27,7 +27,7 @@ def every_function(reader: Lookup) -> list[Item]:
 
 
 def gone_functions(reader: Lookup) -> set[str]:
-    """The names of those that the inventory, a state or the tag index knows as the run's, and have gone."""
+    """Returns those that have gone, and that the inventory, a state or the tag index knows as the run's."""
     known = reader.to_go(FUNCTION) | reader.in_state(FUNCTION)
     with suppress(*AWS_ERRORS):  # the search for functions reports that
         known |= {name for kind, name in map(split_arn, reader.hints()) if kind == FUNCTION}

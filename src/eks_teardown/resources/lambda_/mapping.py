@@ -116,7 +116,7 @@ def sources(reader: Lookup, function: Resource) -> Iterable[User]:
 
 
 def _near_our_own(reader: Lookup) -> list[Item]:
-    """Those of the run's functions, there or not, and those from its queues to a function that has gone."""
+    """Returns the mappings of the run's functions, there or not, and from its queues to any that has gone."""
     functions = gone_functions(reader) | {one.id for one in reader.ours(FUNCTION)}
     queues = {one.arn for one in reader.ours(QUEUE) if not one.facts.get("is_fleeting")}
     items = []

@@ -24,7 +24,7 @@ _TOGETHER = timedelta(minutes=2)
 
 @dataclass
 class Unmarked:
-    """A group that has the name which `writer` logs to. AWS is asked only what is still in doubt."""
+    """It judges a group that has the name which `writer` logs to. AWS is asked only what is in doubt."""
 
     reader: Lookup
     group: Resource

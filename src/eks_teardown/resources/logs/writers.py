@@ -69,7 +69,7 @@ def _functions_by_history(reader: Lookup) -> set[str]:
 
 
 def once_marked(reader: Lookup) -> set[str]:
-    """Names that the root made itself, and will ask for again."""
+    """Returns names that the root made itself, and will ask for again."""
     entries = reader.record.entries.values()
     names = {entry.id for entry in entries if entry.kind == LOG_GROUP and entry.proof and entry.tagged}
     with suppress(*AWS_ERRORS):  # this kind's own search of the index reports that

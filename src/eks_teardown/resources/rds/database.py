@@ -105,7 +105,7 @@ class Database(Kind):
     def with_backups(
         self, reader: Lookup, resource: Resource, item: Item, *, can_snapshot: bool = True
     ) -> Resource:
-        """What is to outlive it. We never keep less than the given state's own destroy would."""
+        """Adds what is to outlive it. We never keep less than the given state's own destroy would."""
         options = reader.options_in_state(resource.ref)
         is_asked = options is not None and options["skip_final_snapshot"] != "true"
         snapshot = options["final_snapshot_identifier"] if options and is_asked else ""

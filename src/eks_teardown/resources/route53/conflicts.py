@@ -25,7 +25,7 @@ def is_the_same_set(planned: Mapping[str, str], there: RecordSet) -> bool:
 
 
 def conflicts(planned: Mapping[str, str], there: RecordSet) -> bool:
-    """True of another set that cannot stand beside it, even if the plan may overwrite."""
+    """Returns True for another set that cannot stand beside it, even if the plan may overwrite."""
     if there.type != planned.get("type"):
         return "CNAME" in (there.type, planned.get("type"))
     if not (there.set_identifier and planned.get("set_identifier")):

@@ -27,7 +27,7 @@ class _Fit(IntEnum):
 
 
 def owner_in(record: RecordSet) -> str | None:
-    """The id of the external-dns that wrote it, if it is an owner record and nothing else."""
+    """Returns the id of the external-dns that wrote it, if it is an owner record and nothing else."""
     found = _OWNER.fullmatch(record.values[0]) if record.type == "TXT" and len(record.values) == 1 else None
     return found[1] if found else None
 
@@ -35,7 +35,7 @@ def owner_in(record: RecordSet) -> str | None:
 def owner_records(
     zone: Sequence[RecordSet], wanted: Collection[RecordSet], cluster: str
 ) -> dict[RecordSet, list[RecordSet]]:
-    """Each owner record of one of `wanted`, with all the records in the zone that it speaks for."""
+    """Returns each owner record of one of `wanted`, with all the records in the zone that it speaks for."""
     owners = {text: owner for text in zone if (owner := owner_in(text)) is not None}
 
     def matched(least: Callable[[RecordSet], _Fit | None]) -> dict[RecordSet, list[RecordSet]]:

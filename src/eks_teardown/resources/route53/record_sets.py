@@ -42,7 +42,7 @@ class RecordSet:
 
     @property
     def addresses(self) -> list[str]:
-        """Where it sends a client, as `Resource.addresses` has them. A text sends it nowhere."""
+        """Returns where it sends a client, as `Resource.addresses` has them. A text sends it nowhere."""
         if self.type == "NS":
             return name_servers(self.name, self.values)
         return self.values if self.type in ("A", "AAAA", "CNAME") else []

@@ -36,7 +36,7 @@ class Targets:
 
     @cached_property
     def of_the_run(self) -> dict[str, tuple[Ref, ...]]:
-        """By each address's fingerprint. What has an address now outranks what once had it."""
+        """The key is an address's fingerprint. What has an address now outranks what once had it."""
         record, once = self._reader.record, dict[str, tuple[Ref, ...]]()
         for reference, known in record.request.state.dns.items() if record.request.state else ():
             if not reference.startswith(DNS_RECORD):
@@ -51,7 +51,7 @@ class Targets:
         return {address: its for address, its in once.items() if address not in self._bearers} | now
 
     def of(self, record: RecordSet) -> list[tuple[Ref, ...]]:
-        """For each of its addresses, what of the run's has it."""
+        """Returns, for each of its addresses, what of the run's has it."""
         return [self.of_the_run.get(fingerprint(address), ()) for address in record.addresses]
 
     def may_repeat(self, record: RecordSet) -> bool:

@@ -88,12 +88,12 @@ class Secret(Indexed):
 
 
 def every_secret(reader: Lookup) -> list[Item]:
-    """Their descriptions, with no value. One in its recovery window is left out."""
+    """Returns descriptions, which have no value. A secret in its recovery window is left out."""
     return reader.items("secretsmanager", "list_secrets", "SecretList", PaginationConfig={"PageSize": 100})
 
 
 def _window(reader: Lookup, reference: Ref) -> int:
-    """The recovery window that the state asks for, in days, unless the next run needs the name."""
+    """Returns the recovery window that the state asks for, in days, unless the next run needs the name."""
     options, entry = reader.options_in_state(reference), _entry_of(reader, reference)
     if options is None or (entry and entry.in_the_way):
         return 0

@@ -97,7 +97,7 @@ class Parameter(Indexed):
 
 
 def _described(reader: Lookup, identifiers: Collection[str]) -> dict[str, Item]:
-    """By id. Only a name with no other slash may lack the leading one."""
+    """Returns the descriptions by id. Only a name with no other slash may lack the leading one."""
     names = [name for one in sorted(identifiers) for name in (f"/{one}", *[one] * ("/" not in one))]
     found: dict[str, Item] = {}
     for some in in_batches(names, _NAMES_IN_A_FILTER):

@@ -59,7 +59,7 @@ class Row:
 
     @property
     def action(self) -> tuple[str, str]:
-        """The right that its read takes, and the resource that this can be limited to, if any."""
+        """Returns the right that its read takes, and the resource that this can be limited to, if any."""
         action, _, resource = (self.right or f"{self.service}:{operation_of(self.read)}").partition(" ")
         return action, resource
 
@@ -69,7 +69,7 @@ class Row:
 
     @property
     def events(self) -> tuple[str, str]:
-        """History's names for its creation and its deletion."""
+        """Returns history's names for its creation and its deletion."""
         deletion = operation_of(self.delete)
         return self.create or deletion.replace("Delete", "Create", 1), deletion
 

@@ -50,7 +50,7 @@ def _was_there_through_two_runs(resource: Resource, ages: Ages) -> bool:
 
 
 def _is_old(resource: Resource, ages: Ages) -> bool:
-    """True of a VPC or key that has long outlasted the rest of its run. A person may still clear it."""
+    """A VPC or key is old once it has long outlasted the rest of its run. A person may still clear it."""
     is_footing = resource.ref == resource.vpc or resource.deletion is Deletion.SCHEDULED
     since = ages.known_since(resource) if is_footing and not resource.data_class else None
     if not since or ages.case.now - since < LONG:

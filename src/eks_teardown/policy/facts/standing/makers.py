@@ -37,7 +37,7 @@ def made_by_another(resource: Resource, ages: Ages) -> Event | None:
 
 
 def may_be_of_an_older_root(resource: Resource, ages: Ages) -> bool:
-    """True if nothing dates it, and it has nothing to do with what a run made."""
+    """Returns True if nothing dates it, and it has nothing to do with what a run made."""
     case, clusters, graph = ages.case, ages.clusters, ages.graph
     evidence, entry = case.survey.evidence, case.entry_of(resource)
     if resource.ref not in evidence.unrecorded:

@@ -72,7 +72,7 @@ class StandingRoots:
                 found[member.ref] = Finding(first.standing, reason, first.is_a_doubt)
 
     def _members_of(self, reference: Ref) -> Iterator[Ref]:
-        """What it stands on, its parts and names and, of a VPC, its network."""
+        """Returns what it stands on, its parts and names and, of a VPC, its network."""
         graph, resource = self._graph, self._graph.resources[reference]
         inside = self._marked.values() if resource.ref == resource.vpc else ()
         network = [one for one in inside if one.vpc == reference and self._is_of_its_network(one)]
