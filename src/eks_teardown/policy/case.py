@@ -114,9 +114,11 @@ class Case:
         """Each run began with the first of its resources that AWS dates."""
         resources = (*self.survey.resources.values(), *filter(None, [self.pinned]))
         ours = (
-            t for t in resources if not t.neighbour_in and (t.is_of_cluster or self.marks.borne_by(t.tags))
+            one
+            for one in resources
+            if not one.neighbour_in and (one.is_of_cluster or self.marks.borne_by(one.tags))
         )
-        dated = sorted(((t.created, self.run_of(t) or "") for t in ours if t.created), reverse=True)
+        dated = sorted(((one.created, self.run_of(one) or "") for one in ours if one.created), reverse=True)
         return {run or None: created for created, run in dated}
 
     @cached_property

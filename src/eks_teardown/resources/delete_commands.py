@@ -9,7 +9,6 @@ def command(service: str, operation: str, region: str | None = None, /, **params
     words = ["aws", service, xform_name(operation, "-")]
     for name, value in (params | ({"Region": region} if region else {})).items():
         flag = f"--{xform_name(name, '-')}"
-        words += (
-            [f"{flag}={value}"] if value.startswith("-") else [flag, value]
-        )  # or it would pass for a flag
+        would_pass_for_a_flag = value.startswith("-")
+        words += [f"{flag}={value}"] if would_pass_for_a_flag else [flag, value]
     return shlex.join(words)

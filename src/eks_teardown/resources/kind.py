@@ -113,9 +113,8 @@ class Kind:
     group: ClassVar[str] = ""  # another name by which `may_use` can take it in
     is_global: ClassVar[bool] = False
     in_tag_index: ClassVar[bool] = True
-    is_harmless_unread: ClassVar[bool] = (
-        False  # an older role may not read one, which must fail no good night
-    )
+    # An older role may not read one, which must fail no good night.
+    is_harmless_unread: ClassVar[bool] = False
     prices: ClassVar[Mapping[str, float]] = {}  # US dollars an hour, by what is billed
 
     # How others name it.

@@ -36,9 +36,8 @@ def _ask_about(reader: Lookup, survey: Survey, resource: Resource) -> tuple[tupl
         except AWS_ERRORS as error:
             failure = failure or explain(error)
             needed += question.grant.actions
-    return tuple(
-        dict.fromkeys(users)
-    ), failure and f"it takes {', '.join(dict.fromkeys(needed))}, and {failure}"
+    why_unknown = failure and f"it takes {', '.join(dict.fromkeys(needed))}, and {failure}"
+    return tuple(dict.fromkeys(users)), why_unknown
 
 
 def _confirmed(reader: Lookup, survey: Survey, named: Iterable[User]) -> Iterator[User]:

@@ -159,9 +159,8 @@ class _Watch:
         post.next_look = now + timedelta(seconds=self._gap)
         try:
             groups = target.nodegroups(post.runner.context)
-        except (
-            AWS_ERRORS
-        ) as error:  # if it matters, the attempt fails, and what follows says what we cannot read
+        except AWS_ERRORS as error:
+            # If it matters, the attempt fails, and what follows says what we cannot read.
             post.next_look = post.next_look if is_passing(error) else None
             return
         post.seen_otherwise.update(one.pin for one in groups if not one.failed)

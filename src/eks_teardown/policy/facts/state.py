@@ -116,4 +116,4 @@ class StateProof:
         """Returns what has a name from the state, under another unique id."""
         resources = self._survey.resources
         named = ((resources.get(reference), unique_id) for reference, unique_id in self._managed.items())
-        return [t for t, known in named if t and known and t.unique_id not in ("", known)]
+        return [one for one, known in named if one and known and one.unique_id not in ("", known)]

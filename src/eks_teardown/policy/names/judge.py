@@ -202,7 +202,9 @@ class Judge:
         for other in case.neighbours:
             if (other is case.twin or case.marks.borne_by(other.tags)) and other not in siblings_in(case):
                 used = filter(None, map(self._resources.get, other.relies_on))
-                marked = (t for t in used if case.marks.borne_by(t.tags) and not self._is_another_roots(t))
+                marked = (
+                    one for one in used if case.marks.borne_by(one.tags) and not self._is_another_roots(one)
+                )
                 found.append((other, {case.run_of(resource) for resource in marked}))
         return found
 

@@ -39,9 +39,8 @@ class ScalingGroup(Kind):
     claims = (claims.NODEGROUP_OF, claims.OWNED)
     may_use = (names.NETWORK, names.LAUNCH_TEMPLATE, names.TARGET_GROUP, names.PLACEMENT_GROUP)
     taken_by = (NODEGROUP, CLUSTER)
-    states = States(
-        "autoscaling:AutoScalingGroup.Status", leaving=("Delete in progress",)
-    )  # else it has none
+    # It has a status only while it goes.
+    states = States("autoscaling:AutoScalingGroup.Status", leaving=("Delete in progress",))
     reads = ("autoscaling:DescribeAutoScalingGroups",)
     grants = grants_to("autoscaling:DeleteAutoScalingGroup")
 

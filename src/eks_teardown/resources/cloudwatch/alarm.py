@@ -75,9 +75,7 @@ class Alarm(Indexed):
             identifier,
             tags,
             arn=arn,
-            created=item.get(
-                "AlarmConfigurationUpdatedTimestamp"
-            ),  # so one that is overwritten counts as new
+            created=item.get("AlarmConfigurationUpdatedTimestamp"),  # so an overwritten one counts as new
             redated_by="a change of its settings",
             hourly_cost=self.prices[_COMPOSITE if "AlarmRule" in item else _METRIC],
             used_by=is_ours and _composites_over(reader, identifier),

@@ -127,9 +127,8 @@ class Function(Indexed):
         return (super().id_in(arn) or "").partition(":")[0] or None
 
     def content_in_state(self, get: Callable[[str], str]) -> tuple[Ref, str]:
-        return ref_if(self.name, get("function_name").rpartition(":function:")[2].partition(":")[0]), get(
-            "id"
-        )
+        function = get("function_name").rpartition(":function:")[2].partition(":")[0]
+        return ref_if(self.name, function), get("id")
 
     def _with_tags(self, reader: Lookup, name: str) -> Resource:
         arn = self.arn_of(reader, name)
