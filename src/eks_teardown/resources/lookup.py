@@ -2,10 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from concurrent.futures import Future
 from datetime import datetime
-from threading import get_ident
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from eks_teardown.aws.calls import Aws
 from eks_teardown.aws.history import Question
@@ -13,6 +11,7 @@ from eks_teardown.config import Config
 from eks_teardown.documents.record import Record, key_prefix
 from eks_teardown.evidence import Event
 from eks_teardown.model import CLUSTER, STACK, BlindSpot, Elsewhere, Ref, Resource, ids_among, ref
+from eks_teardown.resources.answers import Answers
 from eks_teardown.resources.recall import Recall
 from eks_teardown.tags.marks import Marks, Tags, marks_for
 
@@ -31,7 +30,7 @@ class Lookup(ABC):
         self.for_cluster = False  # it serves a stage that comes before the sweep
         self._marks = marks
         self._recall = Recall(aws, record, (config.tags.mark, config.tags.run))
-        self._answers: dict[str, tuple[int, Future[Any]]] = {}  # with the thread that asks AWS
+        self._answers = Answers()
 
     @abstractmethod
     def of(self, name: str) -> list[Resource]:
@@ -55,16 +54,7 @@ class Lookup(ABC):
 
     def once(self, question: str, ask: Callable[[], T]) -> T:
         """The first thread asks, and the others take its answer or its failure."""
-        mine: Future[T] = Future()
-        asker, answer = self._answers.setdefault(question, (get_ident(), mine))
-        if answer is mine:
-            try:
-                mine.set_result(ask())
-            except BaseException as error:  # an interrupt too, or the others would wait for ever
-                mine.set_exception(error)
-        elif asker == get_ident() and not answer.done():
-            raise RuntimeError(f"A read waits for itself: {question}")
-        return cast(T, answer.result())
+        return self._answers.to(question, ask)
 
     def ours(self, kind: str) -> list[Resource]:
         """Returns what a kind found that may be the run's."""

@@ -69,7 +69,7 @@ class Records:
         raise BadInput(f"The saved inventory {path} is from a newer release. Upgrade eks-teardown.")
 
     def save(self, record: Record) -> None:
-        body = json.dumps(to_data(record), separators=(",", ":")).encode()
+        body = json.dumps(to_data(record), separators=(",", ":"), check_circular=False).encode()
         self.blobs.put(_key(record.request.cluster, record.execution), body)
 
     def latest(self, cluster: str) -> Record | None:

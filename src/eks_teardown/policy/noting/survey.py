@@ -94,7 +94,7 @@ def _note_sightings(case: Case, proved: list[Resource]) -> None:
     names = {entry.ref for entry in record.entries.values()}
     for resource in proved:
         _retire_namesake(resource, case)
-        if case.entry_of(resource) is None and not _repin(resource, case):
+        if case.entry_of(resource) is None and not (resource.ref in names and _repin(resource, case)):
             entry_for(resource, case).reborn = resource.ref in names
         if case.live and resource.pin and case.state.proves(resource):
             entry_for(resource, case).in_checked_state = True
