@@ -318,11 +318,20 @@ def test_without_history_an_expired_cluster_still_takes_its_own_network(sim, job
     assert (job().code, leak.left()) == (0, set())
 
 
+def fail_reads_after_a_write(sim):
+    def begin(call):
+        if call.is_write and call.caller == "product":
+            undo()
+            sim.faults.add("*", "Describe*", "error500")
+
+    undo = sim.before_call(begin)
+
+
 TROUBLES = {
     "deletes are denied": lambda sim: sim.faults.add("ec2", "Delete*", "deny"),
     "deletes keep failing": lambda sim: sim.faults.add("ec2", "Delete*", "error500"),
     "a read is denied": lambda sim: sim.faults.add("ec2", "DescribeRouteTables", "deny"),
-    "reads fail later": lambda sim: sim.faults.add("*", "Describe*", "error500", when=lambda _: sim.writes()),
+    "reads fail later": fail_reads_after_a_write,
     "the stack is paused": lambda sim: (stack := Stack(sim), stack.publish_stack(), stack.pause()),
 }
 

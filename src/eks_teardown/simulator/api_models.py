@@ -24,6 +24,7 @@ def operation_names(service: str) -> dict[str, str]:
     return {xform_name(name): name for name in service_model(service).operation_names}
 
 
+@cache
 def method_name(operation: str) -> str:
     return str(xform_name(operation))
 

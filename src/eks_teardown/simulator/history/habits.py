@@ -7,6 +7,7 @@ from functools import partial
 
 from ..calls import Call
 from ..cloud import Region, Thing
+from .record import Record
 from .uses import SESSION, key_use, role_use
 
 # For each kind, the field that names its role, and the service that assumes it. None is a pod, by IRSA.
@@ -29,6 +30,7 @@ class Habit:
     call_at: Callable[[datetime], Call]
     id_stem: str = ""  # how the ids of its records begin
     values: dict[str, list[str]] = field(default_factory=dict)  # that they have, by lookup attribute
+    records: dict[datetime, Record] = field(default_factory=dict)  # that have been asked about
 
     @property
     def ended(self) -> datetime | None:

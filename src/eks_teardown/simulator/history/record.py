@@ -2,10 +2,11 @@
 
 import json
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..api_models import service_model
 from ..calls import Call, Json
+from ..cloud import copy
 from ..identities import ACCOUNT, Identity
 from . import elements
 from .mentions import mentions
@@ -31,6 +32,7 @@ class Record:
     provider: str | None = None  # the OIDC provider that the session came through
     text: str | None = None  # stands in for the whole of `CloudTrailEvent`
     luck: int = 0  # from 0 to 99: the higher, the sooner it is among those that history lacks
+    _event: Json | None = field(default=None, init=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -79,7 +81,12 @@ class Record:
         return list(dict.fromkeys(mentions(self.call).values()))
 
     def as_event(self) -> Json:
-        """As LookupEvents lists it."""
+        """As LookupEvents lists it. It is written only once, as a pipeline asks for it in every job."""
+        self._event = self._event or self._written()
+        event: Json = copy(self._event)
+        return event
+
+    def _written(self) -> Json:
         plain = ("EventId", "EventName", "ReadOnly", "AccessKeyId", "EventSource", "Username")
         return {
             **{attribute: value for attribute in plain for value in self.values(attribute)},
@@ -93,6 +100,7 @@ class Record:
     def detail(self) -> Json:
         call, by_aws = self.call, Identity(self.call.caller).invoked_by
         failure = {"errorCode": elements.error_code(call), "errorMessage": call.error_message}
+        request_id = self.request_id
         is_silent = call.failed or (self.read_only and call.service != "sts")
         return {
             "eventVersion": "1.10",
@@ -106,8 +114,8 @@ class Record:
             or (f"{BOTO3} {call.user_agent_extra}" if call.user_agent_extra else USER_AGENT),
             **(failure if call.failed else {}),
             "requestParameters": elements.request_parameters(call),
-            "responseElements": None if is_silent else elements.response_elements(call, self.request_id),
-            "requestID": self.request_id,
+            "responseElements": None if is_silent else elements.response_elements(call, request_id),
+            "requestID": request_id,
             "eventID": call.event_id,
             "readOnly": self.read_only,
             **self._resources(),

@@ -7,6 +7,7 @@ import zlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import lru_cache
 from urllib.parse import unquote
 
 from ..calls import Call, Json
@@ -29,6 +30,12 @@ _DATA_EVENTS = {
     "events": re.compile("PutEvents"),
 }
 _PROVIDER = re.compile(r'arn:aws:iam::\d+:oidc-provider/[^"]+')
+
+
+@lru_cache(maxsize=256)
+def _provider_in(trust_policy: str) -> str | None:
+    provider = _PROVIDER.search(unquote(trust_policy))
+    return provider[0] if provider else None
 
 
 @dataclass
@@ -83,8 +90,11 @@ class History:
             habit.used.memory.setdefault("habits", []).append(habit)
 
     def record_at(self, habit: Habit, time: datetime) -> Record:
-        seconds = int((time - habit.user.made_at).total_seconds())
-        return self._record(habit.call_at(time), f"{habit.id_stem}{seconds:08x}")
+        known = habit.records.get(time)
+        if not known or (known.role, known.provider) != self._role_of(known.call.caller):
+            seconds = int((time - habit.user.made_at).total_seconds())
+            known = habit.records[time] = self._record(habit.call_at(time), f"{habit.id_stem}{seconds:08x}")
+        return known
 
     def _id(self, which: str) -> str:
         digest = hashlib.sha256(f"{self._cloud.seed} {which}".encode()).digest()
@@ -92,12 +102,12 @@ class History:
 
     def _record(self, call: Call, event_id: str) -> Record:
         call.event_id = event_id
-        record = Record(call, luck=zlib.crc32(event_id.encode()) % 100)
-        if role := self._cloud.role(Identity(call.caller).role):
-            record.role = role.data
-            provider = _PROVIDER.search(unquote(role.data["AssumeRolePolicyDocument"]))
-            record.provider = provider[0] if provider else None
-        return record
+        return Record(call, *self._role_of(call.caller), luck=zlib.crc32(event_id.encode()) % 100)
+
+    def _role_of(self, caller: str) -> tuple[Json | None, str | None]:
+        """The caller's role, if IAM lists it, and the OIDC provider that the role trusts."""
+        role = self._cloud.role(Identity(caller).role)
+        return (role.data, _provider_in(role.data["AssumeRolePolicyDocument"])) if role else (None, None)
 
     def add(
         self,
