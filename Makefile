@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# A distribution's Python is built with profile-guided optimisation. pyenv's is not, and takes a quarter longer.
+PYTHON ?= $(shell /usr/bin/python3 -c 'import ensurepip, tomllib' 2>/dev/null && echo /usr/bin/python3 || echo python3)
 BIN := .venv/bin
 UV := $(BIN)/uv
 UV_VERSION := 0.13.15
@@ -17,28 +18,34 @@ export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 20
 unexport AWS_PROFILE AWS_SESSION_TOKEN
 # Without bytecode, each process that a test starts compiles all of the source again.
 unexport PYTHONDONTWRITEBYTECODE
+# Each save of an inventory waits for the disk. Docker's /dev/shm is too small to use, and runs no program.
+IN_MEMORY = $(shell findmnt -nb -o AVAIL,OPTIONS /dev/shm 2>/dev/null | tail -1 | awk '$$1 > 4e9 && !/noexec/ {print "TMPDIR=/dev/shm"}')
 
-.PHONY: bench bench-peers soak replay e2e demo install test lint lock
+.PHONY: bench bench-peers soak replay e2e demo install tools test quick lint lock
 
 demo: .venv/.demo
 	@$(BIN)/eks-teardown demo
 
 install: .venv/.dev node_modules/.package-lock.json
 
-test: lint node_modules/.package-lock.json
-	$(BIN)/pytest -q -n 2
+test: install
+	@$(MAKE) --no-print-directory -j 2 lint quick
 
+quick: install
+	$(IN_MEMORY) $(BIN)/pytest -q -n 2
+
+# Beside e2e, whose waits are real, it takes only the time that is left over.
 soak: .venv/.dev
-	$(BIN)/pytest -q -n 2 -m soak $(if $(SHARE),--share $(SHARE))
+	$(IN_MEMORY) nice $(BIN)/pytest -q -n 2 -m soak $(if $(SHARE),--share $(SHARE))
 
 replay: .venv/.dev
 	SEED=$(SEED) $(BIN)/pytest -q -m soak tests/proof/test_random_worlds.py tests/proof/test_verdicts_are_true.py -k seed-$(SEED)-
 
 # Three workers for two cores: the longest tests mostly wait out the provider's fixed delays.
-e2e: .venv/.dev .tools/terraform/.installed
+e2e: install tools
 	$(BIN)/pytest -q -n 3 -m e2e
 
-e2e: node_modules/.package-lock.json .tools/ministack/.installed
+tools: $(addsuffix /.installed,.tools/terraform .tools/opentofu .tools/ministack .tools/busybox)
 
 bench: .venv/.dev .tools/terraform/.installed
 	for name in census waiting rerun month calls reading neighbours scale bucket crowd scan state unblocking; do $(BIN)/python -m benchmarks.$$name || exit; done
@@ -53,15 +60,11 @@ bench-peers: .venv/.dev $(addsuffix /.installed,.tools/terraform .tools/awscli .
 	$(UV) pip install --quiet --compile-bytecode --python $(@D)/bin/python -r $<
 	@touch $@
 
-e2e: .tools/opentofu/.installed
-
 .tools/opentofu/.installed: | .tools/terraform/.installed
 	rm -rf $(@D)
 	micromamba create --yes --quiet --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge \
 		opentofu=1.11.5 terragrunt=1.0.6 terraform=1.15.5 actionlint=1.7.12
 	@touch $@
-
-e2e: .tools/busybox/.installed
 
 # Alpine's sh and timeout, for the snippets. conda-forge has no BusyBox.
 .tools/busybox/.installed:
