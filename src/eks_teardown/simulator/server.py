@@ -117,7 +117,7 @@ def _answer(gateway: Gateway, method: str, path: str, headers: Any, body: bytes)
             gateway.call(caller, region, service, model.name, params)
         )
     except AwsError as error:
-        return _error(protocol, error)
+        return _error(service, protocol, error)
     text: Any = reply["body"]
     return reply["status_code"], dict(reply["headers"]), text.encode() if isinstance(text, str) else text
 
@@ -128,7 +128,7 @@ def _with_host(headers: Any, host: str) -> Any:
     return headers
 
 
-def _error(protocol: str, error: AwsError) -> HttpReply:
+def _error(service: str, protocol: str, error: AwsError) -> HttpReply:
     if "cbor" in protocol:
         headers = {"Content-Type": "application/cbor", "smithy-protocol": "rpc-v2-cbor"}
         return error.status, headers, cbor.dumps({"__type": error.code, "message": error.message})
@@ -140,8 +140,6 @@ def _error(protocol: str, error: AwsError) -> HttpReply:
             body.encode(),
         )
     body = f"<Error><Code>{error.code}</Code><Message>{escape(error.message)}</Message></Error>"
-    envelopes = {
-        "ec2": "<Response><Errors>{}</Errors></Response>",
-        "query": "<ErrorResponse>{}</ErrorResponse>",
-    }
-    return error.status, {"Content-Type": "text/xml"}, envelopes.get(protocol, "{}").format(body).encode()
+    envelopes = {"ec2": "<Response><Errors>{}</Errors></Response>", "s3": "{}"}
+    envelope = envelopes.get(service, "<ErrorResponse>{}</ErrorResponse>")
+    return error.status, {"Content-Type": "text/xml"}, envelope.format(body).encode()

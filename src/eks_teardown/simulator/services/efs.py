@@ -71,10 +71,35 @@ def describe_file_systems(aws: Region, params: Json) -> Json:
     return {"FileSystems": [_show(aws, system) for system in _asked_for(aws, FILE_SYSTEM, params)]}
 
 
+@answers("efs", "put_lifecycle_configuration", "describe_lifecycle_configuration")
+def lifecycle(aws: Region, params: Json) -> Json:
+    notes = _get(aws, FILE_SYSTEM, params).notes
+    notes.update(pick(params, "LifecyclePolicies"))
+    return {"LifecyclePolicies": notes.get("LifecyclePolicies", [])}
+
+
+def _policy(aws: Region, params: Json, field: str) -> Json:
+    """Sets the policy if the call gives one. AWS does not show a default policy."""
+    system = _get(aws, FILE_SYSTEM, params)
+    system.notes.update(pick(params, field))
+    if field not in system.notes:
+        raise AwsError("PolicyNotFound", f"File system '{system.id}' has no such policy.", 404)
+    return pick(system.notes, field)
+
+
+@answers("efs", "put_backup_policy", "describe_backup_policy")
+def backup_policy(aws: Region, params: Json) -> Json:
+    return _policy(aws, params, "BackupPolicy")
+
+
+@answers("efs", "put_file_system_policy", "describe_file_system_policy")
+def file_system_policy(aws: Region, params: Json) -> Json:
+    return pick(params, "FileSystemId") | _policy(aws, params, "Policy")
+
+
 @efs
-def describe_lifecycle_configuration(aws: Region, params: Json) -> Json:
-    _get(aws, FILE_SYSTEM, params)
-    return {"LifecyclePolicies": []}
+def delete_file_system_policy(aws: Region, params: Json) -> None:
+    _get(aws, FILE_SYSTEM, params).notes.pop("Policy", None)
 
 
 @efs

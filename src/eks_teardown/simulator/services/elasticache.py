@@ -148,6 +148,23 @@ def create_cache_parameter_group(aws: Region, params: Json) -> Json:
 
 
 @elasticache
+def modify_cache_parameter_group(aws: Region, params: Json) -> Json:
+    group = PARAMETER_GROUP.get(aws, params[PARAMETER_GROUP.id_field])
+    changes = {one["ParameterName"]: one["ParameterValue"] for one in params["ParameterNameValues"]}
+    group.notes.setdefault("parameters", {}).update(changes)
+    return pick(group.data, PARAMETER_GROUP.id_field)
+
+
+@elasticache
+def describe_cache_parameters(aws: Region, params: Json) -> Json:
+    """Only what the user has set is modelled, and none of the engine's defaults."""
+    group = PARAMETER_GROUP.get(aws, params[PARAMETER_GROUP.id_field])
+    values = group.notes.get("parameters", {}) if params.get("Source", "user") == "user" else {}
+    rows = [{"ParameterName": name, "ParameterValue": values[name], "Source": "user"} for name in values]
+    return {"Parameters": rows}
+
+
+@elasticache
 def delete_cache_parameter_group(aws: Region, params: Json) -> None:
     group = PARAMETER_GROUP.get(aws, params[PARAMETER_GROUP.id_field])
     if aws.all(CLUSTER.name, CacheParameterGroup={PARAMETER_GROUP.id_field: group.id}):

@@ -10,6 +10,7 @@ from .registry import answers, drop_tags, pick, tag_dict, tag_list
 opensearch = answers("opensearch")
 DOMAIN = "opensearch:domain"
 removed_by(DOMAIN, "delete_domain", "DomainName")
+VERSIONS = ("OpenSearch_1.3", "OpenSearch_2.11", "OpenSearch_2.19")  # a few of AWS's, oldest first
 
 
 def _get(aws: Region, params: Json) -> Thing:
@@ -60,6 +61,21 @@ def describe_domain_config(aws: Region, params: Json) -> Json:
     domain = _get(aws, params)
     status = {"CreationDate": domain.made_at, "UpdateDate": domain.made_at, "State": "Active"}
     return {"DomainConfig": {"ClusterConfig": {"Options": domain.data["ClusterConfig"], "Status": status}}}
+
+
+def _release(version: str) -> tuple[bool, list[int]]:
+    engine, _, number = version.partition("_")
+    return engine == "OpenSearch", [int(part) for part in number.split(".")]
+
+
+@opensearch
+def get_compatible_versions(aws: Region, params: Json) -> Json:
+    """Any later version counts, where AWS would ask for some upgrades to be made in steps."""
+    sources = (
+        [_get(aws, params).data.get("EngineVersion", VERSIONS[-1])] if params.get("DomainName") else VERSIONS
+    )
+    later = {source: [one for one in VERSIONS if _release(one) > _release(source)] for source in sources}
+    return {"CompatibleVersions": [{"SourceVersion": one, "TargetVersions": later[one]} for one in sources]}
 
 
 @opensearch

@@ -1,5 +1,6 @@
-"""Parameters, whose values moto holds, and the public ones in which AWS names its newest node images."""
+"""Parameters, whose values moto holds, and the public ones in which AWS names its newest images."""
 
+import hashlib
 import re
 from typing import Any
 
@@ -11,17 +12,24 @@ from .registry import amends, drop_tags, pick, tag_dict, tag_list
 
 ssm = amends("ssm")
 PARAMETER = "ssm:parameter"
-NODE_IMAGE_VERSION = re.compile(
-    r"/aws/service/(?:eks/optimized-ami/|bottlerocket/aws-k8s-)([\d.]+).*_version"
-)
+NODE_IMAGE = re.compile(r"/aws/service/(?:eks/optimized-ami/|bottlerocket/aws-k8s-)([\d.]+)\b.*")
+LINUX_IMAGES = "/aws/service/ami-amazon-linux-latest/"
+
+
+def _public_value(region: str, name: str) -> str | None:
+    node = NODE_IMAGE.fullmatch(name)
+    if node and name.endswith("_version"):
+        return f"{node[1]}.0-20250101"
+    if (node and name.endswith("/image_id")) or name.startswith(LINUX_IMAGES):
+        return f"ami-{hashlib.sha256(f'{region}{name}'.encode()).hexdigest()[:17]}"
+    return None
 
 
 @ssm
 def get_parameter(aws: Region, params: Json) -> Json:
     name = params["Name"]
-    if public := NODE_IMAGE_VERSION.fullmatch(name):
+    if value := _public_value(aws.name, name):
         arn = f"arn:aws:ssm:{aws.name}::parameter{name}"
-        value = f"{public[1]}.0-20250101"
         return {"Parameter": {"Name": name, "ARN": arn, "Type": "String", "Value": value, "Version": 1}}
     with moto_services.errors_as_aws():
         stored = moto_services.backend("ssm", aws.name).get_parameter(name)

@@ -49,5 +49,5 @@ def _follow(node: Any, path: list[str]) -> list[str]:
         return [str(node).lower() if isinstance(node, bool) else str(node)]
     if not isinstance(node, dict):
         return []
-    spellings = (path[0], f"{path[0]}s", f"{path[0][:-1]}ies")
+    spellings = (path[0], f"{path[0]}s", f"{path[0][:-1]}ies", f"{path[0]}set")
     return _follow([child for key, child in node.items() if key.lower() in spellings], path[1:])

@@ -3,6 +3,7 @@
 from ...cloud import ACCOUNT, Json, Region, Thing, copy
 from ...errors import AwsError
 from ..registry import answers, pick
+from . import ipv6
 from .kinds import ACL, INTERNET_GATEWAY, ROUTE_TABLE, SUBNET, VPC, Kind, in_use
 
 ec2 = answers("ec2")
@@ -36,8 +37,9 @@ def blackhole_routes_to(aws: Region, target_id: str) -> None:
 
 def _new_table(aws: Region, params: Json) -> Thing:
     vpc = VPC.get(aws, params["VpcId"])
-    local = {"DestinationCidrBlock": vpc.data["CidrBlock"], "GatewayId": "local"}
-    routes = [{**local, "Origin": "CreateRouteTable", "State": "active"}]
+    local = [{"DestinationCidrBlock": vpc.data["CidrBlock"]}]
+    local += [{"DestinationIpv6CidrBlock": block} for block in ipv6.blocks(vpc)]
+    routes = [{**one, "GatewayId": "local", "Origin": "CreateRouteTable", "State": "active"} for one in local]
     data = {"VpcId": vpc.id, "OwnerId": ACCOUNT, "Routes": routes, "Associations": [], "PropagatingVgws": []}
     return ROUTE_TABLE.create(aws, params, data)
 

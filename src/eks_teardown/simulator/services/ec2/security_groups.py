@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ...cloud import ACCOUNT, Json, Region, Thing, copy
 from ...errors import AwsError
 from ..registry import answers, pick
+from . import ipv6
 from .filters import matching
 from .kinds import GROUP, INTERFACE, VPC
 
@@ -24,15 +25,14 @@ def new_group(aws: Region, vpc_id: str, name: str, description: str, tags: dict[
     if any(one.data["GroupName"].lower() == name.lower() for one in GROUP.all(aws, VpcId=vpc_id)):
         message = f"The security group '{name}' already exists for VPC '{vpc_id}'"
         raise AwsError("InvalidGroup.Duplicate", message)
-    data = {
-        "GroupName": name,
-        "Description": description,
-        "VpcId": VPC.get(aws, vpc_id).id,
-        "OwnerId": ACCOUNT,
-    }
+    vpc = VPC.get(aws, vpc_id)
+    data = {"GroupName": name, "Description": description, "VpcId": vpc.id, "OwnerId": ACCOUNT}
     group = GROUP.create(aws, GROUP.tagged(tags), data, rules=[])
     group.data["SecurityGroupArn"] = group.arn
-    _authorize(aws, group, [{"IpProtocol": "-1", "IpRanges": [{"CidrIp": "0.0.0.0/0"}]}], egress=True)
+    anywhere = {"IpRanges": [{"CidrIp": "0.0.0.0/0"}]}
+    if ipv6.blocks(vpc):
+        anywhere["Ipv6Ranges"] = [{"CidrIpv6": "::/0"}]
+    _authorize(aws, group, [{"IpProtocol": "-1", **anywhere}], egress=True)
     return group
 
 

@@ -5,7 +5,7 @@ from ipaddress import IPv4Network
 from ...cloud import ACCOUNT, Json, Region, Thing
 from ...errors import AwsError
 from ..registry import answers, pick
-from . import links, routing, security_groups
+from . import ipv6, links, routing, security_groups
 from .filters import matching
 from .kinds import (
     ACL,
@@ -24,6 +24,8 @@ from .kinds import (
 ec2 = answers("ec2")
 VPC.described_by("describe_vpcs", "Vpcs")
 SUBNET.described_by("describe_subnets", "Subnets")
+SUBNET_SWITCHES = ("MapPublicIpOnLaunch", "AssignIpv6AddressOnCreation", "EnableDns64")
+HOST_NAME_SWITCHES = ("EnableResourceNameDnsARecord", "EnableResourceNameDnsAAAARecord")
 
 
 @ec2
@@ -39,6 +41,8 @@ def create_vpc(aws: Region, params: Json) -> Json:
         "InstanceTenancy": "default",
         "DhcpOptionsId": "default",
     }
+    if params.get("AmazonProvidedIpv6CidrBlock"):
+        data |= ipv6.amazons_block(aws)
     vpc = VPC.create(aws, params, data, attributes={"EnableDnsSupport": True})
     routing.add_defaults(aws, vpc)
     security_groups.add_default(aws, vpc)
@@ -103,7 +107,7 @@ def create_subnet(aws: Region, params: Json) -> Json:
         raise AwsError("InvalidSubnet.Conflict", f"The CIDR '{block}' conflicts with another subnet")
     zone = params.get("AvailabilityZone", f"{aws.name}a")
     data = {
-        **pick(params, "VpcId", "CidrBlock"),
+        **pick(params, "VpcId", "CidrBlock", "Ipv6Native"),
         "AvailabilityZone": zone,
         "AvailabilityZoneId": f"az-{zone[-1]}",
         "State": "available",
@@ -111,6 +115,8 @@ def create_subnet(aws: Region, params: Json) -> Json:
         "DefaultForAz": vpc.data["IsDefault"],
         "MapPublicIpOnLaunch": False,
     }
+    if "Ipv6CidrBlock" in params:
+        data |= ipv6.share_of(aws, vpc, params["Ipv6CidrBlock"])
     subnet = SUBNET.create(aws, params, data)
     subnet.data["SubnetArn"] = subnet.arn
     routing.associate_acl(aws, ACL.all(aws, VpcId=vpc.id, IsDefault=True)[0], subnet.id)
@@ -120,8 +126,14 @@ def create_subnet(aws: Region, params: Json) -> Json:
 @ec2
 def modify_subnet_attribute(aws: Region, params: Json) -> None:
     subnet = SUBNET.get(aws, params["SubnetId"])
-    if "MapPublicIpOnLaunch" in params:
-        subnet.data["MapPublicIpOnLaunch"] = params["MapPublicIpOnLaunch"]["Value"]
+    subnet.data |= {name: params[name]["Value"] for name in SUBNET_SWITCHES if name in params}
+    naming = {
+        name: params[key]["Value"] for name in HOST_NAME_SWITCHES if (key := f"{name}OnLaunch") in params
+    }
+    if "PrivateDnsHostnameTypeOnLaunch" in params:
+        naming["HostnameType"] = params["PrivateDnsHostnameTypeOnLaunch"]
+    if naming:
+        subnet.data.setdefault("PrivateDnsNameOptionsOnLaunch", {"HostnameType": "ip-name"}).update(naming)
 
 
 @ec2

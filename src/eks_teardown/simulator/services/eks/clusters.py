@@ -53,6 +53,7 @@ def create_cluster(aws: Region, params: Json) -> Json:
         "deletionProtection": False,
         **pick(params, "name", "version", "roleArn", "logging", "encryptionConfig", "computeConfig"),
         **pick(params, "deletionProtection", "upgradePolicy", "storageConfig", "controlPlaneScalingConfig"),
+        **pick(params, "zonalShiftConfig", "remoteNetworkConfig"),
         "resourcesVpcConfig": {**endpoints, **network, "vpcId": vpc_id, "clusterSecurityGroupId": group.id},
     }
     cluster = aws.add(CLUSTER, name, data["arn"], data, params.get("tags", {}))
