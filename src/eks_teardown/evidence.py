@@ -174,3 +174,13 @@ class Evidence:
         """Returns who made the cluster that was created at this time."""
         same = (one for one in self.clusters if created and abs(one.created - created) < _SAME_MOMENT)
         return next((one.creator for one in same if one.creator), None)
+
+
+@dataclass(frozen=True)
+class Session:
+    """What was created with one access key, around the creation of a cluster."""
+
+    actor: Actor
+    made: Mapping[str, Event]  # by the resource's reference
+    arns: Mapping[str, str]  # of those that are of a type which we never delete
+    clusters: frozenset[str]  # the name of each that it created

@@ -33,7 +33,7 @@ class CutShort(Exception):
     """History had more pages than we read."""
 
 
-def records_for(aws: Aws, question: Question) -> Iterator[dict[str, Any]]:
+def records_for(aws: Aws, question: Question, most_pages: int = MOST_PAGES) -> Iterator[dict[str, Any]]:
     """Yields whole records, the newest first, with `Resources` beside their own fields. Never store one."""
     window = {"StartTime": question.since, "EndTime": question.until}
     pages = (
@@ -45,7 +45,7 @@ def records_for(aws: Aws, question: Question) -> Iterator[dict[str, Any]]:
         )
     )
     page: dict[str, Any] = {}
-    for page in islice(pages, MOST_PAGES):
+    for page in islice(pages, most_pages):
         for event in page["Events"]:
             record = None
             with suppress(KeyError, TypeError, ValueError, RecursionError):
@@ -53,7 +53,7 @@ def records_for(aws: Aws, question: Question) -> Iterator[dict[str, Any]]:
             if record:
                 yield record
     if page.get("NextToken"):
-        raise CutShort(f"it has more than {MOST_PAGES} pages of events for {question.value}")
+        raise CutShort(f"it has more than {most_pages} pages of events for {question.value}")
 
 
 def calls_to_eks(aws: Aws, operation: str) -> Iterator[dict[str, Any]]:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from eks_teardown.cli.commands import (
+    adopt,
     check,
     ci_policy,
     demo,
@@ -46,6 +47,7 @@ app = typer.Typer(
 )
 app.command(epilog=demo.EXAMPLES)(demo.demo)
 app.command(epilog=scan.EXAMPLES)(scan.scan)
+app.command(epilog=adopt.EXAMPLES)(adopt.adopt)
 app.command(epilog=plan.EXAMPLES)(plan.plan)
 app.command(epilog=run.EXAMPLES)(run.run)
 app.command(epilog=hold.EXAMPLES)(hold.hold)

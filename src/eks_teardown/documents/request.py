@@ -107,6 +107,7 @@ class Request:
     before_an_apply: bool = False  # which may build on whatever holds none of its names
     builds_on: tuple[Ref, ...] = ()  # by the plan that `check` was given
     exclusive_run: str | None = None  # CI's lock lets only this run use the name
+    adoptable: dict[Ref, str] = field(default_factory=dict)  # what `adopt` would mark, with its evidence
 
     @property
     def is_from_a_runner(self) -> bool:

@@ -28,7 +28,7 @@ def evidence_on(reader: Lookup, resources: Collection[Resource]) -> Evidence:
     has_come_back = reader.record.request.is_from_a_runner and any(one.as_aws_left_it for one in left)
     if not (declared or has_come_back or any(one.claim and one.vpc for one in left)):
         return Evidence(caller)
-    clusters = _clusters(reader)
+    clusters = clusters_in_history(reader)
     shows_no_cluster = bool(reader.history_gap and not clusters)
     own = reader.own_cluster
     dates = [one.created for one in clusters] + ([own.created] if own and own.created else [])
@@ -49,7 +49,7 @@ def evidence_on(reader: Lookup, resources: Collection[Resource]) -> Evidence:
     return replace(evidence, gap=reader.history_gap, is_unread=is_unread, is_denied=is_denied)
 
 
-def _clusters(reader: Lookup) -> tuple[KnownCluster, ...]:
+def clusters_in_history(reader: Lookup) -> tuple[KnownCluster, ...]:
     """Either of its two records is enough to know a cluster by."""
     own = reader.own_cluster
     until = own.created + _A_MOMENT if own and own.created else reader.record.started

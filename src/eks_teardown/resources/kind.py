@@ -220,6 +220,7 @@ class Kind:
 
     def resource(self, reader: Lookup, identifier: str, tags: Tags, **fields: Any) -> Resource:
         """Build a resource of this kind, with what its tags and its status say."""
+        tags = reader.tags_on(ref(self.name, identifier), tags)
         defaults: dict[str, Any] = {
             "phase": self.phases[0],
             "label": self.label,

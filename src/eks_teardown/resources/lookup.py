@@ -109,7 +109,7 @@ class Lookup(ABC):
         # What we deleted and then saw absent needs no call of its own in every later read.
         entries = [entry for entry in self.record.entries.values() if entry.kind == kind]
         named = [e.ref for e in entries if e.spent or not (e.requested and e.gone)]
-        named += self.record.request.managed
+        named += (*self.record.request.managed, *self.record.request.adoptable)
         named += (part for stack in self.of(STACK) for part in stack.parts)
         if cluster := self.own_cluster:
             named += [*cluster.uses, *cluster.relies_on]
@@ -139,8 +139,14 @@ class Lookup(ABC):
         """Returns ids that the inventory has down for deletion, whether or not they have gone."""
         return {entry.id for entry in self.record.entries.values() if entry.kind == kind and entry.proof}
 
+    def tags_on(self, reference: Ref, tags: Tags) -> Tags:
+        """Returns the tags that AWS gave. `adopt` overrides this, to read what would follow from a mark."""
+        return tags
+
     def is_declared(self, kind: str, identifier: str, tags: Tags) -> bool:
-        return bool(self.marks.borne_by(tags)) or ref(kind, identifier) in self.record.request.managed
+        reference = ref(kind, identifier)
+        is_marked = self.marks.borne_by(self.tags_on(reference, tags))
+        return bool(is_marked) or reference in self.record.request.managed
 
     def may_be_ours(self, resource: Resource) -> bool:
         """Says whether a further call about it is worth making. The policy alone decides whose it is."""

@@ -9,7 +9,7 @@ from eks_teardown.operations.destroy.located import Located
 from eks_teardown.operations.destroy.root import Root
 from eks_teardown.operations.destroy.setbacks import cause_of
 from eks_teardown.operations.destroy.tag_reads import Answers, ask_services, ask_tag_index
-from eks_teardown.operations.destroy.tag_writes import command_to_untag
+from eks_teardown.operations.tagging import command_to_untag
 from eks_teardown.operations.destroy.throttling import PAUSES, is_throttled
 from eks_teardown.policy.destroy.holds import Hold, causes_of, stops_terraform
 from eks_teardown.policy.rules.gate import why_held
@@ -111,7 +111,7 @@ def _refusal(holds: dict[Located, Hold], tags: Mapping[Located, Tags]) -> Verdic
     key, value = next(iter(tags[first].items()))
     held, name = printable(f"held by the tag {key}={value}"), _names([first])
     reason = why_held(name, held) if holds[first].is_on_cluster else f"{name} is {held}."
-    command = command_to_untag({one: tags[one] for one in holds})
+    command = command_to_untag({one.taggable: tags[one] for one in holds})
     if len(holds) > 1:
         reason += f" The state has {counted(len(holds), 'held resource')}."
     elif holds[first].is_on_cluster:

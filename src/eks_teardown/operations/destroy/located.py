@@ -6,14 +6,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from eks_teardown.model import Ref, split_ref
-from eks_teardown.resources.iam.base import HOME_REGIONS
+from eks_teardown.operations.tagging import Taggable
+from eks_teardown.resources.names import ROLE, SCALING_GROUP, USER
 from eks_teardown.resources.registry import kinds
 from eks_teardown.terraform.resource_types import UNTAGGABLE, named_by
 from eks_teardown.terraform.state_resource import StateResource
 from eks_teardown.values.names import ACCOUNT, REGION, Place
 
 _EC2_ID = re.compile(r"[a-z-]+-[0-9a-f]{8,17}")
-_GLOBAL = ("iam", "route53", "cloudfront")
+_TAGGED_BY_NAME = {"aws_iam_role": ROLE, "aws_iam_user": USER, "aws_autoscaling_group": SCALING_GROUP}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +44,9 @@ class Located:
         return self.instance.get("id") if is_ec2s and _EC2_ID.fullmatch(self.instance.get("id")) else ""
 
     @property
-    def service(self) -> str:
-        return "".join(self.arn.split(":")[2:3])
-
-    @property
-    def tagging_region(self) -> str:
-        """The tagging API lists what has no region in one region only."""
-        is_global = self.service in _GLOBAL
-        return HOME_REGIONS.get(self.place.partition, self.place.region) if is_global else self.place.region
+    def taggable(self) -> Taggable:
+        kind = _TAGGED_BY_NAME.get(self.instance.type, "")
+        return Taggable(kind, self.instance.get("id"), self.arn, self.place, self.ec2_id)
 
 
 def located(one: StateResource, usual: Place) -> Located:

@@ -10,7 +10,7 @@ from eks_teardown.operations.destroy.located import Located
 from eks_teardown.operations.destroy.root import Root
 from eks_teardown.operations.destroy.setbacks import cause_of
 from eks_teardown.operations.destroy.tag_reads import ask_services
-from eks_teardown.operations.destroy.tag_writes import can_be_tagged, command_to_tag, write_tag
+from eks_teardown.operations.tagging import command_to_tag, write_tag
 from eks_teardown.operations.destroy.throttling import patiently
 from eks_teardown.policy.destroy.holds import value_for
 from eks_teardown.reporting.text import counted
@@ -71,18 +71,18 @@ class Holding:
 
     def _takes_the_hold(self, one: Located, value: str) -> bool:
         root, key, named = self.root, self.root.config.tags.hold, one.instance.identity
-        if not can_be_tagged(one) or named in self.held:
+        if not one.taggable.takes_tags or named in self.held:
             return named in self.held
         try:
             if not isinstance(root.aws, Aws):
                 raise BadInput(cause_of(root.aws))
             if not self._is_held_for_good(root.aws, one):
-                patiently(partial(write_tag, root.aws, one, key, value), root.clock, root.poll)
+                patiently(partial(write_tag, root.aws, one.taggable, key, value), root.clock, root.poll)
             self.held.add(named)
         except (BadInput, *AWS_ERRORS) as error:
             if code_of(error) == _TAKES_NO_TAGS and (one.instance.holds is None or not one.reference):
                 return False
-            self.commands.append(command_to_tag(one, key, value))
+            self.commands.append(command_to_tag(one.taggable, key, value))
             what = f"Could not put a hold on {block_of(one.instance.address)} ({named[1]})"
             root.setbacks.warn(f"{what}, {_AT_RISK}: {cause_of(error)}.")
         return True

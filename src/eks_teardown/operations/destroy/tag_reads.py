@@ -52,7 +52,7 @@ def ask_tag_index(aws: Aws, resources: list[Located]) -> dict[Located, Tags]:
     """The index lags and lacks some kinds, so it can show a hold, but never that there is none."""
     listed: dict[str, Tags] = {}
     with_arns = [one for one in resources if one.arn]
-    for region, here in _by(with_arns, aws, lambda one: one.tagging_region).items():
+    for region, here in _by(with_arns, aws, lambda one: one.taggable.tagging_region).items():
         for some in in_batches(here, _ARNS_IN_A_CALL):
             call = ("resourcegroupstaggingapi", "get_resources", "ResourceTagMappingList")
             try:

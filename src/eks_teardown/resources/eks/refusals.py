@@ -41,13 +41,14 @@ def last_word_of_its_owner(
 
 
 def cluster_as_recorded(reader: Lookup, known: KnownCluster) -> Resource:
-    """Returns what a read would have told of a marked cluster that has gone."""
+    """Returns what a read would have told of a cluster that has gone."""
     place, keys = reader.aws.place, reader.config.tags
     provider = f"arn:{place.partition}:iam::{place.account}:oidc-provider/{known.issuer}"
+    tags = {keys.mark: reader.cluster * known.is_marked, keys.run: known.run}
     return kinds()[CLUSTER].resource(
         reader,
         reader.cluster,
-        {keys.mark: reader.cluster, **({keys.run: known.run} if known.run else {})},
+        {key: value for key, value in tags.items() if value},
         created=known.created,
         vpc=known.vpc,
         uses=(

@@ -16,11 +16,11 @@ from eks_teardown.reporting.text import counted
 _MOST_STORES = 10
 
 
-def confirm(output: Output, question: str, warning: Sequence[str] = ()) -> bool:
+def confirm(output: Output, question: str, warning: Sequence[str] = (), doing: str = "delete") -> bool:
     """Only a yes typed at a terminal counts. With nobody to see the question, waiting would be a hang."""
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         # With `--state -`, stdin was the state.
-        raise BadInput("--yes: there is no terminal to ask on. Pass --yes to delete without a question.")
+        raise BadInput(f"--yes: there is no terminal to ask on. Pass --yes to {doing} without a question.")
     for line in warning:
         Page(output.stderr).line((line, "yellow"))
     output.stderr.print(f"{question} [y/N] ", style="bold", end="")

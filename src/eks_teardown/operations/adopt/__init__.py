@@ -1,0 +1,1 @@
+"""`adopt`: finding what an unmarked run left, and giving it the mark."""

@@ -1,0 +1,117 @@
+"""The runs of a name that `adopt` can go by, and what history says of their resources."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
+
+from eks_teardown.aws.history import Question
+from eks_teardown.documents.record import Record
+from eks_teardown.evidence import Event, Session
+from eks_teardown.model import Ref, Resource, Takeover, ref, split_ref
+from eks_teardown.policy.adoption.lead import Anchor, Births
+from eks_teardown.resources import names
+from eks_teardown.resources.eks.refusals import cluster_as_recorded
+from eks_teardown.resources.iam.base import HOME_REGIONS
+from eks_teardown.resources.inquiry import clusters_in_history
+from eks_teardown.resources.lookup import Lookup
+from eks_teardown.resources.registry import kinds
+from eks_teardown.resources.sessions import session_behind
+from eks_teardown.values.times import ROUNDING
+
+_A_MOMENT = timedelta(minutes=1)
+_MOST_CREATES = 200
+
+
+def clusters_of_the_name(reader: Lookup, live: Resource | None, saved: Record | None) -> list[Resource]:
+    """Returns the last one, and each earlier unmarked one whose own VPC still stands."""
+    known = [*filter(None, (live, saved and saved.cluster))]
+    known += (cluster_as_recorded(reader, one) for one in clusters_in_history(reader))
+    standing, chosen = {vpc.ref for vpc in reader.of(names.VPC)}, list[Resource]()
+    for one in known:
+        if not any(_is_same(one, other) for other in chosen):
+            chosen.append(one)
+    chosen.sort(key=lambda one: one.created or reader.now, reverse=True)
+    return [
+        one
+        for index, one in enumerate(chosen)
+        if not index
+        or (
+            one.vpc in standing - {later.vpc for later in chosen[:index]}
+            and reader.config.tags.mark not in one.tags
+        )
+    ]
+
+
+def _is_same(one: Resource, other: Resource) -> bool:
+    return bool(one.created and other.created and abs(one.created - other.created) <= ROUNDING)
+
+
+def anchor_at(reader: Lookup, cluster: Resource, saved: Record | None) -> Anchor:
+    is_saved = saved and saved.cluster and _is_same(cluster, saved.cluster)
+    remembered = saved.request.adoptable if saved and is_saved else {}
+    if not (born := cluster.created):
+        return Anchor(cluster, None, remembered=remembered)
+    span, home = _span(reader, born), HOME_REGIONS.get(reader.aws.place.partition)
+    roles = (name for kind, name in map(split_ref, cluster.uses) if kind == names.ROLE)
+    clues = (
+        Question("EventName", "CreateCluster", cluster.id, born - _A_MOMENT, born + _A_MOMENT),
+        Question("EventName", "CreateNodegroup", cluster.id, born, span[1]),
+        *(Question("EventName", "CreateRole", role, span[0], born, region=home) for role in roles),
+    )
+    return Anchor(cluster, born, session_behind(reader, clues, span), remembered)
+
+
+def anchor_in(reader: Lookup, vpc: Resource, born: datetime | None) -> Anchor:
+    if born is None:
+        return Anchor(vpc, None)
+    span = _span(reader, born)
+    clue = Question("EventName", "CreateVpc", vpc.id, *span)
+    return Anchor(vpc, born, session_behind(reader, [clue], span))
+
+
+def _span(reader: Lookup, born: datetime) -> tuple[datetime, datetime]:
+    limit = reader.config.max_runtime_of(reader.cluster)
+    return born - limit, born + limit
+
+
+def births_of(reader: Lookup, resources: Collection[Resource], anchors: Sequence[Anchor]) -> Births:
+    """History is asked only about what no anchor's session is known to have made."""
+    made = _by_sessions(anchor.session for anchor in anchors)
+    dates = [_span(reader, anchor.born)[0] for anchor in anchors if anchor.born]
+    since = min(dates) if len(dates) == len(anchors) > 0 else None
+    open_ = [one for one in resources if one.kind in kinds() and _is_open(one, made, since)]
+    for reference, event in _creates(reader, open_, since):
+        if event not in made.setdefault(reference, []):
+            made[reference].append(event)
+    by_id = (one for one in open_ if one.ref not in made and one.kind in (names.VPC, names.ADDRESS))
+    questions = {one.ref: Question("ResourceName", one.id, until=since, most=1) for one in by_id if since}
+    return Births(
+        {r: tuple(sorted(its, key=lambda event: event.time, reverse=True)) for r, its in made.items()},
+        {reference: event for reference, one in questions.items() for event in reader.recall(one)},
+    )
+
+
+def _by_sessions(sessions: Iterable[Session | None]) -> dict[Ref, list[Event]]:
+    made: dict[Ref, list[Event]] = {}
+    for session in filter(None, sessions):
+        for reference, event in session.made.items():
+            made.setdefault(reference, []).append(event)
+    return made
+
+
+def _is_open(resource: Resource, made: Collection[Ref], since: datetime | None) -> bool:
+    """An undated name may have been created before or since, whoever is known to have made it once."""
+    if resource.created and not resource.redated_by:
+        return resource.ref not in made and not (since and resource.created < since)
+    return resource.ref not in made or resource.reusable_id
+
+
+def _creates(
+    reader: Lookup, resources: Collection[Resource], since: datetime | None
+) -> Iterator[tuple[Ref, Event]]:
+    for kind in (kinds()[name] for name in sorted({one.kind for one in resources})):
+        ids = tuple(sorted(one.id for one in resources if one.kind == kind.name))
+        region = HOME_REGIONS.get(reader.aws.place.partition) if kind.is_global else None
+        start = since if kind.takeover is Takeover.NONE else None
+        for call in kind.created_by:
+            question = Question("EventName", call, since=start, most=_MOST_CREATES, region=region, made=ids)
+            yield from ((ref(kind.name, event.made), event) for event in reader.recall(question))

@@ -1,0 +1,193 @@
+"""Following the links from a cluster to what seems to be its run's."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from eks_teardown.evidence import Session
+from eks_teardown.model import CLUSTER, Ref, Resource, split_ref
+from eks_teardown.policy.adoption.dating import UNDATED, Dates, Doubt
+from eks_teardown.policy.adoption.lead import Anchor, Births, Fit, Lead
+from eks_teardown.policy.case import Case
+from eks_teardown.policy.facts.graph import graph_of
+from eks_teardown.tags.claims import networks_clusters
+
+_NAMED = "you named it"
+
+
+@dataclass(frozen=True)
+class _Link:
+    words: str
+    doubt: str = ""  # why it is not enough by itself
+    is_a_guess: bool = False
+
+
+@dataclass
+class Tracing:
+    """`plain` has each resource as it was first read, before any mark was supposed on it."""
+
+    case: Case
+    plain: Mapping[Ref, Resource]
+    births: Births
+    included: Collection[Ref]
+    barred: Mapping[Ref, str]  # with the reason for which each is left out
+    unread: set[Ref] = field(default_factory=set, init=False)  # links to what the survey does not have
+
+    def __post_init__(self) -> None:
+        self._resources = {
+            r: one for r, one in self.case.survey.resources.items() if not (one.neighbour_in or one.spent)
+        }
+        self._graph, self.dates = graph_of(self._resources), Dates(self.case, self.births)
+
+    def leads(self, anchors: Sequence[Anchor]) -> dict[Ref, Lead]:
+        """Where several runs of the name lead to one resource, the best fit counts."""
+        found = [lead for anchor in anchors for lead in self._from(anchor)]
+        found += self._only_tagged_for_it({lead.resource.ref for lead in found})
+        return {lead.resource.ref: lead for lead in sorted(found, key=lambda lead: -lead.fit.value)}
+
+    def _from(self, anchor: Anchor) -> list[Lead]:
+        """Links are followed only through what is the run's: a shared role's policies are not."""
+        is_live = anchor.resource is self.case.live
+        ours = {r: one for r, one in self._resources.items() if is_live and (one.is_of_cluster or one.controlled)}
+        ours[anchor.resource.ref] = anchor.resource
+        while True:
+            links = self._links(ours, anchor)
+            self.unread |= links.keys() - self._resources.keys()
+            linked = [one for one in self._graph.seen(links) if not one.is_of_cluster]
+            leads = [self._judged(one, links[one.ref], anchor, ours) for one in linked]
+            more = [lead.resource for lead in leads if lead.fit is Fit.PROPOSED]
+            more += (one for one in self._resources.values() if self._goes_with(one, ours))
+            if all(one.ref in ours for one in more):
+                return [lead for lead in leads if self._needs_the_mark(lead.resource, anchor)]
+            ours |= {one.ref: one for one in more if one.ref not in ours}
+
+    def _links(self, ours: Mapping[Ref, Resource], anchor: Anchor) -> dict[Ref, _Link]:
+        """Each resource gets its first link that is in no doubt, or else its first."""
+        links: dict[Ref, _Link] = {}
+        for reference, link in (*self._direct(ours, anchor), *self._indirect(ours, anchor)):
+            if reference and (reference not in links or (links[reference].doubt and not link.doubt)):
+                links[reference] = link
+        return links
+
+    def _direct(self, ours: Mapping[Ref, Resource], anchor: Anchor) -> Iterator[tuple[Ref, _Link]]:
+        issuer, root = anchor.resource.issuer, anchor.resource
+        for one in self._resources.values():
+            if issuer and issuer in one.facts.get("issuers", ()):
+                yield one.ref, _Link("it trusts the cluster's issuer")
+        yield from ((used, _Link("the cluster uses it")) for used in root.uses if root.kind == CLUSTER)
+        yield root.ref, _Link(_NAMED)
+        for one in self._resources.values():
+            if any(vpc in ours for vpc in (one.vpc, *one.joins) if vpc != one.ref):
+                yield one.part_of or one.ref, _Link("it stands in the run's VPC")
+        for user in ours.values():
+            whole = self._resources.get(user.part_of, user) if not user.in_stack else user
+            for used in (*self._graph.needs.get(user.ref, ()), *user.feeds):
+                yield used, _Link(f"the run's {whole.label} uses it")
+
+    def _indirect(self, ours: Mapping[Ref, Resource], anchor: Anchor) -> Iterator[tuple[Ref, _Link]]:
+        yield from ((reference, _Link(words)) for reference, words in anchor.remembered.items())
+        if session := anchor.session:
+            link = _Link(f"the session that created the {anchor.resource.label} made it", self._shared(session))
+            yield from ((reference, link) for reference in session.made)
+        for one in self._resources.values():
+            if one.is_global and any(r in ours and ours[r].is_global and one.ref in ours[r].used_by for r in one.uses):
+                yield one.ref, _Link("it holds the run's role")
+            if one.only_a_name and one.named_after_cluster:
+                yield from ((key, _Link(f"it has the cluster's alias, {one.id}")) for key in one.follows)
+            if one.claim or self.case.name in f"{one.name} {one.tags.get('Name', '')}":
+                yield one.ref, _Link("it has the cluster's name", "nothing else ties it", is_a_guess=True)
+
+    def _shared(self, session: Session) -> str:
+        """Says why other work may have had the same credentials, or nothing."""
+        actor = session.actor
+        others = [one for one in self.case.neighbours if one.id.partition(" ")[0] in session.clusters]
+        if others:
+            return f"that session also created the {others[0]}, which stands"
+        if not actor.role or actor.is_person or actor.session.startswith("i-"):
+            return f"{actor} may have done other work with the same credentials"
+        return ""
+
+    def _judged(self, one: Resource, link: _Link, anchor: Anchor, ours: Collection[Ref]) -> Lead:
+        if bar := self.barred.get(one.ref) or self._bar_on(one):
+            return Lead(one, Fit.LEFT_OUT, bar, link.is_a_guess)
+        doubt = self.dates.doubt_about(one, anchor)
+        if doubt and doubt.fit is Fit.LEFT_OUT:
+            return Lead(one, Fit.LEFT_OUT, doubt.words, link.is_a_guess)
+        if self.case.marks.borne_by(one.tags) and not link.doubt:
+            return Lead(one, Fit.PROPOSED, link.words)
+        if doubt and not self.dates.born(one) and self._is_as_old_as_its_vpc(one, link, ours):
+            doubt = None
+        if not doubt and (words := link.doubt or self._another_maker(one, anchor)):
+            doubt = Doubt(Fit.UNSURE, words)
+        if doubt and one.ref in self.included:
+            return Lead(one, Fit.PROPOSED, _NAMED)
+        if doubt:
+            is_idle_guess = link.is_a_guess and doubt.words not in (UNDATED, link.doubt)
+            fit = Fit.LEFT_OUT if is_idle_guess else Fit.UNSURE
+            return Lead(one, fit, f"{link.words}, but {doubt.words}", link.is_a_guess)
+        return Lead(one, Fit.PROPOSED, link.words)
+
+    def _bar_on(self, one: Resource) -> str:
+        mark = self.case.config.tags.mark
+        if self._graph.is_everyones(one):
+            return one.spared or "it is part of the default VPC"
+        if mark in one.tags and not self.case.marks.borne_by(one.tags):
+            return f"it has another mark, {mark}={one.tags[mark]}"
+        if self.case.config.accepts(one):
+            return "it is listed in accept"
+        return self.case.hold_on(one) and f"it is {self.case.hold_on(one)}"
+
+    def _is_as_old_as_its_vpc(self, one: Resource, link: _Link, ours: Collection[Ref]) -> bool:
+        """True of its network, and of what the run uses there or has tagged as it did the VPC."""
+        vpc = self._resources.get(one.vpc)
+        if vpc is None or vpc is one or one.vpc not in ours or one.tenant:
+            return False
+        is_used = any(one.ref in self._graph.needs.get(user, ()) for user in ours)
+        is_tagged_alike = bool(one.tags.items() & vpc.tags.items()) or not one.tags.keys() - {"Name"}
+        return one.fixture or is_used or is_tagged_alike or bool(one.claim)
+
+    def _another_maker(self, one: Resource, anchor: Anchor) -> str:
+        create, session = self.dates.create_of(one), anchor.session
+        if not (create and session) or create.actor.is_aws or create.actor.is_same_as(session.actor):
+            return ""
+        return f"{create.actor} made it"
+
+    def _goes_with(self, one: Resource, ours: Collection[Ref]) -> bool:
+        plain = self.plain.get(one.ref, one)
+        whole = self._resources.get(one.part_of)
+        is_a_claimed_stack = one.is_stack and bool(one.claim) and any(part in ours for part in one.parts)
+        is_its_part = whole is not None and whole.ref in ours
+        return is_a_claimed_stack or is_its_part or (plain.only_a_name and any(r in ours for r in plain.follows))
+
+    def _needs_the_mark(self, one: Resource, anchor: Anchor) -> bool:
+        """What goes with something else needs none, nor does what a controller has claimed."""
+        plain, session = self.plain.get(one.ref, one), anchor.session
+        if not one.arn or one.part_of in self._resources or one.only_a_link or one.only_a_name or one.leaving:
+            return False
+        if one.is_stack and one.claim:
+            return False
+        if (session and one.ref in session.made) or self.case.marks.borne_by(one.tags):
+            return True
+        if plain.controlled:
+            # A later run may not know the issuer, and EKS cannot have made a log group before the cluster.
+            is_older = bool(one.created and anchor.born and one.created < anchor.born)
+            return is_older or (one.is_global and one.ref in anchor.resource.uses)
+        return not plain.follows
+
+    def _only_tagged_for_it(self, known: Collection[Ref]) -> Iterator[Lead]:
+        """An apply that died on a name leaves a VPC in which no cluster ever ran."""
+        for vpc, tag in vpcs_tagged_for(self.case).items():
+            if vpc not in known:
+                one = self._resources[vpc]
+                bar = self.barred.get(vpc) or self._bar_on(one)
+                doubt = f"it is tagged {tag}, but nothing shows that a cluster of this name ran in it"
+                yield Lead(one, Fit.LEFT_OUT if bar else Fit.UNSURE, bar or doubt)
+
+
+def vpcs_tagged_for(case: Case) -> dict[Ref, str]:
+    """Returns each VPC whose tags, or whose subnets', name the cluster, with that tag."""
+    tagged = {}
+    for vpc, pieces in case.networks.items():
+        if vpc in case.survey.resources and split_ref(vpc)[1]:
+            names = networks_clusters([case.survey.resources[piece].tags for piece in pieces])
+            tagged |= {vpc: names[case.name]} if case.name in names else {}
+    return tagged
