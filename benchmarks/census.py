@@ -66,8 +66,8 @@ class Score:
         return [claim for claim, is_true in claims.items() if not is_true]
 
 
-def ask(sim, settings, *words):
-    """The command line, on a fresh runner."""
+def command(sim, settings, *words):
+    """Runs the command line on a fresh runner. Returns its exit code and its JSON."""
     settings = {"mode": "finish", "clusters": ["aws-test-*"], "regions": [REGION, SECOND_REGION], **settings}
     with (
         TemporaryDirectory() as home,
@@ -80,7 +80,11 @@ def ask(sim, settings, *words):
         outside = Outside(lambda _profile: sim.direct_session(), sim.clock)
         code = cli.main([*words, "--json", "--region", REGION, "--config", str(config)], outside)
     assert out.getvalue(), log.getvalue()
-    report = json.loads(out.getvalue())
+    return code, json.loads(out.getvalue())
+
+
+def ask(sim, settings, *words):
+    code, report = command(sim, settings, *words)
     return Answer(code, report["outcome"], report["next_run_can_start"])
 
 
@@ -92,7 +96,7 @@ def score(root, *, opted_in):
         look_alike = apply(root, platform, LOOK_ALIKE, "100")
         killed = apply(root, platform, NAME, "100")
         sim.clock.sleep(AN_HOUR)
-        before = _all_that_is_of(sim, platform, *look_alike.runs)
+        before = all_that_is_of(sim, platform, *look_alike.runs)
 
         for second in killed.runs[1:]:
             if second.name:
@@ -101,17 +105,17 @@ def score(root, *, opted_in):
         sim.clock.sleep(AN_HOUR)  # for whatever AWS creates again
         check = ask(sim, settings, "check", NAME)
 
-        left, is_untouched = killed.left(), _all_that_is_of(sim, platform, *look_alike.runs) == before
-        return Score(left, _collision(root, platform), is_untouched, run, check)
+        left, is_untouched = killed.left(), all_that_is_of(sim, platform, *look_alike.runs) == before
+        return Score(left, next_collision(root, platform), is_untouched, run, check)
 
 
-def _all_that_is_of(sim, *owners):
+def all_that_is_of(sim, *owners):
     """A record is its writer's, in whichever zone."""
     things = {key: thing | {"records": None} for key, thing in state_of(sim, *owners).items()}
     return things, [deepcopy(records_of(owner.aws, owner)) for owner in owners]
 
 
-def _collision(root, platform):
+def next_collision(root, platform):
     try:
         apply(root, platform, NAME, "101")
     except ClientError as error:

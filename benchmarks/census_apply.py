@@ -35,11 +35,12 @@ def types_of(root):
     return types
 
 
-def apply(root, platform, name, number):
+def apply(root, platform, name, number, *, marked=True):
     """Raises AWS's error if a name is taken. `platform` has a zone, and a network for a root with none."""
     sim, types = platform.sim, types_of(root)
     options = {
-        "tags": tags(number, name),
+        "tags": tags(number, name) if marked else {"Team": "ci"},
+        "caller": "ci" if marked else f"ci/GitHubActions#{name}-{number}",  # each job has a key of its own
         "vpc": None if "vpc" in types else platform,
         "nodegroups": "eks_node_group" in types,
     }
@@ -63,7 +64,7 @@ def apply(root, platform, name, number):
         for member in (*made(run, "sqs:queue"), *made(run, "events:rule")):
             adopt(made(run, STACK)[0], member, run.aws.now())
     for its_type in root.get("also_in_a_second_region", ()):
-        applied.runs.append(far := worlds.Run(sim, SECOND_REGION, run.tags))
+        applied.runs.append(far := worlds.Run(sim, SECOND_REGION, run.tags, caller=run.caller))
         BUILT[its_type][1](far, name_of(its_type))
     if "vpc_peering_connection" in types:
         _peer(*applied.runs)

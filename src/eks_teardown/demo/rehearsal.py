@@ -18,6 +18,8 @@ from eks_teardown.simulator.worlds import nightly
 
 REGION = "us-east-1"
 EXPIRED = "aws-test-upgrade-eks"
+UNMARKED = "legacy-test-eks"
+_OLDEST, _YESTERDAY = timedelta(days=12), timedelta(hours=26)
 _HOUR = 3600
 _TICK = 0.1
 _SPEED = 60  # an execution's minute takes a second, which leaves time to pause it
@@ -71,7 +73,7 @@ class Rehearsal:
 def rehearsal(file: Path, port: int, show: Callable[[str], None]) -> Iterator[tuple[Rehearsal, str]]:
     """Also gives the endpoint."""
     now = datetime.now(UTC)
-    with neutral_environment(), Simulator(start=now - timedelta(hours=26)) as sim, ExitStack() as stack:
+    with neutral_environment(), Simulator(start=now - _OLDEST) as sim, ExitStack() as stack:
         _build_account(sim)
         sim.clock.sleep((now - sim.clock.now()).total_seconds())
         try:
@@ -92,8 +94,12 @@ def environment_for(url: str) -> dict[str, str]:
 
 
 def _build_account(sim: Simulator) -> None:
-    """A cluster that is none of our business, the leftovers of an expired run, and this morning's leak."""
-    nightly(sim, "production", tags={"Team": "payments"})
+    """An old unmarked leak, a cluster that is none of our business, an expired run, and today's leak."""
+    old = nightly(sim, UNMARKED, tags={"Team": "platform"}, caller="ci/nightly-4711")
+    old.fail_nodegroup()
+    old.delete_cluster()
+    sim.clock.sleep((_OLDEST - _YESTERDAY).total_seconds())
+    nightly(sim, "production", tags={"Team": "payments"}, caller="deploy/release-12")
     apply_root(sim, EXPIRED, run_id="99", nodegroups=False).delete_cluster()
     sim.clock.sleep(24 * _HOUR)
     leak = apply_root(sim)

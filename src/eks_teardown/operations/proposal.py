@@ -7,6 +7,7 @@ from datetime import timedelta
 from eks_teardown.documents.report import Action, Report
 from eks_teardown.documents.request import Request
 from eks_teardown.model import Outcome, Power, Resource
+from eks_teardown.operations.adopt.leftovers import unmarked_beside
 from eks_teardown.operations.listener import Listener
 from eks_teardown.operations.root import Member, clear_root
 from eks_teardown.operations.runner import Ending, Runner, execution_name, interrupted
@@ -42,6 +43,7 @@ class _Cluster:
     alone: Plan  # if a cluster before it stays
     shared: Plan  # once those in `after` have gone
     after: list[ClusterName]
+    warning: str  # of what has no mark
 
 
 class Proposal:
@@ -61,7 +63,12 @@ class Proposal:
         with self._listener.watch(context.clock):
             alone = runner.plan(request, self._timeout)
             shared = alone if last == request else runner.plan(last, self._timeout)
-        self._clusters.append(_Cluster(named, runner, alone, shared, going))
+        unmarked = unmarked_beside(alone, context, self._listener)
+        if unmarked.adoptable:
+            asked = request.trigger.at or alone.case.record.started
+            request = replace(request, trigger=replace(request.trigger, at=asked))
+            alone = shared = runner.plan(replace(request, adoptable=unmarked.adoptable), self._timeout)
+        self._clusters.append(_Cluster(named, runner, alone, shared, going, unmarked.warning))
 
     def preview(self) -> tuple[Report, list[Plan]]:
         """Return what would be done, and the plans that say so."""
@@ -71,16 +78,22 @@ class Proposal:
         else:
             report = (report_of_plan if plans[0].case.dry else preview_of)(plans[0])
         cautions = (_caution(cluster.runner.context, cluster.shared) for cluster in self._clusters)
-        return replace(report, warnings=[*filter(None, cautions), *report.warnings]), plans
+        return self._warned(replace(report, warnings=[*filter(None, cautions), *report.warnings])), plans
 
     def ending_without_a_yes(self) -> Report | None:
         """Where there is nothing to ask about, say how things stand, unless an earlier yes still counts."""
         plans = [cluster.shared for cluster in self._clusters]
-        return None if all(map(_was_cut_short, plans)) else merged([report_of(plan) for plan in plans])
+        if all(map(_was_cut_short, plans)):
+            return None
+        return self._warned(merged([report_of(plan) for plan in plans]))
 
     def carry_out(self) -> Ending:
         cleared = clear_root([_member(cluster) for cluster in self._clusters])
-        return interrupted(cleared.report) if cleared.was_interrupted else Ending(cleared.report)
+        report = self._warned(cleared.report)
+        return interrupted(report) if cleared.was_interrupted else Ending(report)
+
+    def _warned(self, report: Report) -> Report:
+        return replace(report, warnings=[*report.warnings, *(c.warning for c in self._clusters if c.warning)])
 
 
 def refusal_before_any_read(context: Context, request: Request) -> Report | None:

@@ -244,6 +244,8 @@ def _stay_row(reference: Ref, stay: Stay, plan: Plan) -> Row:
     of_its_kind = (resource.spared, resource.unreadable, why_data_stays(resource, plan.case.config))
     may_be_deleted = stay.reason in of_its_kind and not resource.spared_by_choice
     command = (resource.delete_command if may_be_deleted else "") or (remedy if stay.blocks_clean else "")
+    if reference in plan.case.record.request.adoptable:
+        command = ""  # `adopt` is the way on for them all
     return replace(row, blocks_clean=stay.blocks_clean, held_by=stay.held_by, command=command)
 
 

@@ -35,7 +35,9 @@ _OTHER_CREATES = {
 }
 
 
-def session_behind(reader: Lookup, clues: Iterable[Question], span: tuple[datetime, datetime]) -> Session | None:
+def session_behind(
+    reader: Lookup, clues: Iterable[Question], span: tuple[datetime, datetime]
+) -> Session | None:
     """Returns the session that made the first call which answers a clue. History may lack any one of them."""
     if reader.history_has_failed:
         return None

@@ -50,7 +50,9 @@ class SupposingReader(Reader):
         return self._plain.items(service, operation, key, **params)
 
     def once(self, question: str, ask: Callable[[], T]) -> T:
-        return (self._plain if question == _SLOWEST_LISTING else super()).once(question, ask)
+        return (
+            self._plain.once(question, ask) if question == _SLOWEST_LISTING else super().once(question, ask)
+        )
 
     def as_it_is(self, survey: Survey) -> Survey:
         """Returns its survey with the tags that AWS gave."""

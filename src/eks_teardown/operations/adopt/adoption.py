@@ -91,10 +91,15 @@ class Adopter:
         lines += [proposed(case.live, "you named it")] if case.live and not case.live.leaving else []
         own = {f"{line.kind} {line.id}" for line in lines}
         billed = (one for r, one in case.survey.resources.items() if r in own or one.controlled)
-        cost, count = sum(one.hourly_cost for one in billed), sum(one.action is Marking.WOULD_MARK for one in lines)
+        cost, count = (
+            sum(one.hourly_cost for one in billed),
+            sum(one.action is Marking.WOULD_MARK for one in lines),
+        )
         for fit, action in ((Fit.UNSURE, Marking.UNSURE), (Fit.LEFT_OUT, Marking.LEFT_OUT)):
             lines += (line_for(lead.resource, action, lead.reason) for lead in leads if lead.fit is fit)
-        listed = self._ending(Outcome.PLANNED, f"{counted(count, 'resource')} would get the mark {self._mark}.")
+        listed = self._ending(
+            Outcome.PLANNED, f"{counted(count, 'resource')} would get the mark {self._mark}."
+        )
         subject = replace(listed.cluster, created=found.cluster.created if found.cluster else None)
         return replace(listed, cluster=subject, resources=lines, hourly_cost=round(cost, 4))
 
@@ -135,7 +140,9 @@ class Adopter:
     def _adopted(self, done: Adoption, found: Findings, reason: str) -> Adoption:
         context, case = self.search.context, found.case
         self._note_in_the_inventory()
-        classes = sorted({one.resource.data_class for one in found.of(Fit.PROPOSED) if one.resource.data_class})
+        classes = sorted(
+            {one.resource.data_class for one in found.of(Fit.PROPOSED) if one.resource.data_class}
+        )
         return replace(
             done,
             outcome=ADOPTED,
@@ -168,7 +175,9 @@ class Adopter:
         except KeyboardInterrupt:
             self.was_interrupted, stop = True, INTERRUPTED
             for _, line in todo[len(ended) :][:1]:
-                ended[line] = replace(line, action=Marking.FAILED, reason="its tag may or may not have changed")
+                ended[line] = replace(
+                    line, action=Marking.FAILED, reason="its tag may or may not have changed"
+                )
         return replace(listed, resources=[ended.get(line, line) for line in listed.resources]), stop
 
     def _ending(self, outcome: str, reason: str) -> Adoption:

@@ -23,7 +23,7 @@ _MOST_CREATES = 200
 
 def clusters_of_the_name(reader: Lookup, live: Resource | None, saved: Record | None) -> list[Resource]:
     """Returns the last one, and each earlier unmarked one whose own VPC still stands."""
-    known = [*filter(None, (live, saved and saved.cluster))]
+    known = [*filter(None, (live, saved.cluster if saved else None))]
     known += (cluster_as_recorded(reader, one) for one in clusters_in_history(reader))
     standing, chosen = {vpc.ref for vpc in reader.of(names.VPC)}, list[Resource]()
     for one in known:

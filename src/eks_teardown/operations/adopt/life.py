@@ -27,7 +27,9 @@ def standing_of(reader: Reader) -> Standing:
     survey = reader.survey(of_eks)
     case = Case(survey, reader.record, reader.config, reader.now, unattended=False)
     if unread := next((spot for spot in reader.blind_spots if spot.kind in of_eks), None):
-        return Standing(Verdict(Outcome.BLOCKED, f"Could not read {unread.kind}: {unread.error.rstrip('.')}."))
+        return Standing(
+            Verdict(Outcome.BLOCKED, f"Could not read {unread.kind}: {unread.error.rstrip('.')}.")
+        )
     cluster = case.live
     if cluster is None:
         return Standing()
@@ -46,7 +48,7 @@ def why_kept(cluster: Resource, case: Case) -> str:
 
 def _by_its_life(cluster: Resource, case: Case, reader: Reader) -> Standing:
     """What its own apply did before it failed, or before its owner tried to delete it, is no life."""
-    born, limit = cluster.created or case.now, case.config.max_runtime_of(case.name)
+    born, limit = cluster.created or case.now, case.max_runtime
     its_own = [one for one in case.survey.resources.values() if one.is_of_cluster]
     failures = [one.created for one in its_own if one.failed and one.created]
     refusals = refusals_since(reader.recall, born, case.name)
@@ -59,12 +61,12 @@ def _by_its_life(cluster: Resource, case: Case, reader: Reader) -> Standing:
     evidence = replace(case.survey.evidence, activity=activity, clusters=clusters_in_history(reader))
     signs = SIGNS.all(activity, replace(case, survey=replace(case.survey, evidence=evidence)))
     life = [sign.words for sign in signs if case.now < sign.until]
-    made = (one for one in its_own if one.created and not one.failed)
-    for one in (one for one in made if one.created and one.created > max(ended or born - limit, case.now - limit)):
-        assert one.created
-        life.append(
-            f"the {one} was created at {format_time(one.created)}, and a run may last {format_duration(limit)}"
-        )
+    quiet_from = max(ended or born - limit, case.now - limit)
+    life += (
+        f"the {one} was created at {format_time(one.created)}, and a run may last {format_duration(limit)}"
+        for one in its_own
+        if one.created and one.created > quiet_from and not one.failed
+    )
     if life:
         return Standing(Verdict(Outcome.REFUSED, f"{case.name} shows life: {life[0]}."))
     warnings = [f"Not every sign of life could be read: {error}" for error in activity.denied[:1]]

@@ -32,7 +32,7 @@ def line_for(resource: Resource, action: Marking, reason: str) -> Line:
         reason=reason,
         label=resource.label,
         arn=resource.arn,
-        name_tag=resource.tags.get("Name", ""),
+        name_tag=resource.tags.get("Name") or resource.unique_name,
         data=resource.data,
         hourly_cost=resource.hourly_cost,
     )
@@ -103,7 +103,9 @@ def wait_for_the_index(reader: Reader, marked: Sequence[Resource], listener: Lis
 
 def _is_found_by_the_index(resource: Resource) -> bool:
     kind = kinds().get(resource.kind)
-    return kind is None or (kind.in_tag_index and (isinstance(kind, Indexed) or kind.name in (KEY, LOG_GROUP)))
+    return kind is None or (
+        kind.in_tag_index and (isinstance(kind, Indexed) or kind.name in (KEY, LOG_GROUP))
+    )
 
 
 def _again(reader: Reader) -> Reader:

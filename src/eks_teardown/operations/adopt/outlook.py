@@ -37,6 +37,6 @@ def _of_the_stack(context: Context, name: str) -> Iterator[str]:
         yield f"The deployed stack {does}, as its mode is {mode}."
     elif config.clusters:
         search, grace = format_duration(config.schedule), format_duration(config.grace)
-        yield f"The deployed stack deletes it on the same terms. It looks every {search}, and gives {grace} notice."
+        yield f"So does the deployed stack, which looks every {search} and gives a notice {grace} ahead."
     else:
-        yield "The deployed stack deletes it on the same terms, if its `clusters` lists the name."
+        yield "So does the deployed stack, if its `clusters` lists the name."

@@ -7,10 +7,11 @@ from functools import partial
 from eks_teardown.documents.report import Action, Report, Row
 from eks_teardown.model import Outcome, Resource, split_ref
 from eks_teardown.operations.unasked import NOT_SHOWN, Unasked
+from eks_teardown.policy.adoption.unmarked import is_an_unmarked_run, may_be_adopted_now
 from eks_teardown.policy.names.collisions import Holder, Names, of_the_leading_run
 from eks_teardown.policy.verdict.by_hand import commands_to_delete
 from eks_teardown.policy.verdict.dns_records import way_past_records, zones_for
-from eks_teardown.policy.verdict.next_command import next_command
+from eks_teardown.policy.verdict.next_command import adopt_command, next_command
 from eks_teardown.policy.verdict.outcome import Verdict, blind_spots_of
 from eks_teardown.policy.verdict.precondition import MAY_GO, READ_WORKS, RUN_IS_OVER, precondition_for
 from eks_teardown.policy.verdict.way_past import after_its_way_out
@@ -88,6 +89,8 @@ def _verdict(names: Names, unasked: Unasked) -> Verdict:
 
 def _command(names: Names, run: str | None) -> str:
     request, place = names.case.record.request, names.case.record.place
+    if names.case.live and is_an_unmarked_run(names.case) and may_be_adopted_now(names.case):
+        return adopt_command(request.cluster, place)
     classes = sorted({holder.resource.data_class for holder in names.holders if holder.resource.data_class})
     # It shows the plan, and asks.
     command = partial(

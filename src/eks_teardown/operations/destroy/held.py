@@ -9,8 +9,8 @@ from eks_teardown.operations.destroy.located import Located
 from eks_teardown.operations.destroy.root import Root
 from eks_teardown.operations.destroy.setbacks import cause_of
 from eks_teardown.operations.destroy.tag_reads import Answers, ask_services, ask_tag_index
-from eks_teardown.operations.tagging import command_to_untag
 from eks_teardown.operations.destroy.throttling import PAUSES, is_throttled
+from eks_teardown.operations.tagging import command_to_untag
 from eks_teardown.policy.destroy.holds import Hold, causes_of, stops_terraform
 from eks_teardown.policy.rules.gate import why_held
 from eks_teardown.policy.verdict.outcome import Verdict

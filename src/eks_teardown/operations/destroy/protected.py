@@ -10,8 +10,8 @@ from eks_teardown.operations.destroy.located import Located
 from eks_teardown.operations.destroy.root import Root
 from eks_teardown.operations.destroy.setbacks import cause_of
 from eks_teardown.operations.destroy.tag_reads import ask_services
-from eks_teardown.operations.tagging import command_to_tag, write_tag
 from eks_teardown.operations.destroy.throttling import patiently
+from eks_teardown.operations.tagging import command_to_tag, write_tag
 from eks_teardown.policy.destroy.holds import value_for
 from eks_teardown.reporting.text import counted
 from eks_teardown.tags.marks import end_in

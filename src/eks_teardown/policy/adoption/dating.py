@@ -24,7 +24,7 @@ class Doubt:
 
 class Dates:
     def __init__(self, case: Case, births: Births) -> None:
-        self._births, self._limit = births, case.config.max_runtime_of(case.name)
+        self._births, self._limit = births, case.max_runtime
         self._contents: dict[Ref, list[Resource]] = defaultdict(list)
         for one in case.survey.resources.values():
             if one.vpc and one.ref != one.vpc and not one.neighbour_in:
@@ -51,7 +51,9 @@ class Dates:
             return Doubt(Fit.UNSURE, f"nothing dates {whose}")
         earliest = self._known_since(resource)
         if earliest and anchor.born - earliest > self._limit:
-            return Doubt(Fit.LEFT_OUT, f"it was there {format_duration(anchor.born - earliest)} before {whose}")
+            return Doubt(
+                Fit.LEFT_OUT, f"it was there {format_duration(anchor.born - earliest)} before {whose}"
+            )
         if born is None:
             return Doubt(Fit.UNSURE, UNDATED)
         if born - anchor.born > self._limit:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from eks_teardown.evidence import Session
-from eks_teardown.model import CLUSTER, Ref, Resource, split_ref
+from eks_teardown.model import CLUSTER, Ref, Resource
 from eks_teardown.policy.adoption.dating import UNDATED, Dates, Doubt
 from eks_teardown.policy.adoption.lead import Anchor, Births, Fit, Lead
 from eks_teardown.policy.case import Case
@@ -47,7 +47,9 @@ class Tracing:
     def _from(self, anchor: Anchor) -> list[Lead]:
         """Links are followed only through what is the run's: a shared role's policies are not."""
         is_live = anchor.resource is self.case.live
-        ours = {r: one for r, one in self._resources.items() if is_live and (one.is_of_cluster or one.controlled)}
+        ours = {
+            r: one for r, one in self._resources.items() if is_live and (one.is_of_cluster or one.controlled)
+        }
         ours[anchor.resource.ref] = anchor.resource
         while True:
             links = self._links(ours, anchor)
@@ -86,15 +88,25 @@ class Tracing:
     def _indirect(self, ours: Mapping[Ref, Resource], anchor: Anchor) -> Iterator[tuple[Ref, _Link]]:
         yield from ((reference, _Link(words)) for reference, words in anchor.remembered.items())
         if session := anchor.session:
-            link = _Link(f"the session that created the {anchor.resource.label} made it", self._shared(session))
+            link = _Link(
+                f"the session that created the {anchor.resource.label} made it", self._shared(session)
+            )
             yield from ((reference, link) for reference in session.made)
         for one in self._resources.values():
-            if one.is_global and any(r in ours and ours[r].is_global and one.ref in ours[r].used_by for r in one.uses):
+            if one.is_global and any(
+                r in ours and ours[r].is_global and one.ref in ours[r].used_by for r in one.uses
+            ):
                 yield one.ref, _Link("it holds the run's role")
             if one.only_a_name and one.named_after_cluster:
                 yield from ((key, _Link(f"it has the cluster's alias, {one.id}")) for key in one.follows)
-            if one.claim or self.case.name in f"{one.name} {one.tags.get('Name', '')}":
+            if self._has_its_name(one) and (not one.vpc or one.vpc in (anchor.resource.vpc, *ours)):
                 yield one.ref, _Link("it has the cluster's name", "nothing else ties it", is_a_guess=True)
+
+    def _has_its_name(self, one: Resource) -> bool:
+        """Another cluster's name may begin with ours."""
+        name, text = self.case.name, f"{one.name} {one.tags.get('Name', '')}"
+        longer = (other.id for other in self.case.neighbours_here if name in other.id)
+        return bool(one.claim) or (name in text and not any(other in text for other in longer))
 
     def _shared(self, session: Session) -> str:
         """Says why other work may have had the same credentials, or nothing."""
@@ -130,6 +142,9 @@ class Tracing:
         mark = self.case.config.tags.mark
         if self._graph.is_everyones(one):
             return one.spared or "it is part of the default VPC"
+        for other in self.case.neighbours_here:
+            if one.ref in (other.vpc, *other.relies_on):
+                return f"the {other} uses it"
         if mark in one.tags and not self.case.marks.borne_by(one.tags):
             return f"it has another mark, {mark}={one.tags[mark]}"
         if self.case.config.accepts(one):
@@ -156,7 +171,9 @@ class Tracing:
         whole = self._resources.get(one.part_of)
         is_a_claimed_stack = one.is_stack and bool(one.claim) and any(part in ours for part in one.parts)
         is_its_part = whole is not None and whole.ref in ours
-        return is_a_claimed_stack or is_its_part or (plain.only_a_name and any(r in ours for r in plain.follows))
+        return (
+            is_a_claimed_stack or is_its_part or (plain.only_a_name and any(r in ours for r in plain.follows))
+        )
 
     def _needs_the_mark(self, one: Resource, anchor: Anchor) -> bool:
         """What goes with something else needs none, nor does what a controller has claimed."""
@@ -185,9 +202,9 @@ class Tracing:
 
 def vpcs_tagged_for(case: Case) -> dict[Ref, str]:
     """Returns each VPC whose tags, or whose subnets', name the cluster, with that tag."""
-    tagged = {}
+    tagged: dict[Ref, str] = {}
     for vpc, pieces in case.networks.items():
-        if vpc in case.survey.resources and split_ref(vpc)[1]:
+        if vpc in case.survey.resources:
             names = networks_clusters([case.survey.resources[piece].tags for piece in pieces])
             tagged |= {vpc: names[case.name]} if case.name in names else {}
     return tagged

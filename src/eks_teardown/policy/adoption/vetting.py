@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from eks_teardown.documents.record import blank_record
 from eks_teardown.documents.request import Request, Source, Trigger
-from eks_teardown.model import Ref, Resource
+from eks_teardown.model import NEVER_DELETED, Ref, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.plan import Plan
 
@@ -19,7 +19,11 @@ def as_if_marked(case: Case, marked: Collection[Ref]) -> Case:
         is_ours = case.marks.borne_by(tags) or one.claim or one.part_of or one.follows
         if one.neighbour_in or not is_ours:
             return one
-        return replace(one, tags=tags, data_class=None, protected="", spared="", may_need=(), leaves_needing=())
+        if one.spared.startswith(NEVER_DELETED):  # it cannot go, so it must need nothing
+            return replace(one, tags=tags, uses=(), relies_on=(), may_need=())
+        return replace(
+            one, tags=tags, data_class=None, protected="", spared="", may_need=(), leaves_needing=()
+        )
 
     request = Request(cluster=case.name, trigger=Trigger(Source.OPERATOR), dry_run=True)
     record = blank_record(request, case.record.place, case.now)
@@ -30,5 +34,7 @@ def as_if_marked(case: Case, marked: Collection[Ref]) -> Case:
 
 def objections_in(plan: Plan, references: Collection[Ref]) -> dict[Ref, str]:
     """Returns why each of these would stay, if it would."""
+    resources = plan.case.survey.resources
     going = {step.resource.ref for step in plan.steps}
+    going.update(r for r in references if resources[r].spared.startswith(NEVER_DELETED))
     return {r: plan.stays[r].reason for r in references if r not in going and r in plan.stays}

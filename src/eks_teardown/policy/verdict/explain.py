@@ -61,6 +61,10 @@ def _never_wanted(selection: Selection) -> dict[Ref, Stay]:
             stays[reference] = Stay("the run is over, but mode is unblock")
         else:
             stays[reference] = Stay(finding.reason, blocks_clean=finding.standing is Standing.UNSURE)
+    for reference, evidence in case.record.request.adoptable.items():
+        one = resources.get(reference)
+        if one and reference not in selection.reasons and not case.marks.borne_by(one.tags):
+            stays[reference] = Stay(f"it has no mark, but {evidence}")
     return stays
 
 

@@ -22,7 +22,7 @@ from eks_teardown.policy.rules.in_use import Stay
 from eks_teardown.policy.rules.mark_vetoes import region_unread
 from eks_teardown.policy.verdict.by_hand import commands_to_delete
 from eks_teardown.policy.verdict.dns_records import zones_for
-from eks_teardown.policy.verdict.next_command import next_command
+from eks_teardown.policy.verdict.next_command import adopt_command, next_command
 from eks_teardown.policy.verdict.precondition import (
     IS_NOBODY_ELSES,
     IS_THE_RUNS,
@@ -164,6 +164,11 @@ def _blocked(plan: Plan) -> Verdict | None:
         return Verdict(Outcome.BLOCKED, reason, run_command(plan), READ_WORKS)
     if not blocking:
         return _other_clusters_of_the_root(plan)
+    if unmarked := [one for one in blocking if one in case.record.request.adoptable]:
+        dearest = max((case.survey.resources[one] for one in unmarked), key=lambda one: one.hourly_cost)
+        more = f" and {len(unmarked) - 1} more seem" if unmarked[1:] else " seems"
+        command = adopt_command(case.name, case.record.place)
+        return Verdict(Outcome.BLOCKED, f"The {dearest}{more} to be the run's, without the mark.", command)
     count = f"{len(blocking)} of the run's resources remain" + ("s" if len(blocking) == 1 else "")
     if not case.may_finish and plan.run.is_due:
         reason = f'The run is over and {count}, but mode is "unblock". Set mode = "finish" to clear them.'

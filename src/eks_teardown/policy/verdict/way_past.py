@@ -8,13 +8,14 @@ from eks_teardown.model import (
     Ref,
     Resource,
 )
+from eks_teardown.policy.adoption.unmarked import may_be_adopted_now
 from eks_teardown.policy.finding import Standing
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.rules.data import awaits_opt_in
 from eks_teardown.policy.rules.in_use import Stay
 from eks_teardown.policy.verdict.by_hand import commands_to_delete, goes_by_hand
 from eks_teardown.policy.verdict.dns_records import zone_to_list, zones_for
-from eks_teardown.policy.verdict.next_command import next_command
+from eks_teardown.policy.verdict.next_command import adopt_command, next_command
 from eks_teardown.policy.verdict.precondition import (
     IS_DELETED,
     IS_MENDED,
@@ -45,7 +46,9 @@ def run_command(plan: Plan, with_run: bool = True, more_data: Iterable[DataClass
 
 def after_a_plan(plan: Plan, has_work: bool) -> tuple[str, str]:
     """Returns the command that carries a plan out, with every class of data that it would be blocked on."""
-    classes = _classes_awaited(plan)
+    case, classes = plan.case, _classes_awaited(plan)
+    if case.record.request.adoptable.keys() & plan.stays.keys() and may_be_adopted_now(case):
+        return adopt_command(case.name, case.record.place), ""  # while the cluster still shows what it uses
     return run_command(plan, more_data=classes) if has_work or classes else "", DATA_MAY_GO * bool(classes)
 
 

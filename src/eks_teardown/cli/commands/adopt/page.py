@@ -39,7 +39,9 @@ def ask(output: Output, yes: bool, shown: list[bool], listed: Adoption) -> bool:
     what = f"{counted(len(to_do), 'resource')} in account {listed.cluster.account}, {listed.cluster.region}"
     if to_do[0].action is Marking.WOULD_UNMARK:
         return confirm(output, f"Remove the mark from {what}?", doing="remove the marks")
-    warning = ["Whatever has the mark can be deleted without another question, by `reap` or a deployed stack."]
+    warning = [
+        "Whatever has the mark can be deleted without another question, by `reap` or a deployed stack."
+    ]
     return confirm(output, f"Mark {what} as disposable?", warning, doing="write the marks")
 
 
@@ -58,7 +60,10 @@ def finish(ended: Adoption, output: Output, was_shown: bool, was_interrupted: bo
 
 def _print(adoption: Adoption, page: Page) -> None:
     cluster = adoption.cluster
-    page.line((f"{adoption.outcome.upper()}  {cluster.name}", "bold"), (f"  ({cluster.account}, {cluster.region})", "dim"))
+    page.line(
+        (f"{adoption.outcome.upper()}  {cluster.name}", "bold"),
+        (f"  ({cluster.account}, {cluster.region})", "dim"),
+    )
     cost = f" The run costs about {dollars(adoption.hourly_cost)} an hour." if adoption.hourly_cost else ""
     page.prose(adoption.reason + cost)
     for action, heading in _HEADINGS.items():
