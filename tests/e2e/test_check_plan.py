@@ -1,5 +1,6 @@
 """`check --plan` on what real Terraform prints, against what its apply then does."""
 
+import json
 import re
 from pathlib import Path
 
@@ -33,3 +34,31 @@ def test_it_names_the_resources_on_which_the_apply_fails(sim, night, cli):  # no
     unsure = [one["name"] for one in result.report["names"] if one["collides"] is None]
     assert unsure == ["aws_cloudwatch_log_group.late"]
     assert "never-shown" not in result.out + result.err
+
+
+def test_it_warns_of_what_a_run_then_leaves(night, cli):  # noqa: F811
+    terraform = night(root=ROOT.with_name("advised"))
+
+    def plan():
+        terraform.succeed("plan", "-out=tfplan")
+        return terraform.succeed("show", "-json", "tfplan")
+
+    shown = plan().encode()
+    terraform.succeed("apply")
+
+    def advice(*flags):
+        report = cli("check", "aws-test-ci", "--plan", "-", "--json", *flags, stdin=shown).report
+        return " ".join(one for one in report["warnings"] if "would" in one)
+
+    def left_by_a_run(*flags):
+        cli("run", "aws-test-ci", "--yes", *flags)
+        changes = json.loads(plan())["resource_changes"]
+        kept = {one["address"] for one in changes if "create" not in one["change"]["actions"]}
+        return {one.removesuffix(".testers") for one in kept} - {"terraform_data.late", "aws_s3_object.seed"}
+
+    told = advice()
+    assert set(re.findall(r"aws_\w+(?:\.\w+)?", told)) == left_by_a_run()
+    assert "recovery_window_in_days" in told and "never-shown" not in told
+    flags = re.search("`(--delete-data.*?)`", told)[1].split()
+    staying = {"aws_cloudwatch_log_group.untagged", "aws_cloudwatch_log_group.anothers", "aws_iam_group"}
+    assert set(re.findall(r"aws_\w+(?:\.\w+)?", advice(*flags))) == left_by_a_run(*flags) == staying

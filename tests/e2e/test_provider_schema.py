@@ -19,7 +19,7 @@ def wrong_in(schemas):
         block = schemas[name]["block"]
         known = {*block["attributes"], *block.get("block_types", ()), ""}
         scope = one.plan_scope.attribute if one.plan_scope else ""
-        read = (one.named_by or "", one.unique_id, one.plan_name, one.plan_overwrites, scope)
+        read = (one.named_by or "", one.unique_id, one.plan_name, one.plan_overwrites, one.protection, scope)
         paths = (*read, *one.plan_settings, *one.attributes, *one.dns)  # an option may be absent
         yield from (f"{name}.{path}" for path in paths if path.partition(".")[0] not in known)
 

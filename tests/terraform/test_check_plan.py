@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from eks_teardown.config import TagKeys
+from eks_teardown.config import Config
 from eks_teardown.simulator import worlds
 from eks_teardown.terraform import document
 from eks_teardown.terraform.plan import read_plan
@@ -112,10 +112,8 @@ def test_only_what_the_apply_will_create_collides(cli, taken, changes, expected)
 def test_it_lists_the_types_that_it_could_not_check(cli):
     result = check(cli, saved(change("aws_appmesh_mesh", name=SECRET), change(ROLE, name=UNKNOWN)))
 
-    assert [warning.rpartition(": ")[2] for warning in result.report["warnings"]] == [
-        "aws_appmesh_mesh.",
-        f"{ROLE}.",
-    ]
+    unchecked = [one.rpartition(": ")[2] for one in result.report["warnings"] if "Not checked" in one]
+    assert unchecked == ["aws_appmesh_mesh.", f"{ROLE}."]
     assert SECRET not in result.out + result.err
 
 
@@ -125,7 +123,7 @@ def test_a_resource_in_a_module_has_that_modules_provider():
     data["configuration"]["root_module"] = {"module_calls": {"logs": {"module": root}}}
     data["resource_changes"][0]["address"] = f'module.logs["a.b]\\""].{LOGS}.this[0]'
 
-    assert [one.region for one in read_plan(json.dumps(data).encode(), TagKeys()).names] == ["eu-west-1"]
+    assert [one.region for one in read_plan(json.dumps(data).encode(), Config()).names] == ["eu-west-1"]
 
 
 def test_a_group_with_no_vpc_is_in_the_default_one(sim, cli):

@@ -17,6 +17,7 @@ from eks_teardown.config import Config
 from eks_teardown.evidence import Use
 from eks_teardown.model import STACK, DataClass, Deletion, Phase, Ref, Resource, Takeover, User, ref
 from eks_teardown.resources.lookup import Lookup
+from eks_teardown.resources.prospect import Prospect
 from eks_teardown.resources.states import Answer, States, WayOut
 from eks_teardown.tags.claims import ClaimTag
 from eks_teardown.tags.marks import Tags
@@ -97,6 +98,7 @@ class TerraformType:
     options: tuple[str, ...] = ()  # attributes that say how far Terraform's own destroy would go
     dns: tuple[str, ...] = ()  # paths of its addresses or, for a record, its values
     is_part: bool = False  # of something else, so that a state which cannot name it leaves nothing unchecked
+    protection: str = ""  # the attribute that turns on AWS's deletion protection
     plan_name: str = ""  # the attribute that a create can collide on. `holders_of` looks it up
     plan_scope: Scope | None = None  # with no `plan_name`: it can collide there in a way that we do not read
     plan_name_from: str = ""  # a type whose creation gives it a name that was never used
@@ -137,6 +139,7 @@ class Kind:
     phases: ClassVar[tuple[Phase, ...]] = (Phase.LEFTOVER,)  # the first is the usual one
     deletion: ClassVar[Deletion] = Deletion.INSTANT
     beside_cluster: ClassVar[bool] = False
+    goes_with: ClassVar[str] = ""  # a Terraform type that takes it along, whatever its own tags
     batch_size: ClassVar[int] = 1  # if more, it has `read_batch` and `delete_batch`
     states: ClassVar[States] = States()  # `resource` takes one as `status`
     busy: ClassVar[tuple[str, ...]] = ()  # error codes that may clear by waiting, beside the usual ones
@@ -184,6 +187,10 @@ class Kind:
     ) -> Iterable[Resource]:
         """Does what `holders_of` does, for a kind where `plan_settings` decide what collides."""
         return self.holders_of(reader, name, within)
+
+    def foresee(self, its_type: str, planned: Item, config: Config) -> Prospect:
+        """Says what would become of one that has the mark. `planned` has the attributes that a plan knows."""
+        return Prospect(data_class=self.data_class, goes_with=self.goes_with)
 
     def delete(self, reader: Lookup, resource: Resource) -> None:
         """Ask AWS to delete it, and nothing else that has a life of its own. Never waits."""

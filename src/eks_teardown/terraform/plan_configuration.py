@@ -44,11 +44,15 @@ class Configuration:
         return Block(self._provider_of(_key_of(block)), _arguments_of(block))
 
     def _declared_at(self, address: str) -> dict[str, Any] | None:
-        return self._blocks.get(_INDEX.sub("", address))
+        return self._blocks.get(without_indexes(address))
+
+
+def without_indexes(address: str) -> str:
+    return _INDEX.sub("", address)
 
 
 def data_sources_in(plan: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Those that Terraform read while it planned."""
+    """Yields those that Terraform read while it planned."""
     modules = [PLAN.object(PLAN.object(PLAN.object(plan, "prior_state"), "values"), "root_module")]
     for module in modules:  # which grows
         modules += PLAN.objects(module, "child_modules")

@@ -24,11 +24,12 @@ class Provider:
     region: str | None = ""
     account: str | None = ""
     is_default: bool = False  # the root's own, where whoever runs the command is likely to point it too
+    late_tags: str = ""  # its key, if it has `default_tags` that only the apply may tell
 
 
 @dataclass(frozen=True)
 class Read:
-    """A data source, as the plan read it."""
+    """This is a data source, as the plan read it."""
 
     type: str
     provider_key: str
@@ -87,7 +88,8 @@ class Providers:
         above = [other for other, home in homes.items() if not home or module.startswith(f"{home}.")]
         sources = list(map(self.of, above))
         region, account = _only({one.region for one in sources}), _only({one.account for one in sources})
-        return Provider(region, account, is_default=above == [_ROOTS_DEFAULT])
+        late_tags = " ".join(filter(None, (one.late_tags for one in sources)))
+        return Provider(region, account, is_default=above == [_ROOTS_DEFAULT], late_tags=late_tags)
 
     def _as_configured(self, key: str) -> Provider:
         entry, document = self._entries.get(key, {}), self._document
@@ -97,11 +99,13 @@ class Providers:
             given, "assume_role_with_web_identity"
         )
         role = str(self._value(roles[-1].get("role_arn"), in_root)) if roles else ""
+        tags = [document.object(one, "tags") for one in document.objects(given, "default_tags")]
         account = "".join(role.split(":")[4:5])
         return Provider(
             region if REGION.fullmatch(region) else None if "region" in given else "",
             account if ACCOUNT.fullmatch(account) else None if given.keys() & _SIGNS_IN_BY_ITSELF else "",
             is_default=in_root and not entry.get("alias"),
+            late_tags=key if any("constant_value" not in one for one in tags) else "",
         )
 
     def _value(self, expression: Any, in_root: bool) -> Any:

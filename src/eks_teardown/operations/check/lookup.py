@@ -11,7 +11,8 @@ from eks_teardown.policy.names.planned import Answer, Create, Delete, judge_crea
 from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.undeleted.row_kind import RowKind
 from eks_teardown.tags.marks import marks_for
-from eks_teardown.terraform.plan import PlannedName, SavedPlan
+from eks_teardown.terraform.plan import SavedPlan
+from eks_teardown.terraform.plan_names import PlannedName
 
 
 @dataclass(frozen=True)

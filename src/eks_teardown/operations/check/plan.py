@@ -5,6 +5,7 @@ from datetime import datetime
 
 from eks_teardown.documents.report import Name, Report
 from eks_teardown.model import BlindSpot, Resource, Survey
+from eks_teardown.operations.check.advice import advice_on
 from eks_teardown.operations.check.lookup import Finding, look_up
 from eks_teardown.operations.check.read import Reading
 from eks_teardown.operations.check.report import report_of_names
@@ -51,10 +52,11 @@ def read_planned_names(plan: SavedPlan, reader: Reader, now: datetime) -> Readin
 
 def _report(plan: SavedPlan, findings: list[Finding], names: Names, unasked: Unasked) -> Report:
     case, report = names.case, report_of_names(names, unasked)
+    advice = advice_on(plan.creations, case.record.request, case.config, case.record.place)
     report = replace(
         report,
         is_of_a_plan=True,
-        warnings=warnings_about(names),
+        warnings=[*advice, *warnings_about(names)],
         names=[
             *(Name(f.planned.kind.name, _name(f), _COLLIDES.get(f.answer), _why(f, case)) for f in findings),
             *(Name(one.type, one.address, None, one.why) for one in plan.unchecked),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from eks_teardown.aws.calls import unless_gone
+from eks_teardown.config import Config
 from eks_teardown.model import CLUSTER, STACK, Deletion, Ref, Resource
 from eks_teardown.resources import names
 from eks_teardown.resources.cloudformation import cdk
@@ -24,6 +25,7 @@ from eks_teardown.resources.kind import (
     tags_of,
 )
 from eks_teardown.resources.lookup import Lookup
+from eks_teardown.resources.prospect import Prospect
 from eks_teardown.resources.registry import kinds
 from eks_teardown.resources.states import States
 from eks_teardown.tags import claims
@@ -65,6 +67,11 @@ class Stack(Kind):
         "cloudformation:ListStacks",
         "cloudformation:ListStackResources",
     )
+
+    def foresee(self, its_type: str, planned: Item, config: Config) -> Prospect:
+        return Prospect(
+            obstacle="" if config.delete_stacks else "stacks need an opt-in. Set delete_stacks = true"
+        )
 
     @property
     def grants(self) -> tuple[Grant, ...]:  # type: ignore[override]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from eks_teardown.aws.calls import unless_gone
+from eks_teardown.config import Config
 from eks_teardown.deployment import OWN_TAG, STACK_NAME
 from eks_teardown.model import DataClass, Deletion, Resource, User
 from eks_teardown.resources.dynamodb.backup import back_up
@@ -13,6 +14,7 @@ from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, aws_
 from eks_teardown.resources.lambda_.mapping import readers
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
+from eks_teardown.resources.prospect import Prospect
 from eks_teardown.resources.resource_policy import admitted_by
 from eks_teardown.resources.states import States
 from eks_teardown.resources.stores import bytes_in_words
@@ -45,7 +47,11 @@ class Table(Indexed):
     label = "table"
     proof = "the mark, and only with `tables`. Never one that holds Terraform's locks"
     prices = {_EACH_GB: 0.000342, _READ: 0.00013, _WRITE: 0.00065}
-    terraform = (TerraformType("aws_dynamodb_table", "arn", plan_name="name"),)
+    terraform = (
+        TerraformType(
+            "aws_dynamodb_table", "arn", plan_name="name", protection="deletion_protection_enabled"
+        ),
+    )
     cloudformation = ("AWS::DynamoDB::Table", "AWS::DynamoDB::GlobalTable")
     created_by = ("CreateTable", "RestoreTableFromBackup", "RestoreTableToPointInTime")
     unique = Unique.ID
@@ -68,6 +74,14 @@ class Table(Indexed):
         Grant(("dynamodb:DeleteTable",), _TABLES, when=_OPTED_IN),
         Grant(("dynamodb:CreateBackup",), _TABLES, when=lambda c: _OPTED_IN(c) and c.final_snapshot),
     )
+
+    def foresee(self, its_type: str, planned: Item, config: Config) -> Prospect:
+        if planned.get("hash_key") == _LOCK_KEY["AttributeName"]:
+            return Prospect(obstacle="it may hold Terraform's locks. Move it to a root that stands")
+        obstacle = "it is replicated between regions. Leave out the replica in tests" * bool(
+            planned.get("replica")
+        )
+        return Prospect(data_class=self.data_class, obstacle=obstacle)
 
     def read(self, reader: Lookup, identifier: str) -> Resource:
         item = reader.aws.call("dynamodb", "describe_table", TableName=identifier)["Table"]

@@ -18,6 +18,7 @@ class FlowLog(Ec2Kind):
     terraform = (TerraformType("aws_flow_log", plan_scope=IN_VPC),)
     cloudformation = ("AWS::EC2::FlowLog",)
     id_prefix = "fl"
+    goes_with = "aws_vpc"
     listing = Listing("describe_flow_logs", "FlowLogs", "FlowLogId")
     may_use = (LOG_GROUP, ROLE, BUCKET)
     taken_by = (VPC,)

@@ -32,7 +32,7 @@ class Instance(Ec2Kind):
     label = "instance"
     proof = "the mark, or a claim in the cluster's VPC. A scaling group's go with their group"
     prices = {_EACH_VCPU: 0.0208}
-    terraform = (TerraformType("aws_instance"),)
+    terraform = (TerraformType("aws_instance", protection="disable_api_termination"),)
     cloudformation = ("AWS::EC2::Instance",)
     created_by = ("RunInstances",)
     claims = (claims.COMPUTE, claims.NODEGROUP_OF, claims.OWNED)

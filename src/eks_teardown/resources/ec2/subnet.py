@@ -3,6 +3,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from ipaddress import IPv4Network
 
+from eks_teardown.config import Config
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Listing
 from eks_teardown.resources.ec2.template_users import naming_templates
@@ -10,6 +11,7 @@ from eks_teardown.resources.ec2.vpc_part import VpcPart, and_untagged
 from eks_teardown.resources.kind import IN_VPC, Grant, Item, TerraformType, Unique, refs
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import NETWORK, SUBNET, VPC
+from eks_teardown.resources.prospect import Prospect
 from eks_teardown.resources.states import States
 
 _ENOUGH_FOR_EKS = 2
@@ -36,6 +38,9 @@ class Subnet(VpcPart):
     )
     reads = ("ec2:DescribeSubnets",)
     grants = and_untagged(Grant(("ec2:DeleteSubnet",), ("ec2:subnet/*",)))
+
+    def foresee(self, its_type: str, planned: Item, config: Config) -> Prospect:
+        return Prospect()  # untagged ones may pass for a standing network
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
         """If a VPC's only subnets are untagged, it may be a standing network with one pasted tag."""

@@ -3,12 +3,14 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from eks_teardown.config import Config
 from eks_teardown.model import Ref, Resource
 from eks_teardown.resources.delete_commands import command
 from eks_teardown.resources.ec2.base import Ec2Kind, Listing, footing
 from eks_teardown.resources.kind import IN_VPC, Item, TerraformType, refs
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import NETWORK, VPC
+from eks_teardown.resources.prospect import Prospect
 from eks_teardown.resources.states import States
 
 
@@ -61,6 +63,9 @@ class VpnGateway(Attachment):
         gone=("deleted",),
     )
     reads = ("ec2:DescribeVpnGateways",)
+
+    def foresee(self, its_type: str, planned: Item, config: Config) -> Prospect:
+        return Prospect(is_never_deleted=True)
 
     def describe(self, reader: Lookup, item: Item) -> Resource:
         vpcs = [one["VpcId"] for one in item.get("VpcAttachments", ()) if one["State"] != "detached"]

@@ -3,10 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
+from eks_teardown.config import Config
 from eks_teardown.model import Resource
 from eks_teardown.resources.ec2.base import Ec2Kind
 from eks_teardown.resources.kind import Fence, Grant, Item
 from eks_teardown.resources.lookup import Lookup
+from eks_teardown.resources.prospect import Prospect
 
 _GUARDDUTYS = {"GuardDutyManaged": "true"}
 # IAM cannot ask for no tags at all, nor for a tag of the VPC.
@@ -15,6 +17,9 @@ _NAMELESS = {"Null": {"aws:ResourceTag/Name": "true"}}
 
 class VpcPart(Ec2Kind):
     proof = "the mark; or no tags, in a VPC that is going"
+
+    def foresee(self, its_type: str, planned: Item, config: Config) -> Prospect:
+        return Prospect(goes_with="" if planned.get("tags_all") else "aws_vpc")
 
     def build(self, reader: Lookup, item: Item, **fields: Any) -> Resource:
         part = super().build(reader, item, **fields)

@@ -7,6 +7,7 @@ from functools import partial
 from botocore.exceptions import ClientError
 
 from eks_teardown.aws.calls import is_denied, unless_gone
+from eks_teardown.config import Config
 from eks_teardown.model import DataClass, Resource, User
 from eks_teardown.resources.grants import opted_in
 from eks_teardown.resources.indexed import Indexed
@@ -14,6 +15,7 @@ from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, aws_
 from eks_teardown.resources.lambda_.listing import LIST_FUNCTIONS, every_function
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
+from eks_teardown.resources.prospect import Prospect
 from eks_teardown.resources.resource_policy import admitted_by
 from eks_teardown.resources.stores import as_empty, bytes_in_words
 from eks_teardown.tags.marks import Tags
@@ -53,6 +55,9 @@ class Repository(Indexed):
     questions = (_functions, _admitted)
     reads = ("ecr:DescribeRepositories", "ecr:DescribeImages", "ecr:ListTagsForResource", "tag:GetResources")
     grants = (Grant(("ecr:DeleteRepository",), ("ecr:repository/*",)),)
+
+    def foresee(self, its_type: str, planned: Item, config: Config) -> Prospect:
+        return Prospect(data_class=self.data_class, goes_if_empty=True)
 
     def read(self, reader: Lookup, identifier: str) -> Resource | None:
         items = reader.aws.items("ecr", "describe_repositories", "repositories", repositoryNames=[identifier])

@@ -19,6 +19,7 @@ class _Entrance(Indexed):
     noun: ClassVar[str]  # as EFS's calls have it
 
     data_class = DataClass.FILE_SYSTEMS
+    goes_with = "aws_efs_file_system"
     may_use = (FileSystem.name,)
 
     def find(self, reader: Lookup) -> Iterable[Resource]:

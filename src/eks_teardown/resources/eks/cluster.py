@@ -44,7 +44,14 @@ class Cluster(Kind):
     prices = {_CLUSTER: 0.1}
     interface_description = r"Amazon EKS (\S+)"
     terraform = (
-        TerraformType("aws_eks_cluster", None, attributes=_IN_STATE, dns=("endpoint",), plan_name="name"),
+        TerraformType(
+            "aws_eks_cluster",
+            None,
+            attributes=_IN_STATE,
+            dns=("endpoint",),
+            plan_name="name",
+            protection="deletion_protection",
+        ),
     )
     cloudformation = ("AWS::EKS::Cluster", "Custom::AWSCDK-EKS-Cluster")
     stack_actions = ("eks:DeleteCluster",)

@@ -27,8 +27,12 @@ class LoadBalancer(ElbKind):
     prices = {_BALANCER: 0.0225}
     interface_description = r"ELB ((?:app|net|gwy)/\S+)"
     terraform = (
-        TerraformType("aws_lb", "arn", dns=("dns_name",), plan_name="name"),
-        TerraformType("aws_alb", "arn", dns=("dns_name",), plan_name="name"),
+        TerraformType(
+            "aws_lb", "arn", dns=("dns_name",), plan_name="name", protection="enable_deletion_protection"
+        ),
+        TerraformType(
+            "aws_alb", "arn", dns=("dns_name",), plan_name="name", protection="enable_deletion_protection"
+        ),
     )
     may_use = (names.CERTIFICATE, names.NETWORK, names.TARGET_GROUP, names.ADDRESS)
     states = States(

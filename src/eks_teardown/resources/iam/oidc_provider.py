@@ -21,6 +21,7 @@ class OidcProvider(IamKind):
     )
     ignores_case = False
     cloudformation = ("AWS::IAM::OIDCProvider", "Custom::AWSCDKOpenIdConnectProvider")
+    goes_with = "aws_eks_cluster"
     reads = ("iam:ListOpenIDConnectProviders", "iam:GetOpenIDConnectProvider")
     grants = (
         Grant(_DELETE, ("iam:oidc-provider/*",)),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from eks_teardown.aws.calls import unless_gone
+from eks_teardown.config import Config
 from eks_teardown.evidence import Use
 from eks_teardown.model import CLUSTER, Resource, User, ref
 from eks_teardown.resources.delete_commands import command
@@ -15,9 +16,11 @@ from eks_teardown.resources.kind import Grant, Item, Scope, TerraformType, refs,
 from eks_teardown.resources.lambda_.listing import LIST_FUNCTIONS, every_function
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import INSTANCE_PROFILE, OIDC_PROVIDER, POLICY, ROLE
+from eks_teardown.resources.prospect import Prospect
 
 _PROVIDER = re.compile(r'"(arn:[\w-]+:iam::\d+:oidc-provider/([^"]+))"')
 _LINKED_PATH = "/aws-service-role/"
+_LINKED_TYPE = "aws_iam_service_linked_role"
 _LINKED = (
     "it is a service-linked role, which the whole account shares. If others need it, take it out of "
     "the root and remove its mark"
@@ -36,7 +39,7 @@ class Role(IamKind):
     terraform = (
         TerraformType("aws_iam_role", unique_id="unique_id", attributes=("create_date",), plan_name="name"),
         TerraformType(
-            "aws_iam_service_linked_role",
+            _LINKED_TYPE,
             unique_id="unique_id",
             plan_name="aws_service_name",
             plan_scope=Scope("custom_suffix", ""),
@@ -56,6 +59,9 @@ class Role(IamKind):
         *POD_IDENTITY_READS,
     )
     grants = (Grant(("iam:DeleteRole", "iam:DetachRolePolicy", "iam:DeleteRolePolicy"), ("iam:role/*",)),)
+
+    def foresee(self, its_type: str, planned: Item, config: Config) -> Prospect:
+        return Prospect(is_never_deleted=its_type == _LINKED_TYPE)
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
         roles = [self._describe(reader, item) for item in every(reader, "Role")]

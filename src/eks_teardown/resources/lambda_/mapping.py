@@ -33,6 +33,7 @@ class Mapping(Indexed):
     )
     terraform = (_IN_A_PLAN,)
     cloudformation = ("AWS::Lambda::EventSourceMapping",)
+    goes_with = "aws_lambda_function"
     created_by = ("CreateEventSourceMapping20150331",)
     unique = Unique.NAME
     beside_cluster = True  # as its function is

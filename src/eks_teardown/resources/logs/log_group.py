@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from eks_teardown.aws.calls import unless_gone
+from eks_teardown.config import Config
 from eks_teardown.model import STACK, DataClass, Resource, ids_among, split_ref
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.kind import Fence, Grant, Item, Kind, TerraformType, Unique, aws_command
@@ -19,6 +20,7 @@ from eks_teardown.resources.logs.writers import (
 )
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import FLOW_LOG, KEY, LOG_GROUP, key_refs
+from eks_teardown.resources.prospect import Prospect
 
 _DELETE = Grant(("logs:DeleteLogGroup",), ("logs:log-group:*",), when=lambda config: not config.keep_logs)
 _BY_NAME = (
@@ -37,7 +39,9 @@ class LogGroup(Kind):
     )
     unique = Unique.ID
     not_found = ("ResourceNotFoundException",)
-    terraform = (TerraformType("aws_cloudwatch_log_group", plan_name="name"),)
+    terraform = (
+        TerraformType("aws_cloudwatch_log_group", plan_name="name", protection="deletion_protection_enabled"),
+    )
     cloudformation = ("AWS::Logs::LogGroup",)
     created_by = ("CreateLogGroup",)
     may_use = (KEY,)
@@ -46,6 +50,11 @@ class LogGroup(Kind):
     opt_in_reads = (Grant((READ_STREAMS, READ_SUBSCRIPTIONS), ("logs:log-group:/aws/*",), Fence.NAME),)
     # EKS re-creates the cluster's group with no tags.
     grants = (_DELETE, replace(_DELETE, resources=_BY_NAME, fence=Fence.NAME))
+
+    def foresee(self, its_type: str, planned: Item, config: Config) -> Prospect:
+        return Prospect(
+            obstacle="keep_logs is set. Unset it, or move the group to a root that stands" * config.keep_logs
+        )
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
         writers = writers_by_prefix(reader)

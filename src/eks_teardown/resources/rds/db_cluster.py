@@ -34,6 +34,7 @@ class DbCluster(Database):
             options=DESTROY_OPTIONS,
             dns=("endpoint", "reader_endpoint"),
             plan_name="cluster_identifier",
+            protection="deletion_protection",
         )
         for engine in ("rds", "docdb", "neptune")
     )

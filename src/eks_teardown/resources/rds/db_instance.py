@@ -40,6 +40,7 @@ class DbInstance(Database):
             "resource_id",
             options=DESTROY_OPTIONS,
             dns=("address",),
+            protection="deletion_protection",
             plan_name="identifier",
         ),
         TerraformType(

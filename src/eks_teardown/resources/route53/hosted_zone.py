@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from eks_teardown.aws.history import Question
+from eks_teardown.config import Config
 from eks_teardown.model import DataClass, Resource, ref
 from eks_teardown.resources.delete_commands import command
 from eks_teardown.resources.grants import opted_in
@@ -11,6 +12,7 @@ from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Fence, Grant, Item, Scope, TerraformType, Unique, refs, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import HOSTED_ZONE, VPC
+from eks_teardown.resources.prospect import Prospect
 from eks_teardown.resources.route53.delegation import with_its_delegation
 from eks_teardown.resources.route53.listed_zones import NO_SUCH_ZONE
 from eks_teardown.resources.route53.record_sets import (
@@ -61,6 +63,11 @@ class HostedZone(Indexed):
             ("route53:ChangeResourceRecordSets",), _ZONES, Fence.CODE, when=_OPTED_IN, condition=ONLY_DELETES
         ),
     )
+
+    def foresee(self, its_type: str, planned: Item, config: Config) -> Prospect:
+        is_private = bool(planned.get("vpc", True))  # the plan leaves out what it does not know
+        obstacle = "" if is_private or config.dns_zones else "it is public. List its parent zone in dns_zones"
+        return Prospect(data_class=self.data_class, goes_if_empty=is_private, obstacle=obstacle)
 
     def hints(self, reader: Lookup) -> dict[str, Tags]:
         return global_hints(reader, needed=_OPTED_IN(reader.config))

@@ -8,12 +8,14 @@ from functools import partial
 from botocore.exceptions import ClientError
 
 from eks_teardown.aws.calls import AWS_ERRORS, code_of, explain, is_denied, is_gone
+from eks_teardown.config import Config
 from eks_teardown.documents.serial import short_digest
 from eks_teardown.model import Ref, Resource, Takeover, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.acm import validation
-from eks_teardown.resources.kind import Fence, Grant, Kind, Scope, TerraformType, Unique
+from eks_teardown.resources.kind import Fence, Grant, Item, Kind, Scope, TerraformType, Unique
 from eks_teardown.resources.lookup import Lookup
+from eks_teardown.resources.prospect import Prospect
 from eks_teardown.resources.route53 import conflicts
 from eks_teardown.resources.route53.listed_zones import NO_SUCH_ZONE, zone_with_id
 from eks_teardown.resources.route53.record_sets import (
@@ -75,6 +77,13 @@ class DnsRecord(Kind):
             condition=ONLY_DELETES,
         ),
     )
+
+    def foresee(self, its_type: str, planned: Item, config: Config) -> Prospect:
+        zone = str(planned.get("zone_id") or "").rpartition("/")[2]  # empty if the apply creates it
+        is_closed = zone and zone not in config.dns_zones
+        return Prospect(
+            obstacle="its zone is not listed. Add that to dns_zones, or give --dns-zone" if is_closed else ""
+        )
 
     def find(self, reader: Lookup) -> Iterable[Resource]:
         if not CLUSTER_NAME.fullmatch(reader.cluster):

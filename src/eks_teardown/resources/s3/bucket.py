@@ -8,12 +8,14 @@ from functools import partial
 from botocore.exceptions import ClientError
 
 from eks_teardown.aws.calls import client_error, is_denied, unless_denied
+from eks_teardown.config import Config
 from eks_teardown.model import DataClass, Resource
 from eks_teardown.resources.grants import opted_in
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Fence, Grant, Item, TerraformType, Unique, aws_command, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import BUCKET, KEY, key_refs
+from eks_teardown.resources.prospect import Prospect
 from eks_teardown.resources.s3.calls import NAMED, call_on, setting_of
 from eks_teardown.resources.s3.users import QUESTIONS
 from eks_teardown.resources.stores import as_empty, bytes_in_words
@@ -30,7 +32,15 @@ class Bucket(Indexed):
     proof = "the mark. If it has objects, only with `buckets`"
     prices = {_EACH_GB: 0.0000315}
     arn_type = "s3:"
-    terraform = (TerraformType("aws_s3_bucket", "arn", options=("force_destroy",), plan_name="bucket"),)
+    terraform = (
+        TerraformType(
+            "aws_s3_bucket",
+            "arn",
+            options=("force_destroy",),
+            plan_name="bucket",
+            protection="object_lock_enabled",
+        ),
+    )
     cloudformation = ("AWS::S3::Bucket",)
     created_by = ("CreateBucket",)
     unique = Unique.ID
@@ -55,6 +65,14 @@ class Bucket(Indexed):
             ("s3:DeleteObject", "s3:DeleteObjectVersion"), ("s3:{bucket}/*",), Fence.BUCKET, when=_OPTED_IN
         ),
     )
+
+    def foresee(self, its_type: str, planned: Item, config: Config) -> Prospect:
+        name = planned.get("bucket")
+        if isinstance(name, str) and not config.names_bucket(name):
+            return Prospect(
+                data_class=self.data_class, obstacle="bucket_names does not take it in. Add it there"
+            )
+        return Prospect(data_class=self.data_class, goes_if_empty=True)
 
     def read(self, reader: Lookup, identifier: str) -> Resource | None:
         resource = self._from_outside(reader, identifier)

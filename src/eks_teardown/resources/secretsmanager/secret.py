@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
+from eks_teardown.config import Config
 from eks_teardown.documents.record import Entry
 from eks_teardown.model import DataClass, Deletion, Ref, Resource, User, ref
 from eks_teardown.resources.grants import opted_in
@@ -13,6 +14,7 @@ from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, aws_command, reverse, tags_of
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
+from eks_teardown.resources.prospect import Prospect
 from eks_teardown.resources.resource_policy import admitted_by
 
 _SECRET = "secret"
@@ -47,6 +49,12 @@ class Secret(Indexed):
     grants = (
         Grant(("secretsmanager:DeleteSecret",), ("secretsmanager:secret:*",), when=opted_in(data_class)),
     )
+
+    def foresee(self, its_type: str, planned: Item, config: Config) -> Prospect:
+        obstacle = "it is replicated between regions. Leave out the replica in tests" * bool(
+            planned.get("replica")
+        )
+        return Prospect(data_class=self.data_class, obstacle=obstacle, has_window=bool(planned.get(_WINDOW)))
 
     def read(self, reader: Lookup, identifier: str) -> Resource:
         return self._describe(reader, self.arn_of(reader, identifier))

@@ -4,14 +4,16 @@ import json
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
+from eks_teardown.config import Config
 from eks_teardown.model import DataClass, Resource, Takeover, User
 from eks_teardown.resources.events.rule import fed_by_rules, sending_rules
 from eks_teardown.resources.indexed import Indexed
-from eks_teardown.resources.kind import Grant, TerraformType, Unique, aws_command, refs, reverse
+from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, aws_command, refs, reverse
 from eks_teardown.resources.lambda_.listing import failing_functions
 from eks_teardown.resources.lambda_.mapping import readers
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, QUEUE, key_refs
+from eks_teardown.resources.prospect import Prospect
 from eks_teardown.resources.resource_policy import admitted_by
 from eks_teardown.resources.sns.subscription import subscribed_topics, without_own_subscriptions
 
@@ -58,6 +60,11 @@ class Queue(Indexed):
     reads = ("sqs:GetQueueUrl", "sqs:GetQueueAttributes", "sqs:ListQueueTags", "tag:GetResources")
     grants = (Grant(("sqs:DeleteQueue",), ("sqs:*",)),)
     stack_actions = ("sqs:DeleteQueue",)
+
+    def foresee(self, its_type: str, planned: Item, config: Config) -> Prospect:
+        seconds = planned.get("message_retention_seconds")
+        is_fleeting = isinstance(seconds, int) and seconds <= _FLEETING
+        return Prospect(data_class=None if is_fleeting else DataClass.QUEUES, goes_if_empty=True)
 
     def named_by_others(self, reader: Lookup) -> Iterable[str]:
         return fed_by_rules(reader, self.name)

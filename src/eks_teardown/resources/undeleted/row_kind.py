@@ -11,13 +11,15 @@ from botocore import xform_name
 
 from eks_teardown.aws.calls import AWS_ERRORS, unless_gone
 from eks_teardown.aws.replies import IncompleteReplyError
+from eks_teardown.config import Config
 from eks_teardown.model import NEVER_DELETED, Resource, Takeover
 from eks_teardown.resources.delete_commands import command
 from eks_teardown.resources.ec2.base import has_tags
 from eks_teardown.resources.iam.base import HOME_REGIONS, every
-from eks_teardown.resources.kind import Kind, Scope, TerraformType, Unique
+from eks_teardown.resources.kind import Item, Kind, Scope, TerraformType, Unique
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
+from eks_teardown.resources.prospect import Prospect
 from eks_teardown.resources.undeleted.rows import UNREAD, Address, Row, operation_of, parameters_of, rows
 from eks_teardown.tags.marks import Tags
 
@@ -28,6 +30,9 @@ _TAKE_NO_REGION = ("iam", "route53", "cloudfront")
 
 class RowKind(Kind):
     row: ClassVar[Row]
+
+    def foresee(self, its_type: str, planned: Item, config: Config) -> Prospect:
+        return Prospect(is_never_deleted=True)
 
     def id_in(self, arn: str) -> str | None:
         return (self.row.address_in(arn) or {}).get("id")

@@ -56,7 +56,8 @@ def check(
 
     Exits 0 if they are. Otherwise it says who holds them, since when and what to run, and exits 1. With
     --wait it asks the deployed stack, if there is one, to clear a run that has expired. With --clear it
-    first does what `reap` would for this name, from this machine.
+    first does what `reap` would for this name, from this machine. With --plan it also warns of what a killed
+    run of that root would leave.
     """
     from eks_teardown.cli.output import INTERRUPTED, Output
 
@@ -76,8 +77,10 @@ def check(
         from eks_teardown.values.times import parse_duration
 
         if not clear:
-            _refuse_unused(delete_data=delete_data, grace=grace, timeout=timeout, settle=settle, chdir=chdir)
-            _refuse_unused(exclusive_run=exclusive_run, dns_zone=dns_zones)
+            _refuse_unused(grace=grace, timeout=timeout, settle=settle, chdir=chdir)
+            _refuse_unused(exclusive_run=exclusive_run)
+        if not clear and plan is None:  # a plan's advice leaves out what is opted in
+            _refuse_unused(delete_data=delete_data, dns_zone=dns_zones)
         locked = None if exclusive_run is None else parse_run(exclusive_run, "--exclusive-run")
         settings = read_config(config, settle, delete_data, grace, mode=Power.FINISH, dns_zones=dns_zones)
         limit, root = read_span(timeout, "--timeout"), read_root(chdir)

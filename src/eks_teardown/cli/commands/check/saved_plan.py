@@ -17,7 +17,7 @@ def plan_and_request(
 ) -> tuple[SavedPlan, Request]:
     if state is not None:
         raise BadInput("--state: a plan already says which names the apply asks for. Give only one of them.")
-    plan = read_plan(fetch_state(source, outside, profile, asked.region, "--plan"), config.tags)
+    plan = read_plan(fetch_state(source, outside, profile, asked.region, "--plan"), config)
     return plan, _request_for(plan, asked)
 
 
