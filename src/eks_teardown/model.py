@@ -1,5 +1,6 @@
 """What one read of AWS saw: resources, how they stand on each other, and what could not be seen."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -19,6 +20,7 @@ NODEGROUP = "eks:nodegroup"
 NEVER_DELETED = "we do not delete this kind"  # how `spared` then begins
 DNS_RECORD = "route53:record"
 LOG_GROUP = "logs:log-group"
+SECRET = "secretsmanager:secret"
 STACK = "cloudformation:stack"
 
 
@@ -34,6 +36,16 @@ def split_ref(reference: Ref) -> tuple[str, str]:
 def ids_among(kind: str, references: Iterable[Ref]) -> list[str]:
     """Returns the ids of those that are of this kind."""
     return [identifier for its_kind, identifier in map(split_ref, references) if its_kind == kind]
+
+
+def shown_id(kind: str, identifier: str) -> str:
+    """A secret's id ends in six characters that AWS adds, and by which nobody knows it."""
+    return re.sub(r"-[A-Za-z0-9]{6}$", "", identifier) if kind == SECRET else identifier
+
+
+def called(kind: str, identifier: str, label: str = "") -> str:
+    """Say what a message calls a resource."""
+    return f"{label or kind} {shown_id(kind, identifier)}"
 
 
 def is_stack(reference: Ref) -> bool:
@@ -272,7 +284,7 @@ class Resource:
         return self.unique_id or (f"{self.created.timestamp():.3f}" if self.created else "")
 
     def __str__(self) -> str:
-        return f"{self.label or self.kind} {self.id}"
+        return called(self.kind, self.id, self.label)
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ def test_the_rehearsals_expired_leak_clears_from_a_pipeline_once_databases_are_o
         outside = Outside(cache(lambda _profile: sim.session()), sim.clock)
         words = ["check", EXPIRED, "--region", "us-east-1", "--clear"]
         assert main(words, outside) == 1
-        assert re.search(r"comes back \S+, about [45]m", capsys.readouterr().err)
+        assert re.search(r"comes back, about [45]m", capsys.readouterr().err)
         assert "rds:db aws-test-upgrade-db" in names_taken(sim, EXPIRED)
         assert main([*words, "--delete-data", "databases"], outside) == 0
         assert not names_taken(sim, EXPIRED)

@@ -572,7 +572,7 @@ def test_a_zone_that_fills_just_before_its_delete_is_not_emptied(sim, run):
 
     sim.before_call(fill)
 
-    assert "holds data" in rows(Product(sim, settle="10s").run(), "kept")[zone].reason
+    assert "counts as data" in rows(Product(sim, settle="10s").run(), "kept")[zone].reason
     assert (ids_left(run), len(worlds.records_left(run))) == ({zone}, 1)
 
 

@@ -77,7 +77,7 @@ def test_a_delete_marker_is_data(sim, run, product):
     s3.delete_object(Bucket=bucket, Key="old")
     s3.delete_object(Bucket=bucket, Key="old", VersionId=version)
 
-    assert reason_for(product.run(), bucket).startswith("it holds data")
+    assert reason_for(product.run(), bucket).startswith("it counts as data")
     assert "DeleteBucket" not in operations(sim)
 
 
@@ -95,7 +95,7 @@ def test_one_that_fills_between_the_read_and_the_delete_stays_with_its_data(sim,
     report = product.run()
 
     assert (report.outcome, ids_left(run)) == ("blocked", {name})
-    assert reason_for(report, name).startswith("it holds data")
+    assert reason_for(report, name).startswith("it counts as data")
     assert report.next_command.endswith(f"--delete-data {'buckets' if is_bucket else 'repositories'}")
     assert run.thing("s3:bucket" if is_bucket else "ecr:repository", name).contents()[
         "versions" if is_bucket else "images"
@@ -207,7 +207,7 @@ def test_a_role_that_may_not_look_inside_takes_them_for_full_and_clears_the_rest
     report = product.run()
 
     assert ids_left(run) == both
-    assert all(reason_for(report, one).startswith("it holds data") for one in both)
+    assert all(reason_for(report, one).startswith("it counts as data") for one in both)
 
 
 def test_a_persons_with_pasted_tags_stay(sim, run, pipeline):

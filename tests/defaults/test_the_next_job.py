@@ -476,6 +476,8 @@ def test_a_log_group_that_came_back_beside_such_a_network_waits_for_history_too(
     assert (result.code, bool(names_taken(sim))) == (1 - goes, not goes)
     assert begun.left() == (set() if goes else before)
     assert "Nothing shows yet who made run 100. Waiting until" in result.said
+    assert ("as history shows that the role their-ci" in result.said) is not goes
+    assert "no run tag" not in result.said
 
 
 def test_a_neighbour_who_pasted_the_mark_may_go_on_building(sim, job):

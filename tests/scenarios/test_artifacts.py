@@ -43,7 +43,7 @@ def test_without_it_each_is_named_and_keeps_only_what_it_needs(sim, product, sta
     report = product.run()
 
     assert (report.outcome, report.next_run_can_start) == ("blocked", False)
-    assert all("holds data" in rows(report, "kept")[one].reason for one in stores)
+    assert all("counts as data" in rows(report, "kept")[one].reason for one in stores)
     assert {*stores, stack.key_id, stack.subnet_ids[1], stack.node_security_group_id} <= ids_left(stack)
     assert not {"ec2:natgateway", "iam:role"} & kinds_left(stack)
     assert not {call.service for call in sim.writes()} & {"efs", "secretsmanager", "ssm", "ecr"}

@@ -3,6 +3,7 @@
 from eks_teardown.cli.output import Output
 from eks_teardown.cli.progress import Progress
 from eks_teardown.documents.report import Report
+from eks_teardown.model import Outcome
 from eks_teardown.operations.listener import Listener
 from eks_teardown.reporting.terminal import Page
 from eks_teardown.values.times import Clock
@@ -26,6 +27,9 @@ class Narrator(Listener):
 
     def show_others(self, reports: list[Report]) -> None:
         self.output.show_others(reports)
+        for report in reports:  # a job that is killed never prints its report
+            if report.outcome is Outcome.BLOCKED:
+                self.warn(f"{report.cluster.name}: {report.reason}")
 
     def before_writes(self) -> None:
         self.output.writes_have_begun = True

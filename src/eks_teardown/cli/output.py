@@ -16,6 +16,7 @@ from eks_teardown.documents.report import Report, Subject
 from eks_teardown.documents.serial import to_data
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome
+from eks_teardown.reporting.merged import with_lists_of
 from eks_teardown.reporting.terminal import Page, console_on, print_report
 from eks_teardown.values.names import Place
 
@@ -42,6 +43,8 @@ class Output:
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
+        while self._others and not self.as_json:  # no report came to hold them
+            print_report(self._others.pop(0), self.stdout)
         if isinstance(error, BadInput):
             raise typer.Exit(self.reject(str(error)))
         if isinstance(error, MemoryError) and not self.writes_have_begun:
@@ -75,31 +78,36 @@ class Output:
         self.stderr.print()
 
     def show_others(self, reports: list[Report]) -> None:
-        """Print reports that are as final as the last one, but about other clusters."""
-        reports = [self._with_flags(report) for report in reports]
+        """Keep reports about other clusters, to be parts of the last one."""
+        self._others += map(self._with_flags, reports)
         if self.as_json:
-            self._others += reports
             self.more_json["other_reports"] = to_data(self._others)
-            return
-        for report in reports:
-            self.stderr.print()
-            print_report(report, self.stdout)
 
     def print_json(self, data: object) -> None:
         # JSON has # only in strings, and some CI systems obey ##[...] anywhere in a line.
         print(json.dumps(data, indent=2).replace("##", r"\u0023\u0023"), flush=True)
 
-    def finish(self, report: Report, code: int | None = None, brief: bool = False) -> NoReturn:
-        """Print the report and exit. `brief` spares a reader the resources that they have just seen."""
+    def finish(
+        self, report: Report, code: int | None = None, brief: bool = False, whole: bool = False
+    ) -> NoReturn:
+        """Print the report and exit.
+
+        `brief` spares a reader what they have just seen, and `whole` lists every resource.
+        """
         report = self._with_flags(report)
-        self._write_files(report)
+        self._write_files(report if report.cluster.name else with_lists_of(report, self._others))
         if self.as_json:
             self.print_json(to_data(report) | self.more_json)
             self.say(f"{report.outcome}: {report.reason}")
         else:
             self.stderr.print()
-            shown = replace(report, resources=[], nodegroup_issues=[], warnings=[]) if brief else report
-            print_report(shown, self.stdout)
+            shown = (
+                replace(report, resources=[], nodegroup_issues=[], warnings=[], cost=None)
+                if brief
+                else report
+            )
+            others, self._others = self._others, []
+            print_report(shown, self.stdout, others=others, whole=whole)
         raise typer.Exit(report.outcome.exit_code if code is None else code)
 
     def conclude(self, outcome: Outcome, reason: str, code: int | None = None) -> NoReturn:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
-from eks_teardown.model import Issue, Outcome, Ref, ref
+from eks_teardown.model import Issue, Outcome, Ref, called, ref
 
 SCHEMA = 1
 
@@ -44,6 +44,9 @@ class Row:
     @property
     def ref(self) -> Ref:
         return ref(self.kind, self.id)
+
+    def __str__(self) -> str:
+        return called(self.kind, self.id, self.label)
 
 
 @dataclass(frozen=True)

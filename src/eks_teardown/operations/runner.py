@@ -98,14 +98,15 @@ class Runner:
 
     def _drive(self, cursors: Sequence[Cursor]) -> _Stops:
         """Run each stage when it is due, so that no cluster waits for another's grace or deletion."""
-        clock, alone = self.context.clock, len(cursors) == 1 and not self.context.unattended
+        clock, is_one = self.context.clock, len(cursors) == 1
+        alone = is_one and not self.context.unattended
         stops: _Stops = {}
         try:
             with ExitStack() as stack:
                 watchers = {
                     c.cluster: stack.enter_context(self.listener.watch(clock, alone)) for c in cursors
                 }
-                queue = [self._queued(cursor, watchers[cursor.cluster], alone) for cursor in cursors]
+                queue = [self._queued(cursor, watchers[cursor.cluster], is_one) for cursor in cursors]
                 while queue:
                     queue.sort(key=lambda waiting: waiting[0])
                     due, cursor = queue.pop(0)
@@ -118,18 +119,19 @@ class Runner:
                         stops[cursor.cluster] = error
                         continue
                     if cursor.next is not Stage.REPORT:
-                        queue.append(self._queued(cursor, watcher, alone))
+                        queue.append(self._queued(cursor, watcher, is_one))
         except KeyboardInterrupt as interrupt:
             self.was_interrupted = True
             return {cursor.cluster: interrupt for cursor in cursors} | stops
         return stops
 
-    def _queued(self, cursor: Cursor, watcher: Watcher, alone: bool) -> tuple[datetime, Cursor]:
-        if alone:
-            watcher.on_step(cursor)
-        else:
-            named = replace(cursor, waiting_for=f"{cursor.waiting_for} ({cursor.cluster})")
-            watcher.on_step(named, self._end_of_wait(cursor) if cursor.next is Stage.WAIT else None)
+    def _queued(self, cursor: Cursor, watcher: Watcher, is_one: bool) -> tuple[datetime, Cursor]:
+        is_plain = is_one or cursor.waiting_for.endswith(f" {cursor.cluster}")
+        named = (
+            cursor if is_plain else replace(cursor, waiting_for=f"{cursor.waiting_for} ({cursor.cluster})")
+        )
+        is_timed = cursor.next is Stage.WAIT and (self.context.unattended or not is_one)
+        watcher.on_step(named, self._end_of_wait(cursor) if is_timed else None)
         return self.context.clock.now() + timedelta(seconds=cursor.wait), cursor
 
     def _end_of_wait(self, cursor: Cursor) -> datetime | None:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from eks_teardown.documents.record import Entry, Record
 from eks_teardown.documents.report import Action, Cause, Report, Row, Subject
-from eks_teardown.model import OTHER_REGIONS, Outcome, Ref, split_ref
+from eks_teardown.model import OTHER_REGIONS, Outcome, Ref, called, split_ref
 from eks_teardown.policy.facts.neighbours import neighbour_in_words, sharing_the_mark_here
 from eks_teardown.policy.names.collisions import Names, names_barred, names_in
 from eks_teardown.policy.order import Step, blockers_among
@@ -150,12 +150,14 @@ def _warnings(plan: Plan, names: Names) -> list[str]:
         f"The {resource} stays, so a run that creates that name will collide." for resource in quiet[:5]
     ]
     warnings += warnings_about(names, told)
-    called = {e.ref: f"{e.label or e.kind} {e.id}" for e in case.record.entries.values()}
+    known_as = {e.ref: called(e.kind, e.id, e.label) for e in case.record.entries.values()}
     warnings += (
-        f"{BARRED} the {called[r]} until {format_time(end)}." for r, end in names_barred(case).items()
+        f"{BARRED} the {known_as[r]} until {format_time(end)}." for r, end in names_barred(case).items()
     )
     untold = [e for e in case.record.entries.values() if e.requested and e.gone and e.free_after is None]
-    warnings += (f"AWS may take a while to free the name of the {e.label} {e.id}." for e in untold[:5])
+    warnings += (
+        f"AWS may take a while to free the name of the {called(e.kind, e.id, e.label)}." for e in untold[:5]
+    )
     unread = (
         spot
         for spot in case.survey.blind_spots

@@ -14,9 +14,13 @@ _HOSTS = {
 }
 
 
+def is_of_the_stack(execution: str) -> bool:
+    return bool(_EXECUTION.fullmatch(execution))
+
+
 def console_url(cluster: Subject, execution: str) -> str:
     """The execution's page. A run from the command line has none, so it gets the region's clusters."""
-    if _EXECUTION.fullmatch(execution):
+    if is_of_the_stack(execution):
         return _url(cluster, "states/home", f"#/v2/executions/details/{quote(execution, safe=':')}")
     return _url(cluster, "eks/home", "#/clusters")
 

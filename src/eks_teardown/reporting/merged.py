@@ -1,4 +1,4 @@
-"""One report for the clusters of one root."""
+"""One report for several clusters: those of one root, or of one round."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -45,6 +45,21 @@ def merged(endings: Sequence[Report], earlier: Sequence[Report] = ()) -> Report:
         warnings=list(dict.fromkeys(warning for one in ordered for warning in one.warnings)),
         cost=joint_cost([*earlier, *endings], rows.values()),
         names=list(dict.fromkeys(name for one in ordered for name in one.names)),
+    )
+
+
+def with_lists_of(summary: Report, parts: Sequence[Report]) -> Report:
+    """A round's own report only says how each cluster ended."""
+    if not parts:
+        return summary
+    lists = merged(parts)
+    return replace(
+        summary,
+        resources=lists.resources,
+        nodegroup_issues=lists.nodegroup_issues,
+        reminders=[reminder for part in parts for reminder in part.reminders],
+        warnings=list(dict.fromkeys((*summary.warnings, *lists.warnings))),
+        cost=lists.cost,
     )
 
 

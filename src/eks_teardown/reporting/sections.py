@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from eks_teardown.documents.report import Action, Report, Row
-from eks_teardown.model import Ref, split_ref
+from eks_teardown.model import Ref, shown_id, split_ref
 from eks_teardown.reporting.limits import Words
 from eks_teardown.reporting.standing import noun_of, remains
 from eks_teardown.reporting.text import counted
@@ -25,6 +25,7 @@ class Item:
     command: str  # how to remove it, where it stays for a reason of its own
     known_as: str = ""  # its Terraform address, or else its Name tag
     count: int = 1  # with the rules that are folded into it
+    is_held: bool = False  # it stays only for something else in the same list
 
     @property
     def named(self) -> str:
@@ -41,6 +42,7 @@ class Section:
     items: list[Item]
     warning: str = ""  # only data that goes has one
     tally: list[tuple[str, int]] = field(default_factory=list)  # by label. It adds up to `count`
+    held: list[tuple[str, int]] = field(default_factory=list)  # the tally of the items that are held
 
     @property
     def more(self) -> int:
@@ -49,10 +51,19 @@ class Section:
     @property
     def groups(self) -> list[tuple[str, list[Item]]]:
         """Items are grouped by their reason, as many share one."""
-        found: dict[str, list[Item]] = {}
-        for item in self.items:
-            found.setdefault(item.reason, []).append(item)
-        return list(found.items())
+        return _by_reason(self.items)
+
+    @property
+    def causes(self) -> list[tuple[str, list[Item]]]:
+        """These are the groups, less the items that are held."""
+        return _by_reason([item for item in self.items if not item.is_held])
+
+
+def _by_reason(items: list[Item]) -> list[tuple[str, list[Item]]]:
+    found: dict[str, list[Item]] = {}
+    for item in items:
+        found.setdefault(item.reason, []).append(item)
+    return list(found.items())
 
 
 def section_key(row: Row) -> str:
@@ -90,9 +101,23 @@ def sections_of(report: Report, words: Words) -> list[Section]:
             # Data shares its list's room, so that a message stays within its limit.
             taken = sum(len(data.items) for data in sections if data.key == f"{key}-data")
             shown = _with_rules_folded(rows)[: words.most and max(words.most - taken, 1)]
-            items = [_item(row, goes, report, words, rules) for row, rules in shown]
-            sections.append(Section(key, title, tone, goes, len(rows), items, tally=_tally(rows, words)))
+            held = set() if goes else _held_within(rows)
+            items = [_item(row, goes, report, words, rules, row.ref in held) for row, rules in shown]
+            of_held = [one for row, rules in shown if row.ref in held for one in (row, *rules)]
+            tallies = _tally(rows, words), _tally(of_held, words)
+            sections.append(Section(key, title, tone, goes, len(rows), items, "", *tallies))
     return sections
+
+
+def _held_within(rows: list[Row]) -> set[Ref]:
+    """Each leads, by its holders, to a row that stays for a reason of its own. Data is always named."""
+    listed = {row.ref for row in rows}
+    held: set[Ref] = set()
+    holders = {row.ref for row in rows if row.held_by not in listed or row.data}
+    causes = set(holders)
+    while holders := {row.ref for row in rows if row.held_by in holders} - held - causes:
+        held |= holders
+    return held
 
 
 def _data_sections(report: Report, words: Words) -> list[Section]:
@@ -126,7 +151,9 @@ def _tally(rows: list[Row], words: Words) -> list[tuple[str, int]]:
     return [(words.text(label), count) for label, count in counts.most_common()]
 
 
-def _item(row: Row, goes: bool, report: Report, words: Words, rules: list[Row]) -> Item:
+def _item(
+    row: Row, goes: bool, report: Report, words: Words, rules: list[Row], is_held: bool = False
+) -> Item:
     went_earlier = row.gone and report.started and row.gone < report.started
     asides = [
         row.data if loses_data(row) or remains(row) else "",
@@ -137,10 +164,13 @@ def _item(row: Row, goes: bool, report: Report, words: Words, rules: list[Row]) 
     ]
     return Item(
         label=words.text(row.label or row.kind),
-        id=words.text(row.id),
+        id=words.text(shown_id(row.kind, row.id)),
         reason=words.text(row.reason.rstrip(".")),
         aside=words.text(", ".join(filter(None, asides))),
         command="" if goes or row.held_by else words.command(row.command),
-        known_as=words.name(row.address or (row.name_tag if row.name_tag != row.id else "")),
+        known_as=words.name(
+            row.address or (row.name_tag if row.name_tag != shown_id(row.kind, row.id) else "")
+        ),
         count=1 + len(rules),
+        is_held=is_held,
     )

@@ -29,7 +29,7 @@ def remains_of(report: Report) -> str:
         return ""
     rows = [row for row in report.resources if remains(row)]
     kinds = Counter(map(noun_of, sorted(rows, key=lambda row: not row.data)))
-    named = [f"{label} ({count:,})" if count > 1 else label for label, count in kinds.items()][:_MOST_KINDS]
+    named = [_numbered(label, count) for label, count in kinds.items()][:_MOST_KINDS]
     others = sum(list(kinds.values())[_MOST_KINDS:])
     named += [f"{others:,} more"] * bool(others)
     deleting = sum(row.deleting for row in report.resources)
@@ -58,6 +58,14 @@ def still_billed(report: Report) -> str:
         rate = dollars(report.cost.hourly_remaining)
         return f"{'At least' if unpriced else 'About'} {rate} an hour is still being billed."
     return "We have no price for what is left, which may still be billed." if left else "That has stopped."
+
+
+def tally_in_words(tally: list[tuple[str, int]]) -> str:
+    return _joined([_numbered(label, count) for label, count in tally])
+
+
+def _numbered(label: str, count: int) -> str:
+    return f"{label} ({count:,})" if count > 1 else label
 
 
 def _joined(parts: list[str]) -> str:

@@ -10,7 +10,7 @@ from itertools import groupby
 from eks_teardown.documents.report import Action, Cause, Cost, Report
 from eks_teardown.model import Outcome
 from eks_teardown.reporting.limits import Limits, Words
-from eks_teardown.reporting.links import console_url
+from eks_teardown.reporting.links import console_url, is_of_the_stack
 from eks_teardown.reporting.sections import Section, Tone, section_key, sections_of
 from eks_teardown.reporting.standing import next_run_of, remains_of, still_billed
 from eks_teardown.reporting.text import dollars, list_price
@@ -72,11 +72,13 @@ class View:
     bill: Bill | None
     undo: list[str]
     triggers: list[str]
+    outside_triggers: list[str]  # without the command that the reader has just typed
     reminders: list[str]
     warnings: list[str]
     is_notice: bool
     next_once: str = ""
     console_url: str
+    has_execution_page: bool  # or else the address is only that of the region's clusters
     remains: str = ""  # of a blocked teardown: what is left, and what that still costs
 
     @property
@@ -128,9 +130,13 @@ def view_of(report: Report, limits: Limits | None = None) -> View:
         bill=_bill(report.cost, report, words) if report.cost else None,
         undo=words.some(undo, words.command),
         triggers=words.some([_trigger(cause) for cause in report.triggers], words.text),
+        outside_triggers=words.some(
+            [_trigger(c) for c in report.triggers if not _was_typed(c, report)], words.text
+        ),
         reminders=words.some(report.reminders, words.text),
         warnings=words.some(_warnings(report), words.text),
-        console_url=console_url(subject, report.execution),
+        console_url=(url := console_url(subject, report.execution)),
+        has_execution_page=bool(url) and is_of_the_stack(report.execution),
     )
 
 
@@ -187,6 +193,11 @@ def _bill(cost: Cost, report: Report, words: Words) -> Bill:
         ],
         prices=[(words.text(name), list_price(price)) for name, price in cost.prices.items()],
     )
+
+
+def _was_typed(cause: Cause, report: Report) -> bool:
+    """Outside the stack, the schedule is `reap` or `check`."""
+    return cause.source in ("operator", "schedule") and not is_of_the_stack(report.execution)
 
 
 def _trigger(cause: Cause) -> str:

@@ -137,7 +137,7 @@ class _Clearing:
     def _give_up(self, reason: str) -> None:
         if reason:
             self._warnings.append(reason if self.teardowns else f"Nothing was cleared. {reason}")
-            self._listener.warn(self._warnings[-1])  # the report's warnings come after a long list
+            self._listener.warn(self._warnings[-1])  # with --json, the log has no warnings
 
     def _last_check(self, first: Reading) -> Report:
         left = max(self._patient_until - self._clock.now(), timedelta())

@@ -89,7 +89,7 @@ class _Mail(Listener, Watcher):
         self._lines.put((self._listener.warn, text))
 
     def on_write(self, row: Row) -> None:
-        self.say(f"Deleting {row.label or row.kind} {row.id}")
+        self.say(f"Deleting {row}")
 
     def deliver(self) -> None:
         with suppress(Empty, OSError, ValueError):  # a closed log is no reason to stop a destroy halfway

@@ -88,7 +88,7 @@ class Unblocking:
     def _end(self, one: Execution, listener: Listener, report: Report) -> None:
         self.under_way.remove(one)
         one.target.reports.append(report)
-        went = {r.ref: f"{r.label or r.kind} {r.id}" for r in report.resources if r.action in WENT}
+        went = {r.ref: str(r) for r in report.resources if r.action in WENT}
         self.deleted += len(went)
         is_done = all(step.automatic or step.resource.ref in went for step in one.plan.steps)
         rest = "" if is_done or report.outcome is Outcome.UNBLOCKED else f" {report.reason}"

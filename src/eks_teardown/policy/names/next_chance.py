@@ -7,7 +7,7 @@ from datetime import datetime
 from eks_teardown.evidence import HISTORY_LATENESS
 from eks_teardown.model import NODEGROUP, Resource
 from eks_teardown.policy.facts.expiry import expires_at
-from eks_teardown.policy.facts.lock import runs_under_the_lock
+from eks_teardown.policy.facts.lock import Unlocked, runs_under_the_lock
 from eks_teardown.policy.facts.ownerless import quiet_at
 from eks_teardown.policy.plan import Plan
 from eks_teardown.values.times import ROUNDING, format_time
@@ -40,6 +40,8 @@ def next_chance(plan: Plan, holders: Sequence[Resource], began: datetime) -> Cha
         return Chance(f"{_capital(late.why)}.", late.until, awaits_aws=True)
     if _seems_to_have_been_refused(plan) and case.now < (told := began + HISTORY_LATENESS):
         return Chance("A destroy seems to have failed, and history may yet show that.", told, awaits_aws=True)
+    if not run and all(one.controlled for one in holders):
+        return _of_what_has_no_run(plan, holders[0], next(filter(None, runs.values()), None))
     if not locked:
         lock = "If CI's lock lets only this job use the name, say so with --exclusive-run." * bool(run)
     elif unlocked or run in (None, locked):
@@ -53,6 +55,17 @@ def next_chance(plan: Plan, holders: Sequence[Resource], began: datetime) -> Cha
     if not (end and all(ends) and end > case.now):
         return Chance(f"No run that holds the names is known to be over. {lock}".strip())
     return Chance(f"Its run does not expire before {format_time(end)}. {lock}".strip(), end + ROUNDING)
+
+
+def _of_what_has_no_run(plan: Plan, holder: Resource, unlocked: Unlocked | None) -> Chance:
+    """AWS made it and gave it no run tag, so the cause is whatever keeps it."""
+    stay = plan.stays.get(holder.ref)
+    why = (
+        f"The {holder} stays: {stay.reason.rstrip('.')}."
+        if stay
+        else "No run that holds the names is known to be over."
+    )
+    return Chance(f"{why} --exclusive-run does not end that run, as {unlocked.why}." if unlocked else why)
 
 
 def _seems_to_have_been_refused(plan: Plan) -> bool:

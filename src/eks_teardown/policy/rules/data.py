@@ -15,4 +15,4 @@ def why_data_stays(resource: Resource, config: Config) -> str:
     if not awaits_opt_in(resource, config):
         return ""
     size = f" ({resource.size})" if resource.size else ""
-    return f"it holds data{size}, and {resource.data_class} go only with delete_data or --delete-data"
+    return f"it counts as data{size}, and goes only with --delete-data {resource.data_class}, or delete_data"

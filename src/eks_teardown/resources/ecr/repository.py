@@ -70,7 +70,7 @@ class Repository(Indexed):
                 raise
         # It then stays whatever its tags, so the index's will do.
         unread = self._of(reader, items[0], reader.hints().get(items[0]["repositoryArn"], {}))
-        return replace(unread, size="perhaps, as we may not list it")
+        return replace(unread, size="contents unknown, as we may not list it")
 
     def delete(self, reader: Lookup, resource: Resource) -> None:
         force = _OPTED_IN(reader.config) and _may_force(reader, resource)

@@ -81,13 +81,15 @@ class Bucket(Indexed):
     def _looked_into(self, reader: Lookup, resource: Resource) -> Resource:
         if not reader.config.names_bucket(resource.id):
             why = "bucket_names does not take it in"
-            return replace(resource, size=f"perhaps, as {why}", spared=f"it may hold data, and {why}")
+            return replace(
+                resource, size=f"contents unknown, as {why}", spared=f"it may hold data, and {why}"
+            )
         try:
             return self._with_contents(reader, resource)
         except ClientError as error:
             if _OPTED_IN(reader.config) or not is_denied(error):
                 raise
-        return replace(resource, size="perhaps, as we may not list it")
+        return replace(resource, size="contents unknown, as we may not list it")
 
     def _from_outside(self, reader: Lookup, identifier: str) -> Resource | None:
         encryption = _encryption_of(reader, identifier)

@@ -8,7 +8,7 @@ from typing import Any
 
 from eks_teardown.config import Config
 from eks_teardown.documents.record import Entry
-from eks_teardown.model import DataClass, Deletion, Ref, Resource, User, ref
+from eks_teardown.model import SECRET, DataClass, Deletion, Ref, Resource, User, ref
 from eks_teardown.resources.grants import opted_in
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import Grant, Item, TerraformType, Unique, aws_command, reverse, tags_of
@@ -33,7 +33,7 @@ def _admitted(reader: Lookup, secret: Resource) -> Iterable[User]:
 
 
 class Secret(Indexed):
-    name = "secretsmanager:secret"
+    name = SECRET
     label = "secret"
     proof = "the mark, and only with `secrets`"
     prices = {_SECRET: 0.00055}

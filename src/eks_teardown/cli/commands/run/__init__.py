@@ -47,7 +47,7 @@ def run(
 
     with Output(as_json, profile, config) as output:
         output.also_write(html, markdown)
-        from eks_teardown.cli.commands.run.question import is_confirmed
+        from eks_teardown.cli.commands.run.question import is_confirmed, say_what_was_confirmed
         from eks_teardown.cli.connection import connect
         from eks_teardown.cli.inputs import read_config, read_poll, read_span
         from eks_teardown.cli.local import local_context
@@ -68,9 +68,12 @@ def run(
 
         proposal = propose(meant, context_in, output, limit)
         shown, plans = proposal.preview()
-        if any(plan.steps for plan in plans):
+        has_steps = any(plan.steps for plan in plans)
+        if has_steps and yes:
+            say_what_was_confirmed(output, shown)
+        elif has_steps:
             output.preview(replace(shown, next_command=""))
-            if not (yes or is_confirmed(output, plans, shown)):
+            if not is_confirmed(output, plans, shown):
                 output.finish(replace(shown, reason="Declined. No write was made."), brief=True)
         elif not yes and (ending := proposal.ending_without_a_yes()):
             output.finish(ending)

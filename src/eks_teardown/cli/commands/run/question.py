@@ -31,7 +31,16 @@ def confirm(output: Output, question: str, warning: Sequence[str] = (), doing: s
 
 
 def is_confirmed(output: Output, plans: list[Plan], shown: Report) -> bool:
-    return confirm(output, _question(plans, shown), _data_at_stake(shown))
+    return confirm(output, _question(plans, shown), _data_at_stake(shown, ", listed above"))
+
+
+def say_what_was_confirmed(output: Output, shown: Report) -> None:
+    """With --yes nobody reads a plan, but whoever watches may still want to stop it."""
+    output.say(f"The plan: {output.flagged_within(shown.reason)}")
+    for warning in shown.warnings:
+        output.say(output.flagged_within(warning), "yellow")
+    for line in _data_at_stake(shown, ""):
+        Page(output.stderr).line((line, "yellow"))
 
 
 def _question(plans: list[Plan], shown: Report) -> str:
@@ -45,11 +54,9 @@ def _question(plans: list[Plan], shown: Report) -> str:
     return f"Delete {what} in {places}?"
 
 
-def _data_at_stake(shown: Report) -> list[str]:
+def _data_at_stake(shown: Report, where_else: str) -> list[str]:
     """Name it again beside the question, as the plan may have scrolled away."""
-    stores = [
-        f"  {row.label or row.kind} {row.id} ({row.data})" for row in shown.resources if loses_data(row)
-    ]
+    stores = [f"  {row} ({row.data})" for row in shown.resources if loses_data(row)]
     if len(stores) > _MOST_STORES:
-        stores[_MOST_STORES:] = [f"  and {len(stores) - _MOST_STORES:,} more, listed above"]
+        stores[_MOST_STORES:] = [f"  and {len(stores) - _MOST_STORES:,} more{where_else}"]
     return [f"Data would be deleted. {FOR_GOOD}", *stores] if stores else []

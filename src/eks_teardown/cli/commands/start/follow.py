@@ -7,6 +7,7 @@ from eks_teardown.deployment import MODE_OUTPUT
 from eks_teardown.errors import BadInput
 from eks_teardown.model import Outcome
 from eks_teardown.operations.deployed_stack import Deployment
+from eks_teardown.reporting.terminal import Page
 from eks_teardown.values.times import Clock
 
 
@@ -27,4 +28,6 @@ def follow(deployment: Deployment, arn: str, output: Output, clock: Clock, wait:
         # Neither means that nothing was touched, as it does before the start.
         output.say(f"{str(error) or 'Interrupted.'} The execution goes on: {command}")
         raise typer.Exit(Outcome.BLOCKED.exit_code if isinstance(error, BadInput) else INTERRUPTED) from None
+    if report.resources and report.would_end is None and not output.as_json:
+        Page(output.stderr).line(("For the whole report: ", ""), (command, "cyan"))
     output.finish(report)

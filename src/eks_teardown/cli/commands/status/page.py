@@ -94,7 +94,7 @@ def show_stack(deployment: Deployment, output: Output, clock: Clock) -> None:
 def show_execution(deployment: Deployment, name: str, output: Output, clock: Clock) -> None:
     execution = deployment.execution(name)
     if not execution.is_running:
-        output.finish(deployment.report_of(execution), code=0)  # the question has been answered
+        output.finish(deployment.report_of(execution), code=0, whole=True)  # the question has been answered
     running = _running(deployment, execution)
     if output.as_json:
         output.print_json(to_data(running))
