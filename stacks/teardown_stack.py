@@ -14,7 +14,7 @@ class TeardownStack(Stack):
             scope,
             f"{deployment.STACK_NAME}-{region}",
             stack_name=deployment.STACK_NAME,
-            description="Clears the EKS clusters that failed CI runs leak",
+            description=deployment.DESCRIPTION,
             env=Environment(region=region),  # the account is that of whoever deploys
         )
-        EksTeardown(self, "Teardown", config=config)
+        EksTeardown(self, deployment.CONSTRUCT_ID, config=config)

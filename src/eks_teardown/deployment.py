@@ -8,6 +8,9 @@ from eks_teardown.errors import BadInput
 from eks_teardown.model import DataClass
 
 STACK_NAME = "eks-teardown"
+STACK_SET_PREFIX = "StackSet-"  # StackSets calls each stack StackSet-NAME-UUID
+DESCRIPTION = "Clears the EKS clusters that failed CI runs leak"
+CONSTRUCT_ID = "Teardown"  # it starts each logical id, so another would replace the table and the bucket
 OWN_TAG = "eks-teardown:own"  # on the table, which has another name in an app of the user's
 
 # The event that ends every execution. No rule of ours may match it.
@@ -27,6 +30,7 @@ MODE_OUTPUT = "Mode"
 VERSION_OUTPUT = "Version"
 CONFIG_OUTPUT = "ConfigDigest"
 KEEPS_MORE_OUTPUT = "KeepsMoreBy"  # only if a setting keeps what the defaults would delete
+EXPORTED_OUTPUT = "Exported"  # only if `export` wrote the template
 DASHBOARD_OUTPUT = "DashboardName"
 WEBHOOK_OUTPUT = "WebhookUrl"  # only with a sender. Its route is this, then /SENDER
 WEBHOOK_SECRET_OUTPUTS = {

@@ -145,7 +145,10 @@ def test_the_bundle_holds_nothing_native_and_nothing_of_the_tools(deployed):
         "rich",
         "typer",
         "moto",
-        *(f"eks_teardown/{name}" for name in ("cli", "cdk", "demo", "operations", "simulator", "terraform")),
+        *(
+            f"eks_teardown/{name}"
+            for name in ("cli", "cdk", "demo", "export", "operations", "simulator", "terraform")
+        ),
     ]
     assert [name for name in unwanted if (bundle / name).exists()] == []
 

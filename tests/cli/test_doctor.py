@@ -60,6 +60,22 @@ def test_a_sound_deployment_passes_and_no_denied_call_does(sim, cli, deploy, tro
         sim.faults.remove(fault)
 
 
+@pytest.mark.parametrize(
+    ("name", "then"),
+    [("eks-teardown", "`terraform apply`"), ("StackSet-eks-teardown-0a1b", "update the stack set")],
+)
+def test_an_exported_stack_is_never_told_to_use_cdk(sim, cli, deploy, name, then):
+    stack = deploy(CONFIG.replace("create_trail = true", ""))
+    stack.outputs |= {"Exported": "true", "Version": "0.0.1"}
+    stack.deploy(replace(stack.settings.config, keep_logs=True))
+    stack.stack.data["StackName"] = name
+
+    result = cli("doctor", "--json")
+
+    told = {check["name"] for check in result.report["checks"] if then in check["fix"]}
+    assert told == {"version", "configuration", "trail"} and "cdk" not in result.out
+
+
 def test_each_broken_part_is_found_with_its_fix(sim, cli, deploy, troubles, leak):
     stack = deploy(CONFIG.replace("notify.emails", "notify.slack = true\nnotify.emails"))
     topic, secret = stack.settings.topic, stack.parts["BuildkiteSecret"]

@@ -87,15 +87,17 @@ def standing(sim):
     return {key for key, state in states.items() if not any(word in state for word in dead)}
 
 
-def leak_everything(sim):
+def leak(sim, runs):
+    """The leaks are made in virtual time, which must end at the real time that the functions read."""
     things_of = {}
-    for name, run_id in {BYSTANDER: "102", **RUNS}.items():
+    for name, run_id in runs.items():
         before = standing(sim)
         run = worlds.nightly(sim, name, tags={"eks-teardown:cluster": name, "eks-teardown:run": run_id})
         if name != BYSTANDER:
             run.fail_nodegroup()
             assert run.destroy()
         things_of[name] = standing(sim) - before
+    sim.clock.sleep((datetime.now(UTC) - sim.clock.now()).total_seconds())
     return things_of
 
 
@@ -104,10 +106,8 @@ def deployed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ministack")
     (folder / "teardown.toml").write_text(CONFIG)
     config, assembly = {"EKS_TEARDOWN_CONFIG": str(folder / "teardown.toml")}, folder / "cdk.out"
-    # The leaks are made in virtual time, which must end at the real time that the functions read.
     with Simulator(start=datetime.now(UTC) - timedelta(hours=2)) as sim:
-        things_of = leak_everything(sim)
-        sim.clock.sleep((datetime.now(UTC) - sim.clock.now()).total_seconds())
+        things_of = leak(sim, {BYSTANDER: "102", **RUNS})
         with sim.serve(real_time=True) as simulator_url, Ministack(folder).running(simulator_url) as aws:
             aws.cdk("bootstrap", "--output", assembly, **config)
             yield Deployed(sim, aws, aws.deploy("--output", assembly, **config), things_of)

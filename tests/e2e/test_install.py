@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -70,6 +71,9 @@ def test_each_extra_works_outside_the_checkout(way, tmp_path, sim):
     installed = home.run(UV, "pip", "freeze", "--python", home.bin / "python")
     assert "boto3" in installed and not re.search("moto|cdk|powertools", installed)
     assert "demo extra" in home.command("demo", code=2)
+    (home.folder / "teardown.toml").write_text(CONFIG)
+    assert "cdk extra" in home.command("export", "stack", code=2)
+    (home.folder / "teardown.toml").unlink()
     with sim.serve() as endpoint:
         here = {"AWS_ENDPOINT_URL": endpoint, "AWS_REGION": "us-east-1"}
         assert "0 clusters" in home.command("scan", "--region", "us-east-1", **here)
@@ -82,6 +86,16 @@ def test_each_extra_works_outside_the_checkout(way, tmp_path, sim):
     for extra in ("demo", "cdk") if way == "wheel" else ("cdk", "demo"):
         home.install(url, f"[{extra}]")
         {"demo": use_the_demo, "cdk": use_the_construct}[extra](home)
+        if (way, extra) == ("wheel", "cdk"):
+            export(home)
+
+
+def export(home):
+    home.command("export", "stack")
+    bundle, terraform, template = sorted((home.folder / "stack").iterdir())
+    assert "aws_cloudformation_stack" in terraform.read_text() and "StartAt" in template.read_text()
+    with ZipFile(bundle) as archive:
+        assert {"admit.py", "config.json", "boto3/__init__.py"} <= set(archive.namelist())
 
 
 def use_the_demo(home):

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
-import shutil
+import stat
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -21,10 +22,11 @@ PYTHON = "3.13"
 _OURS = "eks-teardown"
 _FOR_LAMBDA_ONLY = ("aws-lambda-powertools",)
 _FOR_THE_COMMAND_LINE = ("python-hcl2", "rich", "typer")
-_NOT_DEPLOYED = ("cli", "cdk", "demo", "operations", "scan", "simulator", "terraform", "_assets")
+_NOT_DEPLOYED = ("cli", "cdk", "demo", "export", "operations", "scan", "simulator", "terraform", "_assets")
 # Native code was built for this machine. MarkupSafe, which alone has any, works without it.
 _USELESS_SUFFIXES = (".so", ".pyd", ".dylib", ".c", ".pyc", ".pyi")
 _INSTALLERS_NOTES = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json")
+_UNIX = 3  # in a zip file, the system whose modes an entry has
 _LAMBDA = {
     "python_version": PYTHON,
     "python_full_version": f"{PYTHON}.0",
@@ -49,13 +51,24 @@ class Bundle:
         return hashlib.sha256(json.dumps([pins, own]).encode()).hexdigest()
 
     def write(self, folder: Path) -> None:
-        for found in self._dependencies.values():
-            for file in filter(_is_needed, found.files or ()):
-                shutil.copyfile(str(file.locate()), _with_folder(folder / file))
-        for name, body in self._own.items():
+        for name, body in self._files():
             _with_folder(folder / name).write_bytes(body)
         for path in (folder, *folder.rglob("*")):  # whatever the umask: Lambda reads them as another user
             path.chmod(0o755 if path.is_dir() else 0o644)
+
+    def write_zip(self, file: Path) -> None:
+        """It holds no dates, so the same bundle gives the same bytes."""
+        with ZipFile(file, "w") as archive:
+            for name, body in sorted(dict(self._files()).items()):
+                entry = ZipInfo(name)
+                entry.create_system, entry.external_attr = _UNIX, (stat.S_IFREG | 0o644) << 16
+                archive.writestr(entry, body, ZIP_DEFLATED)
+
+    def _files(self) -> Iterator[tuple[str, bytes]]:
+        for found in self._dependencies.values():
+            for file in filter(_is_needed, found.files or ()):
+                yield file.as_posix(), file.read_binary()
+        yield from self._own.items()
 
 
 def _dependencies() -> dict[str, metadata.Distribution]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from aws_cdk import Aws, CfnOutput, Tags
 from aws_cdk import aws_dynamodb as dynamodb
 from aws_cdk import aws_iam as iam
+from aws_cdk import aws_lambda as lambda_
 from aws_cdk import aws_s3 as s3
 from aws_cdk import aws_secretsmanager as secretsmanager
 from aws_cdk import aws_sns as sns
@@ -68,7 +69,7 @@ class EksTeardown(Construct):
             settings.ACCOUNT: Aws.ACCOUNT_ID,
             settings.PARTITION: Aws.PARTITION,
         }
-        shared = Shared(self.config, code_for(self.config), environment, self.table.table_arn)
+        shared = Shared(self.config, self._code(), environment, self.table.table_arn)
         workflow = Workflow(self, shared, storage, notifications)
         own_roles = [workflow.functions[name].role.role_arn for name in DELETING]
         intake = Intake(self, shared, workflow.machine, own_roles)
@@ -93,6 +94,9 @@ class EksTeardown(Construct):
             iam.PermissionsBoundary.of(self).apply(permissions_boundary)
         for key, value in (tags or {}).items():
             Tags.of(self).add(key, value)
+
+    def _code(self) -> lambda_.Code:
+        return code_for(self.config)
 
     def _add_outputs(self) -> None:
         """The command line finds the deployment by these, in our stack or in a user's own."""

@@ -14,6 +14,7 @@ from eks_teardown.cli.commands import (
     demo,
     destroy,
     doctor,
+    export,
     hold,
     pause,
     plan,
@@ -57,6 +58,7 @@ app.command(epilog=reap.EXAMPLES)(reap.reap)
 app.command(epilog=destroy.EXAMPLES)(destroy.destroy)
 app.command(epilog=run_over.EXAMPLES)(run_over.run_over)
 app.command(epilog=ci_policy.EXAMPLES)(ci_policy.ci_policy)
+app.command(epilog=export.EXAMPLES)(export.export)
 app.command(epilog=start.EXAMPLES)(start.start)
 app.command(epilog=status.EXAMPLES)(status.status)
 app.command(epilog=pause.EXAMPLES)(pause.pause)

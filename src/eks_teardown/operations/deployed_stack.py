@@ -62,7 +62,7 @@ class Deployment:
 
     def output(self, name: str) -> str:
         if name not in self.outputs:
-            raise BadInput(f"deployment: the stack has no output {name}. Run `cdk deploy` to update it.")
+            raise BadInput(f"deployment: the stack has no output {name}. Deploy this version to update it.")
         return self.outputs[name]
 
     @property
@@ -170,7 +170,8 @@ def require_deployment(aws: Aws) -> Deployment:
         return deployment
     raise BadInput(
         f"deployment: there is no stack {outputs.STACK_NAME} in {aws.place}. Check --region and --profile, "
-        "or deploy it with `npx cdk deploy --all`. `eks-teardown run` needs no deployment."
+        "or deploy it, with `npx cdk deploy --all` or from `eks-teardown export FOLDER`. "
+        "`eks-teardown run` needs no deployment."
     )
 
 

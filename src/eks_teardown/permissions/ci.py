@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from eks_teardown.config import Config
-from eks_teardown.deployment import STACK_NAME
+from eks_teardown.deployment import STACK_NAME, STACK_SET_PREFIX
 from eks_teardown.model import CLUSTER, Power
 from eks_teardown.permissions.documents import Statement, by_condition, fits_one_policy, statement
 from eks_teardown.permissions.fence import fenced, rights_of
@@ -98,4 +98,5 @@ def read_only_statements(config: Config, place: Place) -> list[Statement]:
 
 def _to_read_the_table(place: Place) -> Statement:
     """Commands obey a deployed stack's pause and signs of life."""
-    return statement("Allow", ["dynamodb:GetItem"], [place.arn("dynamodb", f"table/{STACK_NAME}*")])
+    tables = [place.arn("dynamodb", f"table/{prefix}{STACK_NAME}*") for prefix in ("", STACK_SET_PREFIX)]
+    return statement("Allow", ["dynamodb:GetItem"], tables)

@@ -10,9 +10,9 @@ from botocore.exceptions import ClientError
 from eks_teardown.aws.calls import AWS_ERRORS, Aws, code_of, explain, is_denied, is_gone
 from eks_teardown.errors import BadInput
 
-DEPLOY = "npx cdk deploy --all"
+DEPLOY = "npx cdk deploy --all"  # `stack.with_its_own_fix` replaces it for a stack that CDK did not deploy
 # CloudFormation does not notice what was deleted behind its back.
-REBUILD = "Destroy this stack with `cdk destroy`, and deploy it again. The reports stay."
+REBUILD = "Destroy this stack with the tool that deployed it, and deploy it again. The reports stay."
 
 
 class Status(StrEnum):

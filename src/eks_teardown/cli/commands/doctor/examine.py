@@ -23,7 +23,7 @@ from eks_teardown.cli.commands.doctor.parts import Parts
 from eks_teardown.config import Config
 from eks_teardown.deployment import STACK_NAME
 from eks_teardown.errors import BadInput
-from eks_teardown.operations.deployed_stack import find_deployment
+from eks_teardown.operations.deployed_stack import Deployment, find_deployment
 from eks_teardown.values.times import Clock
 
 Checks = dict[str, Callable[[], Iterable[Check]]]
@@ -53,21 +53,24 @@ def examine(
 
 
 def _of_region(aws: Aws, config: Config, clock: Clock, with_probe: bool) -> Iterator[Check]:
-    for name, checks in _checks_of_stack(aws, config, clock, with_probe).items():
-        yield from made(name, aws.place.region, checks)
-    yield from made("trail", aws.place.region, partial(events.check_trail, aws))
-
-
-def _checks_of_stack(aws: Aws, config: Config, clock: Clock, with_probe: bool) -> Checks:
     unchecked = "So its rules, roles, subscriptions, secrets, queue and keys were not checked."
+    detail = f"There is no stack {STACK_NAME} in {aws.place}. {unchecked}"
+    instead = failed(detail, "Check --region and --profile, or deploy it.", DEPLOY)
     try:
         deployment = find_deployment(aws)
     except BadInput as error:
-        unread = unknown(f"{error} {unchecked}", "Run doctor with credentials that may read CloudFormation.")
-        return {"stack": lambda: [unread]}
-    if deployment is None:
-        detail = f"There is no stack {STACK_NAME} in {aws.place}. {unchecked}"
-        return {"stack": lambda: [failed(detail, "Check --region and --profile, or deploy it.", DEPLOY)]}
+        deployment = None
+        instead = unknown(f"{error} {unchecked}", "Run doctor with credentials that may read CloudFormation.")
+    checks: Checks = {"stack": lambda: [instead]}
+    if deployment:
+        checks = _checks_of_stack(deployment, config, clock, with_probe)
+    checks["trail"] = partial(events.check_trail, aws)
+    for name, make in checks.items():
+        for check in made(name, aws.place.region, make):
+            yield stack.with_its_own_fix(check, deployment)
+
+
+def _checks_of_stack(deployment: Deployment, config: Config, clock: Clock, with_probe: bool) -> Checks:
     parts = Parts(deployment)
     checks: Checks = {
         "stack": partial(stack.check_stack, deployment),

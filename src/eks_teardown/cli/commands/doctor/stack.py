@@ -1,6 +1,7 @@
 """Is the stack deployed, from this version and from this configuration?"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.metadata import version
 
 from eks_teardown import deployment as outputs
@@ -10,6 +11,20 @@ from eks_teardown.operations.deployed_stack import Deployment
 
 _SOUND = ("CREATE_COMPLETE", "UPDATE_COMPLETE", "IMPORT_COMPLETE", "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS")
 NO_CONFIG = "Run doctor beside the teardown.toml that you deployed, or pass --config."
+
+
+def with_its_own_fix(check: Check, deployment: Deployment | None) -> Check:
+    """Say how this stack is deployed. An exported one gets no command, as we do not know its folder."""
+    if check.command != DEPLOY:
+        return check
+    if deployment is None:
+        return replace(check, fix=f"{check.fix} To deploy without CDK, see `eks-teardown export --help`.")
+    if outputs.EXPORTED_OUTPUT not in deployment.outputs:
+        return check
+    in_a_set = deployment.stack_name.startswith(outputs.STACK_SET_PREFIX)
+    then = "update the stack set from it" if in_a_set else "`terraform apply` there"
+    how = f"To deploy, run `eks-teardown export` on the stack's folder again, and then {then}."
+    return replace(check, fix=f"{check.fix} {how}", command="")
 
 
 def check_stack(deployment: Deployment) -> Iterator[Check]:
