@@ -22,9 +22,6 @@ class Narrator(Listener):
     def offer(self, command: str) -> None:
         Page(self.output.stderr).command(command, indent="")
 
-    def preview(self, report: Report) -> None:
-        self.output.preview(report)
-
     def show_others(self, reports: list[Report]) -> None:
         self.output.show_others(reports)
         for report in reports:  # a job that is killed never prints its report

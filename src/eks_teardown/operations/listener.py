@@ -31,9 +31,6 @@ class Listener:
     def offer(self, command: str) -> None:
         """See a command that a person may paste."""
 
-    def preview(self, report: Report) -> None:
-        """See a report on the way to the last one, such as a notice."""
-
     def show_others(self, reports: list[Report]) -> None:
         """See reports that are as final as the one that the operation returns."""
 
