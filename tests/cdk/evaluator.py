@@ -46,12 +46,16 @@ def verdicts(policies_of, asks):
     asks = list(asks)
     roles = {role: policies_of(role) for role in {ask.role for ask in asks}}
     known = {role: _known.setdefault(json.dumps(policies), {}) for role, policies in roles.items()}
-    new = [ask for ask in dict.fromkeys(asks) if ask not in known[ask.role]]
-    question = {"account": PLACE.account, "roles": roles, "requests": [ask.as_request() for ask in new]}
-    print(json.dumps(question), file=_node().stdin, flush=True)
-    for ask, verdict in zip(new, json.loads(_node().stdout.readline()), strict=True):
-        known[ask.role][ask] = verdict
+    if new := [ask for ask in dict.fromkeys(asks) if ask not in known[ask.role]]:
+        for ask, verdict in zip(new, _evaluate(roles, new), strict=True):
+            known[ask.role][ask] = verdict
     return {ask: known[ask.role][ask] for ask in asks}
+
+
+def _evaluate(roles, asks):
+    question = {"account": PLACE.account, "roles": roles, "requests": [ask.as_request() for ask in asks]}
+    print(json.dumps(question), file=_node().stdin, flush=True)
+    return json.loads(_node().stdout.readline())
 
 
 @cache
