@@ -6,7 +6,9 @@ A real process pays for each once. The tests would pay thousands of times. None 
 from functools import cache
 
 import typer.main
+from botocore import hooks
 from botocore.client import ClientCreator
+from botocore.handlers import BUILTIN_HANDLERS
 from botocore.hooks import EventAliaser, HierarchicalEmitter
 
 
@@ -14,6 +16,14 @@ def install():
     typer.main.get_command = cache(typer.main.get_command)
     EventAliaser._alias_event_name = staticmethod(EventAliaser(HierarchicalEmitter())._alias_event_name)
     _once_for_each_service()
+    _once_for_each_handler()
+
+
+def _once_for_each_handler():
+    """Every session inspects the signatures of botocore's own handlers."""
+    inspect_it = hooks.accepts_kwargs
+    known = {id(handler): inspect_it(handler) for _, handler, *_ in BUILTIN_HANDLERS}
+    hooks.accepts_kwargs = lambda handler: known.get(id(handler)) or inspect_it(handler)
 
 
 def _once_for_each_service():

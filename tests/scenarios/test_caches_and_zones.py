@@ -7,7 +7,7 @@ import pytest
 
 from eks_teardown.simulator import worlds
 from tests.cli.conftest import cli, state_home
-from tests.harness import HOLD, REGION, Product, ids_left, kinds_left, operations, rows, state_of
+from tests.harness import HOLD, REGION, Product, after_call, ids_left, kinds_left, operations, rows, state_of
 from tests.stored.test_ci_policy import FINISH, check, take_role
 from tests.terraform.states import resource, saved
 
@@ -126,7 +126,7 @@ def test_a_zone_whose_records_cannot_be_listed_stays(sim, product, run):
 
 def test_a_zone_stays_while_its_vpc_cannot_be_read(sim, product, run):
     zone = worlds.hosted_zone(run)
-    sim.faults.add("ec2", "DescribeVpcs", "deny", when=lambda _call: "DeleteCluster" in operations(sim))
+    after_call(sim, "DeleteCluster", lambda: sim.faults.add("ec2", "DescribeVpcs", "deny"))
 
     assert product.run().outcome == "blocked"
     assert {zone, run.vpc_id} <= ids_left(run)

@@ -39,6 +39,10 @@ class Call:
     reply: Json | None = field(default=None, repr=False)  # kept only for writes
     user_agent_extra: str = ""  # that its client was configured with
     event_id: str = ""  # of its record in CloudTrail
+    is_write: bool = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.is_write = not self.operation.startswith(READ_PREFIXES)
 
     @property
     def failed(self) -> bool:
@@ -48,10 +52,6 @@ class Call:
     @property
     def recorded_in(self) -> str:
         return "us-east-1" if self.service in ("iam", "route53") else self.region
-
-    @property
-    def is_write(self) -> bool:
-        return not self.operation.startswith(READ_PREFIXES)
 
 
 class WithUserAgent(str):

@@ -28,9 +28,15 @@ _SCALARS = {str, bool, int, datetime}
 def copy(value: Any) -> Any:
     """A deep copy that leaves out None, as AWS leaves out what is not set."""
     if isinstance(value, dict):
-        return {k: v if type(v) in _SCALARS else copy(v) for k, v in value.items() if v is not None}
+        copied = dict(value)  # quicker than a comprehension, and every reply is copied
+        for key, inner in value.items():
+            if inner is None:
+                del copied[key]
+            elif type(inner) not in _SCALARS:
+                copied[key] = copy(inner)
+        return copied
     if isinstance(value, (list, tuple)):
-        return [copy(item) for item in value] if value else []
+        return list(map(copy, value)) if value else []
     return value
 
 
