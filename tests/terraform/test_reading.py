@@ -136,7 +136,7 @@ REFUSED = {
     "Terragrunt's log": f"\x1b[0;90m11:33:05.060\x1b[0m \x1b[0;32mINFO  \x1b[0m {SECRET}\n{FAILED}",
     "Terragrunt's log lines": f"{FAILED}\ntime=2027-01-01T11:33:07Z level=info msg={SECRET}",
     "only stdout": f'{{"time":"2027-01-01T11:33:08Z", "level":"info", "msg":"{SECRET}"}}\n{FAILED}',
-    "--tf-forward-stdout": f"INFO[0000] Executing hook: {SECRET}\n{FAILED}".encode("utf-16"),
+    "TG_TF_FORWARD_STDOUT": f"INFO[0000] Executing hook: {SECRET}\n{FAILED}".encode("utf-16"),
     "compressed with gzip. Unpack it with `gunzip -c": gzip.compress(FAILED.encode()),
     "compressed with xz": lzma.compress(b"{}", preset=0),
     "it is Pulumi's": json.dumps({"version": 3, "deployment": {"resources": [SECRET]}}),

@@ -22,7 +22,7 @@ _LINES_OF = {
         re.MULTILINE,
     ): (
         "it has Terragrunt's log lines in it. Save only stdout, with no `2>&1`, of one unit, "
-        "and give Terragrunt --tf-forward-stdout"
+        "and set TG_TF_FORWARD_STDOUT=true"
     ),
 }
 _PULUMIS_KEYS = {"deployment", "checkpoint", "changeSummary", "resourcePlans"}
