@@ -47,7 +47,7 @@ def score(root, *, has_history):
         killed = apply(root, platform, NAME, "100", marked=False)
         sim.clock.sleep(A_WEEK)
         if not has_history:
-            sim.faults.add("LookupEvents", kind="deny")
+            sim.faults.add("cloudtrail", "LookupEvents", "deny")
         before, judge = all_that_is_of(sim, platform, *copy.runs), AdoptionJudge(sim, *killed.runs)
 
         settings = OPT_INS | {"dns_zones": [zone]}

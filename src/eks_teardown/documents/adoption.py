@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from eks_teardown.documents.report import Subject
+from eks_teardown.model import Ref, ref
 
 
 class Marking(StrEnum):
@@ -29,6 +30,10 @@ class Line:
     name_tag: str = ""
     data: str = ""
     hourly_cost: float = 0.0
+
+    @property
+    def ref(self) -> Ref:
+        return ref(self.kind, self.id)
 
 
 @dataclass(frozen=True, kw_only=True)

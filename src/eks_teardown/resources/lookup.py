@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 
 class Lookup(ABC):
+    asks_every_region = False  # about each of its clusters, whatever the setting `regions` lists
+
     def __init__(self, aws: Aws, config: Config, record: Record, marks: Marks | None) -> None:
         self.aws = aws
         self.config = config

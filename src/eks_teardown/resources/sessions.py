@@ -11,7 +11,7 @@ from eks_teardown.aws.calls import AWS_ERRORS, explain
 from eks_teardown.aws.events import Json, event_in
 from eks_teardown.aws.history import CutShort, Question, records_for
 from eks_teardown.evidence import Event, Session
-from eks_teardown.model import Ref, ref
+from eks_teardown.model import STACK, Ref, ref
 from eks_teardown.resources import names
 from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.lookup import Lookup
@@ -28,6 +28,7 @@ _OTHER_CREATES = {
     "CreateKeyPair": (names.KEY_PAIR, "keyName"),
     "CreateLoadBalancer": (names.CLASSIC_LOAD_BALANCER, "dNSName && loadBalancerName"),
     "CreatePlacementGroup": (names.PLACEMENT_GROUP, "groupName"),
+    "CreateStack": (STACK, "stackName"),
     "CreateVolume": (names.VOLUME, "volumeId"),
     "CreateVpcEndpointServiceConfiguration": (names.ENDPOINT_SERVICE, "*.serviceConfiguration.serviceId|[0]"),
     "ImportKeyPair": (names.KEY_PAIR, "keyName"),
@@ -86,7 +87,7 @@ def _created_by(event: Event, record: Json, reader: Lookup) -> tuple[Ref, str]:
     kind, path = _OTHER_CREATES.get(event.name, ("", ""))
     body = {**(record.get("requestParameters") or {}), **reply}
     if kind.startswith(f"{service}:") and isinstance(found := jmespath.search(path, body), str) and found:
-        return ref(kind, found.removeprefix("/hostedzone/")), ""
+        return ref(kind, found.removeprefix("/hostedzone/").removeprefix("/")), ""
     of_ec2 = [reader.aws.place.arn("ec2", f"resource/{event.made}")] if service == "ec2" else []
     for arn in (*of_ec2, *_new_arns(event, reply)):
         if known := kind_of(arn):

@@ -17,6 +17,8 @@ _SLOWEST_LISTING = "roles and users"
 
 
 class SupposingReader(Reader):
+    asks_every_region = True
+
     def __init__(self, plain: Reader, supposed: Collection[Ref], arns: Mapping[Ref, str]) -> None:
         """It takes its listings from `plain`. `arns` are of types that only the tag index would lead to."""
         super().__init__(plain.aws, plain.config, plain.record, plain.marks)

@@ -18,6 +18,7 @@ from eks_teardown.operations.adopt.marking import (
 from eks_teardown.operations.adopt.outlook import outlook_for
 from eks_teardown.operations.adopt.search import Findings, Search
 from eks_teardown.policy.adoption.lead import Fit
+from eks_teardown.policy.adoption.tracing import is_the_clusters
 from eks_teardown.policy.verdict.next_command import adopt_command, next_command
 from eks_teardown.policy.verdict.remarks import decided_without
 from eks_teardown.reporting.text import counted
@@ -44,11 +45,7 @@ class Adopter:
             return self._ending(Outcome.BLOCKED, f"Could not read {found.unread.rstrip('.')}. {_NOTHING}")
         listed = replace(self._listed(found), warnings=[*standing.warnings, *decided_without(found.case)])
         resources = found.case.survey.resources
-        todo = [
-            (resources[f"{line.kind} {line.id}"], line)
-            for line in listed.resources
-            if line.action is Marking.WOULD_MARK
-        ]
+        todo = [(resources[line.ref], line) for line in listed.resources if line.action is Marking.WOULD_MARK]
         if not todo:
             return self._with_nothing_to_mark(listed, found)
         if not self.confirm(listed):
@@ -80,7 +77,7 @@ class Adopter:
 
     def _listed(self, found: Findings) -> Adoption:
         """The cluster comes last, as its mark is what lets anything unattended begin."""
-        case = found.case
+        case, resources = found.case, found.case.survey.resources
 
         def proposed(one: Resource, evidence: str) -> Line:
             is_marked = case.marks.borne_by(one.tags)
@@ -89,12 +86,10 @@ class Adopter:
         leads = sorted(found.leads, key=lambda lead: lead.resource.ref)
         lines = [proposed(lead.resource, lead.reason) for lead in leads if lead.fit is Fit.PROPOSED]
         lines += [proposed(case.live, "you named it")] if case.live and not case.live.leaving else []
-        own = {f"{line.kind} {line.id}" for line in lines}
-        billed = (one for r, one in case.survey.resources.items() if r in own or one.controlled)
-        cost, count = (
-            sum(one.hourly_cost for one in billed),
-            sum(one.action is Marking.WOULD_MARK for one in lines),
-        )
+        own, last = {line.ref for line in lines}, found.cluster
+        billed = [one for r, one in resources.items() if r in own or (last and is_the_clusters(one, last))]
+        cost = sum(one.hourly_cost for one in billed)
+        count = sum(line.action is Marking.WOULD_MARK for line in lines)
         for fit, action in ((Fit.UNSURE, Marking.UNSURE), (Fit.LEFT_OUT, Marking.LEFT_OUT)):
             lines += (line_for(lead.resource, action, lead.reason) for lead in leads if lead.fit is fit)
         listed = self._ending(
@@ -140,6 +135,8 @@ class Adopter:
     def _adopted(self, done: Adoption, found: Findings, reason: str) -> Adoption:
         context, case = self.search.context, found.case
         self._note_in_the_inventory()
+        if unsure := _count(done, Marking.UNSURE):
+            reason += f" {counted(unsure, 'unsure resource')} got no mark, and will stay."
         classes = sorted(
             {one.resource.data_class for one in found.of(Fit.PROPOSED) if one.resource.data_class}
         )

@@ -46,10 +46,8 @@ class Tracing:
 
     def _from(self, anchor: Anchor) -> list[Lead]:
         """Links are followed only through what is the run's: a shared role's policies are not."""
-        is_live = anchor.resource is self.case.live
-        ours = {
-            r: one for r, one in self._resources.items() if is_live and (one.is_of_cluster or one.controlled)
-        }
+        there = self._resources.values() if anchor.resource is self.case.live else ()
+        ours = {one.ref: one for one in there if is_the_clusters(one, anchor.resource)}
         ours[anchor.resource.ref] = anchor.resource
         while True:
             links = self._links(ours, anchor)
@@ -92,6 +90,8 @@ class Tracing:
                 f"the session that created the {anchor.resource.label} made it", self._shared(session)
             )
             yield from ((reference, link) for reference in session.made)
+            claimed = (one for one in self._graph.seen(session.made) if one.claim)
+            yield from ((one.ref, _Link(link.words)) for one in claimed)
         for one in self._resources.values():
             if one.is_global and any(
                 r in ours and ours[r].is_global and one.ref in ours[r].used_by for r in one.uses
@@ -198,6 +198,12 @@ class Tracing:
                 bar = self.barred.get(vpc) or self._bar_on(one)
                 doubt = f"it is tagged {tag}, but nothing shows that a cluster of this name ran in it"
                 yield Lead(one, Fit.LEFT_OUT if bar else Fit.UNSURE, bar or doubt)
+
+
+def is_the_clusters(one: Resource, cluster: Resource) -> bool:
+    """True of what is attached to it, and of what its controllers have claimed where it runs."""
+    is_claimed = bool(one.claim) and one.controlled and one.vpc in ("", cluster.vpc)
+    return not one.neighbour_in and (one.is_of_cluster or is_claimed)
 
 
 def vpcs_tagged_for(case: Case) -> dict[Ref, str]:

@@ -58,7 +58,7 @@ def _read_region(
     reader: Lookup, region: str, roles: list[Resource]
 ) -> tuple[list[Resource], Exception | None]:
     found: list[Resource] = []
-    is_listed = not reader.config.regions or region in reader.config.regions
+    is_listed = reader.asks_every_region or not reader.config.regions or region in reader.config.regions
     try:
         clusters = reader.aws.items("eks", "list_clusters", "clusters", region=region)
         found += filter(
