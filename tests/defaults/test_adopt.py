@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from eks_teardown.simulator import worlds
-from eks_teardown.simulator.worlds import Network, Owner, life, names_taken, nightly, shared_network
+from eks_teardown.simulator.worlds import Network, life, names_taken, nightly, shared_network
+from eks_teardown.simulator.worlds.builder import Owner
 from eks_teardown.simulator.worlds.network import build_network
 from tests.brakes.stack import DAY, HOUR
 from tests.defaults.test_a_vanished_cluster import plain_network, vanish

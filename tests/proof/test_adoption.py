@@ -9,7 +9,8 @@ from eks_teardown.operations.adopt.search import Search
 from eks_teardown.policy.adoption.dating import Dates
 from eks_teardown.policy.adoption.tracing import Tracing
 from eks_teardown.simulator import Simulator, Switches, worlds
-from eks_teardown.simulator.worlds import Owner, impolite, users
+from eks_teardown.simulator.worlds import impolite, users
+from eks_teardown.simulator.worlds.builder import Owner
 from tests.defaults.test_a_vanished_cluster import vanish
 from tests.every_kind import OPT_INS
 from tests.harness import NAME, REGION

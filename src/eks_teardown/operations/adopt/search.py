@@ -97,8 +97,7 @@ class Search:
         reader = SupposingReader(self.reader, {*self._supposed, ref(CLUSTER, self.name)}, arns)
         survey = reader.as_it_is(reader.survey())
         self._plain = {**survey.resources, **self._plain}
-        record = replace(self._record, cluster=None)
-        case = Case(survey, record, self.context.config, self.context.clock.now(), unattended=False)
+        case = Case(survey, self._record, self.context.config, self.context.clock.now(), unattended=False)
         self._anchors = [self._as_read(anchor, case) for anchor in self._anchors]
         return case
 
@@ -127,7 +126,9 @@ class Search:
         proposed = {r for r, lead in open_.items() if lead.fit is Fit.PROPOSED}
         idle = {r for r, lead in open_.items() if not (lead.resource.tenant or lead.resource.data_class)}
         objections = self._asked(case, proposed | idle, proposed)
-        return objections or (self._asked(case, open_, open_.keys() - proposed))
+        # What is in an unsure VPC is traced only once that is named, and would pass for another's until then.
+        unsure = {r for r, lead in open_.items() if r not in proposed and lead.resource.kind != VPC}
+        return objections or self._asked(case, open_, unsure)
 
     def _asked(self, case: Case, marked: Collection[Ref], about: Collection[Ref]) -> dict[Ref, str]:
         if not about:

@@ -14,6 +14,7 @@ def as_if_marked(case: Case, marked: Collection[Ref]) -> Case:
     request = Request(cluster=case.name, trigger=Trigger(Source.OPERATOR), dry_run=True)
     record = blank_record(request, case.record.place, case.now)
     record.add_trigger(request.trigger)
+    record.cluster = case.pinned  # one that has gone, whose own uses of its key and roles are nobody else's
     resources = {r: _supposed(one, case, r in marked) for r, one in case.survey.resources.items()}
     return Case(replace(case.survey, resources=resources), record, case.config, case.now, unattended=False)
 
