@@ -44,6 +44,12 @@ def test_a_search_domain_can_be_upgraded_only_to_a_later_version(sim):
         search.get_compatible_versions(DomainName="absent")
 
 
+def test_a_search_domain_shows_the_options_that_are_off(sim):
+    domain = sim.client("opensearch").create_domain(DomainName="logs")["DomainStatus"]
+
+    assert (domain["EBSOptions"], domain["CognitoOptions"]) == ({"EBSEnabled": False}, {"Enabled": False})
+
+
 def test_a_cache_parameter_group_shows_what_its_user_set(sim):
     cache, group = sim.client("elasticache"), {"CacheParameterGroupName": "tuned"}
     setting = {"ParameterName": "timeout", "ParameterValue": "60"}

@@ -28,6 +28,8 @@ def create_domain(aws: Region, params: Json) -> Json:
     arn, subnets = aws.arn("es", f"domain/{name}"), network.get("SubnetIds", [])
     data: Json = {"DomainId": f"{ACCOUNT}/{name}", "DomainName": name, "ARN": arn, "ClusterConfig": {}}
     data |= {"Created": True, "Deleted": False, "Processing": False}
+    # AWS shows these even when they are off, and Terraform's provider crashes without them.
+    data |= {"EBSOptions": {"EBSEnabled": False}, "CognitoOptions": {"Enabled": False}}
     data |= pick(params, "EngineVersion", "ClusterConfig", "EBSOptions", "EncryptionAtRestOptions")
     data |= pick(params, "LogPublishingOptions", "AccessPolicies")
     host = f"{name}.{aws.name}.es.invalid"
