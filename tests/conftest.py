@@ -24,6 +24,7 @@ def pytest_configure(config):
 @pytest.hookimpl(trylast=True)  # after -m and -k have selected
 def pytest_collection_modifyitems(config, items):
     shares.keep_share(config, items)
+    items.sort(key=lambda item: not item.get_closest_marker("long"))
 
 
 def pytest_collection_finish():

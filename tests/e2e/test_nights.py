@@ -12,7 +12,7 @@ from tests.cdk.synthesis import synthesize
 from tests.e2e.incident import CLUSTER, fail_a_nodegroup
 from tests.e2e.stores import CONFIG, OPT_IN, Nights
 
-pytestmark = pytest.mark.e2e
+pytestmark = [pytest.mark.e2e, pytest.mark.long]
 
 DELETE_DATA = ("--delete-data", "databases", "--delete-data", "buckets")
 TAG_THAT_BOTH_COPIES_HAVE = ("--tag", "Environment=dev")

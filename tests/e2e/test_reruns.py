@@ -15,7 +15,7 @@ from tests.e2e.hurried import hurried
 from tests.e2e.incident import CLUSTER, REGION, add_bystanders, leak
 from tests.e2e.terraform import PATIENCE
 
-pytestmark = pytest.mark.e2e
+pytestmark = [pytest.mark.e2e, pytest.mark.long]
 
 CAPTURED = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 

@@ -17,7 +17,7 @@ from tests.e2e.hurried import hurried
 from tests.e2e.stores import own_by_caller
 from tests.e2e.terraform import PATIENCE
 
-pytestmark = pytest.mark.e2e
+pytestmark = [pytest.mark.e2e, pytest.mark.long]
 
 ROOT = Path(__file__).with_name("wrapped")
 NAME, LIVING, REGION = "aws-test-ci", "aws-test-ci-2", "eu-west-1"

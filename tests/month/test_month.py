@@ -25,6 +25,7 @@ def test_no_run_is_lost_in_three_days():
 
 
 @pytest.mark.soak
+@pytest.mark.long
 @pytest.mark.parametrize("week", range(len(WEEKS)))
 def test_no_run_is_lost_in_a_week(week):
     play(WEEKS[week], seed=SEED + 1 + week)

@@ -20,6 +20,7 @@ SEED = int(os.environ.get("SEED") or 0)
 
 
 @pytest.mark.soak
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("nights", "standing", "logs"),
     [
