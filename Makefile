@@ -48,7 +48,7 @@ e2e: install tools
 tools: $(addsuffix /.installed,.tools/terraform .tools/opentofu .tools/ministack .tools/busybox)
 
 bench: .venv/.dev .tools/terraform/.installed
-	for name in census waiting rerun month calls reading neighbours scale bucket crowd scan state unblocking; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in census adoption waiting rerun month calls reading neighbours scale bucket crowd scan state unblocking; do $(BIN)/python -m benchmarks.$$name || exit; done
 	$(MAKE) bench-peers
 
 bench-peers: .venv/.dev $(addsuffix /.installed,.tools/terraform .tools/awscli .tools/custodian)

@@ -252,6 +252,7 @@ def test_its_vpc_is_left_out_once_another_runs_there(sim, adopt, guest, has_hist
         deny_history(sim)
     assert reason_for(adopt(leaked(leak)), leak.vpc_id).startswith("left_out")
     assert leak.nat_gateway_id not in marked(sim) and leak.key_id in marked(sim)
+    assert (guest == "instance") == any(one.startswith("i-") for one in adopt(leak).ids("unsure"))
 
 
 def test_a_role_that_a_cluster_of_another_region_uses_is_left_out(sim, adopt):
@@ -308,7 +309,9 @@ def test_a_vpc_older_than_history_whose_cluster_has_gone_is_found_by_its_tag(sim
     assert any(ADOPT in warning for warning in pipeline.run("plan", NAME, "--json").report["warnings"])
     assert adopt(leak).code == 1 and not ours(sim)
 
-    adopt(leak, words=["--include", leak.vpc_id, "--include", leak.allocation_id])
+    first = adopt(leak, words=["--include", leak.vpc_id])
+    assert leak.nat_gateway_id in marked(sim) and "a bucket or a queue" in first.report["warnings"][-1]
+    adopt(leak, words=[word for one in (leak.vpc_id, *first.ids("unsure")) for word in ("--include", one)])
     pipeline.run("run", NAME, "--yes")
     assert not {"ec2:vpc", "ec2:natgateway", "ec2:elastic-ip", "kms:alias"} & kinds_left(leak)
 

@@ -26,6 +26,10 @@ from eks_teardown.resources.reader import Reader
 
 ADOPTED, UNDONE, INTERRUPTED = "adopted", "undone", "Interrupted"
 _NOTHING = "Nothing was changed."
+_NO_SESSION = (
+    "History does not show who made this run, so we cannot find what nothing links to its cluster, such as "
+    "a bucket or a queue. `check --plan` shows whether one has a name that the next run asks for."
+)
 Confirm = Callable[[Adoption], bool]
 _Todo = Sequence[tuple[Resource, Line]]
 
@@ -43,7 +47,9 @@ class Adopter:
         found = self.search.findings()
         if found.unread:
             return self._ending(Outcome.BLOCKED, f"Could not read {found.unread.rstrip('.')}. {_NOTHING}")
-        listed = replace(self._listed(found), warnings=[*standing.warnings, *decided_without(found.case)])
+        warnings = [*standing.warnings, *decided_without(found.case)]
+        warnings += [_NO_SESSION] if found.leads and not found.has_a_session else []
+        listed = replace(self._listed(found), warnings=warnings)
         resources = found.case.survey.resources
         todo = [(resources[line.ref], line) for line in listed.resources if line.action is Marking.WOULD_MARK]
         if not todo:

@@ -35,6 +35,7 @@ class Findings:
     cluster: Resource | None  # the last of the name, there or gone
     leads: list[Lead]
     unread: str  # a failed read that could hide a resource, or its user
+    has_a_session: bool  # history shows who made the last run
 
     def of(self, fit: Fit) -> list[Lead]:
         return [lead for lead in self.leads if lead.fit is fit]
@@ -72,6 +73,7 @@ class Search:
         self._record.cluster = None if live else next(iter(clusters), None)
         self.listener.say("Reading what it uses, and who else does.")
         case, barred = self._read(set(), set()), dict[Ref, str]()
+        in_the_way: dict[Ref, Lead] = {}
         while True:
             barred |= dict.fromkeys(_named(case, self.choices.exclude), "you excluded it")
             leads, unread = self._traced(case, barred)
@@ -80,11 +82,17 @@ class Search:
                 case = self._read(wanted, unread)
             elif objections := self._objections(case, leads.values()):
                 barred |= objections
+                # An unsure workload keeps its VPC out, and so loses its link. The user must still see it.
+                in_the_way |= {
+                    r: one for r, one in leads.items() if one.fit is Fit.UNSURE and one.resource.tenant
+                }
             else:
                 break
+        leads = {r: lead for r, lead in in_the_way.items() if r not in barred} | leads
         self._require_choices(case, leads.values())
         told = [lead for lead in leads.values() if not (lead.is_a_guess and lead.fit is Fit.LEFT_OUT)]
-        return Findings(case, next(iter(clusters), None), told, self._unread_in(case))
+        has_a_session = any(anchor.session for anchor in self._anchors[:1])
+        return Findings(case, next(iter(clusters), None), told, self._unread_in(case), has_a_session)
 
     def _read(self, wanted: set[Ref], unread: set[Ref]) -> Case:
         """A kind reads the tags, needs and users only of what is pointed to, or may be the run's."""
