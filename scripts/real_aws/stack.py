@@ -5,7 +5,6 @@ import json
 from botocore.exceptions import ClientError
 
 from eks_teardown.aws.calls import code_of
-from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.tag_index import tagged
 
 MARK = "eks-teardown:cluster"
@@ -25,7 +24,7 @@ def answer(call, told_by=code_of, **params):
 
 def regions_of(place):
     """The tag index lists a hosted zone in one region only, wherever its VPC is."""
-    return tuple(dict.fromkeys((place.region, HOME_REGIONS[place.partition])))
+    return tuple(dict.fromkeys((place.region, place.home_region)))
 
 
 class Stack:

@@ -10,7 +10,6 @@ from botocore.exceptions import ClientError
 
 from eks_teardown.aws.calls import Aws, in_batches, is_denied, unless_gone
 from eks_teardown.errors import BadInput
-from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.names import ROLE, SCALING_GROUP, USER
 from eks_teardown.tags.marks import Tags
 from eks_teardown.values.names import Place
@@ -41,7 +40,7 @@ class Taggable:
     def tagging_region(self) -> str:
         """The tagging API lists what has no region in one region only."""
         is_global = self.service in _GLOBAL
-        return HOME_REGIONS.get(self.place.partition, self.place.region) if is_global else self.place.region
+        return self.place.home_region if is_global else self.place.region
 
 
 def write_tag(aws: Aws, one: Taggable, key: str, value: str) -> None:

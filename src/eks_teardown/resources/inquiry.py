@@ -10,7 +10,6 @@ from eks_teardown.aws.history import REACH, Question
 from eks_teardown.evidence import COPY_NO_TAGS, ONE_APPLY, ClusterRecord, Event, Evidence, KnownCluster, Use
 from eks_teardown.model import CLUSTER, Ref, Resource, ref
 from eks_teardown.resources import names
-from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.kind import name_in, ref_if, refs
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.registry import kinds
@@ -100,7 +99,7 @@ def _makers(
             operations = tuple(sorted(COPY_NO_TAGS.intersection(operations)))
         came_with_it = one.created and last and abs(one.created - last) <= ONE_APPLY
         if one.created and not came_with_it and reader.now - one.created < REACH:
-            region = HOME_REGIONS.get(reader.aws.place.partition) if one.is_global else None
+            region = reader.aws.place.home_region if one.is_global else None
             span = (one.created - _A_MOMENT, one.created + _A_MOMENT)
             for operation in operations:
                 question = Question("EventName", operation, "", *span, 1, region, made=(one.id,))

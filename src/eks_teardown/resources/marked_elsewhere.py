@@ -6,7 +6,6 @@ from itertools import islice
 from eks_teardown.aws.calls import AWS_ERRORS, explain, is_denied_by_scp
 from eks_teardown.model import CLUSTER, Elsewhere, Resource, ref
 from eks_teardown.resources import names
-from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.kind import Kind, Unique, split_arn
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.reader import reader_in
@@ -30,7 +29,7 @@ class MarkedElsewhere(Kind):
         place = reader.aws.place
         if not CLUSTER_NAME.fullmatch(reader.cluster) or reader.of(CLUSTER):
             return ()  # a scan's shared read is for no one name, and beside the cluster the answer is "no"
-        home = HOME_REGIONS.get(place.partition, place.region)  # where CloudFront's certificates must be
+        home = place.home_region  # where CloudFront's certificates must be
         for region in sorted({home, *reader.config.regions, *reader.record.marked_regions} - {place.region}):
             try:
                 reader.elsewhere += islice(_left_in(reader, region), _MOST_TO_NAME)

@@ -9,7 +9,7 @@ from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain, is_gone, unless_clo
 from eks_teardown.config import Config
 from eks_teardown.model import BlindSpot, DataClass
 from eks_teardown.resources.eks.cluster import log_groups_of
-from eks_teardown.resources.iam.base import HOME_REGIONS, details_of
+from eks_teardown.resources.iam.base import details_of
 from eks_teardown.resources.kind import tags_of
 from eks_teardown.resources.kms.key import PENDING, conventional_alias
 from eks_teardown.resources.logs.contents import has_stood_with_logs
@@ -134,7 +134,7 @@ def _regional(aws: Aws, mark: str, region: str | None = None) -> _Found:
 
 
 def _of_iam(aws: Aws, mark: str) -> _Found:
-    home = HOME_REGIONS.get(aws.place.partition, aws.place.region)
+    home = aws.place.home_region
     if home != aws.place.region:
         with unless_closed():
             yield from ((arn, tags) for arn, tags in _regional(aws, mark, home) if is_global(arn))

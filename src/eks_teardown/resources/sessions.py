@@ -13,7 +13,6 @@ from eks_teardown.aws.history import CutShort, Question, records_for
 from eks_teardown.evidence import Event, Session
 from eks_teardown.model import STACK, Ref, ref
 from eks_teardown.resources import names
-from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.registry import kind_of, kinds
 from eks_teardown.resources.undeleted.rows import row_of
@@ -60,7 +59,7 @@ def _answers_to(reader: Lookup, clue: Question) -> Iterator[Json]:
 
 def _session(reader: Lookup, first: Event, access_key: str, span: tuple[datetime, datetime]) -> Session:
     place, made, arns, clusters = reader.aws.place, dict[Ref, Event](), dict[Ref, str](), set[str]()
-    for region in dict.fromkeys((place.region, HOME_REGIONS.get(place.partition, place.region))):
+    for region in dict.fromkeys((place.region, place.home_region)):
         question = Question("AccessKeyId", access_key, "", *span, region=region)
         try:
             for record in records_for(reader.aws, question, _MOST_PAGES):

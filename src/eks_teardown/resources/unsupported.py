@@ -7,7 +7,6 @@ from fnmatch import fnmatchcase
 from eks_teardown.aws.calls import AWS_ERRORS, explain, is_denied, is_passing
 from eks_teardown.model import CLUSTER, NEVER_DELETED, Ref, Resource, ref
 from eks_teardown.resources.ec2.base import has_tags
-from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.kind import Kind, Unique, split_arn
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, LOAD_BALANCER
@@ -68,9 +67,7 @@ class OtherMarked(Kind):
 
 def global_hints(reader: Lookup, *, needed: bool = False) -> dict[str, Tags]:
     """What has no region, such as a hosted zone, is listed in one region only. That may be closed to us."""
-    home, regions = HOME_REGIONS.get(reader.aws.place.partition), reader.config.regions
-    if not home:
-        return {}
+    home, regions = reader.aws.place.home_region, reader.config.regions
     try:
         return {arn: tags for arn, tags in reader.hints(home).items() if any(one in arn for one in _GLOBAL)}
     except AWS_ERRORS as error:

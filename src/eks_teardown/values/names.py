@@ -8,6 +8,7 @@ from eks_teardown.errors import BadInput, quoted
 CLUSTER_NAME = re.compile(r"[0-9A-Za-z][A-Za-z0-9_-]{0,99}")
 REGION = re.compile(r"[a-z]{2,4}(-[a-z]+){1,2}-[0-9]{1,2}")
 ACCOUNT = re.compile(r"[0-9]{12}")
+_HOME_REGIONS = {"aws": "us-east-1", "aws-us-gov": "us-gov-west-1", "aws-cn": "cn-north-1"}
 _CLUSTER_ARN = re.compile(r"arn:aws[a-z-]*:eks:([^:]*):([^:]*):cluster/(.*)", re.DOTALL)
 
 
@@ -16,6 +17,11 @@ class Place:
     account: str
     region: str
     partition: str = "aws"
+
+    @property
+    def home_region(self) -> str:
+        """The tag index and history have what is global, such as IAM, in this one region."""
+        return _HOME_REGIONS.get(self.partition, self.region)
 
     def arn(self, service: str, resource: str) -> str:
         if service in ("s3", "route53"):

@@ -10,7 +10,6 @@ from eks_teardown.model import Ref, Resource, Takeover, ref, split_ref
 from eks_teardown.policy.adoption.lead import Anchor, Births
 from eks_teardown.resources import names
 from eks_teardown.resources.eks.refusals import cluster_as_recorded
-from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.inquiry import clusters_in_history
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.registry import kinds
@@ -50,7 +49,7 @@ def anchor_at(reader: Lookup, cluster: Resource, saved: Record | None) -> Anchor
     remembered = saved.request.adoptable if saved and is_saved else {}
     if not (born := cluster.created):
         return Anchor(cluster, None, remembered=remembered)
-    span, home = _span(reader, born), HOME_REGIONS.get(reader.aws.place.partition)
+    span, home = _span(reader, born), reader.aws.place.home_region
     roles = (name for kind, name in map(split_ref, cluster.uses) if kind == names.ROLE)
     clues = (
         Question("EventName", "CreateCluster", cluster.id, born - _A_MOMENT, born + _A_MOMENT),
@@ -110,7 +109,7 @@ def _creates(
 ) -> Iterator[tuple[Ref, Event]]:
     for kind in (kinds()[name] for name in sorted({one.kind for one in resources})):
         ids = tuple(sorted(one.id for one in resources if one.kind == kind.name))
-        region = HOME_REGIONS.get(reader.aws.place.partition) if kind.is_global else None
+        region = reader.aws.place.home_region if kind.is_global else None
         start = since if kind.takeover is Takeover.NONE else None
         for call in kind.created_by:
             question = Question("EventName", call, since=start, most=_MOST_CREATES, region=region, made=ids)

@@ -10,7 +10,6 @@ from eks_teardown.documents.adoption import Line, Marking
 from eks_teardown.model import CLUSTER, Resource, split_ref
 from eks_teardown.operations.listener import Listener
 from eks_teardown.operations.tagging import Taggable, remove_tag, write_tag
-from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.indexed import Indexed
 from eks_teardown.resources.kind import split_arn
 from eks_teardown.resources.names import KEY, LOG_GROUP
@@ -88,7 +87,7 @@ def wait_for_the_index(reader: Reader, marked: Sequence[Resource], listener: Lis
     until, has_told = clock.now() + INDEX_PATIENCE, False
     while awaited:
         with suppress(*AWS_ERRORS):
-            fresh, home = _again(reader), HOME_REGIONS.get(reader.aws.place.partition)
+            fresh, home = _again(reader), reader.aws.place.home_region
             listed = {arn.removesuffix(":*") for arn in fresh.hints()}
             listed.update(fresh.hints(home) if any(one.is_global for one in awaited) else ())
             awaited = [one for one in awaited if one.arn not in listed]

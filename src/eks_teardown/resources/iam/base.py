@@ -11,8 +11,6 @@ from eks_teardown.resources.kind import Item, Kind, Unique, split_arn
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import IAM
 
-# The tag index lists IAM's resources in one region of each partition.
-HOME_REGIONS = {"aws": "us-east-1", "aws-us-gov": "us-gov-west-1", "aws-cn": "cn-north-1"}
 _LIKELIEST = 15
 _LAG = timedelta(minutes=5)  # of IAM's listings
 
@@ -39,7 +37,7 @@ class IamKind(Kind):
         if len(candidates) <= _LIKELIEST:
             return {candidate.id for candidate in candidates}
         try:
-            hinted = set(reader.hints(HOME_REGIONS.get(reader.aws.place.partition)))
+            hinted = set(reader.hints(reader.aws.place.home_region))
         except AWS_ERRORS:  # as where an SCP denies that region
             hinted = {c.arn for c in candidates if not self._was_read(reader.record, c)}
         known = reader.remembered(self.name)

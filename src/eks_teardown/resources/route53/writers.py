@@ -2,7 +2,6 @@
 
 from enum import IntEnum
 
-from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.links import calls_beside_the_apply
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.route53.record_sets import RecordSet
@@ -21,7 +20,7 @@ def writer_of(reader: Lookup, record: RecordSet) -> Writer:
 
 
 def _writers(reader: Lookup) -> dict[str, Writer]:
-    home = HOME_REGIONS.get(reader.aws.place.partition)
+    home = reader.aws.place.home_region
     found: dict[str, Writer] = {}
     for call, is_the_creator in calls_beside_the_apply(reader, "ChangeResourceRecordSets", home):
         creator = Writer.THE_JOB if call.actor.role and not call.actor.is_person else Writer.THE_SAME_KEY

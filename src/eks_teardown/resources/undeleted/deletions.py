@@ -8,7 +8,6 @@ from datetime import datetime, timedelta
 from eks_teardown.aws.history import Question
 from eks_teardown.evidence import HISTORY_LATENESS, Event, KnownCluster
 from eks_teardown.model import Ref, Resource
-from eks_teardown.resources.iam.base import HOME_REGIONS
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.undeleted.rows import rows
 
@@ -86,7 +85,7 @@ def _events_of(resource: Resource) -> tuple[str, str]:
 def _last(reader: Lookup, resource: Resource, event: str) -> Event | None:
     """Services share the names of their calls, and a call may name it by its id or its ARN."""
     is_global = resource.is_global or ":global/" in resource.arn  # as WAF's are, for CloudFront
-    region = HOME_REGIONS.get(reader.aws.place.partition) if is_global else None
+    region = reader.aws.place.home_region if is_global else None
     service = resource.kind.partition(":")[0]
     subject = f"{_SOURCES.get(service, service)} {resource.id}"
     return next(iter(reader.recall(Question("EventName", event, subject, most=1, region=region))), None)

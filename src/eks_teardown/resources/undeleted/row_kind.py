@@ -15,7 +15,7 @@ from eks_teardown.config import Config
 from eks_teardown.model import NEVER_DELETED, Resource, Takeover
 from eks_teardown.resources.delete_commands import command
 from eks_teardown.resources.ec2.base import has_tags
-from eks_teardown.resources.iam.base import HOME_REGIONS, every
+from eks_teardown.resources.iam.base import every
 from eks_teardown.resources.kind import Item, Kind, Scope, TerraformType, Unique
 from eks_teardown.resources.lookup import Lookup
 from eks_teardown.resources.names import KEY, key_refs
@@ -114,7 +114,7 @@ class RowKind(Kind):
     def _region(self, reader: Lookup, scope: str | None) -> str:
         place = reader.aws.place
         is_global = self.row.is_global or scope == "CLOUDFRONT"
-        return HOME_REGIONS.get(place.partition, place.region) if is_global else place.region
+        return place.home_region if is_global else place.region
 
     def _own_address(self, item: Any) -> Address | None:
         texts = (one for one in (item.values() if isinstance(item, dict) else ()) if isinstance(one, str))
