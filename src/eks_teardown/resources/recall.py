@@ -5,7 +5,7 @@ from dataclasses import astuple, replace
 from datetime import timedelta
 
 from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain, is_denied
-from eks_teardown.aws.events import event_in, subjects_in
+from eks_teardown.aws.events import Json, event_in, subjects_in
 from eks_teardown.aws.history import READ, CutShort, Question, records_for
 from eks_teardown.documents.record import Answer, Record
 from eks_teardown.evidence import HISTORY_LATENESS, Actor, Event
@@ -66,17 +66,17 @@ class Recall:
         callers: set[Actor] = set()
         for record in records_for(self._aws, question):
             event = event_in(record, self._our_tags)
-            if event and _answers(question, event, subjects_in(record)):
+            if event and _answers(question, event, record):
                 caller = replace(event.actor, session="")
                 if not (question.uses and caller in callers):
                     yield event
                 callers.add(caller)
 
 
-def _answers(question: Question, event: Event, subjects: Collection[str]) -> bool:
+def _answers(question: Question, event: Event, record: Json) -> bool:
     return (
         event.error == question.error
-        and question.about in ("", *event.about, *subjects)
+        and (question.about in ("", *event.about) or question.about in subjects_in(record))
         and event.name.startswith(question.uses or "")
         and (not question.made or event.made in question.made)
     )
