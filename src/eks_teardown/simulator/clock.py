@@ -53,17 +53,18 @@ class Clock:
     def catch_up(self) -> None:
         if self._real_mark is None:
             return
-        # Real time stands still while timers run, so that each sees its own moment.
-        mark, self._real_mark, real_now = self._real_mark, None, time.monotonic()
-        try:
-            self._advance(self._now + timedelta(seconds=real_now - mark))
-        finally:
-            self._real_mark = real_now
+        mark, self._real_mark = self._real_mark, time.monotonic()
+        self._advance(self._now + timedelta(seconds=self._real_mark - mark))
 
     def _advance(self, target: datetime) -> None:
-        # A timer may itself sleep past the target; time never runs backwards.
-        while self._timers and self._timers[0][0] <= max(target, self._now):
-            due, _, callback = heapq.heappop(self._timers)
-            self._now = max(self._now, due)
-            callback()
+        # Real time stands still while timers run, so each sees its own moment and none interrupts another.
+        mark, self._real_mark = self._real_mark, None
+        try:
+            # A timer may itself sleep past the target; time never runs backwards.
+            while self._timers and self._timers[0][0] <= max(target, self._now):
+                due, _, callback = heapq.heappop(self._timers)
+                self._now = max(self._now, due)
+                callback()
+        finally:
+            self._real_mark = mark
         self._now = max(self._now, target)
