@@ -19,6 +19,7 @@ PAGE = (Path(__file__).resolve().parents[2] / "docs/first-hour.md").read_text()
 BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
 PROMISED = re.findall(r"ends `(\w+)`", PAGE)
 REHEARSED = BLOCKS[BLOCKS.index(("sh", "eks-teardown demo --serve\n")) + 1 :]
+ASKING = ("adopt", "run")
 
 
 @pytest.fixture(autouse=True)
@@ -31,7 +32,8 @@ def commands_in(text):
 
 
 def follow(line, capsys, outside):
-    code = main(shlex.split(line, comments=True)[1:], outside)
+    words = shlex.split(line, comments=True)[1:]
+    code = main([*words, "--yes"] if words[0] in ASKING else words, outside)
     out, err = capsys.readouterr()
     assert code == int(line.endswith("# exits 1")) and "could not be" not in out, f"{line}\n{err}{out}"
     return out
@@ -62,23 +64,28 @@ def test_every_later_step_ends_as_the_page_says(capsys):
         session = cache(lambda _profile: sim.session())
         for language, text in REHEARSED:
             if language == "toml":
-                if "unblock" in text:
+                if "finish" in text:
                     assert before.items() <= sim.snapshot().items(), "observe deletes nothing"
                 save(file, text)
             elif language == "text":
                 assert all(without_ages(line) in without_ages(out) for line in text.splitlines()), out
             for line in commands_in(text):
+                command = line.split()[1]
                 # With one region configured, these two can afford botocore and the socket.
-                is_real = file.exists() and line.split()[1] in ("scan", "doctor") and "--probe" not in line
-                if "--clear" in line:
-                    assert before.items() <= sim.snapshot().items(), "nothing is deleted before --clear"
-                out = follow(line, capsys, Outside(clock=clock) if is_real else Outside(session, clock))
-                if "--clear" in line:
+                is_real = file.exists() and command in ("scan", "doctor") and "--probe" not in line
+                writes = "--clear" in line or command in ASKING
+                if writes:
+                    assert before.items() <= sim.snapshot().items(), "the steps between change nothing"
+                outside = Outside(session, sim.clock if writes else clock)
+                out = follow(line, capsys, Outside(clock=clock) if is_real else outside)
+                if command == "adopt":
+                    assert before.keys() <= sim.snapshot().keys(), "adopt deletes nothing"
+                if writes:
                     before = sim.snapshot()
-                if line.split()[1] in ("plan", "start"):
+                if command in (*ASKING, "plan", "start"):
                     outcomes.append(out.split()[0].lower())
     assert outcomes == PROMISED[1:]
-    assert "production" in out and not re.search(r"aws-test-\S+  ", out)
+    assert "production" in out and not re.search(r"(aws|legacy)-test-\S+  ", out)
 
 
 def test_the_rehearsals_expired_leak_clears_from_a_pipeline_once_databases_are_opted_in(capsys):
