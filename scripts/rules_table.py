@@ -17,7 +17,7 @@ BLOCK = re.compile(
 SECTIONS = {
     ("Refusals", "The whole request is refused if"): (BY_NAME, OF_THE_CLUSTER, OF_LEFTOVERS),
     ("Endings", "A resource's run is over if"): (ENDINGS,),
-    ("Signs of life", "A standing cluster shows life if"): (SIGNS,),
+    ("Signs of life", "A cluster shows life if"): (SIGNS,),
     ("Vetoes", "Despite an ending, a resource stays if"): (VETOES,),
     ("Reasons to stay", "Although its run is over, a resource stays if"): (KEEPS, NEEDS),
 }
