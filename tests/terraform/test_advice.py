@@ -193,3 +193,31 @@ def test_what_it_warns_of_is_what_a_run_leaves_and_its_flags_clear_the_data(sim,
     assert warned == left == world.keys() - {"marked", "fleeting"}
     _, warned, left = warned_and_left(*re.search("`(--delete-data.*?)`", told)[1].split())
     assert warned == left == {"unmarked", "mistaken", "vault"}
+
+
+def test_it_allows_for_a_dynamic_block_only_where_the_provider_shows_no_default_tags():
+    """Terraform 1.13 plans a `dynamic "default_tags"` with a late value exactly as it plans none."""
+    [none_shown] = advice(made(ROLE, tags=TEAM, tags_all=TEAM))
+    [some_shown] = advice(made(ROLE, tags_all=TEAM))
+
+    assert "Ignore this if a `dynamic` block" in none_shown and "dynamic" not in some_shown
+
+
+@pytest.mark.parametrize("flags", [{"tags": {MARK: True}}, {"tags": True}, {"tags_all": {MARK: True}}, True])
+def test_a_sensitive_mark_is_neither_shown_nor_called_anothers(cli, flags):
+    marked = made(ROLE, "marked", tags={MARK: SECRET}, tags_all={MARK: SECRET})
+    marked["change"]["after_sensitive"] = flags
+
+    result = cli("check", "--plan", saved(marked, made(ROLE, tags_all={})), "--region", REGION, "--json")
+
+    assert result.code == 0 and SECRET not in result.out + result.err
+    assert "lacks the mark: aws_iam_role.this." in result.out and "aws_iam_role.marked" not in str(
+        result.report["warnings"]
+    )
+
+
+def test_a_mark_from_default_tags_names_the_cluster_beside_sensitive_tags(cli):
+    role = made(ROLE, tags=TEAM, tags_all=MARKED | TEAM)
+    role["change"]["after_sensitive"] = {"tags": True}
+
+    assert cli("check", "--plan", saved(role), "--region", REGION, "--json").report["cluster"]["name"] == NAME

@@ -122,7 +122,7 @@ def _deleted(change: Change) -> Deleted:
 def _clusters_in(changes: list[Change], keys: TagKeys) -> list[ClusterName]:
     """A root that makes no cluster may still have the mark of one."""
     (its_type,) = kinds()[CLUSTER].terraform
-    marks = sorted({text_of((change.tags or {}).get(keys.mark)) for change in changes})
+    marks = sorted({change.shown_tag(keys.mark) for change in changes})
     made = [
         ClusterName(change.get("name"), change.region or None)
         for change in changes

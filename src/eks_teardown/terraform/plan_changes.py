@@ -47,6 +47,16 @@ class Change:
             else bool(self.sensitive)
         )
 
+    def shown_tag(self, key: str) -> str:
+        """Gives nothing for a sensitive one. Terraform flags it in `tags`, and not its copy in `tags_all`."""
+        for attribute in ("tags", "tags_all"):
+            flags = self.sensitive.get(attribute) if isinstance(self.sensitive, dict) else self.sensitive
+            its_tags = self.after.get(attribute)
+            is_flagged = flags.get(key) if isinstance(flags, dict) else flags
+            if is_flagged and isinstance(its_tags, dict) and key in its_tags:
+                return ""
+        return text_of((self.tags or {}).get(key))
+
     @property
     def region(self) -> str | None:
         if REGION.fullmatch(self.get("region")):

@@ -11,6 +11,7 @@ from eks_teardown.resources.registry import terraform_types
 from eks_teardown.tags.marks import Tags
 from eks_teardown.terraform.plan_changes import Change, Creates, text_of
 from eks_teardown.terraform.plan_configuration import without_indexes
+from eks_teardown.terraform.plan_providers import Provider
 from eks_teardown.terraform.resource_types import is_item
 
 
@@ -23,6 +24,7 @@ class Creation:
     is_protected: bool = False
     tags: Tags | None = None  # None: it takes none, or only the apply will tell them
     takes_default_tags: bool = True
+    may_hide_default_tags: bool = False  # its provider shows none, which is how a late `dynamic` block looks
     region: str = ""  # empty: the command's, or not shown, as for the account
     account: str = ""
     is_a_cluster: bool = False
@@ -30,12 +32,12 @@ class Creation:
 
 
 def creations_in(creates: Creates, config: Config) -> list[Creation]:
-    shown = {one.block.provider.late_tags for one in creates.changes if _shows_default_tags(one)}
-    found = (_creation(one, creates, config, {"", *shown}) for one in creates.changes)
+    showing = {one.block.provider for one in creates.changes if _shows_default_tags(one)}
+    found = (_creation(one, creates, config, showing) for one in creates.changes)
     return [one for one in found if one and one.prospect.goes_with not in creates.types]
 
 
-def _creation(change: Change, creates: Creates, config: Config, shown: set[str]) -> Creation | None:
+def _creation(change: Change, creates: Creates, config: Config, showing: set[Provider]) -> Creation | None:
     kind, its_type = terraform_types().get(change.type, (None, None))
     creation = Creation(type=change.type, block=without_indexes(change.address))
     is_cluster = bool(kind and kind.name == CLUSTER)
@@ -46,7 +48,8 @@ def _creation(change: Change, creates: Creates, config: Config, shown: set[str])
         may_be_a_part = not change.takes_default_tags or "bucket" in (change.block.arguments or ())
         return None if may_be_a_part and creates.is_named_by(change) else creation
     prospect, name = kind.foresee(change.type, change.after, config), change.get(its_type.plan_name)
-    tags = _tags_of(change, are_defaults_shown=change.block.provider.late_tags in shown)
+    provider = change.block.provider
+    tags = _tags_of(change, are_defaults_shown=provider.late_tags in {"", *(p.late_tags for p in showing)})
     run = (tags or {}).get(config.tags.run)
     comes_again = bool(name) and not (why_generated(name) or why_maybe_generated(name, run=run))
     return replace(
@@ -56,8 +59,9 @@ def _creation(change: Change, creates: Creates, config: Config, shown: set[str])
         is_protected=change.after.get(its_type.protection) is True,
         tags=tags,
         takes_default_tags=change.takes_default_tags,
+        may_hide_default_tags=change.takes_default_tags and provider not in showing,
         region="" if kind.is_global else change.region or "",
-        account=change.block.provider.account or "",
+        account=provider.account or "",
         is_a_cluster=is_cluster,
         name=name if is_cluster else "",
     )

@@ -16,6 +16,8 @@ _LEAVES = "A killed run would leave"
 _PROTECTED = "it has deletion protection or Object Lock, which we never lift. Turn that off in tests"
 _ELSEWHERE = "it is in another region or account. Clear the run there too"
 
+_MAY_BE_HIDDEN = "Ignore this if a `dynamic` block sets it at the apply, as a plan does not show those."
+
 
 def advice_on(creations: Sequence[Creation], request: Request, config: Config, place: Place) -> list[str]:
     """Returns warnings, which name only addresses and types, as any value in a plan may be a secret."""
@@ -58,19 +60,18 @@ def _how_to_mark(lacking: list[Creation], mark: str) -> str:
         True: f"Add {mark} to the provider's default_tags.",
         False: f"An Auto Scaling group gets no default_tags, so give it a `tag` block with {mark}.",
     }
-    return " ".join(
-        way for takes, way in ways.items() if any(one.takes_default_tags is takes for one in lacking)
-    )
+    fixes = [way for takes, way in ways.items() if any(one.takes_default_tags is takes for one in lacking)]
+    return " ".join(fixes + [_MAY_BE_HIDDEN] * any(one.may_hide_default_tags for one in lacking))
 
 
 def _is_unmarked(creation: Creation, clusters: list[Creation], request: Request, config: Config) -> bool:
     tags, claims = creation.tags, creation.kind.claims if creation.kind else ()
     if tags is None:
         return False
-    if not all(one.name for one in clusters) and tags.get(config.tags.mark):
-        return False  # it may be the name that the apply will tell
     # A root's second cluster may bear the first one's mark.
     owners = [(one.name, one.tags or {}) for one in clusters] or [(request.cluster, {})]
+    if not all(name for name, _ in owners) and tags.get(config.tags.mark):
+        return False  # it may be the name that the apply will tell, or one that we may not show
     return not any(
         marks_for(name, config, its_tags, request.tags).borne_by(tags)
         or (not creation.is_a_cluster and any(claim.is_on(tags, name) for claim in claims))

@@ -92,7 +92,7 @@ def check(
             saved, request = plan_and_request(plan, asked, state, settings, invocation.obj, profile)
             output.about(request.cluster)
         if clear and not request.cluster:
-            raise BadInput("CLUSTER: the plan names none, so give the one whose run --clear may delete.")
+            raise BadInput("CLUSTER: the plan shows none, so give the one whose run --clear may delete.")
 
         invocation.obj.limit_calls_to((limit or settings.deadline) + patience if clear else patience)
         aws = connect(invocation.obj, profile, region, request.region, config_file=config)
