@@ -85,12 +85,25 @@ def test_a_clearing_that_is_blocked_leads_with_the_cause_and_ends_with_the_way_p
     parts = ["Remains (8)", "counts as data (20 GB)", "kept by the above:", "Deleted (", "\nNext\n"]
     assert sorted(parts, key=blocked.out.index) == parts
     assert blocked.out.endswith("--delete-data databases\n")
+    assert flat(blocked.out).count("counts as data") == 1
+    assert "Deleted (23, all in an earlier execution):" in cli(*REAP, "--yes", *QUICK).out
 
     asked = cli("run", NAME, "--delete-data", "databases", *QUICK, answer="y\n")
 
     assert leak.vpc_id in asked.err.partition("[y/N]")[0]
     assert "database  aws-test-dev-db (databases, 20 GB)" in asked.out
     assert asked.out.startswith("CLEAN") and len(asked.out.splitlines()) <= 15
+
+
+def test_a_clearing_that_runs_out_of_time_says_so_and_the_next_counts_only_its_own(cli, sim, leak):
+    sim.clock.sleep(DAY)
+
+    first = cli(*CLEAR, *QUICK, "--timeout", "8m")
+    second = cli(*CLEAR, *QUICK)
+
+    assert "Time ran out after 8m" in flat(first.out) and "cleared 1 resource." in flat(first.out)
+    assert "cleared 12 resources." in flat(second.out)
+    assert "Deleted (13, 1 of them in an earlier execution):" in second.out
 
 
 def test_reap_tells_of_each_cluster_within_its_one_report(cli, sim):
@@ -122,6 +135,7 @@ def test_destroy_adds_little_to_terraforms_own_lines(cli, sim, terraform):  # no
 
     result.out = result.out.removeprefix("Destroy complete!\n")
     assert_is_short(result, "CLEAN", report=9, in_all=16)
+    assert "Deleted (1): node group" in result.out and "us-east-1, 0s)" not in result.out
 
 
 def test_destroy_that_had_to_finish_still_has_one_report(cli, leak, terraform):  # noqa: F811

@@ -49,6 +49,7 @@ def test_run_takes_all_of_a_state_and_deletes_what_the_plan_said(sim, cli, neigh
     assert (hub.left(), spoke.left(), result.code) == (set(), set(), 0), result.report["reason"]
     assert set(result.ids("deleted", "scheduled")) <= set(planned.ids("would_delete"))
     assert result.err.count("[y/N]") == 1
+    assert all(result.report["started"] <= row["gone"] for row in result.report["resources"] if row["gone"])
 
 
 @pytest.mark.parametrize("when", ["before the question", "during it"])

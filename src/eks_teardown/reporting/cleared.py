@@ -9,7 +9,8 @@ from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.verdict.outcome import Verdict, verdict_of
 from eks_teardown.reporting.build import BARRED
 from eks_teardown.reporting.merged import merged
-from eks_teardown.reporting.sections import section_key
+from eks_teardown.reporting.sections import section_key, went_before
+from eks_teardown.reporting.standing import remains
 from eks_teardown.reporting.text import counted
 
 _MOST_TO_NAME = 5
@@ -28,9 +29,11 @@ def after_clearing(checked: Report, turns: Sequence[Report], warnings: Sequence[
     if not turns:
         return replace(checked, warnings=[*checked.warnings, *warnings])
     teardown = teardown_in(turns)
-    went = sum(section_key(row) == "deleted" for row in teardown.resources)
+    deleted = (row for row in teardown.resources if section_key(row) == "deleted")
+    went = sum(not went_before(row, turns[0].started) for row in deleted)
     reason = f"{checked.reason} First we cleared {counted(went, 'resource')}." if went else checked.reason
-    told = [f"Clearing ended {teardown.outcome}: {teardown.reason}"] if teardown.outcome.exit_code else []
+    is_plain = not teardown.outcome.exit_code or (checked.outcome.exit_code and _is_in_its_list(teardown))
+    told = [] if is_plain else [f"Clearing ended {teardown.outcome}: {teardown.reason}"]
     checked = with_way_past(checked, teardown)
     still_true = (one for one in teardown.warnings if not one.startswith(BARRED))  # we have outwaited that
     # The teardown knows better why something stays. The check knows whether it is still there.
@@ -56,6 +59,12 @@ def after_clearing(checked: Report, turns: Sequence[Report], warnings: Sequence[
         started=turns[0].started,
         timeline=[moment for one in turns for moment in one.timeline],
     )
+
+
+def _is_in_its_list(teardown: Report) -> bool:
+    """Tells whether the cause is one that "Remains" gives. A timeout is not."""
+    causes = (row.reason.rstrip(".") for row in teardown.resources if remains(row))
+    return any(teardown.reason.endswith(f" stays: {cause}.") for cause in causes)
 
 
 def with_way_past(checked: Report, ending: Report | Verdict) -> Report:

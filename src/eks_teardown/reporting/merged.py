@@ -38,6 +38,7 @@ def merged(endings: Sequence[Report], earlier: Sequence[Report] = ()) -> Report:
     return replace(
         ordered[0],
         reason=_reasons(ordered),
+        started=min((one.started for one in (*earlier, *endings) if one.started), default=None),
         is_cleared=ordered[0].is_cleared and all(one.leaves_nothing for one in endings),
         next_run_can_start=False if False in answers else None if None in answers else True,
         resources=list(rows.values()),

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 from eks_teardown.documents.report import Action, Report, Row
@@ -43,6 +44,7 @@ class Section:
     warning: str = ""  # only data that goes has one
     tally: list[tuple[str, int]] = field(default_factory=list)  # by label. It adds up to `count`
     held: list[tuple[str, int]] = field(default_factory=list)  # the tally of the items that are held
+    earlier: int = 0  # how many went in an earlier execution
 
     @property
     def more(self) -> int:
@@ -80,6 +82,10 @@ def loses_data(row: Row) -> bool:
     return bool(row.data) and row.action in (Action.WOULD_DELETE, Action.DELETED)
 
 
+def went_before(row: Row, started: datetime | None) -> bool:
+    return bool(row.gone and started and row.gone < started)
+
+
 def sections_of(report: Report, words: Words) -> list[Section]:
     headings: dict[str, tuple[str, Tone]] = {
         "planned": ("Will be deleted" if report.due else "Would delete", "plan"),
@@ -105,7 +111,8 @@ def sections_of(report: Report, words: Words) -> list[Section]:
             items = [_item(row, goes, report, words, rules, row.ref in held) for row, rules in shown]
             of_held = [one for row, rules in shown if row.ref in held for one in (row, *rules)]
             tallies = _tally(rows, words), _tally(of_held, words)
-            sections.append(Section(key, title, tone, goes, len(rows), items, "", *tallies))
+            earlier = sum(went_before(row, report.started) for row in rows)
+            sections.append(Section(key, title, tone, goes, len(rows), items, "", *tallies, earlier))
     return sections
 
 
@@ -154,11 +161,10 @@ def _tally(rows: list[Row], words: Words) -> list[tuple[str, int]]:
 def _item(
     row: Row, goes: bool, report: Report, words: Words, rules: list[Row], is_held: bool = False
 ) -> Item:
-    went_earlier = row.gone and report.started and row.gone < report.started
     asides = [
         row.data if loses_data(row) or remains(row) else "",
         _ASIDES.get(row.action, ""),
-        "in an earlier execution" if went_earlier else "",
+        "in an earlier execution" if went_before(row, report.started) else "",
         f"in {split_ref(row.part_of)[1]}" if row.part_of else "",
         f"with {counted(len(rules), rules[0].label or rules[0].kind)}" if rules else "",
     ]

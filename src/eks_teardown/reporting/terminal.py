@@ -127,7 +127,7 @@ def _body(page: Page, view: View, whole: bool) -> None:
 
 def _notes(page: Page, view: View, summed_up: list[Section]) -> None:
     notes = [
-        *((f"{section.title} ({section.count:,})", tally_in_words(section.tally)) for section in summed_up),
+        *((_counted(section), tally_in_words(section.tally)) for section in summed_up),
         *(
             ("Why the node group failed", f"{one.nodegroup} ({one.status}) {'; '.join(one.causes)}")
             for one in view.failures
@@ -145,6 +145,14 @@ def _notes(page: Page, view: View, summed_up: list[Section]) -> None:
         page.line(("To cancel a scheduled deletion:", "bold"))
     for command in view.undo:
         page.command(command)
+
+
+def _counted(section: Section) -> str:
+    """What an earlier command deleted is not in this one's progress."""
+    share = "all" if section.earlier == section.count else f"{section.earlier:,} of them"
+    return (
+        f"{section.title} ({section.count:,}{f', {share} in an earlier execution' * bool(section.earlier)})"
+    )
 
 
 def _remarks(page: Page, heading: str, remarks: list[str]) -> None:

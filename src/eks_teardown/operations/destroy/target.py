@@ -192,7 +192,9 @@ class Target:
         went = {r.ref: r for r in rows if is_cut_short and r.requested and r.action is Action.UNKNOWN}
         went |= {r.ref: r for r in rows if r.action in WENT}
         issues = dict.fromkeys(issue for one in (*self.reports, report) for issue in one.nodegroup_issues)
-        return replace(report, resources=[*went.values(), *report.resources], nodegroup_issues=list(issues))
+        started = min((one.started for one in (*self.reports, report) if one.started), default=None)
+        resources = [*went.values(), *report.resources]
+        return replace(report, resources=resources, nodegroup_issues=list(issues), started=started)
 
     def _blank_record(self) -> Record:
         return new_record(self.context, self.request, "", None)
