@@ -120,12 +120,16 @@ def test_a_clone_that_has_only_the_terraform_files_is_filled_in(cli, without_cdk
         {"terraform.tfstate": b"{}"},
         {"template.json": b'{"Metadata": {}}'},
         {"template.json": b"[]"},
-        {"template.json": b"\xff", "main.tf": b"# Written by `eks-teardown export`"},
     ],
 )
 def test_a_folder_with_other_files_is_refused(cli, files):
     put(files)
     assert_refused(cli, f"holds other files ('{next(iter(files))}'")
+
+
+def test_a_damaged_template_is_named_and_the_folder_with_the_state_stays_the_one_to_use(cli):
+    put({"template.json": b"\xff", "main.tf": b"# Written by `eks-teardown export`"})
+    assert_refused(cli, "Move that file away, and export to this folder again")
 
 
 @pytest.mark.parametrize(

@@ -26,9 +26,13 @@ def require_room(folder: Path) -> None:
         return
     names = sorted(path.name for path in folder.iterdir())
     # A template would be overwritten, so it must be ours. A fresh clone may have only main.tf.
-    is_ours = (
-        _is_our_template(folder / TEMPLATE) if TEMPLATE in names else _SIGNATURE in _terraform_in(folder)
-    )
+    is_signed = _SIGNATURE in _terraform_in(folder)
+    is_ours = _is_our_template(folder / TEMPLATE) if TEMPLATE in names else is_signed
+    if is_signed and not is_ours:  # another folder would lack Terraform's state
+        raise BadInput(
+            f"folder: {folder / TEMPLATE} is damaged, or is not an export's, so nothing was written. "
+            "Move that file away, and export to this folder again."
+        )
     if names and not is_ours:
         names.sort(key=lambda name: name != TEMPLATE)
         more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
