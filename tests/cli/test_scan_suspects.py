@@ -144,7 +144,10 @@ def test_a_gone_cluster_with_a_log_group_has_one_row_and_the_page_ends_with_adop
     out = cli("scan", "--config", "my file.toml").out
 
     assert out.endswith(f"  {ADOPT} --config 'my file.toml'\n") and out.count(run.vpc_id) == 1
-    assert "1 unmarked suspect at $0.07 an hour" in out and "1 x NAT gateway" in out
+    assert (
+        "1 unmarked suspect at $0.07 an hour" in out
+        and "Billed for: address, NAT gateway and VPC endpoint." in out
+    )
 
 
 @pytest.mark.parametrize(
@@ -158,3 +161,15 @@ def test_a_denied_read_is_never_no_suspects(sim, cli, service, operation, code):
     result = cli("scan", *HERE)
     assert result.code == code and operation in result.out and "incomplete" in result.out
     assert "may hide a leak" in result.out and "nothing unmarked" not in result.out
+
+
+def test_the_page_gives_a_lone_suspects_cost_and_its_failed_node_group_once(sim, cli):
+    run = nightly(sim, "old", tags={})
+    run.fail_nodegroup()
+    run.destroy()
+    sim.clock.sleep(HOURS)
+
+    out = " ".join(cli("scan", *HERE).out.split())
+
+    assert (out.count("an hour"), out.lower().count("node group")) == (1, 1) and "CREATE_FAILED" in out
+    assert "EKS refused to delete it for the role ci (session default) at" in out

@@ -69,7 +69,7 @@ def test_a_create_is_found_by_each_attribute_and_another_s_is_not(sim):
 @pytest.mark.parametrize(
     ("caller", "type", "arn"),
     [
-        ("deploy", "AssumedRole", "arn:aws:sts::123456789012:assumed-role/deploy/session"),
+        ("deploy", "AssumedRole", "arn:aws:sts::123456789012:assumed-role/deploy/default"),
         ("deploy/job-7", "AssumedRole", "arn:aws:sts::123456789012:assumed-role/deploy/job-7"),
         ("user/ana", "IAMUser", "arn:aws:iam::123456789012:user/ana"),
     ],

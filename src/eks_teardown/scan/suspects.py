@@ -19,6 +19,7 @@ from eks_teardown.tags.marks import Marks
 from eks_teardown.values.names import CLUSTER_NAME
 from eks_teardown.values.times import format_duration, format_time
 
+HAS_A_FAILED_GROUP = "It has a failed node group."
 _UNTIL_ITS_CLUSTER = timedelta(hours=1)  # an apply makes the network first
 
 
@@ -55,7 +56,7 @@ class Suspects:
         cluster = next((one for one in own.resources if one.kind == CLUSTER), None)
         if cluster is None or cluster.leaving or cluster.protected or self._is_spoken_for(cluster):
             return row
-        signs = ["It has a failed node group."] * bool(row.failed_nodegroups)
+        signs = [HAS_A_FAILED_GROUP] * bool(row.failed_nodegroups)
         signs += ["EKS failed to create it."] * cluster.failed
         if refusal := self._refusals.by_its_owner(cluster, bool(signs)):
             signs.append(f"{_in_words(refusal)}.")
@@ -98,12 +99,12 @@ class Suspects:
 
     def _signs_of_vpc(self, name: str, vpc: Ref, tags: dict[str, str]) -> Iterator[str]:
         identifier = split_ref(vpc)[1]
-        yield f"No cluster stands in VPC {identifier}, which is tagged for it with {tags[name]}."
+        yield f"VPC {identifier} is tagged {tags[name]}, but has no cluster."
         if others := [other for other in tags if other != name]:
             yield f"That VPC is also tagged for {', '.join(others)}, so it may be a standing network."
         began = _oldest(self._contents[vpc])
         if began and (age := max(self._terms.now - began, timedelta())) < _UNTIL_ITS_CLUSTER:
-            yield f"What is in it is only {format_duration(age)} old, so its cluster may be yet to come."
+            yield f"Its resources are only {format_duration(age)} old, so its cluster may be yet to come."
 
     def _deserted_vpcs(self) -> dict[str, dict[Ref, dict[str, str]]]:
         """Returns each VPC under one name, so that it is counted once, with its tag for every name."""
@@ -175,4 +176,4 @@ def _oldest(resources: Iterable[Resource]) -> datetime | None:
 
 
 def _in_words(refusal: Event) -> str:
-    return f"EKS refused to delete it at {format_time(refusal.time)}, when {refusal.actor} asked"
+    return f"EKS refused to delete it for {refusal.actor} at {format_time(refusal.time)}"

@@ -7,6 +7,7 @@ import hashlib
 from dataclasses import dataclass
 
 ACCOUNT = "123456789012"
+DEFAULT_SESSION = "default"
 EKS_ITSELF = "AWSServiceRoleForAmazonEKS/AmazonEKS"
 SERVICE_LINKED = {
     "AWSServiceRoleForAmazonEKS": "eks.amazonaws.com",
@@ -37,7 +38,7 @@ class Identity:
     @property
     def name(self) -> str:
         """The user's, or the session's."""
-        return self.caller.partition("/")[2].partition("#")[0] or "session"
+        return self.caller.partition("/")[2].partition("#")[0] or DEFAULT_SESSION
 
     @property
     def invoked_by(self) -> str | None:

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from ..calls import Call, Json
 from ..cloud import GLOBAL, Cloud, Thing
+from ..identities import DEFAULT_SESSION
 from .record import Record
 from .uses import SESSION, key_use, role_use
 
@@ -34,7 +35,7 @@ def note_caller(cloud: Cloud, call: Call) -> None:
         began = role.memory.setdefault("sessions", {})
         if session not in began or call.time - began[session] >= SESSION:
             began[session] = call.time
-            use_role(cloud, role, call.region, _trusted_by(role), session or "session")
+            use_role(cloud, role, call.region, _trusted_by(role), session or DEFAULT_SESSION)
         role.memory["used"] = call.time, call.recorded_in
     elif name == "user" and (user := cloud.region(GLOBAL).find("iam:user", session)):
         use = {"LastUsedDate": call.time.replace(second=0, microsecond=0), "ServiceName": call.service}

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from ..calls import Call, Json
-from ..identities import ACCOUNT, Identity
+from ..identities import ACCOUNT, DEFAULT_SESSION, Identity
 
 GITHUB = "https://token.actions.githubusercontent.com"
 SESSION = timedelta(hours=1)
@@ -13,7 +13,7 @@ SESSION_TOKEN = "simulated-session-token"  # real records do hold the token
 def role_use(time: datetime, region: str, role: Json, by: str, session: str = "") -> Call:
     """`by` is a caller, a service, or the URL of an OIDC issuer."""
     is_web = by.startswith("https://")
-    usual = "GitHubActions" if by == GITHUB else "session" if is_web else Identity(by).name
+    usual = "GitHubActions" if by == GITHUB else DEFAULT_SESSION if is_web else Identity(by).name
     who = Identity(f"{role['RoleName']}/{session or usual}")
     params = {"RoleArn": role["Arn"], "RoleSessionName": who.name, "DurationSeconds": SESSION.seconds}
     credentials = {"AccessKeyId": who.access_key, "SessionToken": SESSION_TOKEN, "Expiration": time + SESSION}

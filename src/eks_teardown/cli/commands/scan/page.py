@@ -4,10 +4,12 @@ from collections import Counter
 from datetime import timedelta
 
 from eks_teardown.model import Power
+from eks_teardown.reporting.standing import tally_in_words
 from eks_teardown.reporting.terminal import Page
 from eks_teardown.reporting.text import counted, printable
 from eks_teardown.resources.registry import kinds
 from eks_teardown.scan.result import Found, Scan, Suspect, Would
+from eks_teardown.scan.suspects import HAS_A_FAILED_GROUP
 from eks_teardown.values.times import format_duration
 
 _COLOURS = {Would.FINISH: "red", Would.UNBLOCK: "yellow", Would.BLOCKED: "red", Would.UNKNOWN: "yellow"}
@@ -57,7 +59,8 @@ def summary_of(scan: Scan) -> str:
     text = f"{counted(clusters, 'cluster')} and {leftovers} in {where}"
     if suspects:
         text += f", with {counted(len(suspects), 'unmarked suspect')} at ${sum(suspects):,.2f} an hour"
-        text += f". All of it costs about ${scan.hourly_cost:,.2f} an hour"
+        if len(suspects) < len(scan.clusters):
+            text += f". All of it costs about ${scan.hourly_cost:,.2f} an hour"
     elif scan.clusters:
         text += f", costing about ${scan.hourly_cost:,.2f} an hour"
     return f"{text}." + (" The scan is incomplete." if scan.unread or scan.warnings else "")
@@ -65,11 +68,11 @@ def summary_of(scan: Scan) -> str:
 
 def _next_step(scan: Scan) -> str:
     if any(one.suspect for one in scan.clusters):
-        return "List what seems to belong to a suspect. This asks before it marks it, and deletes nothing:"
+        return "See what seems to belong to a suspect. This asks before marking, and deletes nothing:"
     if scan.next_command:
         return "See what would go, and why. This changes nothing:"
     if scan.unread or scan.warnings:
-        return "What was not read may hide a leak. Put right what is named above, and scan again."
+        return "What was not read may hide a leak. Fix the errors above, and scan again."
     return (
         "Nothing here is due to be cleared, and nothing unmarked looks like a leak. "
         "If you know of one, give its cluster's name to `eks-teardown adopt`."
@@ -101,7 +104,8 @@ def _cells(one: Found) -> tuple[str, ...]:
 def _details(one: Found, page: Page, indent: str) -> None:
     page.prose(one.reason, "" if one.would in _COLOURS else "dim", indent)
     if one.suspect:
-        for line in (*one.suspect.signs, _bill(one.suspect)):
+        signs = (sign for sign in one.suspect.signs if sign != HAS_A_FAILED_GROUP)  # each is named below
+        for line in (*signs, _bill(one.suspect)):
             page.prose(line, "", indent, indent + "  ")
     for remark in one.remarks:
         page.prose(remark, "yellow", indent, indent + "  ")
@@ -116,5 +120,4 @@ def _details(one: Found, page: Page, indent: str) -> None:
 
 def _bill(suspect: Suspect) -> str:
     numbers = Counter(kinds()[charge.kind].label for charge in suspect.charges)
-    listed = ", ".join(f"{number} x {label}" for label, number in numbers.items())
-    return f"What bills: {listed}." if listed else "Nothing that was seen of it bills."
+    return f"Billed for: {tally_in_words(list(numbers.items()))}." if numbers else "We saw nothing billed."
