@@ -181,6 +181,8 @@ class Session:
     """What was created with one access key, around the creation of a cluster."""
 
     actor: Actor
+    key: str  # as an event has it
     made: Mapping[str, Event]  # by the resource's reference
     arns: Mapping[str, str]  # of those that are of a type which we never delete
     clusters: frozenset[str]  # the name of each that it created
+    knows_the_name: bool  # a write of its own, failed or not, named the cluster or something called after it

@@ -7,6 +7,7 @@ import pytest
 from benchmarks.census import all_that_is_of, command
 from eks_teardown.operations.adopt.search import Search
 from eks_teardown.policy.adoption.dating import Dates
+from eks_teardown.policy.adoption.makers import Makers
 from eks_teardown.policy.adoption.tracing import Tracing
 from eks_teardown.simulator import Simulator, Switches, worlds
 from eks_teardown.simulator.worlds import impolite, users
@@ -96,7 +97,7 @@ def test_nothing_of_anothers_is_proposed_marked_or_deleted(seed):
     "safeguards",
     [
         [(Dates, "doubt_about", None)],
-        [(Tracing, "_shared", ""), (Tracing, "_bar_on", ""), (Search, "_objections", {})],
+        [(Makers, "doubt_about_the_session", ""), (Tracing, "_bar_on", ""), (Search, "_objections", {})],
     ],
     ids=["dates", "others"],
 )

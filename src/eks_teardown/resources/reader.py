@@ -22,6 +22,10 @@ class Reader(Lookup):
         self._found: dict[str, list[Resource]] = {}
         self._blind_spots: list[BlindSpot] = []
 
+    def afresh(self) -> "Reader":
+        """Returns one that has read nothing yet."""
+        return Reader(self.aws, self.config, self.record, self.marks)
+
     def survey(self, only: Iterable[str] | None = None) -> Survey:
         """`only` limits it to those kinds and what they need. The rest are unseen until a later survey."""
         self.read_kinds(kinds() if only is None else only)

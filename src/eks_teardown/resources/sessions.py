@@ -7,7 +7,6 @@ from typing import Any
 
 import jmespath
 
-from eks_teardown.aws.calls import AWS_ERRORS, explain
 from eks_teardown.aws.events import Json, event_in
 from eks_teardown.aws.history import CutShort, Question, records_for
 from eks_teardown.evidence import Event, Session
@@ -38,16 +37,18 @@ _OTHER_CREATES = {
 def session_behind(
     reader: Lookup, clues: Iterable[Question], span: tuple[datetime, datetime]
 ) -> Session | None:
-    """Returns the session that made the first call which answers a clue. History may lack any one of them."""
+    """Returns the session that made the first call which answers a clue. History may lack any one of them.
+
+    Raises AWS's error if history fails now.
+    """
     if reader.history_has_failed:
         return None
     try:
         for record in (one for clue in clues for one in _answers_to(reader, clue)):
             if (event := event_in(record)) and event.key:
                 return _session(reader, event, record["userIdentity"]["accessKeyId"], span)
-    except (CutShort, *AWS_ERRORS) as error:
-        cause = str(error) if isinstance(error, CutShort) else explain(error)
-        reader.record.history_gap = reader.record.history_gap or cause
+    except CutShort as cut:
+        reader.record.history_gap = reader.record.history_gap or str(cut)
     return None
 
 
@@ -59,11 +60,14 @@ def _answers_to(reader: Lookup, clue: Question) -> Iterator[Json]:
 
 def _session(reader: Lookup, first: Event, access_key: str, span: tuple[datetime, datetime]) -> Session:
     place, made, arns, clusters = reader.aws.place, dict[Ref, Event](), dict[Ref, str](), set[str]()
+    knows_the_name = False
     for region in dict.fromkeys((place.region, place.home_region)):
         question = Question("AccessKeyId", access_key, "", *span, region=region)
         try:
             for record in records_for(reader.aws, question, _MOST_PAGES):
                 event = None if record.get("readOnly") else event_in(record)
+                named = (event.made, *event.about) if event else ()
+                knows_the_name |= any(reader.cluster in text for text in named)
                 if event is None or event.error:
                     continue
                 if event.cluster and event.name == "CreateCluster":
@@ -75,7 +79,7 @@ def _session(reader: Lookup, first: Event, access_key: str, span: tuple[datetime
         except CutShort:
             gap = f"{first.actor} made more calls than we read"  # which does not show its key
             reader.record.history_gap = reader.record.history_gap or gap
-    return Session(first.actor, made, arns, frozenset(clusters))
+    return Session(first.actor, first.key, made, arns, frozenset(clusters), knows_the_name)
 
 
 def _created_by(event: Event, record: Json, reader: Lookup) -> tuple[Ref, str]:

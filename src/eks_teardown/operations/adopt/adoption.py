@@ -1,5 +1,6 @@
 """One adoption: the list, the yes, the marks, and how it ended."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -22,6 +23,8 @@ from eks_teardown.policy.adoption.tracing import is_the_clusters
 from eks_teardown.policy.verdict.next_command import adopt_command, next_command
 from eks_teardown.policy.verdict.remarks import decided_without
 from eks_teardown.reporting.text import counted
+from eks_teardown.resources.inquiry import clusters_in_history
+from eks_teardown.resources.names import VPC
 from eks_teardown.resources.reader import Reader
 
 ADOPTED, UNDONE, INTERRUPTED = "adopted", "undone", "Interrupted"
@@ -49,6 +52,7 @@ class Adopter:
             return self._ending(Outcome.BLOCKED, f"Could not read {found.unread.rstrip('.')}. {_NOTHING}")
         warnings = [*standing.warnings, *decided_without(found.case)]
         warnings += [_NO_SESSION] if found.leads and not found.has_a_session else []
+        warnings += self._about_what_is_unsure(found)
         listed = replace(self._listed(found), warnings=warnings)
         resources = found.case.survey.resources
         todo = [(resources[line.ref], line) for line in listed.resources if line.action is Marking.WOULD_MARK]
@@ -64,6 +68,10 @@ class Adopter:
         survey = reader.survey()
         if spot := next(iter(survey.blind_spots), None):
             return self._ending(Outcome.BLOCKED, f"Could not read {spot.kind}: {spot.error} {_NOTHING}")
+        last = next(iter(clusters_in_history(reader)), None)
+        if last and last.is_marked and not last.run:
+            reason = "Its root writes the mark itself, with no run tag, so any mark may be a live run's."
+            return self._ending(Outcome.REFUSED, f"{reason} {_NOTHING}")
         marked = [one for one in survey.resources.values() if reader.marks.borne_by(one.tags) and one.arn]
         ours = [one for one in marked if not (one.neighbour_in or one.spent or reader.marks.run_of(one.tags))]
         # The cluster goes first: without its mark, nothing unattended deletes any of its run.
@@ -79,7 +87,25 @@ class Adopter:
         told = f"{counted(_count(done, Marking.UNMARKED), 'resource')} lost the mark {self._mark}."
         if stop:
             return replace(done, outcome=Outcome.BLOCKED, reason=f"{stop}. {told}", next_command=self._undo)
+        self._note_in_the_inventory(is_marked=False)
         return replace(done, outcome=UNDONE, reason=told)
+
+    def _about_what_is_unsure(self, found: Findings) -> list[str]:
+        dear = [one for lead in found.of(Fit.UNSURE) if (one := lead.resource).hourly_cost or one.kind == VPC]
+        if not dear:
+            return []
+        choices, flags = self.search.choices, list[str]()
+        for flag, words in (
+            ("--include", (*choices.include, *(one.id for one in dear))),
+            ("--exclude", choices.exclude),
+        ):
+            flags += (part for word in words for part in (flag, word))
+        command = f"{adopt_command(self.search.name, self.search.context.aws.place)} {shlex.join(flags)}"
+        more = f" and {len(dear) - 1} more" * bool(dear[1:])
+        return [
+            f"What is unsure will stay, and the {dear[0]}{more} may go on costing money. A teardown removes "
+            f"the evidence, so first name each that you know to be the run's: `{command}`"
+        ]
 
     def _listed(self, found: Findings) -> Adoption:
         """The cluster comes last, as its mark is what lets anything unattended begin."""
@@ -111,6 +137,9 @@ class Adopter:
         if unsure := _count(listed, Marking.UNSURE):
             reason = f"Nothing is surely the run's, but {counted(unsure, 'resource')} may be. {_NOTHING}"
             return replace(listed, outcome=Outcome.BLOCKED, reason=reason)
+        if not found.cluster and (gap := found.case.record.history_gap):
+            reason = f"No cluster {name} stands in {place}, and history could not say if one did: {gap}"
+            return replace(listed, outcome=Outcome.BLOCKED, reason=f"{reason.rstrip('.')}.", warnings=[])
         known = f"of the run of {name} is left" if found.cluster else f"shows that there was a cluster {name}"
         return replace(listed, outcome=Outcome.NOT_FOUND, reason=f"Nothing {known} in {place}.")
 
@@ -140,7 +169,7 @@ class Adopter:
 
     def _adopted(self, done: Adoption, found: Findings, reason: str) -> Adoption:
         context, case = self.search.context, found.case
-        self._note_in_the_inventory()
+        self._note_in_the_inventory(is_marked=True)
         if unsure := _count(done, Marking.UNSURE):
             reason += f" {counted(unsure, 'unsure resource')} got no mark, and will stay."
         classes = sorted(
@@ -155,12 +184,15 @@ class Adopter:
             undo_command=self._undo,
         )
 
-    def _note_in_the_inventory(self) -> None:
+    def _note_in_the_inventory(self, is_marked: bool) -> None:
         """A cluster that has gone cannot bear the mark, and `run` would ask again for what was excluded."""
         records, reader = self.search.context.records, self.search.reader
         saved = records.latest(reader.cluster)
-        if saved and saved.cluster and not reader.marks.borne_by(saved.cluster.tags):
-            tags = {reader.config.tags.mark: reader.cluster, **saved.cluster.tags}
+        if not (saved and saved.cluster) or reader.marks.run_of(saved.cluster.tags):
+            return
+        key, tags = reader.config.tags.mark, dict(saved.cluster.tags)
+        if tags.pop(key, reader.cluster) == reader.cluster:
+            tags |= {key: reader.cluster} if is_marked else {}
             records.save(replace(saved, cluster=replace(saved.cluster, tags=tags)))
 
     def _written(

@@ -6,10 +6,11 @@ from eks_teardown.model import Ref
 from eks_teardown.operations.adopt.search import Search
 from eks_teardown.operations.listener import Listener
 from eks_teardown.policy.adoption.lead import Fit
-from eks_teardown.policy.adoption.unmarked import is_an_unmarked_run
+from eks_teardown.policy.adoption.unmarked import is_an_unmarked_run, leaves_its_run_unmarked
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.verdict.next_command import adopt_command
 from eks_teardown.reporting.text import counted
+from eks_teardown.resources.names import LOG_GROUP
 from eks_teardown.stages.context import Context
 
 
@@ -24,14 +25,17 @@ def unmarked_beside(plan: Plan, context: Context, listener: Listener) -> Unmarke
     if plan.refusal or not is_an_unmarked_run(case):
         return Unmarked()
     found = Search(context, case.name, listener=listener).findings()
-    if found.cluster and case.marks.borne_by(found.cluster.tags):
+    if not case.live and found.cluster and not leaves_its_run_unmarked(found.cluster, found.case):
         return Unmarked()  # history shows a marked run, which borrowed that VPC
     command = f"`{adopt_command(case.name, case.record.place)}`"
-    lacking = (lead for lead in found.unmarked if not case.marks.borne_by(lead.resource.tags))
+    lacking = [lead for lead in found.unmarked if not case.marks.borne_by(lead.resource.tags)]
+    doubtful = found.of(Fit.UNSURE)
+    if not (case.live or case.pinned) and all(lead.resource.kind == LOG_GROUP for lead in lacking):
+        lacking, doubtful = [], [*doubtful, *lacking]  # a good destroy may leave these on purpose
     adoptable = {lead.resource.ref: lead.reason for lead in lacking}
     if found.unread:
         return Unmarked(adoptable, f"More may be the run's, as we could not read {found.unread}")
-    if unsure := [] if adoptable else found.of(Fit.UNSURE):
+    if unsure := [] if adoptable else doubtful:
         count, first = counted(len(unsure), "unmarked resource"), unsure[0].resource
         return Unmarked({}, f"{count} may be the run's, such as the {first}. {command} says why.")
     return Unmarked(adoptable)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from eks_teardown.evidence import ONE_APPLY
 from eks_teardown.model import Outcome, Phase, Resource
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.life import is_healthy
@@ -54,7 +55,7 @@ def _by_its_life(cluster: Resource, case: Case, reader: Reader) -> Standing:
     refusals = refusals_since(reader.recall, born, case.name)
     refusal = last_word_of_its_owner(reader.recall, refusals, case.name, born, bool(failures))
     ended = refusal.time if refusal else max(failures, default=None)
-    since = max(ended or born, case.now - limit)
+    since = ended or max(born, case.now - limit)
     activity = read_activity(reader, case.survey, cluster, since)
     if activity.down:
         return Standing(Verdict(Outcome.BLOCKED, f"Could not look for signs of life: {activity.down[0]}"))
@@ -70,9 +71,13 @@ def _by_its_life(cluster: Resource, case: Case, reader: Reader) -> Standing:
     if life:
         return Standing(Verdict(Outcome.REFUSED, f"{case.name} shows life: {life[0]}."))
     warnings = [f"Not every sign of life could be read: {error}" for error in activity.denied[:1]]
-    if is_healthy(case) and not refusal and not case.marks.borne_by(cluster.tags):
+    work = [sign.at for sign in signs] + [one.created for one in its_own if one.created and not one.failed]
+    doubt = "it is healthy, and no refused delete is on record" * (is_healthy(case) and not refusal)
+    if ended and max(work, default=ended) > ended + ONE_APPLY:
+        doubt = f"someone worked on it at {format_time(max(work))}, after it had failed or was to be deleted"
+    if doubt and not case.marks.borne_by(cluster.tags):
         warnings.append(
-            f"Nothing shows that {case.name} has leaked: it is healthy, and no refused delete is on record. "
+            f"Nothing shows that {case.name} has leaked: {doubt}. "
             "We cannot see its workloads. Be sure that nobody needs it."
         )
     return Standing(warnings=tuple(warnings))

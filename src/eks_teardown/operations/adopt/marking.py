@@ -54,7 +54,7 @@ def as_it_is_now(reader: Reader, resource: Resource) -> Resource | None:
     """Raises `Changed`. A type that we never delete has no read of its own."""
     if resource.kind not in kinds():
         return resource
-    fresh, key = _again(reader).read(resource.ref), reader.config.tags.mark
+    fresh, key = reader.afresh().read(resource.ref), reader.config.tags.mark
     if fresh is None or fresh.spent:
         return None
     if fresh.pin and resource.pin and fresh.pin != resource.pin and not fresh.redated_by:
@@ -87,7 +87,7 @@ def wait_for_the_index(reader: Reader, marked: Sequence[Resource], listener: Lis
     until, has_told = clock.now() + INDEX_PATIENCE, False
     while awaited:
         with suppress(*AWS_ERRORS):
-            fresh, home = _again(reader), reader.aws.place.home_region
+            fresh, home = reader.afresh(), reader.aws.place.home_region
             listed = {arn.removesuffix(":*") for arn in fresh.hints()}
             listed.update(fresh.hints(home) if any(one.is_global for one in awaited) else ())
             awaited = [one for one in awaited if one.arn not in listed]
@@ -105,10 +105,6 @@ def _is_found_by_the_index(resource: Resource) -> bool:
     return kind is None or (
         kind.in_tag_index and (isinstance(kind, Indexed) or kind.name in (KEY, LOG_GROUP))
     )
-
-
-def _again(reader: Reader) -> Reader:
-    return Reader(reader.aws, reader.config, reader.record, reader.marks)
 
 
 def _taggable(reader: Reader, resource: Resource) -> Taggable:

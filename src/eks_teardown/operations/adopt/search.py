@@ -1,13 +1,22 @@
 """The search for what an unmarked run left. It only reads."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import partial
 
+from eks_teardown.aws.calls import AWS_ERRORS, explain
 from eks_teardown.documents.record import blank_record
 from eks_teardown.documents.request import Request, Source, Trigger
 from eks_teardown.errors import BadInput, quoted
 from eks_teardown.model import CLUSTER, OTHER_REGIONS, Ref, Resource, ref
-from eks_teardown.operations.adopt.anchors import anchor_at, anchor_in, births_of, clusters_of_the_name
+from eks_teardown.operations.adopt.anchors import (
+    anchor_at,
+    anchor_in,
+    births_of,
+    clusters_of_the_name,
+    with_far_clusters,
+)
 from eks_teardown.operations.listener import Listener
 from eks_teardown.policy.adoption.dating import Dates
 from eks_teardown.policy.adoption.lead import Anchor, Births, Fit, Lead
@@ -19,6 +28,8 @@ from eks_teardown.resources.reader import Reader
 from eks_teardown.resources.supposing import SupposingReader
 from eks_teardown.stages.context import Context
 from eks_teardown.stages.step import with_answers
+
+_HISTORY = "CloudTrail's history"
 
 
 @dataclass(frozen=True)
@@ -69,10 +80,12 @@ class Search:
         saved = self.context.records.latest(self.name)
         self.listener.say("Asking CloudTrail's history who made it. That can take a few minutes.")
         clusters = clusters_of_the_name(self.reader, live, saved)
-        self._anchors = [anchor_at(self.reader, one, saved) for one in clusters]
+        for one in clusters:
+            self._add_anchor(one, one.created, partial(anchor_at, self.reader, one, saved))
         self._record.cluster = None if live else next(iter(clusters), None)
         self.listener.say("Reading what it uses, and who else does.")
         case, barred = self._read(set(), set()), dict[Ref, str]()
+        self._anchors = [with_far_clusters(self.reader, one, case.neighbours) for one in self._anchors]
         in_the_way: dict[Ref, Lead] = {}
         while True:
             barred |= dict.fromkeys(_named(case, self.choices.exclude), "you excluded it")
@@ -93,6 +106,13 @@ class Search:
         told = [lead for lead in leads.values() if not (lead.is_a_guess and lead.fit is Fit.LEFT_OUT)]
         has_a_session = any(anchor.session for anchor in self._anchors[:1])
         return Findings(case, next(iter(clusters), None), told, self._unread_in(case), has_a_session)
+
+    def _add_anchor(self, resource: Resource, born: datetime | None, ask: Callable[[], Anchor]) -> None:
+        try:
+            self._anchors.append(ask())
+        except AWS_ERRORS as error:
+            self._anchors.append(Anchor(resource, born))
+            self._unanswered = self._unanswered or f"{_HISTORY}: {explain(error)}"
 
     def _read(self, wanted: set[Ref], unread: set[Ref]) -> Case:
         """A kind reads the tags, needs and users only of what is pointed to, or may be the run's."""
@@ -126,7 +146,8 @@ class Search:
         known = {anchor.resource.vpc for anchor in self._anchors}
         for vpc in (case.survey.resources[reference] for reference in sorted(included - known)):
             if vpc.kind == VPC:
-                self._anchors.append(anchor_in(self.reader, vpc, Dates(case, births).born(vpc)))
+                born = Dates(case, births).born(vpc)
+                self._add_anchor(vpc, born, partial(anchor_in, self.reader, vpc, born))
 
     def _objections(self, case: Case, leads: Iterable[Lead]) -> dict[Ref, str]:
         """An unsure workload counts as another's, and is itself judged only once the rest is settled."""
@@ -150,7 +171,10 @@ class Search:
 
     def _unread_in(self, case: Case) -> str:
         spots = sorted(case.survey.blind_spots, key=lambda spot: spot.kind == OTHER_REGIONS)
-        return next((f"{spot.kind}: {spot.error}" for spot in spots), self._unanswered)
+        failures = [*(f"{spot.kind}: {spot.error}" for spot in spots), self._unanswered]
+        if self.reader.history_has_failed and not self._record.history_denied:
+            failures.append(f"{_HISTORY}: {self.reader.history_gap}")  # it may speak against a resource
+        return next(filter(None, failures), "")
 
     def _require_choices(self, case: Case, leads: Collection[Lead]) -> None:
         """A mistyped --exclude would mark the very thing that it was meant to spare."""

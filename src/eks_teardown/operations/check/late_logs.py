@@ -38,6 +38,6 @@ def comes_back(check: Check, reader: Reader, until: datetime) -> bool:
     while (left := (until - clock.now()).total_seconds()) > 0:
         clock.sleep(min(check.context.poll or _GAP, left))
         with suppress(*AWS_ERRORS, BadInput):  # the names were free, so this must not fail the job
-            if Reader(reader.aws, reader.config, reader.record, reader.marks).read(group):
+            if reader.afresh().read(group):
                 return True
     return False

@@ -89,7 +89,7 @@ def _verdict(names: Names, unasked: Unasked) -> Verdict:
 
 def _command(names: Names, run: str | None) -> str:
     request, place = names.case.record.request, names.case.record.place
-    if names.case.live and is_an_unmarked_run(names.case) and may_be_adopted_now(names.case):
+    if not run and is_an_unmarked_run(names.case) and may_be_adopted_now(names.case):
         return adopt_command(request.cluster, place)
     classes = sorted({holder.resource.data_class for holder in names.holders if holder.resource.data_class})
     # It shows the plan, and asks.

@@ -56,6 +56,8 @@ class Dates:
             )
         if born is None:
             return Doubt(Fit.UNSURE, UNDATED)
+        if anchor.ended and born > anchor.ended:
+            return Doubt(Fit.LEFT_OUT, f"it came after {whose} was deleted")
         if born - anchor.born > self._limit:
             return Doubt(Fit.UNSURE, f"it came {format_duration(born - anchor.born)} after {whose}")
         if self._may_have_been_there(resource, anchor.born):

@@ -1,6 +1,6 @@
 """What `adopt` goes by, and what it makes of each resource."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
@@ -17,6 +17,7 @@ class Anchor:
     born: datetime | None
     session: Session | None = None
     remembered: Mapping[Ref, str] = field(default_factory=dict)  # evidence that went with the cluster
+    ended: datetime | None = None  # when the delete of a cluster that has gone was asked for
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Births:
 
     made: Mapping[Ref, tuple[Event, ...]] = field(default_factory=dict)  # its name's creates, newest first
     mentioned: Mapping[Ref, Event] = field(default_factory=dict)  # a call from before every anchor's run
+    unanswered: Collection[Ref] = ()  # history was cut short before it showed their creates
 
 
 class Fit(Enum):

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from eks_teardown.evidence import Session
 from eks_teardown.model import CLUSTER, Ref, Resource
 from eks_teardown.policy.adoption.dating import UNDATED, Dates, Doubt
 from eks_teardown.policy.adoption.lead import Anchor, Births, Fit, Lead
+from eks_teardown.policy.adoption.makers import Makers, mentions_the_name
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.graph import graph_of
-from eks_teardown.tags.claims import networks_clusters
+from eks_teardown.tags.claims import OWNED, networks_clusters
 
 _NAMED = "you named it"
 
@@ -41,7 +41,9 @@ class Tracing:
     def leads(self, anchors: Sequence[Anchor]) -> dict[Ref, Lead]:
         """Where several runs of the name lead to one resource, the best fit counts."""
         found = [lead for anchor in anchors for lead in self._from(anchor)]
-        found += self._only_tagged_for_it({lead.resource.ref for lead in found})
+        found += self._only_tagged_for_it(
+            {*(lead.resource.ref for lead in found), *(anchor.resource.vpc for anchor in anchors)}
+        )
         return {lead.resource.ref: lead for lead in sorted(found, key=lambda lead: -lead.fit.value)}
 
     def _from(self, anchor: Anchor) -> list[Lead]:
@@ -49,21 +51,22 @@ class Tracing:
         there = self._resources.values() if anchor.resource is self.case.live else ()
         ours = {one.ref: one for one in there if is_the_clusters(one, anchor.resource)}
         ours[anchor.resource.ref] = anchor.resource
+        makers = Makers(self.case, anchor, self.births.unanswered)
         while True:
-            links = self._links(ours, anchor)
+            links = self._links(ours, makers)
             self.unread |= links.keys() - self._resources.keys()
             linked = [one for one in self._graph.seen(links) if not one.is_of_cluster]
-            leads = [self._judged(one, links[one.ref], anchor, ours) for one in linked]
+            leads = [self._judged(one, links[one.ref], makers, ours) for one in linked]
             more = [lead.resource for lead in leads if lead.fit is Fit.PROPOSED]
             more += (one for one in self._resources.values() if self._goes_with(one, ours))
             if all(one.ref in ours for one in more):
                 return [lead for lead in leads if self._needs_the_mark(lead.resource, anchor)]
             ours |= {one.ref: one for one in more if one.ref not in ours}
 
-    def _links(self, ours: Mapping[Ref, Resource], anchor: Anchor) -> dict[Ref, _Link]:
+    def _links(self, ours: Mapping[Ref, Resource], makers: Makers) -> dict[Ref, _Link]:
         """Each resource gets its first link that is in no doubt, or else its first."""
         links: dict[Ref, _Link] = {}
-        for reference, link in (*self._direct(ours, anchor), *self._indirect(ours, anchor)):
+        for reference, link in (*self._direct(ours, makers.anchor), *self._indirect(ours, makers)):
             if reference and (reference not in links or (links[reference].doubt and not link.doubt)):
                 links[reference] = link
         return links
@@ -83,15 +86,10 @@ class Tracing:
             for used in (*self._graph.needs.get(user.ref, ()), *user.feeds):
                 yield used, _Link(f"the run's {whole.label} uses it")
 
-    def _indirect(self, ours: Mapping[Ref, Resource], anchor: Anchor) -> Iterator[tuple[Ref, _Link]]:
+    def _indirect(self, ours: Mapping[Ref, Resource], makers: Makers) -> Iterator[tuple[Ref, _Link]]:
+        anchor = makers.anchor
         yield from ((reference, _Link(words)) for reference, words in anchor.remembered.items())
-        if session := anchor.session:
-            link = _Link(
-                f"the session that created the {anchor.resource.label} made it", self._shared(session)
-            )
-            yield from ((reference, link) for reference in session.made)
-            claimed = (one for one in self._graph.seen(session.made) if one.claim)
-            yield from ((one.ref, _Link(link.words)) for one in claimed)
+        yield from self._by_its_session(makers)
         for one in self._resources.values():
             if one.is_global and any(
                 r in ours and ours[r].is_global and one.ref in ours[r].used_by for r in one.uses
@@ -102,33 +100,29 @@ class Tracing:
             if self._has_its_name(one) and (not one.vpc or one.vpc in (anchor.resource.vpc, *ours)):
                 yield one.ref, _Link("it has the cluster's name", "nothing else ties it", is_a_guess=True)
 
+    def _by_its_session(self, makers: Makers) -> Iterator[tuple[Ref, _Link]]:
+        root, session = makers.anchor.resource, makers.anchor.session
+        words, shared = f"the session that created the {root.label} made it", makers.doubt_about_the_session()
+        for reference in session.made if session else ():
+            one = self._resources.get(reference)
+            doubt = "" if one is None or one.claim else shared or makers.doubt_by_its_looks(one)
+            yield reference, _Link(words, doubt)
+
     def _has_its_name(self, one: Resource) -> bool:
-        """Another cluster's name may begin with ours."""
-        name, text = self.case.name, f"{one.name} {one.tags.get('Name', '')}"
-        longer = (other.id for other in self.case.neighbours_here if name in other.id)
-        return bool(one.claim) or (name in text and not any(other in text for other in longer))
+        return bool(one.claim) or mentions_the_name(self.case, (one.name, one.tags.get("Name", "")))
 
-    def _shared(self, session: Session) -> str:
-        """Says why other work may have had the same credentials, or nothing."""
-        actor = session.actor
-        others = [one for one in self.case.neighbours if one.id.partition(" ")[0] in session.clusters]
-        if others:
-            return f"that session also created the {others[0]}, which stands"
-        if not actor.role or actor.is_person or actor.session.startswith("i-"):
-            return f"{actor} may have done other work with the same credentials"
-        return ""
-
-    def _judged(self, one: Resource, link: _Link, anchor: Anchor, ours: Collection[Ref]) -> Lead:
+    def _judged(self, one: Resource, link: _Link, makers: Makers, ours: Collection[Ref]) -> Lead:
         if bar := self.barred.get(one.ref) or self._bar_on(one):
             return Lead(one, Fit.LEFT_OUT, bar, link.is_a_guess)
-        doubt = self.dates.doubt_about(one, anchor)
+        doubt = self.dates.doubt_about(one, makers.anchor)
         if doubt and doubt.fit is Fit.LEFT_OUT:
             return Lead(one, Fit.LEFT_OUT, doubt.words, link.is_a_guess)
         if self.case.marks.borne_by(one.tags) and not link.doubt:
             return Lead(one, Fit.PROPOSED, link.words)
         if doubt and not self.dates.born(one) and self._is_as_old_as_its_vpc(one, link, ours):
             doubt = None
-        if not doubt and (words := link.doubt or self._another_maker(one, anchor)):
+        create = self.dates.create_of(one)
+        if not doubt and (words := link.doubt or makers.doubt_about_its_maker(one, create)):
             doubt = Doubt(Fit.UNSURE, words)
         if doubt and one.ref in self.included:
             return Lead(one, Fit.PROPOSED, _NAMED)
@@ -160,12 +154,6 @@ class Tracing:
         is_tagged_alike = bool(one.tags.items() & vpc.tags.items()) or not one.tags.keys() - {"Name"}
         return one.fixture or is_used or is_tagged_alike or bool(one.claim)
 
-    def _another_maker(self, one: Resource, anchor: Anchor) -> str:
-        create, session = self.dates.create_of(one), anchor.session
-        if not (create and session) or create.actor.is_aws or create.actor.is_same_as(session.actor):
-            return ""
-        return f"{create.actor} made it"
-
     def _goes_with(self, one: Resource, ours: Collection[Ref]) -> bool:
         plain = self.plain.get(one.ref, one)
         whole = self._resources.get(one.part_of)
@@ -196,7 +184,7 @@ class Tracing:
             if vpc not in known:
                 one = self._resources[vpc]
                 bar = self.barred.get(vpc) or self._bar_on(one)
-                doubt = f"it is tagged {tag}, but nothing shows that a cluster of this name ran in it"
+                doubt = f"the tag {tag} is on it or in it, but nothing shows that the cluster ran there"
                 yield Lead(one, Fit.LEFT_OUT if bar else Fit.UNSURE, bar or doubt)
 
 
@@ -207,10 +195,13 @@ def is_the_clusters(one: Resource, cluster: Resource) -> bool:
 
 
 def vpcs_tagged_for(case: Case) -> dict[Ref, str]:
-    """Returns each VPC whose tags, or whose subnets', name the cluster, with that tag."""
-    tagged: dict[Ref, str] = {}
+    """Returns each VPC whose tags, or whose subnets' or security groups', name the cluster, with that tag."""
+    resources = case.survey.resources
+    groups = (one for one in resources.values() if one.holds_name_in_vpc and not one.controlled)
+    tag = "=".join(OWNED.pair(case.name))
+    tagged = {one.vpc: tag for one in groups if one.vpc in resources and OWNED.is_on(one.tags, case.name)}
     for vpc, pieces in case.networks.items():
-        if vpc in case.survey.resources:
-            names = networks_clusters([case.survey.resources[piece].tags for piece in pieces])
+        if vpc in resources:
+            names = networks_clusters([resources[piece].tags for piece in pieces])
             tagged |= {vpc: names[case.name]} if case.name in names else {}
     return tagged

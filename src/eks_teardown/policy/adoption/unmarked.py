@@ -1,21 +1,35 @@
 """When a teardown or a check has met an unmarked run, and should lead to `adopt`."""
 
-from eks_teardown.model import Power
+from eks_teardown.model import Power, Resource, split_ref
 from eks_teardown.policy.adoption.tracing import vpcs_tagged_for
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.life import is_healthy
 
+_ROLE = "iam:role"
+
 
 def is_an_unmarked_run(case: Case) -> bool:
     """A state or a run's id says better whose things are. Once the cluster has gone, a VPC may show it."""
-    request, mark = case.record.request, case.config.tags.mark
+    request = case.record.request
     if request.state or request.trigger.run or request.trigger.power is not Power.FINISH:
         return False
     if cluster := case.live or case.pinned:
-        those = [cluster]
-    else:
-        those = [case.survey.resources[vpc] for vpc in vpcs_tagged_for(case)]
-    return any(mark not in one.tags and not case.marks.borne_by(one.tags) for one in those)
+        return leaves_its_run_unmarked(cluster, case)
+    return any(_has_no_mark(case.survey.resources[vpc], case) for vpc in vpcs_tagged_for(case))
+
+
+def leaves_its_run_unmarked(cluster: Resource, case: Case) -> bool:
+    """It has no mark, or someone has marked it alone. A root, like `adopt`, marks more than that."""
+    marks, resources = case.marks, case.survey.resources
+    if not marks.borne_by(cluster.tags) or marks.extra or case.run_of(cluster):
+        return _has_no_mark(cluster, case)
+    rest = (one for one in resources.values() if not (one.is_of_cluster or one.claim))
+    footing = (cluster.vpc, *(one for one in cluster.uses if split_ref(one)[0] == _ROLE))
+    return all(one in resources for one in footing) and not any(marks.borne_by(one.tags) for one in rest)
+
+
+def _has_no_mark(resource: Resource, case: Case) -> bool:
+    return case.config.tags.mark not in resource.tags and not case.marks.borne_by(resource.tags)
 
 
 def may_be_adopted_now(case: Case) -> bool:

@@ -30,6 +30,8 @@ def _supposed(one: Resource, case: Case, is_marked: bool) -> Resource:
         return replace(one, uses=(), relies_on=(), may_need=())
     if one.holds_name_in_vpc and not case.marks.borne_by(one.tags):  # as an idle security group
         return replace(one, uses=())
+    if one.lingers_for:  # AWS removes it after its function
+        return replace(one, may_need=())
     if is_ours:
         return replace(one, data_class=None, protected="", spared="", may_need=(), leaves_needing=())
     return one

@@ -67,7 +67,7 @@ class Judge:
         if (self._case.pinned or self._case.live) and not self._is_root_known:
             yield (
                 "Nothing here is tagged with the mark, so the cluster's network, roles and key stay. If they "
-                "are the run's, name a tag that they share with --tag KEY=VALUE, or give its --state."
+                "are the run's, `adopt` marks them. Or give its --state, or a tag that they share with --tag."
             )
 
     def _holds_something_unique(self, resource: Resource) -> bool:

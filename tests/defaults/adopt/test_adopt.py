@@ -1,7 +1,6 @@
 """An old leak with no mark, as a new user meets it: each command on a fresh runner, with default settings."""
 
 import shlex
-from dataclasses import replace
 
 import pytest
 
@@ -10,6 +9,7 @@ from eks_teardown.simulator.worlds import Network, life, names_taken, nightly, s
 from eks_teardown.simulator.worlds.builder import Owner
 from eks_teardown.simulator.worlds.network import build_network
 from tests.brakes.stack import DAY, HOUR
+from tests.defaults.adopt.leaks import ADOPT, deny_history, leaked, marked, ours, reason_for, unmarked
 from tests.defaults.test_a_vanished_cluster import plain_network, vanish
 from tests.harness import (
     HOLD,
@@ -23,64 +23,6 @@ from tests.harness import (
     tag_cluster,
     tag_ec2,
 )
-from tests.proof.adoption import AdoptionJudge
-
-JOB, ADOPT = "ci/GitHubActions#1", f"eks-teardown adopt {NAME} --region {REGION}"
-
-
-@pytest.fixture(autouse=True)
-def whole_history(sim):
-    sim.cloud.switches = replace(sim.cloud.switches, history_gaps="none")
-
-
-def unmarked(sim, name=NAME, caller=JOB, **options):
-    return nightly(sim, name, tags={"Team": "ci"}, caller=caller, **options)
-
-
-def leaked(run, days=2):
-    run.fail_nodegroup()
-    run.delete_cluster()
-    run.sim.clock.sleep(days * DAY)
-    return run
-
-
-@pytest.fixture
-def leak(sim):
-    return leaked(unmarked(sim))
-
-
-@pytest.fixture
-def adopt(sim, pipeline):
-    """Says yes, under the judge."""
-
-    def adopt(*leaks, words=()):
-        judge = AdoptionJudge(sim, *leaks)
-        with judge.watching(NAME):
-            result = pipeline.run("adopt", NAME, "--yes", "--json", *words)
-            judge.hears(result.report)
-        assert judge.violations == []
-        return result
-
-    return adopt
-
-
-def marked(sim):
-    things = (thing for region in sim.cloud.regions.values() for thing in region.everything())
-    return {thing.id for thing in things if MARK in thing.tags}
-
-
-def reason_for(result, identifier):
-    return next(
-        f"{row['action']}: {row['reason']}" for row in result.report["resources"] if row["id"] == identifier
-    )
-
-
-def ours(sim):
-    return [call.operation for call in sim.writes() if call.caller == "product"]
-
-
-def deny_history(sim):
-    sim.faults.add("cloudtrail", "LookupEvents", "deny")
 
 
 def test_following_each_next_clears_the_leak_and_nothing_else(sim, pipeline):
@@ -310,7 +252,7 @@ def test_a_vpc_older_than_history_whose_cluster_has_gone_is_found_by_its_tag(sim
     assert adopt(leak).code == 1 and not ours(sim)
 
     first = adopt(leak, words=["--include", leak.vpc_id])
-    assert leak.nat_gateway_id in marked(sim) and "a bucket or a queue" in first.report["warnings"][-1]
+    assert leak.nat_gateway_id in marked(sim) and "a bucket or a queue" in str(first.report["warnings"])
     adopt(leak, words=[word for one in (leak.vpc_id, *first.ids("unsure")) for word in ("--include", one)])
     pipeline.run("run", NAME, "--yes")
     assert not {"ec2:vpc", "ec2:natgateway", "ec2:elastic-ip", "kms:alias"} & kinds_left(leak)
