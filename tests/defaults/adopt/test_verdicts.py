@@ -81,13 +81,10 @@ def test_a_good_night_does_not_fail_over_a_log_group_that_its_root_keeps(sim, pi
 @pytest.mark.parametrize("tool", [worlds.cdk, worlds.eksctl])
 def test_a_cluster_from_a_stack_is_adopted_and_cleared(sim, pipeline, tmp_path, tool):
     leak, settings = leaked(tool(sim, tags={"Team": "ci"}, caller=JOB)), tmp_path / "stacks.toml"
-    settings.write_text("delete_stacks = true")
+    settings.write_text("delete_stacks = true\nlift_termination_protection = true")
     adopted = pipeline.run("adopt", NAME, "--yes", "--json")
-    assert not adopted.ids("unsure") and not adopted.ids("left_out"), str(
-        [(r["action"], r["id"], r["reason"]) for r in adopted.report["resources"]]
-    )
-    r = pipeline.run(*words_of(adopted.report["next_command"]), "--config", str(settings))
-    print(r.report["reason"])
+    assert not adopted.ids("unsure") and not adopted.ids("left_out")
+    pipeline.run(*words_of(adopted.report["next_command"]), "--config", str(settings))
     assert not names_taken(sim) and not leak.left()
 
 

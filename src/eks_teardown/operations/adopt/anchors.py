@@ -67,7 +67,7 @@ def with_far_clusters(reader: Lookup, anchor: Anchor, neighbours: Iterable[Resou
     if not ((session := anchor.session) and anchor.born):
         return anchor
     since, until = _span(reader, anchor.born)
-    regions = {one.neighbour_in for one in neighbours if one.created and since <= one.created <= until}
+    regions = {one.neighbour_in for one in neighbours if since <= (one.facts.get("began") or since) <= until}
     questions = (
         Question("EventName", "CreateCluster", "", since, until, _MOST_CREATES, region)
         for region in sorted(regions - {reader.aws.place.region})

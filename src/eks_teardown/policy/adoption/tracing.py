@@ -156,17 +156,22 @@ class Tracing:
 
     def _goes_with(self, one: Resource, ours: Collection[Ref]) -> bool:
         plain = self.plain.get(one.ref, one)
-        whole = self._resources.get(one.part_of)
         is_a_claimed_stack = one.is_stack and bool(one.claim) and any(part in ours for part in one.parts)
-        is_its_part = whole is not None and whole.ref in ours
+        is_its_part = any(whole in ours for whole in self._wholes_of(one))
         return (
             is_a_claimed_stack or is_its_part or (plain.only_a_name and any(r in ours for r in plain.follows))
         )
 
+    def _wholes_of(self, one: Resource) -> list[Ref]:
+        """A function's interface may be shared, so only the function says that it is a part."""
+        there = self._resources
+        listing_it = (r for r, whole in there.items() if one.ref in whole.parts) if one.lingers_for else ()
+        return [whole for whole in (one.part_of, *listing_it) if whole in there]
+
     def _needs_the_mark(self, one: Resource, anchor: Anchor) -> bool:
         """What goes with something else needs none, nor does what a controller has claimed."""
         plain, session = self.plain.get(one.ref, one), anchor.session
-        if not one.arn or one.part_of in self._resources or one.only_a_link or one.only_a_name or one.leaving:
+        if not one.arn or self._wholes_of(one) or one.only_a_link or one.only_a_name or one.leaving:
             return False
         if one.is_stack and one.claim:
             return False

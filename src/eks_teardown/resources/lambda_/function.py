@@ -148,8 +148,10 @@ def _policy_of(reader: Lookup, function: Resource) -> str:
 
 def _interfaces_of(function: Resource, reader: Lookup) -> tuple[Ref, ...]:
     """They have its name. Another function may share one, and then Lambda does not remove it."""
-    there = reader.of(names.INTERFACE) if function.vpc else ()
-    return tuple(one.ref for one in there if (one.vpc, one.facts["function"]) == (function.vpc, function.id))
+    # A member of an adopted stack has no mark of its own, so its VPC is not read.
+    there = reader.of(names.INTERFACE) if function.vpc or function.in_stack else ()
+    named = (one for one in there if one.facts["function"] == function.id)
+    return tuple(one.ref for one in named if function.vpc in ("", one.vpc))
 
 
 def _with_needs(resource: Resource, reader: Lookup) -> Resource:
