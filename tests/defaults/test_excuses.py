@@ -89,7 +89,8 @@ def test_the_report_names_the_block(sim, run, pipeline):
 
     report = pipeline.clear()
 
-    assert "module.eks.aws_kms_key.this, which has prevent_destroy" in " ".join(report.warnings)
+    remaining = " ".join(row.reason for row in report.resources if row.blocks_clean)
+    assert "module.eks.aws_kms_key.this, which has prevent_destroy" in remaining
 
 
 def test_the_root_may_be_in_another_folder(sim, run, pipeline, monkeypatch):

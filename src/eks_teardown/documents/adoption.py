@@ -47,4 +47,5 @@ class Adoption:
     warnings: list[str] = field(default_factory=list)
     outlook: list[str] = field(default_factory=list)  # what will now delete the run, and when
     next_command: str = ""
+    next_once: str = ""  # what a person must decide first
     undo_command: str = ""

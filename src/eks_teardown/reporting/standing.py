@@ -20,7 +20,8 @@ def next_run_of(report: Report) -> str:
         return "The next run cannot start: its names are taken."
     named = [f"{name.label or name.kind} {name.name}" for name in taken[:_MOST_NAMES]]
     named += [f"{len(taken) - len(named):,} more"] * (len(taken) > len(named))
-    return f"The next run cannot start: it will collide with {_joined(named)}."
+    subject = "As things stand, the next run" if report.outcome is Outcome.PLANNED else "The next run"
+    return f"{subject} cannot start: it will collide with {_joined(named)}."
 
 
 def remains_of(report: Report) -> str:

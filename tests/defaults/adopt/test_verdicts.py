@@ -26,10 +26,18 @@ def test_the_nights_that_died_on_its_names_are_listed_and_can_be_named(sim, pipe
     night = worlds.collide(sim, tags={"Team": "ci"}, caller="ci/GitHubActions#2")
     sim.clock.sleep(DAY)
     first = adopt(leak)
-    assert set(first.ids("unsure")) == {night.vpc_id}
+    assert set(first.ids("unsure")) == {night.vpc_id} and first.report["next_once"]
     second = pipeline.run(*words_of(including(first)))
     assert pipeline.run(*words_of(second.report["next_command"])).report["outcome"] == "clean"
-    assert not leak.left() and not night.left()
+    assert not leak.left() and not night.left() and not second.report["next_once"]
+
+
+def test_a_night_that_nobody_named_stays_and_run_says_so(sim, pipeline, leak, adopt):
+    night = worlds.collide(sim, tags={"Team": "ci"}, caller="ci/GitHubActions#2")
+    sim.clock.sleep(DAY)
+    ended = pipeline.run(*words_of(adopt(leak).report["next_command"]))
+    assert not leak.left() and night.vpc_id in ids_left(night)
+    assert any(night.vpc_id in warning and ADOPT in warning for warning in ended.report["warnings"])
 
 
 def test_without_history_it_says_how_to_name_the_address_before_the_evidence_goes(sim, pipeline, leak, adopt):

@@ -29,6 +29,7 @@ from eks_teardown.resources.reader import Reader
 
 ADOPTED, UNDONE, INTERRUPTED = "adopted", "undone", "Interrupted"
 _NOTHING = "Nothing was changed."
+_HAVE_NAMED = "you have named what is unsure but the run's, as the warning says"
 _NO_SESSION = (
     "History does not show who made this run, so we cannot find what nothing links to its cluster, such as "
     "a bucket or a queue. `check --plan` shows whether one has a name that the next run asks for."
@@ -91,8 +92,7 @@ class Adopter:
         return replace(done, outcome=UNDONE, reason=told)
 
     def _about_what_is_unsure(self, found: Findings) -> list[str]:
-        dear = [one for lead in found.of(Fit.UNSURE) if (one := lead.resource).hourly_cost or one.kind == VPC]
-        if not dear:
+        if not (dear := _unsure_and_dear(found)):
             return []
         choices, flags = self.search.choices, list[str]()
         for flag, words in (
@@ -181,6 +181,7 @@ class Adopter:
             reason=reason,
             outlook=outlook_for(context, case.name),
             next_command=next_command("run", case.record.request, case.record.place, delete_data=classes),
+            next_once=_HAVE_NAMED if _unsure_and_dear(found) else "",
             undo_command=self._undo,
         )
 
@@ -227,6 +228,10 @@ class Adopter:
     @property
     def _undo(self) -> str:
         return f"{adopt_command(self.search.name, self.search.context.aws.place)} --undo"
+
+
+def _unsure_and_dear(found: Findings) -> list[Resource]:
+    return [one for lead in found.of(Fit.UNSURE) if (one := lead.resource).hourly_cost or one.kind == VPC]
 
 
 def _count(adoption: Adoption, action: Marking) -> int:

@@ -1,12 +1,18 @@
 """What `plan` and `run` must know of an unmarked run, so that neither calls it clean."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from eks_teardown.model import Ref
+from eks_teardown.model import Ref, Resource
 from eks_teardown.operations.adopt.search import Search
 from eks_teardown.operations.listener import Listener
 from eks_teardown.policy.adoption.lead import Fit
-from eks_teardown.policy.adoption.unmarked import is_an_unmarked_run, leaves_its_run_unmarked
+from eks_teardown.policy.adoption.unmarked import (
+    is_an_unmarked_run,
+    later_nights_vpcs,
+    leaves_its_run_unmarked,
+)
+from eks_teardown.policy.case import Case
 from eks_teardown.policy.plan import Plan
 from eks_teardown.policy.verdict.next_command import adopt_command
 from eks_teardown.reporting.text import counted
@@ -22,12 +28,13 @@ class Unmarked:
 
 def unmarked_beside(plan: Plan, context: Context, listener: Listener) -> Unmarked:
     case = plan.case
-    if plan.refusal or not is_an_unmarked_run(case):
+    if plan.refusal:
         return Unmarked()
+    if not is_an_unmarked_run(case):
+        return _may_be_its_own(later_nights_vpcs(case), case)
     found = Search(context, case.name, listener=listener).findings()
     if not case.live and found.cluster and not leaves_its_run_unmarked(found.cluster, found.case):
         return Unmarked()  # history shows a marked run, which borrowed that VPC
-    command = f"`{adopt_command(case.name, case.record.place)}`"
     lacking = [lead for lead in found.unmarked if not case.marks.borne_by(lead.resource.tags)]
     doubtful = found.of(Fit.UNSURE)
     if not (case.live or case.pinned) and all(lead.resource.kind == LOG_GROUP for lead in lacking):
@@ -35,7 +42,11 @@ def unmarked_beside(plan: Plan, context: Context, listener: Listener) -> Unmarke
     adoptable = {lead.resource.ref: lead.reason for lead in lacking}
     if found.unread:
         return Unmarked(adoptable, f"More may be the run's, as we could not read {found.unread}")
-    if unsure := [] if adoptable else doubtful:
-        count, first = counted(len(unsure), "unmarked resource"), unsure[0].resource
-        return Unmarked({}, f"{count} may be the run's, such as the {first}. {command} says why.")
-    return Unmarked(adoptable)
+    return Unmarked(adoptable) if adoptable else _may_be_its_own([lead.resource for lead in doubtful], case)
+
+
+def _may_be_its_own(unsure: Sequence[Resource], case: Case) -> Unmarked:
+    if not unsure:
+        return Unmarked()
+    count, command = counted(len(unsure), "unmarked resource"), adopt_command(case.name, case.record.place)
+    return Unmarked({}, f"{count} may be the run's, such as the {unsure[0]}. `{command}` says why.")

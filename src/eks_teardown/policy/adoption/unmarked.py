@@ -28,6 +28,16 @@ def leaves_its_run_unmarked(cluster: Resource, case: Case) -> bool:
     return all(one in resources for one in footing) and not any(marks.borne_by(one.tags) for one in rest)
 
 
+def later_nights_vpcs(case: Case) -> list[Resource]:
+    """Beside an adopted cluster, these may be what applies made before they died on its names."""
+    cluster = case.live or case.pinned
+    if not cluster or case.run_of(cluster):
+        return []
+    in_use = {cluster.vpc, *(other.vpc for other in case.neighbours_here)}
+    vpcs = (case.survey.resources[vpc] for vpc in sorted(vpcs_tagged_for(case).keys() - in_use))
+    return [vpc for vpc in vpcs if _has_no_mark(vpc, case)]
+
+
 def _has_no_mark(resource: Resource, case: Case) -> bool:
     return case.config.tags.mark not in resource.tags and not case.marks.borne_by(resource.tags)
 

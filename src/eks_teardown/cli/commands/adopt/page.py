@@ -78,7 +78,8 @@ def _print(adoption: Adoption, page: Page) -> None:
             page.heading(heading)
         for text in texts:
             page.prose(text, style, "  - ", "    ")
-    for heading, command in (("To undo", adoption.undo_command), ("Next", adoption.next_command)):
+    next_heading = f"Next, once {adoption.next_once}" if adoption.next_once else "Next"
+    for heading, command in (("To undo", adoption.undo_command), (next_heading, adoption.next_command)):
         if command:
             page.heading(heading)
             page.command(command)
