@@ -35,10 +35,10 @@ quick: install
 	$(IN_MEMORY) $(BIN)/pytest -q -n 2
 
 # Beside e2e, whose waits are real, it takes only the time that is left over.
-soak: .venv/.dev
+soak: install
 	$(IN_MEMORY) nice $(BIN)/pytest -q -n 2 -m soak $(if $(SHARE),--share $(SHARE))
 
-replay: .venv/.dev
+replay: install
 	SEED=$(SEED) $(BIN)/pytest -q -m soak tests/proof/test_random_worlds.py tests/proof/test_verdicts_are_true.py -k seed-$(SEED)-
 
 # Three workers for two cores: the longest tests mostly wait out the provider's fixed delays.
