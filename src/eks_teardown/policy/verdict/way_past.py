@@ -49,7 +49,13 @@ def after_a_plan(plan: Plan, has_work: bool) -> tuple[str, str]:
     case, classes = plan.case, _classes_awaited(plan)
     if case.record.request.adoptable.keys() & plan.stays.keys() and may_be_adopted_now(case):
         return adopt_command(case.name, case.record.place), ""  # while the cluster still shows what it uses
-    return run_command(plan, more_data=classes) if has_work or classes else "", DATA_MAY_GO * bool(classes)
+    # An opt-in alone gets no further if all that it is for is protected as well.
+    staying = (
+        case.survey.resources[reference] for reference, stay in plan.stays.items() if stay.blocks_clean
+    )
+    first = [precondition_for(one, case) for one in staying if one.data_class in classes]
+    once = first[0] if first and all(first) and not has_work else DATA_MAY_GO * bool(classes)
+    return run_command(plan, more_data=classes) if has_work or classes else "", once
 
 
 def way_past(resource: Resource, blocking: dict[Ref, Stay], plan: Plan) -> tuple[str, str]:
