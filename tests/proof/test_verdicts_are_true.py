@@ -40,6 +40,7 @@ ONCE_FAILED = {
     "a zone goes after its VPC": Night(parts=("zone",), line="run"),
     "an opt-in alone does not start a database": Night(parts=("stopped aurora",), line="run"),
     "in a check's Next either": Night(parts=("stopped aurora",), ending="good", line="check", hours_later=7),
+    "or a plan's": Night(parts=("stopped aurora",), ending="failed", line="plan", hours_later=7),
     "nor does it unlock a bucket": Night(parts=("locked bucket",), line="run"),
     "in a plan's Next either": Night(parts=("locked bucket",), ending="failed", line="plan", hours_later=7),
     "nor does it free a zone of a shared VPC": Night(parts=("zone",), line="run", shared_network=True),

@@ -46,16 +46,15 @@ def run_command(plan: Plan, with_run: bool = True, more_data: Iterable[DataClass
 
 def after_a_plan(plan: Plan, has_work: bool) -> tuple[str, str]:
     """Returns the command that carries a plan out, with every class of data that it would be blocked on."""
-    case, classes = plan.case, _classes_awaited(plan)
+    case, stores = plan.case, _awaiting_an_opt_in(plan)
     if case.record.request.adoptable.keys() & plan.stays.keys() and may_be_adopted_now(case):
         return adopt_command(case.name, case.record.place), ""  # while the cluster still shows what it uses
-    # An opt-in alone gets no further if all that it is for is protected as well.
-    staying = (
-        case.survey.resources[reference] for reference, stay in plan.stays.items() if stay.blocks_clean
-    )
-    first = [precondition_for(one, case) for one in staying if one.data_class in classes]
-    once = first[0] if first and all(first) and not has_work else DATA_MAY_GO * bool(classes)
-    return run_command(plan, more_data=classes) if has_work or classes else "", once
+    if has_work:
+        return _run_with_opt_ins(plan), DATA_MAY_GO * bool(stores)
+    if not stores:
+        return "", ""
+    command, first = min((_past_its_opt_in(one, plan) for one in stores), key=lambda way: bool(way[1]))
+    return command, first or DATA_MAY_GO
 
 
 def way_past(resource: Resource, blocking: dict[Ref, Stay], plan: Plan) -> tuple[str, str]:
@@ -83,13 +82,11 @@ def way_past(resource: Resource, blocking: dict[Ref, Stay], plan: Plan) -> tuple
         return run_command(plan), ""  # which lists its zone
     if stay.held_by or stay.unanswered:
         return run_command(plan), READ_WORKS if stay.unanswered else IS_UNUSED
-    first = precondition_for(resource, case)
     if awaits_opt_in(resource, case.config) and not (stay.firm or resource.unreadable):
         if resource.claim:  # another machine may have no inventory to prove it by
             return resource.remedy, DATA_MAY_GO
-        again = run_command(plan, more_data=_classes_awaited(plan))  # it shows the plan, and asks
-        has_a_user = any(one in case.survey.resources and one not in plan.proofs for one in resource.used_by)
-        return after_its_way_out(resource, again, first or IS_UNUSED * has_a_user)
+        return _past_its_opt_in(resource, plan)
+    first = precondition_for(resource, case)
     return run_command(plan), first or (IS_MENDED if entry and entry.failure else IS_DELETED)
 
 
@@ -98,12 +95,25 @@ def after_its_way_out(resource: Resource, command: str, first: str) -> tuple[str
     return " && ".join(filter(None, commands)), ", and ".join(filter(None, decisions))
 
 
-def _classes_awaited(plan: Plan) -> list[DataClass]:
+def _past_its_opt_in(store: Resource, plan: Plan) -> tuple[str, str]:
+    """An opt-in alone gets no further if the store is also protected, stopped or in use."""
+    case = plan.case
+    has_a_user = any(one in case.survey.resources and one not in plan.proofs for one in store.used_by)
+    first = precondition_for(store, case) or IS_UNUSED * has_a_user
+    return after_its_way_out(store, _run_with_opt_ins(plan), first)  # which shows the plan, and asks
+
+
+def _run_with_opt_ins(plan: Plan) -> str:
+    classes = (one.data_class for one in _awaiting_an_opt_in(plan))
+    return run_command(plan, more_data=filter(None, classes))
+
+
+def _awaiting_an_opt_in(plan: Plan) -> list[Resource]:
     """No opt-in gets past a hold, or a doubt about whose it is."""
     case, in_doubt = plan.case, {one for one, its in plan.standings.findings.items() if not its.is_over}
     blocking = {one for one, stay in plan.stays.items() if stay.blocks_clean and not stay.firm}
     stores = (case.survey.resources[reference] for reference in sorted(blocking - in_doubt))
-    return [one.data_class for one in stores if one.data_class and awaits_opt_in(one, case.config)]
+    return [one for one in stores if one.data_class and awaits_opt_in(one, case.config)]
 
 
 def _outermost_stack(resource: Resource, plan: Plan) -> Resource | None:
