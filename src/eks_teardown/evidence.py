@@ -185,4 +185,4 @@ class Session:
     made: Mapping[str, Event]  # by the resource's reference
     arns: Mapping[str, str]  # of those that are of a type which we never delete
     clusters: frozenset[str]  # the name of each that it created
-    knows_the_name: bool  # a write of its own, failed or not, named the cluster or something called after it
+    named: frozenset[str]  # what its writes were about, failed ones too

@@ -60,14 +60,13 @@ def _answers_to(reader: Lookup, clue: Question) -> Iterator[Json]:
 
 def _session(reader: Lookup, first: Event, access_key: str, span: tuple[datetime, datetime]) -> Session:
     place, made, arns, clusters = reader.aws.place, dict[Ref, Event](), dict[Ref, str](), set[str]()
-    knows_the_name = False
+    named: set[str] = set()
     for region in dict.fromkeys((place.region, place.home_region)):
         question = Question("AccessKeyId", access_key, "", *span, region=region)
         try:
             for record in records_for(reader.aws, question, _MOST_PAGES):
                 event = None if record.get("readOnly") else event_in(record)
-                named = (event.made, *event.about) if event else ()
-                knows_the_name |= any(reader.cluster in text for text in named)
+                named.update((event.made, *event.about) if event else ())
                 if event is None or event.error:
                     continue
                 if event.cluster and event.name == "CreateCluster":
@@ -79,7 +78,7 @@ def _session(reader: Lookup, first: Event, access_key: str, span: tuple[datetime
         except CutShort:
             gap = f"{first.actor} made more calls than we read"  # which does not show its key
             reader.record.history_gap = reader.record.history_gap or gap
-    return Session(first.actor, first.key, made, arns, frozenset(clusters), knows_the_name)
+    return Session(first.actor, first.key, made, arns, frozenset(clusters), frozenset(named))
 
 
 def _created_by(event: Event, record: Json, reader: Lookup) -> tuple[Ref, str]:

@@ -3,6 +3,7 @@
 import shlex
 
 import pytest
+from botocore.exceptions import ClientError
 
 from eks_teardown.simulator import worlds
 from eks_teardown.simulator.worlds import Network, life, names_taken, nightly, shared_network
@@ -224,6 +225,20 @@ def test_credentials_that_other_work_shares_tie_nothing(sim, adopt, caller):
     leak, other = unmarked(sim, caller=caller), Owner(sim, REGION, {}, caller=caller)
     other.create_role("billing", {"Service": "lambda.amazonaws.com"})
     assert "same credentials" in reason_for(adopt(leaked(leak)), "billing")
+
+
+@pytest.mark.parametrize(("cluster", "is_tied"), [(NAME, True), (f"{NAME}-blue", False)])
+def test_work_on_a_cluster_with_a_longer_name_ties_nothing_to_a_named_vpc(sim, pipeline, cluster, is_tied):
+    leaked(unmarked(sim))
+    unmarked(sim, f"{NAME}-blue", "other/job")
+    job = Network(sim, REGION, {f"kubernetes.io/cluster/{NAME}": "shared"}, caller="ci/GitHubActions#2")
+    build_network(job, "later")
+    job.create_role("billing", {"Service": "lambda.amazonaws.com"})
+    with pytest.raises(ClientError, match="EntityAlreadyExists"):
+        job.create_role(f"{cluster}-node", {"Service": "ec2.amazonaws.com"})
+    sim.clock.sleep(DAY)
+    pipeline.run("adopt", NAME, "--yes", "--include", job.vpc_id)
+    assert job.vpc_id in marked(sim) and ("billing" in marked(sim)) is is_tied
 
 
 def test_a_topic_that_the_job_only_created_again_is_unsure(sim, adopt):

@@ -35,7 +35,8 @@ class Makers:
         is_a_machine = actor.session.startswith(_OF_A_MACHINE) or actor.issuer.startswith("oidc.eks.")
         if not actor.role or actor.is_person or is_a_machine:
             return f"{actor} may have done other work with the same credentials"
-        if self.anchor.resource.kind != CLUSTER and not session.knows_the_name:
+        knows_the_name = any(mentions_the_name(self.case, [text]) for text in session.named)
+        if self.anchor.resource.kind != CLUSTER and not knows_the_name:
             return "nothing shows that it worked on a cluster of this name"
         return ""
 
