@@ -23,6 +23,10 @@ def inert(text: str, starts_line: bool) -> str:
     return _LOG_COMMAND_AT_START.sub(r"\1\\", text) if starts_line else text
 
 
+def next_heading(once: str) -> str:
+    return f"Next, once {once}" if once else "Next"
+
+
 def clip(text: str, limit: int) -> str:
     """To `limit` bytes, so also to as many characters however they are counted."""
     data = text.encode()

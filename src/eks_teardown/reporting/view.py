@@ -13,7 +13,7 @@ from eks_teardown.reporting.limits import Limits, Words
 from eks_teardown.reporting.links import console_url, is_of_the_stack
 from eks_teardown.reporting.sections import Section, Tone, section_key, sections_of
 from eks_teardown.reporting.standing import next_run_of, remains_of, still_billed
-from eks_teardown.reporting.text import dollars, list_price
+from eks_teardown.reporting.text import dollars, list_price, next_heading
 from eks_teardown.values.times import format_duration
 
 OVERDUE = "Kept past max_runtime"
@@ -87,9 +87,7 @@ class View:
 
     @property
     def next_title(self) -> str:
-        if self.is_notice:
-            return "To stop it"
-        return f"Next, once {self.next_once}" if self.next_once else "Next"
+        return "To stop it" if self.is_notice else next_heading(self.next_once)
 
     @property
     def failures_title(self) -> str:

@@ -13,7 +13,7 @@ from eks_teardown.documents.adoption import Adoption, Line, Marking
 from eks_teardown.documents.serial import to_data
 from eks_teardown.model import Outcome
 from eks_teardown.reporting.terminal import Page
-from eks_teardown.reporting.text import counted, dollars
+from eks_teardown.reporting.text import counted, dollars, next_heading
 
 _HEADINGS = {
     Marking.WOULD_MARK: "To mark",
@@ -78,8 +78,8 @@ def _print(adoption: Adoption, page: Page) -> None:
             page.heading(heading)
         for text in texts:
             page.prose(text, style, "  - ", "    ")
-    next_heading = f"Next, once {adoption.next_once}" if adoption.next_once else "Next"
-    for heading, command in (("To undo", adoption.undo_command), (next_heading, adoption.next_command)):
+    commands = {"To undo": adoption.undo_command, next_heading(adoption.next_once): adoption.next_command}
+    for heading, command in commands.items():
         if command:
             page.heading(heading)
             page.command(command)
