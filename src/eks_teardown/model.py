@@ -20,6 +20,7 @@ NODEGROUP = "eks:nodegroup"
 NEVER_DELETED = "we do not delete this kind"  # how `spared` then begins
 DNS_RECORD = "route53:record"
 LOG_GROUP = "logs:log-group"
+ROLE = "iam:role"
 SECRET = "secretsmanager:secret"
 STACK = "cloudformation:stack"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from eks_teardown.aws.calls import AWS_ERRORS, Aws, explain, is_gone, unless_closed
 from eks_teardown.config import Config
-from eks_teardown.model import BlindSpot, DataClass
+from eks_teardown.model import ROLE, BlindSpot, DataClass
 from eks_teardown.resources.eks.cluster import log_groups_of
 from eks_teardown.resources.iam.base import details_of
 from eks_teardown.resources.kind import tags_of
@@ -46,7 +46,7 @@ def marked_names(
     """`mark` is the tag's key. IAM is global, so of several regions only one need search it."""
     searches = {"the tag index": _regional(aws, mark)}
     if with_iam:
-        searches |= {"iam:role": _roles(aws), "IAM's tag index": _of_iam(aws, mark)}
+        searches |= {ROLE: _roles(aws), "IAM's tag index": _of_iam(aws, mark)}
     resources: dict[str, dict[str, Tags]] = defaultdict(dict)
     blind_spots, spent = [], {}
     for kind, search in searches.items():

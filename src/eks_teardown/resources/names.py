@@ -2,6 +2,7 @@
 
 from eks_teardown.model import DNS_RECORD as DNS_RECORD
 from eks_teardown.model import LOG_GROUP as LOG_GROUP
+from eks_teardown.model import ROLE as ROLE
 from eks_teardown.model import Ref, ref
 
 ADDRESS = "ec2:elastic-ip"
@@ -38,7 +39,6 @@ OIDC_PROVIDER = "iam:oidc-provider"
 PLACEMENT_GROUP = "ec2:placement-group"
 POLICY = "iam:policy"
 QUEUE = "sqs:queue"
-ROLE = "iam:role"
 ROUTE_TABLE = "ec2:route-table"
 RULE = "events:rule"
 SCALING_GROUP = "autoscaling:autoScalingGroup"

@@ -47,6 +47,24 @@ def test_without_history_it_says_how_to_name_the_address_before_the_evidence_goe
     assert not leak.left()
 
 
+def test_an_address_that_nobody_named_stays_and_plan_and_run_say_so(sim, pipeline, leak, adopt):
+    deny_history(sim)
+    command = adopt(leak).report["next_command"]
+    planned, ended = pipeline.run("plan", NAME, "--json"), pipeline.run(*words_of(command))
+    assert ids_left(leak) == {leak.allocation_id} and "except perhaps" in ended.report["reason"]
+    for result in (planned, ended):
+        assert any(leak.allocation_id in one and ADOPT in one for one in result.report["warnings"])
+
+
+def test_a_standing_network_that_is_tagged_for_it_stays_and_fails_nothing(sim, pipeline, adopt):
+    platform = worlds.shared_network(sim, tags={f"kubernetes.io/cluster/{NAME}": "shared"})
+    sim.clock.sleep(30 * DAY)
+    before, leak = platform.left(), leaked(unmarked(sim))
+    ended = pipeline.run(*words_of(adopt(leak).report["next_command"]))
+    assert (ended.code, ended.report["outcome"]) == (0, "clean")
+    assert platform.left() == before and not leak.left()
+
+
 def test_with_neither_history_nor_an_inventory_its_vpc_is_still_listed(sim, pipeline, leak, adopt):
     deny_history(sim)
     pipeline.run("run", NAME, "--yes")

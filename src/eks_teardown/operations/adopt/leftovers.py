@@ -9,8 +9,8 @@ from eks_teardown.operations.listener import Listener
 from eks_teardown.policy.adoption.lead import Fit
 from eks_teardown.policy.adoption.unmarked import (
     is_an_unmarked_run,
-    later_nights_vpcs,
     leaves_its_run_unmarked,
+    unsure_beside_an_adoption,
 )
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.plan import Plan
@@ -31,7 +31,7 @@ def unmarked_beside(plan: Plan, context: Context, listener: Listener) -> Unmarke
     if plan.refusal:
         return Unmarked()
     if not is_an_unmarked_run(case):
-        return _may_be_its_own(later_nights_vpcs(case), case)
+        return _may_be_its_own(unsure_beside_an_adoption(plan), case)
     found = Search(context, case.name, listener=listener).findings()
     if not case.live and found.cluster and not leaves_its_run_unmarked(found.cluster, found.case):
         return Unmarked()  # history shows a marked run, which borrowed that VPC

@@ -1,11 +1,11 @@
 """When a teardown or a check has met an unmarked run, and should lead to `adopt`."""
 
-from eks_teardown.model import Power, Resource, split_ref
+from eks_teardown.model import ROLE, Power, Resource, split_ref
 from eks_teardown.policy.adoption.tracing import vpcs_tagged_for
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.life import is_healthy
-
-_ROLE = "iam:role"
+from eks_teardown.policy.plan import Plan
+from eks_teardown.policy.verdict.explain import dear_and_in_doubt
 
 
 def is_an_unmarked_run(case: Case) -> bool:
@@ -24,18 +24,19 @@ def leaves_its_run_unmarked(cluster: Resource, case: Case) -> bool:
     if not marks.borne_by(cluster.tags) or marks.extra or case.run_of(cluster):
         return _has_no_mark(cluster, case)
     rest = (one for one in resources.values() if not (one.is_of_cluster or one.claim))
-    footing = (cluster.vpc, *(one for one in cluster.uses if split_ref(one)[0] == _ROLE))
+    footing = (cluster.vpc, *(one for one in cluster.uses if split_ref(one)[0] == ROLE))
     return all(one in resources for one in footing) and not any(marks.borne_by(one.tags) for one in rest)
 
 
-def later_nights_vpcs(case: Case) -> list[Resource]:
-    """Beside an adopted cluster, these may be what applies made before they died on its names."""
+def unsure_beside_an_adoption(plan: Plan) -> list[Resource]:
+    """Returns the VPCs that later applies may have made before they died, and what else may go on billing."""
+    case = plan.case
     cluster = case.live or case.pinned
     if not cluster or case.run_of(cluster):
         return []
     in_use = {cluster.vpc, *(other.vpc for other in case.neighbours_here)}
     vpcs = (case.survey.resources[vpc] for vpc in sorted(vpcs_tagged_for(case).keys() - in_use))
-    return [vpc for vpc in vpcs if _has_no_mark(vpc, case)]
+    return [one for one in (*vpcs, *dear_and_in_doubt(case, plan.stays)) if _has_no_mark(one, case)]
 
 
 def _has_no_mark(resource: Resource, case: Case) -> bool:

@@ -1,7 +1,7 @@
 """What has the mark only because AWS copied it, as RDS does to a restored database."""
 
 from eks_teardown.evidence import COPY_NO_TAGS
-from eks_teardown.model import Ref, Resource, ref
+from eks_teardown.model import ROLE, Ref, Resource, ref
 from eks_teardown.policy.case import Case
 from eks_teardown.policy.facts.clusters import is_the_pipeline
 from eks_teardown.policy.finding import Finding, Standing
@@ -19,7 +19,7 @@ def as_a_copy(resource: Resource, case: Case) -> Finding | None:
         return None
     if any(key in call.tags for key, _ in case.marks.pairs):
         return None
-    role = case.survey.resources.get(ref("iam:role", call.actor.role))
+    role = case.survey.resources.get(ref(ROLE, call.actor.role))
     is_a_pod = role and not role.has_unseen_users and case.marks.borne_by(role.tags)
     if is_a_pod or call.actor.is_aws or is_the_pipeline(call.actor, case):
         return None

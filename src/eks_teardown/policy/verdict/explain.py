@@ -1,6 +1,6 @@
 """Of all that stays, what a report tells, and with what reason."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from eks_teardown.model import Ref, Resource
@@ -10,6 +10,14 @@ from eks_teardown.policy.names.collisions import names_in
 from eks_teardown.policy.rules.in_use import InUse, Stay
 from eks_teardown.policy.select import Selection
 from eks_teardown.policy.verdict.unconfirmed import is_probably_left
+
+_ONLY_USED = "the run used it, but nothing proves that it is the run's"
+
+
+def dear_and_in_doubt(case: Case, stays: Mapping[Ref, Stay]) -> list[Resource]:
+    """These bill, and no date shows them to be older than the run that used them: its address, say."""
+    used = (case.survey.resources[one] for one, stay in sorted(stays.items()) if stay.reason == _ONLY_USED)
+    return [one for one in used if one.hourly_cost and not one.created]
 
 
 def all_kept(case: Case, proofs: Collection[Ref], why: str) -> dict[Ref, Stay]:
@@ -48,8 +56,7 @@ def _never_wanted(selection: Selection) -> dict[Ref, Stay]:
         if resource := resources.get(reference):
             unsure = bool(resource.unreadable and facts.triggers.ending_cluster)
             as_data = resource.spared if resource.data_class else ""
-            only_used = "the run used it, but nothing proves that it is the run's"
-            stays[reference] = Stay(resource.unreadable or as_data or only_used, blocks_clean=unsure)
+            stays[reference] = Stay(resource.unreadable or as_data or _ONLY_USED, blocks_clean=unsure)
             if tag := _earlier_mark_on(resource, case):
                 stays[reference] = Stay(f"the last try counted it as marked, but this one lacks --tag {tag}")
     for reference, finding in findings.items():

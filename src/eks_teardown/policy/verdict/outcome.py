@@ -22,6 +22,7 @@ from eks_teardown.policy.rules.in_use import Stay
 from eks_teardown.policy.rules.mark_vetoes import region_unread
 from eks_teardown.policy.verdict.by_hand import commands_to_delete
 from eks_teardown.policy.verdict.dns_records import zones_for
+from eks_teardown.policy.verdict.explain import dear_and_in_doubt
 from eks_teardown.policy.verdict.next_command import adopt_command, next_command
 from eks_teardown.policy.verdict.precondition import (
     IS_NOBODY_ELSES,
@@ -135,6 +136,7 @@ def _exceptions_in(plan: Plan) -> str:
     exceptions = {
         "what accept lists": any(map(plan.case.config.accepts, resources)),
         "DNS records that we may not delete": any(resource.kind == DNS_RECORD for resource in resources),
+        "perhaps what it used that has no mark": bool(dear_and_in_doubt(plan.case, plan.stays)),
         "what only the tag index lists": any(resource.only_indexed for resource in resources),
     }
     named = " and ".join(words for words, applies in exceptions.items() if applies)
